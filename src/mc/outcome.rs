@@ -1,0 +1,92 @@
+//! What a caller asks of the engines, and what they answer.
+
+use crate::budget::Stop;
+use crate::system::Trace;
+
+/// A method of proof or refutation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Bounded model checking: finds shortest counterexamples.
+    Bmc,
+    /// k-induction with path compression. It runs BMC for its base case.
+    Induction,
+    /// IC3/PDR with model-based projection.
+    Ic3,
+    /// IC3 with implicit predicate abstraction, refined by interpolants.
+    Ic3ia,
+    /// Invariant generation from templates.
+    Invariants,
+    /// Random simulation: finds long counterexamples.
+    Simulation,
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Engine] = &[
+        Engine::Bmc,
+        Engine::Induction,
+        Engine::Ic3,
+        Engine::Ic3ia,
+        Engine::Invariants,
+        Engine::Simulation,
+    ];
+
+    /// The name used on the command line and in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::Bmc => "bmc",
+            Engine::Induction => "kind",
+            Engine::Ic3 => "ic3",
+            Engine::Ic3ia => "ic3ia",
+            Engine::Invariants => "invgen",
+            Engine::Simulation => "sim",
+        }
+    }
+}
+
+/// How to check a system.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The engines to run.
+    pub engines: Vec<Engine>,
+    /// How many of them may run at once. With 1, results do not depend on timing.
+    pub jobs: usize,
+}
+
+/// What became of a property.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// It holds on every run, and the proof has been rechecked.
+    Valid,
+    /// It fails at the last step of this run. The front end must still replay it.
+    Falsified(Trace),
+    /// The search ended first.
+    Unknown(Stop),
+    /// Evidence failed its recheck: a fault in this program, and no verdict on the property.
+    InternalError(String),
+}
+
+/// A verdict, and how it was reached.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The engine that decided, if one did.
+    pub engine: Option<Engine>,
+    /// The depth of a proof, the length of a counterexample, or for an undecided property the
+    /// number of steps for which it is known to hold.
+    pub depth: usize,
+}
+
+/// News from a running check, delivered on the caller's thread.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// The final outcome of the property at this position. Each property gets exactly one.
+    Decided(usize, Outcome),
+    /// The constraints leave no run of this many steps, so properties hold vacuously from there.
+    NoRun {
+        /// The least such length; 1 means that there is no run at all.
+        steps: usize,
+    },
+}

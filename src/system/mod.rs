@@ -1,0 +1,77 @@
+//! The one transition system that front ends produce and engines read.
+//!
+//! At each step the inputs take any values, every stream is a function of the inputs, the latches
+//! and `first`, and then each latch takes the value of its `next` term. Latches start with
+//! arbitrary values; a front end initialises them through `first`, as Lustre's `->` does.
+//!
+//! A *run* is a finite sequence of steps, each of which satisfies every constraint. A property is
+//! valid if it holds at the last step of every run.
+//!
+//! Invariant: the variables in these terms are `first`, latches and inputs, and no others.
+
+mod trace;
+
+pub use trace::Trace;
+
+use crate::source::Span;
+use crate::term::{Sort, Term, TermStore};
+
+/// A variable that remembers a value from one step to the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Latch {
+    /// The variable.
+    pub state: Term,
+    /// Its value at the next step, as a function of this one.
+    pub next: Term,
+}
+
+/// A condition that every step of a run satisfies.
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint {
+    /// The condition.
+    pub holds: Term,
+    /// The assertion, assumption or declaration that it comes from.
+    pub origin: Span,
+}
+
+/// A transition system with safety properties.
+#[derive(Clone)]
+pub struct System {
+    /// Owns every term here.
+    pub terms: TermStore,
+    /// A Boolean variable that is true at the first step only.
+    pub first: Term,
+    /// The memory.
+    pub latches: Vec<Latch>,
+    /// Variables chosen afresh at each step: the user's inputs and every other free choice.
+    pub inputs: Vec<Term>,
+    /// What restricts the runs.
+    pub constraints: Vec<Constraint>,
+    /// What should hold at every step. Engines name a property by its position here.
+    pub properties: Vec<Term>,
+}
+
+impl Default for System {
+    fn default() -> Self {
+        let mut terms = TermStore::new();
+        let first = terms.variable(Sort::Bool);
+        let (latches, inputs, constraints, properties) = Default::default();
+        System { terms, first, latches, inputs, constraints, properties }
+    }
+}
+
+impl System {
+    /// Adds an input.
+    pub fn add_input(&mut self, sort: Sort) -> Term {
+        let input = self.terms.variable(sort);
+        self.inputs.push(input);
+        input
+    }
+
+    /// Adds a latch that keeps its value until its `next` is set, and returns its position.
+    pub fn add_latch(&mut self, sort: Sort) -> usize {
+        let state = self.terms.variable(sort);
+        self.latches.push(Latch { state, next: state });
+        self.latches.len() - 1
+    }
+}

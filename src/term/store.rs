@@ -1,0 +1,302 @@
+//! The arena of terms: handles, sorts, operators and hash-consing.
+//!
+//! Every node has the same shape (operator, sort, arguments, numbers), so that traversals need
+//! not know the operators.
+
+use std::hash::BuildHasher;
+use std::ops::Not;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use super::{BitOp, Rational, Relation};
+use crate::collections::Set;
+
+/// A handle to a term in a [`TermStore`]. `!` negates a Boolean term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    /// The constant true, in every store.
+    pub const TRUE: Term = Term(0);
+    /// The constant false, in every store.
+    pub const FALSE: Term = Term(1);
+
+    /// The node's position in its store, shared by a term and its negation.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+
+    /// Whether this is the negation of its node.
+    #[inline]
+    pub(crate) fn is_negated(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    /// The node itself, without negation.
+    #[inline]
+    pub(crate) fn positive(self) -> Term {
+        Term(self.0 & !1)
+    }
+
+    /// `!self` if `negate`, else `self`.
+    #[inline]
+    pub(crate) fn negated_if(self, negate: bool) -> Term {
+        Term(self.0 ^ u32::from(negate))
+    }
+
+    /// The truth value, if this is [`Term::TRUE`] or [`Term::FALSE`].
+    #[inline]
+    pub(crate) fn as_bool(self) -> Option<bool> {
+        (self.0 < 2).then_some(self == Term::TRUE)
+    }
+}
+
+impl Not for Term {
+    type Output = Term;
+    #[inline]
+    fn not(self) -> Term {
+        Term(self.0 ^ 1)
+    }
+}
+
+impl From<bool> for Term {
+    fn from(truth: bool) -> Term {
+        Term::TRUE.negated_if(!truth)
+    }
+}
+
+/// The set of values that a term ranges over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Sort {
+    /// Truth values.
+    Bool,
+    /// Mathematical integers.
+    Int,
+    /// Real numbers.
+    Real,
+    /// Words of so many bits, at least one.
+    BitVec(u32),
+    /// The uninterpreted sort with this number: infinitely many values, with only equality.
+    Opaque(u32),
+}
+
+impl Sort {
+    /// Whether this is `Int` or `Real`.
+    #[inline]
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Sort::Int | Sort::Real)
+    }
+}
+
+/// An uninterpreted function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Function(pub(crate) u32);
+
+/// What a node computes from its arguments and numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The constant true.
+    True,
+    /// The constant `numbers[0]`: a number, an unsigned word, or an element of an opaque sort.
+    Constant,
+    /// A free variable, numbered in order of creation.
+    Variable(u32),
+    /// The conjunction of two or more sorted, distinct arguments.
+    And,
+    /// The exclusive or of two arguments, neither negated.
+    Xor,
+    /// If-then-else of any sort. The condition is not negated.
+    Ite,
+    /// `Σ numbers[i] * args[i] + numbers[last]`. A real sum may have integer arguments.
+    Sum,
+    /// `args[0]` in this relation to `numbers[0]`. The argument is a non-sum, or a sum with no
+    /// constant and coprime integer coefficients of which the first is positive.
+    Compare(Relation),
+    /// The greatest integer not above a real argument; integer division is built from it.
+    Floor,
+    /// The product of two numbers, neither constant.
+    Product,
+    /// Division by a non-constant: Euclidean on integers, and 0 when the divisor is 0.
+    Quotient,
+    /// Equality of two words or two elements of an opaque sort.
+    Equal,
+    /// An operation on words.
+    Bits(BitOp),
+    /// An uninterpreted function applied to the arguments.
+    Apply(Function),
+}
+
+#[derive(Clone)]
+struct Node {
+    op: Op,
+    sort: Sort,
+    /// Ends of this node's ranges in the two arenas; they start where the previous node's end.
+    args_end: u32,
+    numbers_end: u32,
+}
+
+/// The nodes, apart from the table that finds them, so that the table can borrow them.
+#[derive(Clone)]
+struct Arena {
+    nodes: Vec<Node>,
+    args: Vec<Term>,
+    numbers: Vec<Rational>,
+}
+
+impl Arena {
+    #[inline]
+    fn args(&self, index: usize) -> &[Term] {
+        let start = self.nodes[index.saturating_sub(1)].args_end;
+        &self.args[start as usize..self.nodes[index].args_end as usize]
+    }
+
+    #[inline]
+    fn numbers(&self, index: usize) -> &[Rational] {
+        let start = self.nodes[index.saturating_sub(1)].numbers_end;
+        &self.numbers[start as usize..self.nodes[index].numbers_end as usize]
+    }
+
+    fn key(&self, index: usize) -> (Op, Sort, &[Term], &[Rational]) {
+        (self.nodes[index].op, self.nodes[index].sort, self.args(index), self.numbers(index))
+    }
+
+    fn push(&mut self, op: Op, sort: Sort, args: &[Term], numbers: &[Rational]) -> Term {
+        self.args.extend_from_slice(args);
+        self.numbers.extend_from_slice(numbers);
+        let (args_end, numbers_end) = (self.args.len() as u32, self.numbers.len() as u32);
+        self.nodes.push(Node { op, sort, args_end, numbers_end });
+        Term((self.nodes.len() as u32 - 1) << 1)
+    }
+}
+
+/// Owns terms. A clone keeps every handle valid, and grows on its own from there.
+#[derive(Clone)]
+pub struct TermStore {
+    arena: Arena,
+    table: HashTable<Term>,
+    variable_count: u32,
+    signatures: Vec<(Box<[Sort]>, Sort)>,
+}
+
+impl Default for TermStore {
+    fn default() -> Self {
+        TermStore::new()
+    }
+}
+
+impl TermStore {
+    /// A store that holds only true and false.
+    pub fn new() -> Self {
+        let mut arena = Arena { nodes: Vec::new(), args: Vec::new(), numbers: Vec::new() };
+        arena.push(Op::True, Sort::Bool, &[], &[]);
+        TermStore { arena, table: HashTable::new(), variable_count: 0, signatures: Vec::new() }
+    }
+
+    /// The number of nodes, which bounds every [`Term::index`].
+    pub(crate) fn len(&self) -> usize {
+        self.arena.nodes.len()
+    }
+
+    /// The node with exactly these parts. Only constructors call this, with normalised parts.
+    pub(super) fn intern(
+        &mut self,
+        op: Op,
+        sort: Sort,
+        args: &[Term],
+        numbers: &[Rational],
+    ) -> Term {
+        let key = (op, sort, args, numbers);
+        let hash = FxBuildHasher.hash_one(key);
+        if let Some(&known) = self.table.find(hash, |term| self.arena.key(term.index()) == key) {
+            return known;
+        }
+        let term = self.arena.push(op, sort, args, numbers);
+        let arena = &self.arena;
+        self.table
+            .insert_unique(hash, term, |term| FxBuildHasher.hash_one(arena.key(term.index())));
+        term
+    }
+
+    /// A new variable, distinct from all others.
+    pub fn variable(&mut self, sort: Sort) -> Term {
+        self.variable_count += 1;
+        self.arena.push(Op::Variable(self.variable_count - 1), sort, &[], &[])
+    }
+
+    /// A new uninterpreted function.
+    pub fn function(&mut self, parameters: &[Sort], result: Sort) -> Function {
+        self.signatures.push((parameters.into(), result));
+        Function(self.signatures.len() as u32 - 1)
+    }
+
+    /// A function's parameter sorts and result sort.
+    pub fn signature(&self, function: Function) -> (&[Sort], Sort) {
+        let (parameters, result) = &self.signatures[function.0 as usize];
+        (parameters, *result)
+    }
+
+    /// `function(args)`.
+    pub fn apply(&mut self, function: Function, args: &[Term]) -> Term {
+        self.intern(Op::Apply(function), self.signature(function).1, args, &[])
+    }
+
+    /// The operator of a term's node; negation is in the handle.
+    #[inline]
+    pub(crate) fn op(&self, term: Term) -> Op {
+        self.arena.nodes[term.index()].op
+    }
+
+    /// The sort of a term.
+    #[inline]
+    pub fn sort(&self, term: Term) -> Sort {
+        self.arena.nodes[term.index()].sort
+    }
+
+    /// The arguments of a term's node.
+    #[inline]
+    pub(crate) fn args(&self, term: Term) -> &[Term] {
+        self.arena.args(term.index())
+    }
+
+    /// The numbers of a term's node; see [`Op`].
+    #[inline]
+    pub(crate) fn numbers(&self, term: Term) -> &[Rational] {
+        self.arena.numbers(term.index())
+    }
+
+    /// The value of an [`Op::Constant`].
+    #[inline]
+    pub(crate) fn as_constant(&self, term: Term) -> Option<&Rational> {
+        (self.op(term) == Op::Constant).then(|| &self.numbers(term)[0])
+    }
+
+    /// Whether a term's node is a variable.
+    #[inline]
+    pub(crate) fn is_variable(&self, term: Term) -> bool {
+        matches!(self.op(term), Op::Variable(_))
+    }
+
+    /// Every node that `roots` depend on, themselves included, arguments before their users.
+    pub(crate) fn subterms(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let mut seen = Set::default();
+        let mut found: Vec<Term> =
+            roots.into_iter().map(Term::positive).filter(|&root| seen.insert(root)).collect();
+        let mut visited = 0;
+        while let Some(&term) = found.get(visited) {
+            visited += 1;
+            found.extend(self.args(term).iter().map(|a| a.positive()).filter(|&a| seen.insert(a)));
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// The variables that `roots` depend on, oldest first.
+    pub(crate) fn variables_of(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let mut found = self.subterms(roots);
+        found.retain(|&term| self.is_variable(term));
+        found
+    }
+}
