@@ -10,6 +10,8 @@ mod source;
 
 mod term;
 
+mod bv;
+
 mod system;
 
 mod mc;

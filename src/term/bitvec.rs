@@ -85,6 +85,56 @@ impl BitOp {
 
     /// The result for the first and last arguments (the same one, if unary) with their widths.
     pub(crate) fn evaluate(self, first: (&Rational, u32), last: (&Rational, u32)) -> Value {
+        let sort = self.sort(first.1, last.1);
+        let result_width = if let Sort::BitVec(width) = sort { width } else { 0 };
+        match (first.0.to_i64(), last.0.to_i64()) {
+            (Some(a), Some(b)) if first.1.max(result_width) < 64 => {
+                let result = self.evaluate_small((a, first.1), (b, last.1));
+                match sort {
+                    Sort::Bool => Value::Bool(result != 0),
+                    Sort::BitVec(width) => Value::Number((result & !(-1 << width)).into()),
+                    _ => Value::Number(result.into()),
+                }
+            }
+            _ => self.evaluate_big(first, last),
+        }
+    }
+
+    /// The result before it is wrapped, for words of at most 63 bits.
+    fn evaluate_small(self, (a, width): (i64, u32), (b, last_width): (i64, u32)) -> i64 {
+        let signed = |word: i64| word.wrapping_shl(64 - width).wrapping_shr(64 - width);
+        let distance = b.min(width.into());
+        match self {
+            BitOp::UnsignedLess => (a < b).into(),
+            BitOp::SignedLess => (signed(a) < signed(b)).into(),
+            BitOp::ToNatural | BitOp::FromInteger(_) | BitOp::ZeroExtend(_) => a,
+            BitOp::SignExtend(_) => signed(a),
+            BitOp::Not => !a,
+            BitOp::And => a & b,
+            BitOp::Or => a | b,
+            BitOp::Xor => a ^ b,
+            BitOp::Negate => -a,
+            BitOp::Add => a.wrapping_add(b),
+            BitOp::Subtract => a - b,
+            BitOp::Multiply => a.wrapping_mul(b),
+            BitOp::SignedDivide if b == 0 && signed(a) < 0 => 1,
+            BitOp::UnsignedDivide | BitOp::SignedDivide if b == 0 => -1,
+            BitOp::UnsignedRemainder | BitOp::SignedRemainder | BitOp::SignedModulo if b == 0 => a,
+            BitOp::UnsignedDivide => a / b,
+            BitOp::UnsignedRemainder => a % b,
+            BitOp::SignedDivide => signed(a) / signed(b),
+            BitOp::SignedRemainder => signed(a) % signed(b),
+            BitOp::SignedModulo => signed(a).mod_floor(&signed(b)),
+            BitOp::ShiftLeft => a << distance,
+            BitOp::LogicalShiftRight => a >> distance,
+            BitOp::ArithmeticShiftRight => signed(a) >> distance,
+            BitOp::Concat => (a << last_width) | b,
+            BitOp::Extract { low, .. } => a >> low,
+        }
+    }
+
+    /// [`Self::evaluate`] at any width.
+    pub(super) fn evaluate_big(self, first: (&Rational, u32), last: (&Rational, u32)) -> Value {
         let width = first.1;
         let (a, b) = (first.0.to_bigint(), last.0.to_bigint());
         let signed = |word: &BigInt| match width > 0 && word.bit(u64::from(width) - 1) {
