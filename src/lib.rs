@@ -10,6 +10,12 @@ mod source;
 
 mod term;
 
+mod sat;
+
+mod lia;
+
+mod smt;
+
 mod bv;
 
 mod system;

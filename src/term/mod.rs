@@ -11,6 +11,8 @@ mod arithmetic;
 mod bitvec;
 mod boolean;
 mod evaluate;
+#[cfg(test)]
+pub mod generate;
 mod linear;
 mod rational;
 mod store;

@@ -1,0 +1,202 @@
+//! The CDCL loop: propagate, learn, restart, decide.
+//!
+//! Assumption `i` is the decision of level `i + 1`. Restarts keep the assumptions.
+
+use super::trail::Reason;
+use super::{FinalCheck, Lit, Solver, Theory};
+use crate::budget::{Budget, Stop};
+
+/// Conflicts in one query after which variables are ordered exactly.
+const CONFLICTS_BEFORE_HEAP: u64 = 50;
+const LEAST_RESTART_INTERVAL: u64 = 50;
+
+/// The answer to a query.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// There is a model.
+    Sat,
+    /// There is none.
+    Unsat,
+}
+
+/// Restarts when recent clauses are worse than the query's average.
+#[derive(Default)]
+struct Restarts {
+    conflicts: u64,
+    last: u64,
+    recent_glue: f64,
+    average_glue: f64,
+}
+
+impl Restarts {
+    fn record(&mut self, glue: u32) {
+        self.conflicts += 1;
+        let (glue, count) = (f64::from(glue), self.conflicts as f64);
+        self.recent_glue += (glue - self.recent_glue) / count.min(32.0);
+        self.average_glue += (glue - self.average_glue) / count.min(8192.0);
+    }
+
+    fn take_due(&mut self) -> bool {
+        let due = self.conflicts >= self.last + LEAST_RESTART_INTERVAL
+            && self.recent_glue > 1.1 * self.average_glue;
+        if due {
+            self.last = self.conflicts;
+        }
+        due
+    }
+}
+
+impl Solver {
+    /// Decides the clauses and the theory under `assumptions`. After a stop, the solver is intact
+    /// and keeps what it has learnt.
+    pub fn solve(
+        &mut self,
+        assumptions: &[Lit],
+        theory: &mut impl Theory,
+        budget: &Budget,
+    ) -> Result<Answer, Stop> {
+        self.reset(theory);
+        self.core.clear();
+        self.statistics.queries += 1;
+        if self.contradictory {
+            return Ok(Answer::Unsat);
+        }
+        let before = budget.spent();
+        let work = self.enter_query_domain(assumptions.iter().map(|literal| literal.var()));
+        let answer = self.search(assumptions, theory, budget, 200 + work);
+        self.housekeeping.work_since_sweep += budget.spent() - before;
+        answer
+    }
+
+    fn search(
+        &mut self,
+        assumptions: &[Lit],
+        theory: &mut impl Theory,
+        budget: &Budget,
+        mut work: u64,
+    ) -> Result<Answer, Stop> {
+        let assumption_levels = assumptions.len() as u32;
+        let mut restarts = Restarts::default();
+        loop {
+            budget.spend(std::mem::take(&mut work))?;
+            let assumed = self.trail.level() >= assumption_levels;
+            if self.propagate_with(theory, assumed, budget, &mut work)? {
+                if self.trail.level() == 0 {
+                    work += self.tidy();
+                }
+                if let Some(&assumption) = assumptions.get(self.trail.level() as usize) {
+                    if self.assume(assumption) {
+                        continue;
+                    }
+                    break;
+                }
+                if self.decide(theory, &mut work) {
+                    continue;
+                }
+                match theory.final_check(self, budget)? {
+                    FinalCheck::Consistent => return budget.spend(work).map(|()| Answer::Sat),
+                    FinalCheck::Continue => continue,
+                    FinalCheck::Conflict(literals) => self.set_theory_conflict(&literals),
+                }
+            }
+            if !self.learn(assumption_levels, &mut restarts, theory, &mut work) {
+                break;
+            }
+        }
+        budget.spend(work).map(|()| Answer::Unsat)
+    }
+
+    /// Propagates clauses and theory in turn, to a fixpoint. Returns false on a conflict.
+    fn propagate_with(
+        &mut self,
+        theory: &mut impl Theory,
+        thorough: bool,
+        budget: &Budget,
+        work: &mut u64,
+    ) -> Result<bool, Stop> {
+        while self.propagate(work) {
+            if let Some(literals) = theory.propagate(&mut self.trail, thorough, budget)? {
+                self.set_theory_conflict(literals);
+                break;
+            }
+            if self.propagated == self.trail.literals().len() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn set_theory_conflict(&mut self, true_literals: &[Lit]) {
+        self.conflict.clear();
+        self.conflict.extend(true_literals.iter().map(|&literal| !literal));
+    }
+
+    /// Opens the level of an assumption. If it is false, finds the core and returns false.
+    fn assume(&mut self, assumption: Lit) -> bool {
+        if self.trail.is_false(assumption) {
+            self.conflict.clear();
+            self.conflict.push(assumption);
+            self.core.push(assumption);
+            self.collect_core();
+            return false;
+        }
+        self.trail.open_level();
+        if !self.trail.is_true(assumption) {
+            self.trail.assign(assumption, Reason::Decision);
+        }
+        true
+    }
+
+    /// Makes a decision, unless the assignment is complete.
+    fn decide(&mut self, theory: &mut impl Theory, work: &mut u64) -> bool {
+        while let Some(var) = self.order.pop() {
+            *work += 2;
+            if self.trail.is_open(var) {
+                let value = theory.phase(var).unwrap_or_else(|| self.order.phase(var));
+                self.statistics.decisions += 1;
+                *work += 10;
+                self.trail.open_level();
+                self.trail.assign(var.lit(value), Reason::Decision);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Learns from the conflict and backjumps. Returns false if the query is unsatisfiable.
+    fn learn(
+        &mut self,
+        assumption_levels: u32,
+        restarts: &mut Restarts,
+        theory: &mut impl Theory,
+        work: &mut u64,
+    ) -> bool {
+        self.statistics.conflicts += 1;
+        // A theory may notice a conflict some levels after it arose.
+        let level = self.conflict.iter().map(|l| self.trail.level_of(l.var())).max().unwrap_or(0);
+        if level == 0 {
+            self.contradictory = true;
+            return false;
+        }
+        self.backtrack(level, theory);
+        let asserting_level = self.analyze(work);
+        let glue = self.analysis.glue(&self.trail, assumption_levels);
+        self.backtrack(asserting_level, theory);
+        let learnt = std::mem::take(&mut self.analysis.learnt);
+        let reason =
+            if learnt.len() == 1 { Reason::Decision } else { self.attach(&learnt, Some(glue)) };
+        self.trail.assign(learnt[0], reason);
+        self.analysis.learnt = learnt;
+        self.order.decay();
+        restarts.record(glue);
+        if restarts.conflicts == CONFLICTS_BEFORE_HEAP {
+            self.order.switch_to_heap();
+        }
+        if self.has_too_many_learnt_clauses() {
+            self.backtrack(0, theory);
+        } else if restarts.take_due() {
+            self.backtrack(assumption_levels, theory);
+        }
+        true
+    }
+}

@@ -1,0 +1,276 @@
+//! From terms to clauses and arithmetic atoms (Tseitin, 1968).
+//!
+//! A term gets its literal or unknown at once, and its definition from a work list, so nothing
+//! recurses on depth. Every definition is total, as the SAT solver's domains require.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use super::lift::Lifter;
+use crate::budget::{Budget, Stop};
+use crate::lia::{Arithmetic, Unknown};
+use crate::sat::{self, Lit, Var};
+use crate::term::{
+    Function, Linear, Op, Rational, Relation, Sort, Term, TermStore, Valuation, Value,
+};
+
+/// How many nested if-then-elses may share one unknown.
+const LARGEST_CHOICE: usize = 64;
+
+/// What stands for a term.
+#[derive(Clone, Copy)]
+enum Image {
+    None,
+    Literal(Lit),
+    Unknown(Unknown),
+}
+
+/// The SAT solver and the theory, with the terms that they represent.
+#[derive(Default)]
+pub struct Encoding {
+    pub sat: sat::Solver,
+    pub arithmetic: Arithmetic,
+    /// By node.
+    images: Vec<Image>,
+    /// Terms with an image but no definition yet.
+    pending: Vec<Term>,
+    lifter: Lifter,
+}
+
+impl Encoding {
+    /// Drops the last query's assignment, so that more can be encoded.
+    pub fn reset(&mut self) {
+        self.sat.reset(&mut self.arithmetic);
+    }
+
+    fn image(&self, term: Term) -> Image {
+        self.images.get(term.index()).copied().unwrap_or(Image::None)
+    }
+
+    fn set_image(&mut self, term: Term, image: Image) {
+        if self.images.len() <= term.index() {
+            self.images.resize(term.index() + 1, Image::None);
+        }
+        self.images[term.index()] = image;
+    }
+
+    /// The literal of a formula that has been encoded.
+    pub fn known_literal(&self, formula: Term) -> Option<Lit> {
+        match self.image(formula) {
+            Image::Literal(literal) => Some(literal.negated_if(formula.is_negated())),
+            _ => None,
+        }
+    }
+
+    /// The literal of a formula. Call [`Self::define_pending`] before solving.
+    pub fn literal(&mut self, terms: &mut TermStore, formula: Term) -> Lit {
+        if let Some(literal) = self.known_literal(formula) {
+            return literal;
+        }
+        let node = formula.positive();
+        let literal = match terms.op(node) {
+            Op::Compare(relation) => match self.lifter.lift(terms, node) {
+                lifted if lifted != node => self.literal(terms, lifted),
+                _ if relation == Relation::Equal => self.new_gate(node),
+                _ => {
+                    let form = self.form(terms, &atom_form(terms, node));
+                    let atom =
+                        self.arithmetic.literal(&mut self.sat, form, relation == Relation::Less);
+                    self.sat.set_decided(atom.var());
+                    atom
+                }
+            },
+            _ => self.new_gate(node),
+        };
+        self.set_image(node, Image::Literal(literal));
+        literal.negated_if(formula.is_negated())
+    }
+
+    fn new_gate(&mut self, node: Term) -> Lit {
+        self.pending.push(node);
+        self.sat.new_var(true).lit(true)
+    }
+
+    /// The unknown of a numeric term.
+    fn unknown(&mut self, terms: &TermStore, term: Term) -> Unknown {
+        if let Image::Unknown(unknown) = self.image(term) {
+            return unknown;
+        }
+        let unknown = self.arithmetic.add_unknown(&mut self.sat, terms.sort(term) == Sort::Int);
+        self.set_image(term, Image::Unknown(unknown));
+        self.pending.push(term);
+        unknown
+    }
+
+    fn form(&mut self, terms: &TermStore, linear: &Linear) -> Linear<Unknown> {
+        let monomials =
+            linear.monomials().iter().map(|(key, c)| (self.unknown(terms, *key), c.clone()));
+        Linear::new(monomials.collect(), linear.constant.clone())
+    }
+
+    /// The literals for `form <= 0` and `form >= 0`.
+    fn equality(&mut self, form: Linear<Unknown>) -> [Lit; 2] {
+        let negated = form.clone().scaled(&Rational::MINUS_ONE);
+        [form, negated].map(|form| self.arithmetic.literal(&mut self.sat, form, false))
+    }
+
+    /// Defines every term that has been given an image.
+    pub fn define_pending(&mut self, terms: &mut TermStore, budget: &Budget) -> Result<(), Stop> {
+        while let Some(&term) = self.pending.last() {
+            budget.spend(100 + self.lifter.take_work())?;
+            if let Some(theory) = unsupported_theory(terms.op(term)) {
+                return Err(Stop::Incomplete(theory));
+            }
+            self.pending.pop();
+            match self.image(term) {
+                Image::Literal(gate) => self.define_gate(terms, term, gate),
+                Image::Unknown(unknown) => self.define_unknown(terms, term, unknown),
+                Image::None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn define_gate(&mut self, terms: &mut TermStore, node: Term, gate: Lit) {
+        let op = terms.op(node);
+        let inputs: SmallVec<[Lit; 4]> = match op {
+            Op::Compare(_) => {
+                let form = self.form(terms, &atom_form(terms, node));
+                let sides = self.equality(form);
+                sides.iter().for_each(|side| self.sat.set_decided(side.var()));
+                sides.into_iter().collect()
+            }
+            _ => (0..terms.args(node).len())
+                .map(|i| self.literal(terms, terms.args(node)[i]))
+                .collect(),
+        };
+        let sat = &mut self.sat;
+        inputs.iter().for_each(|input| sat.add_dependency(gate.var(), input.var()));
+        match (op, &inputs[..]) {
+            (Op::Variable(_), _) => {}
+            (Op::Xor, &[a, b]) => {
+                for clause in [[!gate, a, b], [!gate, !a, !b], [gate, !a, b], [gate, a, !b]] {
+                    sat.add_clause(&clause);
+                }
+            }
+            (Op::Ite, &[c, a, b]) => {
+                for clause in [[!gate, !c, a], [!gate, c, b], [gate, !c, !a], [gate, c, !b]] {
+                    sat.add_clause(&clause);
+                }
+                // Redundant, but branches that agree then decide the gate without the condition.
+                sat.add_clause(&[!gate, a, b]);
+                sat.add_clause(&[gate, !a, !b]);
+            }
+            // A conjunction: of its arguments, of an equality's two sides, or of nothing for true.
+            _ => {
+                inputs.iter().for_each(|&input| sat.add_clause(&[!gate, input]));
+                let all: SmallVec<[Lit; 8]> =
+                    inputs.iter().map(|&input| !input).chain([gate]).collect();
+                sat.add_clause(&all);
+            }
+        }
+    }
+
+    fn define_unknown(&mut self, terms: &mut TermStore, term: Term, unknown: Unknown) {
+        let anchor = self.arithmetic.anchor(unknown);
+        match terms.op(term) {
+            Op::Ite => self.define_choice(terms, term, unknown),
+            Op::Sum => self.define_value(terms, unknown, Term::TRUE, &terms.linear(term)),
+            Op::Floor => {
+                let mut excess = self.form(terms, &terms.linear(terms.args(term)[0]));
+                excess.add_monomial(unknown, &Rational::MINUS_ONE);
+                self.define_bound(anchor, excess.clone().scaled(&Rational::MINUS_ONE), false);
+                excess.constant -= &Rational::ONE;
+                self.define_bound(anchor, excess, true);
+            }
+            _ => {}
+        }
+    }
+
+    fn define_bound(&mut self, anchor: Var, form: Linear<Unknown>, strict: bool) {
+        let bound = self.arithmetic.literal(&mut self.sat, form, strict);
+        self.sat.define(anchor, &[bound]);
+    }
+
+    /// Says that `unknown` is `value` under `condition`. The two atoms are not decided: when the
+    /// condition is false, they stay out of the simplex.
+    fn define_value(
+        &mut self,
+        terms: &mut TermStore,
+        unknown: Unknown,
+        condition: Term,
+        value: &Linear,
+    ) {
+        let (anchor, condition) = (self.arithmetic.anchor(unknown), self.literal(terms, condition));
+        let mut difference = self.form(terms, value);
+        difference.add_monomial(unknown, &Rational::MINUS_ONE);
+        for side in self.equality(difference) {
+            self.sat.define(anchor, &[!condition, side]);
+        }
+    }
+
+    /// Defines an if-then-else by the condition under which it takes each of its values, looking
+    /// through nested ones that have no unknown of their own.
+    fn define_choice(&mut self, terms: &mut TermStore, root: Term, unknown: Unknown) {
+        // Newest first, so that all ways to a branch are known when it is reached.
+        let mut ways: BTreeMap<Term, Vec<Term>> = BTreeMap::from([(root, vec![Term::TRUE])]);
+        let mut room = LARGEST_CHOICE;
+        let mut constants = Some(Vec::new());
+        while let Some((branch, conditions)) = ways.pop_last() {
+            let reached = terms.any(conditions);
+            let is_own = branch == root || matches!(self.image(branch), Image::None);
+            if let (Op::Ite, &[condition, a, b], true) =
+                (terms.op(branch), terms.args(branch), is_own && room > 0)
+            {
+                room -= 1;
+                ways.entry(a).or_default().push(terms.and(reached, condition));
+                ways.entry(b).or_default().push(terms.and(reached, !condition));
+                continue;
+            }
+            self.define_value(terms, unknown, reached, &terms.linear(branch));
+            match (&mut constants, terms.as_constant(branch)) {
+                (Some(constants), Some(constant)) => constants.push(constant.clone()),
+                _ => constants = None,
+            }
+        }
+        let constants = constants.unwrap_or_default();
+        if let (Some(least), Some(greatest)) = (constants.iter().min(), constants.iter().max()) {
+            let anchor = self.arithmetic.anchor(unknown);
+            let form = |sign, constant| Linear::new(vec![(unknown, sign)], constant);
+            self.define_bound(anchor, form(Rational::MINUS_ONE, least.clone()), false);
+            self.define_bound(anchor, form(Rational::ONE, -greatest), false);
+        }
+    }
+}
+
+/// The left side of a comparison minus the right.
+fn atom_form(terms: &TermStore, atom: Term) -> Linear {
+    let mut linear = terms.linear(terms.args(atom)[0]);
+    linear.constant -= &terms.numbers(atom)[0];
+    linear
+}
+
+fn unsupported_theory(op: Op) -> Option<&'static str> {
+    match op {
+        Op::Product | Op::Quotient => Some("nonlinear arithmetic is not supported"),
+        Op::Equal | Op::Bits(_) => Some("bit-vectors and opaque sorts are not supported"),
+        Op::Apply(_) => Some("uninterpreted functions are not supported"),
+        _ => None,
+    }
+}
+
+/// The model of the last satisfiable query.
+impl Valuation for Encoding {
+    fn variable(&self, variable: Term) -> Option<Value> {
+        match self.image(variable) {
+            Image::None => None,
+            Image::Literal(literal) => Some(Value::Bool(self.sat.trail().is_true(literal))),
+            Image::Unknown(unknown) => Some(Value::Number(self.arithmetic.value(unknown))),
+        }
+    }
+
+    fn application(&self, _: Function, _: &[Value]) -> Option<Value> {
+        None
+    }
+}

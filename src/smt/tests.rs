@@ -1,0 +1,107 @@
+//! Random arithmetic, against enumeration and against solutions planted in advance.
+
+use super::*;
+use crate::random::Random;
+use crate::term::generate::Generator;
+use crate::term::{Linear, Rational, Relation, Sort};
+
+#[test]
+fn incremental_integer_queries_agree_with_enumeration() {
+    let budget = Budget::unlimited();
+    let mut satisfiable = 0;
+    for seed in 0..400 {
+        let mut source =
+            Generator::new(seed, &[Sort::Bool, Sort::Bool, Sort::Int, Sort::Int, Sort::Int]);
+        let mut solver = Solver::new();
+        let mut asserted = source.within_box(2);
+        solver.assert(&mut source.terms, asserted, &budget).unwrap();
+        for round in 0..8 {
+            if round % 3 == 2 {
+                let formula = source.formula(3);
+                solver.assert(&mut source.terms, formula, &budget).unwrap();
+                asserted = source.terms.and(asserted, formula);
+            }
+            let assumptions: Vec<Term> = (0..3).map(|_| source.formula(3)).collect();
+            let answer = solver.check(&mut source.terms, &assumptions, &budget).unwrap();
+            if answer == Answer::Sat {
+                satisfiable += 1;
+                assert!(solver.holds(&source.terms, asserted), "seed {seed}");
+                assert!(assumptions.iter().all(|&a| solver.holds(&source.terms, a)), "seed {seed}");
+            } else {
+                let core = source.terms.all(solver.core().into_iter().chain([asserted]));
+                assert!(source.solutions_in_box(core, 2).is_empty(), "seed {seed}");
+            }
+        }
+    }
+    assert!((600..2600).contains(&satisfiable), "both answers are common: {satisfiable}");
+}
+
+#[test]
+fn mixed_formulas_that_hold_somewhere_are_satisfiable() {
+    let budget = Budget::unlimited();
+    for seed in 0..400 {
+        let mut source =
+            Generator::new(seed, &[Sort::Bool, Sort::Int, Sort::Int, Sort::Real, Sort::Real]);
+        let mut solver = Solver::new();
+        for _ in 0..4 {
+            let point = source.point();
+            let mut evaluator = Evaluator::default();
+            let mut assumptions: Vec<Term> = (0..8).map(|_| source.formula(2)).collect();
+            for formula in &mut assumptions {
+                *formula = formula.negated_if(!evaluator.holds(&source.terms, &point, *formula));
+            }
+            let answer = solver.check(&mut source.terms, &assumptions, &budget);
+            assert_eq!(answer, Ok(Answer::Sat), "seed {seed}");
+            assert!(assumptions.iter().all(|&a| solver.holds(&source.terms, a)), "seed {seed}");
+        }
+    }
+}
+
+/// Thin slabs `low <= form <= low + width` over unbounded integers, with coefficients that share
+/// factors: the kind on which branching alone never ends.
+#[test]
+fn unbounded_slabs_are_decided() {
+    let budget = Budget::unlimited();
+    let mut satisfiable = 0;
+    for seed in 0..300 {
+        let mut random = Random::new(seed);
+        let mut source = Generator::new(seed, &[Sort::Int; 3]);
+        let mut slabs = Vec::new();
+        for _ in 0..2 {
+            let monomials = source.variables.iter().map(|&v| (v, random.between(-6, 6).into()));
+            let form =
+                source.terms.sum(Sort::Int, &Linear::new(monomials.collect(), Rational::ZERO));
+            let low = random.between(-9, 9);
+            slabs.push(!source.terms.compare_to(form, Relation::Less, &low.into()));
+            slabs.push(source.terms.compare_to(
+                form,
+                Relation::AtMost,
+                &(low + random.between(0, 2)).into(),
+            ));
+        }
+        let (mut solver, formula) = (Solver::new(), source.terms.all(slabs));
+        let answer =
+            budget.limited(20_000_000, || solver.check(&mut source.terms, &[formula], &budget));
+        if answer.unwrap().unwrap_or_else(|| panic!("seed {seed} is undecided")) == Answer::Sat {
+            satisfiable += 1;
+            assert!(solver.holds(&source.terms, formula), "seed {seed}");
+        } else {
+            assert!(source.solutions_in_box(formula, 8).is_empty(), "seed {seed}");
+        }
+    }
+    assert!((100..290).contains(&satisfiable), "both answers are common: {satisfiable}");
+}
+
+#[test]
+fn a_guarded_assertion_holds_only_while_its_guard_is_assumed() {
+    let (mut terms, mut solver, budget) = (TermStore::new(), Solver::new(), Budget::unlimited());
+    let (guard, x, zero) =
+        (terms.variable(Sort::Bool), terms.variable(Sort::Real), terms.integer(0));
+    let (negative, positive) = (terms.less(x, zero), terms.less(zero, x));
+    solver.assert_under(&mut terms, guard, negative, &budget).unwrap();
+    assert_eq!(solver.check(&mut terms, &[guard, positive], &budget), Ok(Answer::Unsat));
+    assert_eq!(solver.core(), [guard, positive]);
+    assert_eq!(solver.check(&mut terms, &[positive], &budget), Ok(Answer::Sat));
+    solver.retire(guard);
+    assert_eq!(solver.check(&mut terms, &[guard], &budget), Ok(Answer::Unsat));
+}
