@@ -12,11 +12,10 @@ mod term;
 
 mod sat;
 
+mod bv;
 mod lia;
 
 mod smt;
-
-mod bv;
 
 mod system;
 

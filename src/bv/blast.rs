@@ -3,17 +3,21 @@
 //! Variables, applications and conversions from integers are the leaves, and get fresh bits. The
 //! conditions of if-then-else are kept as they are, for the caller to lower when it meets them.
 
+use num_bigint::{BigInt, Sign};
+
 use super::circuit::Circuit;
 use super::rewrite::Rewriter;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::term::{BitOp, Op, Rational, Sort, Term, TermStore};
+use crate::term::{BitOp, Op, Rational, Sort, Substitution, Term, TermStore};
 
 /// Translates words to bits.
 #[derive(Default)]
 pub struct Blaster {
     rewriter: Rewriter,
     bits: Map<Term, Vec<Term>>,
+    /// The leaves other than variables that the caller has not taken yet.
+    new_leaves: Vec<Term>,
 }
 
 impl Blaster {
@@ -62,16 +66,44 @@ impl Blaster {
         word: Term,
         budget: &Budget,
     ) -> Result<&[Term], Stop> {
+        let word = self.rewriter.rewrite(terms, word);
         self.blast(&mut Circuit { terms, budget }, vec![word])?;
         Ok(&self.bits[&word])
     }
 
-    /// The value of a word that has been blasted, given the truth of each of its bits.
-    pub fn value(&self, word: Term, mut is_set: impl FnMut(Term) -> bool) -> Option<Rational> {
-        let mut byte =
-            |bits: &[Term]| bits.iter().rfold(0, |sum, &b| sum << 1 | u8::from(is_set(b)));
-        let bytes: Vec<u8> = self.bits.get(&word)?.chunks(8).map(&mut byte).collect();
-        Some(num_bigint::BigInt::from_bytes_le(num_bigint::Sign::Plus, &bytes).into())
+    /// The bits of a word, or none if it has not been blasted.
+    pub fn bits(&self, word: Term) -> &[Term] {
+        self.bits.get(&word).map_or(&[], Vec::as_slice)
+    }
+
+    /// The unsigned value of a word that has been blasted, as an integer over its bits.
+    pub fn natural(
+        &self,
+        terms: &mut TermStore,
+        word: Term,
+        budget: &Budget,
+    ) -> Result<Term, Stop> {
+        natural(&mut Circuit { terms, budget }, self.bits(word))
+    }
+
+    /// An application or a conversion that got fresh bits, which the caller must define.
+    pub fn take_leaf(&mut self) -> Option<Term> {
+        self.new_leaves.pop()
+    }
+
+    /// Maps each fresh bit to the atom that says that this bit of its word is set.
+    pub fn meanings_of_bits(&self, terms: &mut TermStore) -> Substitution {
+        let mut meanings = Substitution::default();
+        for (&word, bits) in &self.bits {
+            if terms.is_variable(word) || is_computed_leaf(terms.op(word)) {
+                for (low, &bit) in (0..).zip(bits) {
+                    let slice = terms.bit_op(BitOp::Extract { high: low, low }, &[word]);
+                    let one = terms.word(1, &Rational::ONE);
+                    meanings.bind(bit, terms.equal(slice, one));
+                }
+            }
+        }
+        meanings
     }
 
     fn blast(&mut self, circuit: &mut Circuit, mut pending: Vec<Term>) -> Result<(), Stop> {
@@ -86,6 +118,9 @@ impl Blaster {
             if pending.len() == waiting {
                 let bits = self.combine(circuit, word)?;
                 self.bits.insert(word, bits);
+                if is_computed_leaf(circuit.terms.op(word)) {
+                    self.new_leaves.push(word);
+                }
             }
         }
         Ok(())
@@ -111,10 +146,21 @@ impl Blaster {
     }
 }
 
+fn is_computed_leaf(op: Op) -> bool {
+    matches!(op, Op::Bits(BitOp::FromInteger(_)) | Op::Apply(_))
+}
+
+/// The number with these bits, lowest first.
+pub fn unsigned_value<T>(bits: &[T], is_set: impl Fn(&T) -> bool) -> Rational {
+    let byte = |bits: &[T]| bits.iter().rfold(0, |sum, bit| sum << 1 | u8::from(is_set(bit)));
+    let bytes: Vec<u8> = bits.chunks(8).map(byte).collect();
+    BigInt::from_bytes_le(Sign::Plus, &bytes).into()
+}
+
 /// The words that a word is computed from; none for a leaf.
 fn operands(terms: &TermStore, word: Term) -> &[Term] {
     match terms.op(word) {
-        Op::Bits(BitOp::FromInteger(_)) | Op::Apply(_) => &[],
+        op if is_computed_leaf(op) => &[],
         Op::Ite => &terms.args(word)[1..],
         _ => terms.args(word),
     }

@@ -11,4 +11,4 @@ mod rewrite;
 #[cfg(test)]
 mod tests;
 
-pub use blast::Blaster;
+pub use blast::{Blaster, unsigned_value};

@@ -106,6 +106,14 @@ impl Arithmetic {
         var
     }
 
+    /// For an atom's variable: the form that it says is at most 0, and whether strictly.
+    pub fn meaning(&self, var: Var) -> Option<(Linear<Unknown>, bool)> {
+        let (unknown, limit) = self.meanings.get(var.index())?.as_ref()?;
+        let mut form = self.simplex.form(*unknown);
+        form.constant = -&limit.real;
+        Some((form, limit.epsilon.is_negative()))
+    }
+
     /// The value of an unknown in the last model. One outside the domain may have any value.
     pub fn value(&self, unknown: Unknown) -> Rational {
         let value = self.simplex.value(unknown).at(&self.delta);

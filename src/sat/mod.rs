@@ -11,6 +11,7 @@ mod arena;
 mod domain;
 mod literal;
 mod order;
+mod proof;
 mod propagate;
 mod reduce;
 mod search;
@@ -20,6 +21,7 @@ mod theory;
 mod trail;
 
 pub use literal::{Lit, Var};
+pub use proof::Step;
 pub use search::Answer;
 pub use theory::{FinalCheck, Theory};
 pub use trail::Trail;
@@ -119,6 +121,7 @@ impl Solver {
     /// definition whose dependencies are declared with [`Self::add_dependency`].
     pub fn add_clause(&mut self, literals: &[Lit]) {
         debug_assert_eq!(self.trail.level(), 0);
+        self.trail.log(literals.iter().copied(), false);
         let mut clause = std::mem::take(&mut self.conflict);
         clause.clear();
         clause.extend(literals.iter().filter(|&&literal| !self.trail.is_false(literal)));
@@ -142,6 +145,7 @@ impl Solver {
         clause.sort_unstable_by_key(|&l| (std::cmp::Reverse(self.trail.level_of(l.var())), l));
         clause.dedup();
         clause.insert(0, conclusion);
+        self.trail.log(clause.iter().copied(), false);
         match clause.len() {
             1 => self.trail.imply(conclusion, &[]),
             length => {

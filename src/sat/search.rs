@@ -129,6 +129,7 @@ impl Solver {
     fn set_theory_conflict(&mut self, true_literals: &[Lit]) {
         self.conflict.clear();
         self.conflict.extend(true_literals.iter().map(|&literal| !literal));
+        self.trail.log(self.conflict.iter().copied(), false);
     }
 
     /// Opens the level of an assumption. If it is false, finds the core and returns false.
@@ -183,6 +184,7 @@ impl Solver {
         let glue = self.analysis.glue(&self.trail, assumption_levels);
         self.backtrack(asserting_level, theory);
         let learnt = std::mem::take(&mut self.analysis.learnt);
+        self.trail.log(learnt.iter().copied(), true);
         let reason =
             if learnt.len() == 1 { Reason::Decision } else { self.attach(&learnt, Some(glue)) };
         self.trail.assign(learnt[0], reason);

@@ -1,6 +1,7 @@
 //! The partial assignment: what is true, in which order, at which level, and why.
 
 use super::arena::ClauseRef;
+use super::proof::ProofLog;
 use super::{Lit, Var};
 
 /// A literal's state. The low bit means "a clause with this literal needs no attention", which
@@ -36,6 +37,7 @@ pub struct Trail {
     explanations: Vec<Lit>,
     /// For each level above 0, the lengths of `literals` and `explanations` when it began.
     level_starts: Vec<(u32, u32)>,
+    pub(super) log: Option<Box<ProofLog>>,
 }
 
 impl Trail {
@@ -83,6 +85,7 @@ impl Trail {
     /// Assigns the open `literal`, which the true `premises` imply.
     #[inline]
     pub fn imply(&mut self, literal: Lit, premises: &[Lit]) {
+        self.log(premises.iter().map(|&premise| !premise).chain([literal]), false);
         let reason = match *premises {
             _ if self.level_starts.is_empty() => Reason::Decision,
             [premise] => Reason::Binary(!premise),
@@ -94,6 +97,14 @@ impl Trail {
             }
         };
         self.assign(literal, reason);
+    }
+
+    /// Records a clause, if a proof is wanted.
+    #[inline]
+    pub(super) fn log(&mut self, clause: impl Iterator<Item = Lit>, is_learnt: bool) {
+        if let Some(log) = &mut self.log {
+            log.record(clause.collect(), is_learnt);
+        }
     }
 
     #[inline]

@@ -7,9 +7,16 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::abstraction::{Abstractions, Probe};
+use super::congruence::NodeId;
+use super::equality::Theories;
+use super::functions::Symbols;
 use super::lift::Lifter;
+use super::nonlinear;
 use crate::budget::{Budget, Stop};
-use crate::lia::{Arithmetic, Unknown};
+use crate::bv::Blaster;
+use crate::collections::Map;
+use crate::lia::Unknown;
 use crate::sat::{self, Lit, Var};
 use crate::term::{
     Function, Linear, Op, Rational, Relation, Sort, Term, TermStore, Valuation, Value,
@@ -20,35 +27,42 @@ const LARGEST_CHOICE: usize = 64;
 
 /// What stands for a term.
 #[derive(Clone, Copy)]
-enum Image {
+pub enum Image {
     None,
     Literal(Lit),
     Unknown(Unknown),
+    /// With the variable that stands for the node in the domain.
+    Node(NodeId, Var),
 }
 
 /// The SAT solver and the theory, with the terms that they represent.
 #[derive(Default)]
 pub struct Encoding {
     pub sat: sat::Solver,
-    pub arithmetic: Arithmetic,
+    pub theories: Theories,
     /// By node.
-    images: Vec<Image>,
+    pub images: Vec<Image>,
     /// Terms with an image but no definition yet.
-    pending: Vec<Term>,
+    pub pending: Vec<Term>,
+    pub blaster: Blaster,
+    pub symbols: Symbols,
+    pub abstractions: Abstractions,
+    /// The node of each gate, kept only for proofs.
+    pub gates: Option<Map<Var, Term>>,
     lifter: Lifter,
 }
 
 impl Encoding {
     /// Drops the last query's assignment, so that more can be encoded.
     pub fn reset(&mut self) {
-        self.sat.reset(&mut self.arithmetic);
+        self.sat.reset(&mut self.theories);
     }
 
-    fn image(&self, term: Term) -> Image {
+    pub(super) fn image(&self, term: Term) -> Image {
         self.images.get(term.index()).copied().unwrap_or(Image::None)
     }
 
-    fn set_image(&mut self, term: Term, image: Image) {
+    pub(super) fn set_image(&mut self, term: Term, image: Image) {
         if self.images.len() <= term.index() {
             self.images.resize(term.index() + 1, Image::None);
         }
@@ -70,13 +84,17 @@ impl Encoding {
         }
         let node = formula.positive();
         let literal = match terms.op(node) {
+            _ if Blaster::reads_words(terms, node) => self.new_gate(node),
             Op::Compare(relation) => match self.lifter.lift(terms, node) {
                 lifted if lifted != node => self.literal(terms, lifted),
                 _ if relation == Relation::Equal => self.new_gate(node),
                 _ => {
                     let form = self.form(terms, &atom_form(terms, node));
-                    let atom =
-                        self.arithmetic.literal(&mut self.sat, form, relation == Relation::Less);
+                    let atom = self.theories.arithmetic.literal(
+                        &mut self.sat,
+                        form,
+                        relation == Relation::Less,
+                    );
                     self.sat.set_decided(atom.var());
                     atom
                 }
@@ -89,7 +107,21 @@ impl Encoding {
 
     fn new_gate(&mut self, node: Term) -> Lit {
         self.pending.push(node);
-        self.sat.new_var(true).lit(true)
+        let gate = self.sat.new_var(true);
+        if let Some(gates) = &mut self.gates {
+            gates.insert(gate, node);
+        }
+        gate.lit(true)
+    }
+
+    /// A clause for a formula that is no conjunction; a disjunction needs no variable of its own.
+    pub fn clause(&mut self, terms: &mut TermStore, formula: Term) -> Vec<Lit> {
+        match terms.op(formula) {
+            Op::And => (0..terms.args(formula).len())
+                .map(|i| !self.literal(terms, terms.args(formula)[i]))
+                .collect(),
+            _ => vec![self.literal(terms, formula)],
+        }
     }
 
     /// The unknown of a numeric term.
@@ -97,39 +129,74 @@ impl Encoding {
         if let Image::Unknown(unknown) = self.image(term) {
             return unknown;
         }
-        let unknown = self.arithmetic.add_unknown(&mut self.sat, terms.sort(term) == Sort::Int);
+        let unknown =
+            self.theories.arithmetic.add_unknown(&mut self.sat, terms.sort(term) == Sort::Int);
         self.set_image(term, Image::Unknown(unknown));
         self.pending.push(term);
         unknown
     }
 
-    fn form(&mut self, terms: &TermStore, linear: &Linear) -> Linear<Unknown> {
+    pub(super) fn form(&mut self, terms: &TermStore, linear: &Linear) -> Linear<Unknown> {
         let monomials =
             linear.monomials().iter().map(|(key, c)| (self.unknown(terms, *key), c.clone()));
         Linear::new(monomials.collect(), linear.constant.clone())
     }
 
     /// The literals for `form <= 0` and `form >= 0`.
-    fn equality(&mut self, form: Linear<Unknown>) -> [Lit; 2] {
+    pub(super) fn equality(&mut self, form: Linear<Unknown>) -> [Lit; 2] {
         let negated = form.clone().scaled(&Rational::MINUS_ONE);
-        [form, negated].map(|form| self.arithmetic.literal(&mut self.sat, form, false))
+        [form, negated].map(|form| self.theories.arithmetic.literal(&mut self.sat, form, false))
     }
 
     /// Defines every term that has been given an image.
     pub fn define_pending(&mut self, terms: &mut TermStore, budget: &Budget) -> Result<(), Stop> {
-        while let Some(&term) = self.pending.last() {
-            budget.spend(100 + self.lifter.take_work())?;
-            if let Some(theory) = unsupported_theory(terms.op(term)) {
-                return Err(Stop::Incomplete(theory));
-            }
-            self.pending.pop();
-            match self.image(term) {
-                Image::Literal(gate) => self.define_gate(terms, term, gate),
-                Image::Unknown(unknown) => self.define_unknown(terms, term, unknown),
-                Image::None => {}
-            }
+        while let Some(term) = self.pending.pop().or_else(|| self.blaster.take_leaf()) {
+            let paid = budget.spend(100 + self.lifter.take_work());
+            paid.and_then(|()| self.define(terms, term, budget))
+                .inspect_err(|_| self.pending.push(term))?;
         }
         Ok(())
+    }
+
+    /// Defines one term. If that is stopped, it can be done again.
+    fn define(&mut self, terms: &mut TermStore, term: Term, budget: &Budget) -> Result<(), Stop> {
+        let (op, reads_words) = (terms.op(term), Blaster::reads_words(terms, term));
+        let (anchor, probe) = match self.image(term) {
+            _ if terms.is_variable(term) => return Ok(()),
+            Image::None => return self.define_word(terms, term, budget),
+            Image::Literal(gate) if reads_words => {
+                let lowered = self.blaster.lower(terms, term, budget)?;
+                let input = self.literal(terms, lowered);
+                self.sat.add_dependency(gate.var(), input.var());
+                define_conjunction(&mut self.sat, gate, &[input]);
+                return Ok(());
+            }
+            Image::Literal(gate) if matches!(op, Op::Equal | Op::Apply(_)) => {
+                self.define_opaque_atom(terms, term, gate);
+                (gate.var(), Probe::Literal(gate))
+            }
+            Image::Literal(gate) => {
+                self.define_gate(terms, term, gate);
+                return Ok(());
+            }
+            Image::Unknown(unknown) if reads_words => {
+                let lowered = self.blaster.lower(terms, term, budget)?;
+                self.define_value(terms, unknown, Term::TRUE, &terms.linear(lowered));
+                return Ok(());
+            }
+            Image::Unknown(unknown) => {
+                self.define_unknown(terms, term, unknown);
+                (self.theories.arithmetic.anchor(unknown), Probe::Form(Linear::from_key(unknown)))
+            }
+            Image::Node(node, anchor) => {
+                self.define_node(terms, term, node, anchor);
+                (anchor, Probe::Node(node))
+            }
+        };
+        match op {
+            Op::Apply(_) | Op::Product => self.abstract_term(terms, term, anchor, probe, budget),
+            _ => Ok(()),
+        }
     }
 
     fn define_gate(&mut self, terms: &mut TermStore, node: Term, gate: Lit) {
@@ -148,7 +215,6 @@ impl Encoding {
         let sat = &mut self.sat;
         inputs.iter().for_each(|input| sat.add_dependency(gate.var(), input.var()));
         match (op, &inputs[..]) {
-            (Op::Variable(_), _) => {}
             (Op::Xor, &[a, b]) => {
                 for clause in [[!gate, a, b], [!gate, !a, !b], [gate, !a, b], [gate, a, !b]] {
                     sat.add_clause(&clause);
@@ -162,18 +228,13 @@ impl Encoding {
                 sat.add_clause(&[!gate, a, b]);
                 sat.add_clause(&[gate, !a, !b]);
             }
-            // A conjunction: of its arguments, of an equality's two sides, or of nothing for true.
-            _ => {
-                inputs.iter().for_each(|&input| sat.add_clause(&[!gate, input]));
-                let all: SmallVec<[Lit; 8]> =
-                    inputs.iter().map(|&input| !input).chain([gate]).collect();
-                sat.add_clause(&all);
-            }
+            // Of its arguments, of an equality's two sides, or of nothing for true.
+            _ => define_conjunction(sat, gate, &inputs),
         }
     }
 
     fn define_unknown(&mut self, terms: &mut TermStore, term: Term, unknown: Unknown) {
-        let anchor = self.arithmetic.anchor(unknown);
+        let anchor = self.theories.arithmetic.anchor(unknown);
         match terms.op(term) {
             Op::Ite => self.define_choice(terms, term, unknown),
             Op::Sum => self.define_value(terms, unknown, Term::TRUE, &terms.linear(term)),
@@ -184,12 +245,22 @@ impl Encoding {
                 excess.constant -= &Rational::ONE;
                 self.define_bound(anchor, excess, true);
             }
+            Op::Quotient => {
+                let definition = nonlinear::quotient_definition(terms, term);
+                self.add_lemma(terms, anchor, definition);
+            }
+            Op::Product => {
+                let signs = nonlinear::tangent(terms, term, &Rational::ZERO, &Rational::ZERO);
+                for lemma in [signs, nonlinear::expansion(terms, term)] {
+                    self.add_lemma(terms, anchor, lemma);
+                }
+            }
             _ => {}
         }
     }
 
     fn define_bound(&mut self, anchor: Var, form: Linear<Unknown>, strict: bool) {
-        let bound = self.arithmetic.literal(&mut self.sat, form, strict);
+        let bound = self.theories.arithmetic.literal(&mut self.sat, form, strict);
         self.sat.define(anchor, &[bound]);
     }
 
@@ -202,7 +273,8 @@ impl Encoding {
         condition: Term,
         value: &Linear,
     ) {
-        let (anchor, condition) = (self.arithmetic.anchor(unknown), self.literal(terms, condition));
+        let (anchor, condition) =
+            (self.theories.arithmetic.anchor(unknown), self.literal(terms, condition));
         let mut difference = self.form(terms, value);
         difference.add_monomial(unknown, &Rational::MINUS_ONE);
         for side in self.equality(difference) {
@@ -236,7 +308,7 @@ impl Encoding {
         }
         let constants = constants.unwrap_or_default();
         if let (Some(least), Some(greatest)) = (constants.iter().min(), constants.iter().max()) {
-            let anchor = self.arithmetic.anchor(unknown);
+            let anchor = self.theories.arithmetic.anchor(unknown);
             let form = |sign, constant| Linear::new(vec![(unknown, sign)], constant);
             self.define_bound(anchor, form(Rational::MINUS_ONE, least.clone()), false);
             self.define_bound(anchor, form(Rational::ONE, -greatest), false);
@@ -251,26 +323,29 @@ fn atom_form(terms: &TermStore, atom: Term) -> Linear {
     linear
 }
 
-fn unsupported_theory(op: Op) -> Option<&'static str> {
-    match op {
-        Op::Product | Op::Quotient => Some("nonlinear arithmetic is not supported"),
-        Op::Equal | Op::Bits(_) => Some("bit-vectors and opaque sorts are not supported"),
-        Op::Apply(_) => Some("uninterpreted functions are not supported"),
-        _ => None,
-    }
+fn define_conjunction(sat: &mut sat::Solver, gate: Lit, inputs: &[Lit]) {
+    inputs.iter().for_each(|&input| sat.add_clause(&[!gate, input]));
+    let all: SmallVec<[Lit; 8]> = inputs.iter().map(|&input| !input).chain([gate]).collect();
+    sat.add_clause(&all);
 }
 
 /// The model of the last satisfiable query.
 impl Valuation for Encoding {
     fn variable(&self, variable: Term) -> Option<Value> {
+        let is_set =
+            |&bit: &Term| self.known_literal(bit).is_some_and(|l| self.sat.trail().is_true(l));
         match self.image(variable) {
-            Image::None => None,
+            Image::None => match self.blaster.bits(variable) {
+                [] => None,
+                bits => Some(Value::Number(crate::bv::unsigned_value(bits, is_set))),
+            },
             Image::Literal(literal) => Some(Value::Bool(self.sat.trail().is_true(literal))),
-            Image::Unknown(unknown) => Some(Value::Number(self.arithmetic.value(unknown))),
+            Image::Unknown(unknown) => Some(Value::Number(self.theories.arithmetic.value(unknown))),
+            Image::Node(node, _) => Some(Value::Number(self.element(node))),
         }
     }
 
-    fn application(&self, _: Function, _: &[Value]) -> Option<Value> {
-        None
+    fn application(&self, function: Function, args: &[Value]) -> Option<Value> {
+        self.abstractions.tables.get(&(function, args.to_vec())).cloned()
     }
 }

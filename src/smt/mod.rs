@@ -4,16 +4,27 @@
 //! assertions, the assumptions and the assumed guards' assertions. The solver does not own the
 //! term store, so several solvers can share one; each must always be given the same store.
 
+mod abstraction;
+mod congruence;
+mod definitions;
+mod diamonds;
 mod encode;
+mod equality;
+mod functions;
 mod lift;
+mod nonlinear;
+mod observer;
+mod refutation;
 #[cfg(test)]
 mod tests;
 
-pub use crate::sat::Answer;
+pub use crate::sat::{Answer, Step};
+pub use definitions::Definitions;
+pub use observer::{Observer, Query, Statistics};
 
 use crate::budget::{Budget, Stop};
 use crate::sat::Lit;
-use crate::term::{Evaluator, Op, Term, TermStore, Value};
+use crate::term::{Evaluator, FunctionTables, Term, TermStore, Value};
 use encode::Encoding;
 
 /// An incremental SMT solver.
@@ -26,12 +37,26 @@ pub struct Solver {
     evaluator: Evaluator,
     /// The last query's assumptions.
     assumed: Vec<(Term, Lit)>,
+    observer: Option<Box<dyn Observer>>,
 }
 
 impl Solver {
     /// A solver without assertions.
     pub fn new() -> Self {
         Solver::default()
+    }
+
+    /// A solver that can give a [`Self::refutation`].
+    pub(crate) fn with_proof() -> Self {
+        let mut solver = Solver::new();
+        solver.encoding.sat.log_proof();
+        solver.encoding.gates = Some(Default::default());
+        solver
+    }
+
+    /// Tells `observer` of every later call.
+    pub(crate) fn observe(&mut self, observer: Box<dyn Observer>) {
+        self.observer = Some(observer);
     }
 
     /// Makes `formula` hold in every later query.
@@ -58,6 +83,9 @@ impl Solver {
 
     /// Makes `guard` false for good, so that what was asserted under it can be deleted.
     pub fn retire(&mut self, guard: Term) {
+        if let Some(observer) = &mut self.observer {
+            observer.retire(guard);
+        }
         self.encoding.reset();
         if let Some(literal) = self.encoding.known_literal(guard) {
             self.encoding.sat.clear_dependencies(literal.var());
@@ -98,8 +126,39 @@ impl Solver {
             self.assumed.push((assumption, literal));
             literals.push(literal);
         }
-        encoding.define_pending(terms, budget)?;
-        encoding.sat.solve(&literals, &mut encoding.arithmetic, budget)
+        let answer = encoding.solve(terms, &literals, budget);
+        let totals = self.statistics();
+        if let Some(observer) = &mut self.observer {
+            observer.check(terms, Query { assumptions, clause }, answer.ok(), totals);
+        }
+        answer
+    }
+
+    /// After `Unsat`, on a solver [`Self::with_proof`]: the steps that derive the empty clause.
+    pub(crate) fn refutation(
+        mut self,
+        terms: &mut TermStore,
+        budget: &Budget,
+    ) -> Result<Vec<Step<Term>>, Stop> {
+        let assumptions: Vec<Lit> = self.assumed.iter().map(|assumed| assumed.1).collect();
+        self.encoding.refutation(terms, &assumptions, budget)
+    }
+
+    /// What the solver has done so far.
+    pub fn statistics(&self) -> Statistics {
+        let search = self.encoding.sat.statistics();
+        Statistics {
+            searches: search.queries,
+            decisions: search.decisions,
+            conflicts: search.conflicts,
+            pivots: self.encoding.theories.arithmetic.pivots(),
+            refinements: self.encoding.abstractions.refinements,
+        }
+    }
+
+    /// After `Sat`: the model's functions. At other points they are false or zero.
+    pub(crate) fn function_tables(&self) -> &FunctionTables {
+        &self.encoding.abstractions.tables
     }
 
     /// After `Unsat`: assumptions that suffice for that answer, in the order given.
@@ -120,7 +179,7 @@ impl Solver {
         self.evaluator.holds(terms, &self.encoding, formula)
     }
 
-    /// Adds a clause for each conjunct; a disjunction needs no variable of its own.
+    /// Adds a clause for each conjunct.
     fn add_clauses(
         &mut self,
         terms: &mut TermStore,
@@ -128,16 +187,19 @@ impl Solver {
         formula: Term,
         budget: &Budget,
     ) -> Result<(), Stop> {
+        if let Some(observer) = &mut self.observer {
+            observer.assert(terms, guard, formula);
+        }
         let encoding = &mut self.encoding;
         encoding.reset();
         let guard = guard.map(|guard| encoding.literal(terms, guard));
-        for conjunct in terms.conjuncts(formula) {
-            let disjuncts = match terms.op(conjunct) {
-                Op::And => terms.args(conjunct).iter().map(|&arg| !arg).collect(),
-                _ => vec![conjunct],
-            };
-            let mut clause: Vec<Lit> =
-                disjuncts.iter().map(|&d| encoding.literal(terms, d)).collect();
+        let mut conjuncts = terms.conjuncts(formula);
+        for position in 0..conjuncts.len() {
+            let implied = diamonds::common_equalities(terms, conjuncts[position]);
+            conjuncts.extend(implied);
+        }
+        for conjunct in conjuncts {
+            let mut clause = encoding.clause(terms, conjunct);
             clause.extend(guard.map(|guard| !guard));
             match guard {
                 Some(guard) => encoding.sat.define(guard.var(), &clause),

@@ -22,6 +22,11 @@ impl Term {
     /// The constant false, in every store.
     pub const FALSE: Term = Term(1);
 
+    /// The node at this position of its store.
+    pub(crate) fn from_index(index: usize) -> Term {
+        Term((index as u32) << 1)
+    }
+
     /// The node's position in its store, shared by a term and its negation.
     #[inline]
     pub(crate) fn index(self) -> usize {

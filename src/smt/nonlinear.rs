@@ -1,0 +1,188 @@
+//! Incremental linearisation (Cimatti, Griggio, Irfan, Roveri and Sebastiani, TOCL 2018).
+//!
+//! The simplex sees a product as an unknown. Where a model gives it a wrong value, linear facts
+//! about multiplication that the model breaks are added. Every lemma here is valid, so `unsat` is
+//! always right; the process need not end, so the caller bounds it.
+
+use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
+
+/// A product is expanded only to so many monomials, of at most this degree.
+const MOST_MONOMIALS: usize = 36;
+const HIGHEST_DEGREE: usize = 8;
+
+/// Tangent points are rounded beyond so many bits, or each round would double their length.
+const LONGEST_POINT: u64 = 24;
+
+/// A product, and the values that a model gives its factors and itself.
+pub struct Sample {
+    pub product: Term,
+    pub factors: [(Term, Rational); 2],
+    pub value: Rational,
+}
+
+impl Sample {
+    /// Whether the model multiplies correctly.
+    pub fn is_exact(&self) -> bool {
+        &self.factors[0].1 * &self.factors[1].1 == self.value
+    }
+}
+
+/// Whether `a` is below, at and above `point`.
+fn sides(terms: &mut TermStore, a: Term, point: &Rational) -> [Term; 3] {
+    let [below, at, not_above] =
+        [Relation::Less, Relation::Equal, Relation::AtMost].map(|r| terms.compare_to(a, r, point));
+    [below, at, !not_above]
+}
+
+/// What defines a quotient, given multiplication.
+pub fn quotient_definition(terms: &mut TermStore, quotient: Term) -> Term {
+    let (a, b) = (terms.args(quotient)[0], terms.args(quotient)[1]);
+    let [negative, by_zero, _] = sides(terms, b, &Rational::ZERO);
+    let multiple = terms.multiply(b, quotient);
+    let exact = if terms.sort(quotient) == Sort::Real {
+        terms.equal(multiple, a)
+    } else {
+        let (remainder, opposite) = (terms.subtract(a, multiple), terms.negate(b));
+        let limits = [terms.less(remainder, opposite), terms.less(remainder, b)];
+        let small = terms.ite(negative, limits[0], limits[1]);
+        let covered = terms.at_most(multiple, a);
+        terms.and(small, covered)
+    };
+    let zero = terms.compare_to(quotient, Relation::Equal, &Rational::ZERO);
+    terms.ite(by_zero, zero, exact)
+}
+
+/// The factors of a nest of products, if they are few.
+fn factors_of(terms: &TermStore, roots: [Option<Term>; 2]) -> Option<Vec<Term>> {
+    let (mut pending, mut factors): (Vec<Term>, _) =
+        (roots.into_iter().flatten().collect(), vec![]);
+    while let Some(term) = pending.pop() {
+        match terms.op(term) {
+            _ if factors.len() + pending.len() >= HIGHEST_DEGREE => return None,
+            Op::Product => pending.extend(terms.args(term)),
+            _ => factors.push(term),
+        }
+    }
+    factors.sort_unstable();
+    Some(factors)
+}
+
+/// That a product equals its expansion into sorted monomials, so that `(x + 1) * y` meets
+/// `y * x + y`. It is true if there is nothing to expand.
+pub fn expansion(terms: &mut TermStore, product: Term) -> Term {
+    let [left, right] = [0, 1].map(|position| {
+        let linear = terms.linear(terms.args(product)[position]);
+        let keys = linear.monomials().iter().map(|(key, factor)| (Some(*key), factor.clone()));
+        keys.chain([(None, linear.constant.clone())]).filter(|m| !m.1.is_zero()).collect::<Vec<_>>()
+    });
+    if left.len() * right.len() > MOST_MONOMIALS {
+        return Term::TRUE;
+    }
+    let mut parts = Vec::new();
+    for (a, c) in &left {
+        for (b, d) in &right {
+            let Some(factors) = factors_of(terms, [*a, *b]) else { return Term::TRUE };
+            let one = terms.integer(1);
+            parts.push((factors.into_iter().fold(one, |x, y| terms.multiply(x, y)), c * d));
+        }
+    }
+    parts.push((product, Rational::MINUS_ONE));
+    let difference = terms.combine(parts.iter().map(|part| (part.0, &part.1)), Rational::ZERO);
+    terms.compare_to_zero(difference, Relation::Equal)
+}
+
+/// The sign of `(a - x) * (b - y)`, which is linear in `a`, `b` and their product. At the origin
+/// this is the rule of signs; elsewhere it is the tangent plane.
+pub fn tangent(terms: &mut TermStore, product: Term, x: &Rational, y: &Rational) -> Term {
+    let (a, b) = (terms.args(product)[0], terms.args(product)[1]);
+    let gap: Linear = terms.combine([(product, &Rational::ONE), (a, &-y), (b, &-x)], x * y);
+    let negative = terms.compare_to_zero(gap.clone(), Relation::Less);
+    let positive = !terms.compare_to_zero(gap, Relation::AtMost);
+    let ([a_below, _, a_above], [b_below, _, b_above]) = (sides(terms, a, x), sides(terms, b, y));
+    let mut cases = |pairs: [(Term, Term); 2], sign: Term| {
+        let quadrants = pairs.map(|(p, q)| terms.and(p, q));
+        let either = terms.any(quadrants);
+        terms.equal(either, sign)
+    };
+    let same = cases([(a_below, b_below), (a_above, b_above)], positive);
+    let opposite = cases([(a_below, b_above), (a_above, b_below)], negative);
+    terms.and(same, opposite)
+}
+
+/// A short number near `value`.
+pub fn rounded(value: &Rational) -> Rational {
+    if value.bits() <= LONGEST_POINT {
+        return value.clone();
+    }
+    let grid = Rational::power_of_two(LONGEST_POINT as u32 / 2);
+    &(value * &grid).floor() / &grid
+}
+
+/// Lemmas around the point at which `sample` is wrong.
+pub fn refutation(terms: &mut TermStore, sample: &Sample) -> Term {
+    let [x, y] = [0, 1].map(|position| rounded(&sample.factors[position].1));
+    let plane = tangent(terms, sample.product, &x, &y);
+    if sample.factors[0].0 != sample.factors[1].0 {
+        return plane;
+    }
+    // A square is bounded from above only by chords.
+    let (low, high) = (&x.ceil() - &Rational::ONE, &x.floor() + &Rational::ONE);
+    let chords =
+        [tangent(terms, sample.product, &low, &x), tangent(terms, sample.product, &x, &high)];
+    terms.all([plane, chords[0], chords[1]])
+}
+
+/// A lemma on how two products compare, if their samples break it: smaller factors give a
+/// smaller product, and a common factor keeps or reverses the order of the others.
+pub fn monotonicity(terms: &mut TermStore, first: &Sample, second: &Sample) -> Option<Term> {
+    for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let ([a, b], [c, d]) =
+            ([i, 1 - i].map(|k| &first.factors[k]), [j, 1 - j].map(|k| &second.factors[k]));
+        let expected = (&a.1 * &(&b.1 - &d.1)).cmp(&Rational::ZERO);
+        if a.0 == c.0 && first.value.cmp(&second.value) != expected {
+            return Some(ordered_by_factor(
+                terms,
+                a.0,
+                [b.0, d.0],
+                [first.product, second.product],
+            ));
+        }
+        if a.1.abs() <= c.1.abs()
+            && b.1.abs() <= d.1.abs()
+            && first.value.abs() > second.value.abs()
+        {
+            let mut magnitude = |(term, value): &(Term, Rational)| {
+                let term = if value.is_negative() { terms.negate(*term) } else { *term };
+                (term, terms.compare_to(term, Relation::Less, &Rational::ZERO))
+            };
+            let [a, b, c, d] = [a, b, c, d].map(&mut magnitude);
+            let [p, q] = [first, second].map(|sample| {
+                let opposite =
+                    sample.factors[0].1.is_negative() != sample.factors[1].1.is_negative();
+                if opposite { terms.negate(sample.product) } else { sample.product }
+            });
+            let escapes =
+                [a.1, b.1, terms.less(c.0, a.0), terms.less(d.0, b.0), terms.at_most(p, q)];
+            return Some(terms.any(escapes));
+        }
+    }
+    None
+}
+
+/// How `factor * others[0]` and `factor * others[1]`, which are `products`, compare.
+fn ordered_by_factor(
+    terms: &mut TermStore,
+    factor: Term,
+    others: [Term; 2],
+    products: [Term; 2],
+) -> Term {
+    let [negative, _, positive] = sides(terms, factor, &Rational::ZERO);
+    let directions = [(0, 1), (1, 0)].map(|(i, j)| {
+        let (rising, falling) =
+            (terms.less(others[i], others[j]), terms.less(others[j], others[i]));
+        let cases = [terms.and(positive, rising), terms.and(negative, falling)];
+        let (expected, actual) = (terms.any(cases), terms.less(products[i], products[j]));
+        terms.equal(expected, actual)
+    });
+    terms.all(directions)
+}
