@@ -17,6 +17,10 @@ mod lia;
 
 mod smt;
 
+mod interp;
+
+mod bv;
+
 mod system;
 
 mod mc;

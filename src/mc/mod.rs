@@ -1,5 +1,89 @@
-//! Model checking of safety properties.
+//! Model checking of safety properties, by engines that cooperate.
+//!
+//! Each engine works on its own copy of the sliced system, and they share what they prove through
+//! a `board`. No engine's word is taken: a proof is rechecked against the system as it was given
+//! (`recheck`), and a counterexample is left to the front end to replay.
 
+mod bmc;
+mod board;
+mod ic3;
+mod induction;
+mod invariants;
 mod outcome;
+mod recheck;
+mod schedule;
+mod simulate;
+mod stepper;
+mod unroll;
+mod vacuity;
+mod worker;
 
 pub use outcome::{Engine, Event, Options, Outcome, Verdict};
+
+use std::sync::mpsc;
+
+use crate::budget::{Budget, Stop};
+use crate::system::System;
+use bmc::Bmc;
+use board::Board;
+use ic3::Ic3;
+use induction::Induction;
+use invariants::Invariants;
+use schedule::Task;
+use simulate::Simulation;
+
+/// The work that may go into the first steps of BMC and induction before any thread starts.
+const OPENING_WORK: u64 = 400_000;
+const OPENING_STEPS: usize = 3;
+
+/// Checks every property of `system`, and tells `report` of each outcome as it is found.
+pub fn check(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
+    let (sender, events) = mpsc::channel();
+    let board = Board::new(system, sender);
+    let selected = |task: &Task| {
+        let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
+        needs_base || options.engines.contains(&task.engine)
+    };
+    let mut tasks: Vec<Task> = all_tasks().into_iter().filter(selected).collect();
+    let opening = budget.limited(OPENING_WORK, || open(&mut tasks, &board, budget));
+    events.try_iter().flatten().for_each(&mut *report);
+    let stop = match opening {
+        Err(stop @ (Stop::Timeout | Stop::Interrupted | Stop::Memory)) => stop,
+        _ if board.is_finished() => Stop::Cancelled,
+        _ => schedule::run(tasks, &board, options.jobs, budget, || {
+            events.iter().map_while(|event| event).for_each(&mut *report);
+        }),
+    };
+    board.give_up(stop);
+    events.try_iter().flatten().for_each(&mut *report);
+    if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
+        report(Event::NoRun { steps });
+    }
+}
+
+/// Every engine, with its share of the work.
+fn all_tasks<'a>() -> Vec<Task<'a>> {
+    vec![
+        Task::new(Engine::Invariants, 6, |worker, budget| {
+            Ok(Box::new(Invariants::new(worker, budget)?))
+        }),
+        Task::new(Engine::Ic3, 6, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
+        Task::new(Engine::Bmc, 3, |worker, _| Ok(Box::new(Bmc::new(worker)))),
+        Task::new(Engine::Induction, 2, |worker, _| Ok(Box::new(Induction::new(worker)))),
+        Task::new(Engine::Simulation, 1, |worker, budget| {
+            Ok(Box::new(Simulation::new(worker, budget)?))
+        }),
+    ]
+}
+
+/// Many properties fall to the first steps, in less time than threads take to start.
+fn open<'a>(tasks: &mut [Task<'a>], board: &'a Board<'a>, budget: &Budget) -> Result<(), Stop> {
+    for _ in 0..OPENING_STEPS {
+        for task in &mut *tasks {
+            if matches!(task.engine, Engine::Bmc | Engine::Induction) && !board.is_finished() {
+                task.advance(board, budget)?;
+            }
+        }
+    }
+    Ok(())
+}

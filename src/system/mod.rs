@@ -9,6 +9,7 @@
 //!
 //! Invariant: the variables in these terms are `first`, latches and inputs, and no others.
 
+mod slice;
 mod trace;
 
 pub use trace::Trace;

@@ -237,6 +237,11 @@ impl TermStore {
         Function(self.signatures.len() as u32 - 1)
     }
 
+    /// Whether any uninterpreted function has been declared.
+    pub(crate) fn has_functions(&self) -> bool {
+        !self.signatures.is_empty()
+    }
+
     /// A function's parameter sorts and result sort.
     pub fn signature(&self, function: Function) -> (&[Sort], Sort) {
         let (parameters, result) = &self.signatures[function.0 as usize];

@@ -21,6 +21,11 @@ impl Substitution {
         self.images.insert(term.positive(), image.negated_if(term.is_negated()));
     }
 
+    /// How many terms have been mapped so far.
+    pub fn size(&self) -> usize {
+        self.images.len()
+    }
+
     /// What `term` has been mapped to so far.
     #[inline]
     pub fn image(&self, term: Term) -> Option<Term> {

@@ -1,0 +1,5 @@
+//! Model-based projection.
+
+mod project;
+
+pub use project::project;

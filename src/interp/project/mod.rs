@@ -1,0 +1,34 @@
+//! Model-based projection (Komuravelli, Gurfinkel and Chaki, CAV 2014; Bjørner and Janota,
+//! LPAR 2015).
+//!
+//! Given formulas and a model of them, a projection is a conjunction of literals over the kept
+//! variables that the model satisfies, and that implies the formulas for some value of the other
+//! variables. For Booleans and linear arithmetic a formula has finitely many projections, so
+//! repeating it eliminates quantifiers. A variable under any other operator is replaced by its
+//! value.
+
+mod constraints;
+mod implicant;
+#[cfg(test)]
+mod tests;
+
+use crate::budget::{Budget, Stop};
+use crate::term::{Term, TermStore, Value};
+
+/// The projection of `formulas`, all true in `model`, onto the variables that `keep` accepts.
+pub fn project(
+    terms: &mut TermStore,
+    formulas: &[Term],
+    model: &mut dyn FnMut(&TermStore, Term) -> Value,
+    keep: &dyn Fn(Term) -> bool,
+    budget: &Budget,
+) -> Result<Vec<Term>, Stop> {
+    let (mut literals, mut constraints) =
+        implicant::implicant(terms, formulas, model, keep, budget)?;
+    constraints.eliminate(terms, budget)?;
+    literals.extend(constraints.into_literals(terms));
+    literals.retain(|&literal| literal != Term::TRUE);
+    literals.sort_unstable();
+    literals.dedup();
+    Ok(literals)
+}

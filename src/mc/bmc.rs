@@ -1,0 +1,65 @@
+//! Bounded model checking (Biere, Cimatti, Clarke and Zhu, TACAS 1999), one step at a time.
+//!
+//! A step that the budget stops can be taken again.
+
+use super::unroll::{Origin, Unrolling};
+use super::worker::{Progress, Search, Worker};
+use crate::budget::{Budget, Stop};
+use crate::smt::{Answer, Solver};
+use crate::term::Term;
+
+/// Unrolling ends at this many terms, which bounds its memory when every step is trivial.
+pub const MOST_TERMS: usize = 300_000;
+
+pub struct Bmc {
+    solver: Solver,
+    run: Unrolling,
+    /// The constraints of the steps that are done.
+    constraints: Vec<Term>,
+    /// How much has been unrolled, in terms visited.
+    size: usize,
+}
+
+impl Bmc {
+    pub fn new(worker: &Worker) -> Self {
+        Bmc {
+            solver: worker.solver(),
+            run: Unrolling::new(Origin::Start),
+            constraints: Vec::new(),
+            size: 0,
+        }
+    }
+}
+
+impl Search for Bmc {
+    fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
+        let step = self.constraints.len();
+        let constraint = self.run.constraint_at(&mut worker.system, step, budget)?;
+        self.solver.assert(&mut worker.system.terms, constraint, budget)?;
+        loop {
+            let (open, system) = (worker.board.open(), &mut worker.system);
+            let failures: Vec<Term> =
+                open.iter().map(|&p| !self.run.at(system, step, system.properties[p])).collect();
+            if self.solver.check_with(&mut system.terms, &[], Some(&failures), budget)?
+                == Answer::Unsat
+            {
+                for (&property, &failure) in open.iter().zip(&failures) {
+                    self.solver.assert(&mut system.terms, !failure, budget)?;
+                    worker.board.record_safe_steps(property, step + 1);
+                }
+                break;
+            }
+            for (&property, &failure) in open.iter().zip(&failures) {
+                if self.solver.holds(&worker.system.terms, failure) {
+                    let formulas = [&self.constraints[..], &[constraint, failure]].concat();
+                    let trace =
+                        self.run.trace(&mut worker.system, &mut self.solver, step + 1, &formulas);
+                    worker.refute(property, trace);
+                }
+            }
+        }
+        self.constraints.push(constraint);
+        self.size += self.run.step_size(step);
+        Ok(if self.size > MOST_TERMS { Progress::Finished } else { Progress::Continuing })
+    }
+}

@@ -1,0 +1,136 @@
+//! What the engines share: proofs so far, and the state of each property.
+//!
+//! Proofs form a list in which each may assume all before it. They are rechecked only when a
+//! verdict needs them. Each property is decided once; later claims about it are ignored.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::Sender;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::recheck::Proof;
+use super::{Engine, Event, Outcome, Verdict};
+use crate::budget::Stop;
+use crate::system::System;
+use crate::term::{Term, TermStore};
+
+pub struct Board<'a> {
+    /// The system as the front end gave it. Every other store grew from a copy of its terms.
+    pub lowered: &'a System,
+    shared: Mutex<Shared>,
+    open_count: AtomicUsize,
+    /// `None` marks the end of the engines' work.
+    events: Sender<Option<Event>>,
+}
+
+struct Shared {
+    terms: TermStore,
+    proofs: Vec<Proof>,
+    rechecked: usize,
+    /// By property: `None` once decided, else the number of steps for which it is known to hold.
+    safe_steps: Vec<Option<usize>>,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(lowered: &'a System, events: Sender<Option<Event>>) -> Self {
+        let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
+        let shared =
+            Shared { terms, proofs: Vec::new(), rechecked: 0, safe_steps: vec![Some(0); count] };
+        Board { lowered, shared: Mutex::new(shared), open_count: count.into(), events }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether every property is decided.
+    pub fn is_finished(&self) -> bool {
+        self.open_count.load(Ordering::Relaxed) == 0
+    }
+
+    /// The undecided properties.
+    pub fn open(&self) -> Vec<usize> {
+        let shared = self.lock();
+        (0..shared.safe_steps.len())
+            .filter(|&property| shared.safe_steps[property].is_some())
+            .collect()
+    }
+
+    /// For an undecided property, the number of steps for which it is known to hold.
+    pub fn safe_steps(&self, property: usize) -> Option<usize> {
+        self.lock().safe_steps[property]
+    }
+
+    pub fn record_safe_steps(&self, property: usize, steps: usize) {
+        if let Some(known) = &mut self.lock().safe_steps[property] {
+            *known = steps.max(*known);
+        }
+    }
+
+    /// Adds a proof whose claims are in `source`, and returns the number of proofs with it.
+    pub fn publish(&self, source: &TermStore, mut proof: Proof) -> usize {
+        let mut shared = self.lock();
+        for claim in &mut proof.claims {
+            *claim = shared.terms.import(source, self.lowered.terms.len(), *claim);
+        }
+        shared.proofs.push(proof);
+        shared.proofs.len()
+    }
+
+    /// Copies into `target` the claims of the proofs after the first `seen`, and counts them in.
+    pub fn claims_since(&self, seen: &mut usize, target: &mut TermStore) -> Vec<Term> {
+        let shared = self.lock();
+        let unseen = &shared.proofs[std::mem::replace(seen, shared.proofs.len())..];
+        let claims = unseen.iter().flat_map(|proof| &proof.claims);
+        claims.map(|&claim| target.import(&shared.terms, self.lowered.terms.len(), claim)).collect()
+    }
+
+    /// The lowered system with the first `count` proofs, and how many of them are rechecked.
+    pub fn evidence(&self, count: usize) -> (System, Vec<Proof>, usize) {
+        let shared = self.lock();
+        let System { first, latches, inputs, constraints, properties, .. } = self.lowered;
+        let system = System {
+            terms: shared.terms.clone(),
+            first: *first,
+            latches: latches.clone(),
+            inputs: inputs.clone(),
+            constraints: constraints.clone(),
+            properties: properties.clone(),
+        };
+        (system, shared.proofs[..count].to_vec(), shared.rechecked.min(count))
+    }
+
+    pub fn record_rechecked(&self, count: usize) {
+        let mut shared = self.lock();
+        shared.rechecked = shared.rechecked.max(count);
+    }
+
+    /// Reports an outcome, unless the property has one.
+    pub fn decide(&self, property: usize, verdict: Verdict, engine: Option<Engine>, depth: usize) {
+        if self.lock().safe_steps[property].take().is_some() {
+            self.send(Some(Event::Decided(property, Outcome { verdict, engine, depth })));
+            self.open_count.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+
+    /// Reports every undecided property as unknown.
+    pub fn give_up(&self, stop: Stop) {
+        for property in self.open() {
+            self.decide(
+                property,
+                Verdict::Unknown(stop),
+                None,
+                self.safe_steps(property).unwrap_or(0),
+            );
+        }
+    }
+
+    /// Tells the reporting thread that no engine is left.
+    pub fn close(&self) {
+        self.send(None);
+    }
+
+    fn send(&self, event: Option<Event>) {
+        // The receiver outlives the board, so this cannot fail.
+        _ = self.events.send(event);
+    }
+}

@@ -1,0 +1,51 @@
+//! From a chain of obligations to a run.
+
+use super::Ic3;
+use super::frames::Cube;
+use crate::budget::{Budget, Stop};
+use crate::mc::unroll::{Origin, Unrolling};
+use crate::mc::worker::Worker;
+use crate::smt::Answer;
+
+impl Ic3 {
+    /// Refutes `property` if it fails at the end of a run whose states lie in the cubes of `path`.
+    /// With no cube, that is a run of one step.
+    pub(super) fn refute_along(
+        &mut self,
+        worker: &mut Worker,
+        property: usize,
+        path: &[Cube],
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let (mut run, mut solver) = (Unrolling::new(Origin::Start), worker.solver());
+        let system = &mut worker.system;
+        // Every state of a cube can go on, so steps are solved one by one, unless they must agree
+        // on the meaning of a function.
+        let is_stepwise = !system.terms.has_functions();
+        let mut formulas = Vec::new();
+        for step in 0..=path.len() {
+            let goal = match path.get(step) {
+                Some(cube) => run.all_at(system, step + 1, cube),
+                None => !run.at(system, step, system.properties[property]),
+            };
+            formulas.extend([run.constraint_at(system, step, budget)?, goal]);
+            if step < path.len() && !is_stepwise {
+                continue;
+            }
+            if solver.check(&mut system.terms, &formulas, budget)? == Answer::Unsat {
+                return if path.is_empty() {
+                    Ok(())
+                } else {
+                    Err(Stop::Incomplete("IC3 lost a counterexample"))
+                };
+            }
+            if step < path.len() {
+                run.freeze(system, &mut solver, step);
+                formulas.clear();
+            }
+        }
+        let trace = run.trace(system, &mut solver, path.len() + 1, &formulas);
+        worker.refute(property, trace);
+        Ok(())
+    }
+}

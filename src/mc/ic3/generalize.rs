@@ -1,0 +1,136 @@
+//! Inductive generalisation: from one blocked cube to a lemma that excludes much more.
+//!
+//! Literals are dropped as in Bradley and Manna's MIC (FMCAD 2007). Two bounds are also replaced
+//! by their sum, which finds relations such as `x <= y` that no single obligation mentions.
+
+use super::Ic3;
+use super::frames::Cube;
+use crate::budget::{Budget, Stop};
+use crate::system::System;
+use crate::term::{Linear, Op, Rational, Relation, Term, TermStore};
+
+/// Sums are tried only in cubes with at most this many bounds.
+const MOST_BOUNDS_TO_COMBINE: usize = 6;
+
+/// A bound as `form relation 0`.
+fn as_inequality(terms: &TermStore, literal: Term) -> Option<(Linear, Relation)> {
+    let Op::Compare(relation @ (Relation::AtMost | Relation::Less)) = terms.op(literal) else {
+        return None;
+    };
+    let mut form = terms.linear(terms.args(literal)[0]);
+    form.constant -= &terms.numbers(literal)[0];
+    if !literal.is_negated() {
+        return Some((form, relation));
+    }
+    form.scale(&Rational::MINUS_ONE);
+    if terms.common_sort(form.keys()) == crate::term::Sort::Int {
+        form.constant += &Rational::ONE;
+        return Some((form, Relation::AtMost));
+    }
+    Some((form, if relation == Relation::Less { Relation::AtMost } else { Relation::Less }))
+}
+
+/// What a literal is about: its left side if it is a bound.
+fn subject(terms: &TermStore, literal: Term) -> Term {
+    if matches!(terms.op(literal), Op::Compare(_)) {
+        terms.args(literal)[0]
+    } else {
+        literal.positive()
+    }
+}
+
+impl Ic3 {
+    /// Generalises a cube blocked at `level`, adds it as high as it holds, and returns that level.
+    pub(super) fn learn(
+        &mut self,
+        system: &mut System,
+        cube: Cube,
+        mut level: usize,
+        budget: &Budget,
+    ) -> Result<usize, Stop> {
+        let mut cube = self.drop_literals(system, cube, level, budget)?;
+        while let Some(wider) = self.combine_two_bounds(system, &cube, level, budget)? {
+            cube = wider;
+        }
+        while level < self.frames.top()
+            && let Some(part) = self.blocked_part(system, &cube, level + 1, budget)?
+        {
+            (cube, level) = (part, level + 1);
+        }
+        for &literal in &cube {
+            *self.usefulness.entry(subject(&system.terms, literal)).or_default() += 1;
+        }
+        self.frames.add(
+            &mut system.terms,
+            &mut self.stepper.step_solver,
+            cube,
+            1..=level,
+            budget,
+        )?;
+        Ok(level)
+    }
+
+    /// A blocked part of any cube, which may have initial states.
+    fn try_block(
+        &mut self,
+        system: &mut System,
+        cube: &[Term],
+        level: usize,
+        budget: &Budget,
+    ) -> Result<Option<Cube>, Stop> {
+        match self.excludes_initial(system, cube, budget)? {
+            Some(_) => self.blocked_part(system, cube, level, budget),
+            None => Ok(None),
+        }
+    }
+
+    fn drop_literals(
+        &mut self,
+        system: &mut System,
+        mut cube: Cube,
+        level: usize,
+        budget: &Budget,
+    ) -> Result<Cube, Stop> {
+        let mut order = cube.clone();
+        order
+            .sort_by_key(|&literal| self.usefulness.get(&subject(&system.terms, literal)).copied());
+        for literal in order {
+            if cube.contains(&literal) {
+                let rest: Cube = cube.iter().copied().filter(|&other| other != literal).collect();
+                cube = self.try_block(system, &rest, level, budget)?.unwrap_or(cube);
+            }
+        }
+        Ok(cube)
+    }
+
+    fn combine_two_bounds(
+        &mut self,
+        system: &mut System,
+        cube: &[Term],
+        level: usize,
+        budget: &Budget,
+    ) -> Result<Option<Cube>, Stop> {
+        let bounds: Vec<_> =
+            cube.iter().filter_map(|&l| Some((l, as_inequality(&system.terms, l)?))).collect();
+        if bounds.len() > MOST_BOUNDS_TO_COMBINE {
+            return Ok(None);
+        }
+        for (position, (a, (a_form, a_relation))) in bounds.iter().enumerate() {
+            for (b, (b_form, b_relation)) in &bounds[..position] {
+                let mut sum = a_form.clone();
+                sum.add_scaled(&Rational::ONE, b_form);
+                if sum.is_constant() {
+                    continue;
+                }
+                let combined = system.terms.compare_to_zero(sum, *a_relation.max(b_relation));
+                let mut wider: Cube =
+                    cube.iter().copied().filter(|other| other != a && other != b).collect();
+                wider.push(combined);
+                if let Some(part) = self.try_block(system, &wider, level, budget)? {
+                    return Ok(Some(part));
+                }
+            }
+        }
+        Ok(None)
+    }
+}

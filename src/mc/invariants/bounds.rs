@@ -1,0 +1,47 @@
+//! Bounds on a linear form, widened through the system's own constants (Blanchet et al., PLDI 2003).
+
+use crate::term::Rational;
+
+/// Proposals that follow the greatest value seen exactly.
+const EXACT_PROPOSALS: u8 = 2;
+/// Proposals in all, after which the form is taken to be unbounded.
+const MOST_PROPOSALS: u8 = 7;
+
+/// An upper bound; a lower one is an upper bound on the negated form.
+#[derive(Clone)]
+pub struct Ceiling {
+    /// At least every value seen, or `None` once given up.
+    limit: Option<Rational>,
+    proposals: u8,
+    was_broken: bool,
+}
+
+impl Ceiling {
+    pub fn at(value: Rational) -> Self {
+        Ceiling { limit: Some(value), proposals: 0, was_broken: true }
+    }
+
+    /// Raises the bound to `value`, and says whether that changed it.
+    pub fn cover(&mut self, value: &Rational) -> bool {
+        let is_broken = self.limit.as_ref().is_some_and(|limit| limit < value);
+        if is_broken {
+            (self.limit, self.was_broken) = (Some(value.clone()), true);
+        }
+        is_broken
+    }
+
+    /// The bound to try next. `thresholds` are sorted.
+    pub fn propose(&mut self, thresholds: &[Rational]) -> Option<&Rational> {
+        if std::mem::take(&mut self.was_broken) {
+            self.proposals += 1;
+            if self.proposals > EXACT_PROPOSALS {
+                let above = |limit: Rational| {
+                    thresholds.get(thresholds.partition_point(|t| *t < limit)).cloned()
+                };
+                self.limit =
+                    self.limit.take().and_then(above).filter(|_| self.proposals <= MOST_PROPOSALS);
+            }
+        }
+        self.limit.as_ref()
+    }
+}

@@ -1,0 +1,167 @@
+//! Invariant generation: the strongest invariant that a family of templates can express.
+//!
+//! Each template starts from false and is weakened to cover every state that it is shown: first
+//! states from simulation, then initial states and successors that the solver finds outside the
+//! candidates (Reps, Sagiv and Yorsh, VMCAI 2004; Kahsai, Ge and Tinelli, NFM 2011). When it finds
+//! none, the candidates are inductive. Stages try richer templates, each building on the last.
+
+mod affine;
+mod bounds;
+mod implications;
+mod templates;
+
+use super::bmc::Bmc;
+use super::induction::Induction;
+use super::simulate::{Walker, relevant_states};
+use super::stepper::{Stepper, claim_about_states};
+use super::worker::{Progress, Search, Worker};
+use crate::budget::{Budget, Stop};
+use crate::smt::Answer;
+use crate::system::System;
+use crate::term::{Term, Value};
+use templates::{STAGES, Templates};
+
+/// Random runs from the start, and their length, before a stage asks the solver.
+const SEED_RUNS: usize = 6;
+const SEED_LENGTH: usize = 24;
+/// Random steps that teach nothing, after which a walk from a solver's state ends.
+const PATIENCE: usize = 6;
+const LONGEST_WALK: usize = 200;
+/// After each stage, the properties are tried by induction up to this depth.
+const INDUCTION_DEPTH: usize = 1;
+
+pub struct Invariants {
+    stage: usize,
+    relevant: Term,
+    walker: Walker,
+}
+
+impl Invariants {
+    pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
+        let relevant = relevant_states(&mut worker.system, budget)?;
+        Ok(Invariants { stage: 0, relevant, walker: Walker::new(&mut worker.system, relevant) })
+    }
+
+    /// Weakens the templates until their candidates are inductive, and returns those.
+    fn fixpoint(
+        &mut self,
+        worker: &mut Worker,
+        templates: &mut Templates,
+        budget: &Budget,
+    ) -> Result<Vec<Term>, Stop> {
+        for _ in 0..SEED_RUNS {
+            let start = self.walker.begin(&worker.system);
+            if let Some(state) = self.walker.step(&worker.system, true, &start, budget)? {
+                self.walk(&worker.system, templates, state, SEED_LENGTH, budget)?;
+            }
+        }
+        let mut stepper = Stepper::new(worker, budget)?;
+        // The same candidates must pass both checks, of the initial states and of a step.
+        let (mut is_step, mut passed) = (false, 0);
+        loop {
+            stepper.take_new_facts(worker, budget)?;
+            let system = &mut worker.system;
+            let candidates = templates.candidates(&mut system.terms, budget)?;
+            let (unrolling, solver, mut assumed) = match is_step {
+                false => (&mut stepper.run, &mut stepper.run_solver, Vec::new()),
+                true => (&mut stepper.step, &mut stepper.step_solver, candidates.clone()),
+            };
+            // Relevant states have only relevant predecessors.
+            assumed.extend(is_step.then_some(self.relevant));
+            assumed.push(unrolling.at(system, 1, self.relevant));
+            let broken: Vec<Term> =
+                candidates.iter().map(|&candidate| !unrolling.at(system, 1, candidate)).collect();
+            if solver.check_with(&mut system.terms, &assumed, Some(&broken), budget)? == Answer::Sat
+            {
+                let state = unrolling.state(system, solver, 1);
+                self.walker.begin(system);
+                self.walk(system, templates, state, PATIENCE, budget)?;
+                passed = 0;
+            } else if passed == 1 {
+                return Ok(candidates);
+            } else {
+                (passed, is_step) = (1, !is_step);
+            }
+        }
+    }
+
+    /// Shows the templates `state` and random successors, until `patience` in a row are no news.
+    fn walk(
+        &mut self,
+        system: &System,
+        templates: &mut Templates,
+        mut state: Vec<Value>,
+        patience: usize,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let mut last_news = 0;
+        for step in 0..LONGEST_WALK {
+            if templates.cover(system, &state, budget)? {
+                last_news = step;
+            }
+            match self.walker.step(system, false, &state, budget)? {
+                Some(next) if step < last_news + patience => state = next,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Claims for the candidates that neither the known facts nor earlier candidates imply.
+    /// Every claim slows every engine's queries.
+    fn new_claims(
+        &self,
+        worker: &mut Worker,
+        candidates: Vec<Term>,
+        budget: &Budget,
+    ) -> Result<Vec<Term>, Stop> {
+        let (mut solver, facts) = (worker.solver(), worker.new_facts(&mut 0));
+        let system = &mut worker.system;
+        let latches: crate::collections::Set<Term> =
+            system.latches.iter().map(|latch| latch.state).collect();
+        let is_about_states = |fact: &Term| {
+            system
+                .terms
+                .variables_of([*fact])
+                .iter()
+                .all(|v| *v == system.first || latches.contains(v))
+        };
+        let given: Vec<Term> = facts
+            .into_iter()
+            .filter(is_about_states)
+            .chain([!system.first, self.relevant])
+            .collect();
+        let given = system.terms.all(given);
+        solver.assert(&mut system.terms, given, budget)?;
+        let mut claims = Vec::new();
+        for candidate in candidates {
+            if solver.check(&mut system.terms, &[!candidate], budget)? == Answer::Sat {
+                solver.assert(&mut system.terms, candidate, budget)?;
+                let conditional = system.terms.implies(self.relevant, candidate);
+                claims.push(claim_about_states(system, conditional));
+            }
+        }
+        Ok(claims)
+    }
+}
+
+impl Search for Invariants {
+    fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
+        let Some(stage) = STAGES.get(self.stage) else { return Ok(Progress::Finished) };
+        self.stage += 1;
+        let mut templates = Templates::new(&mut worker.system, stage);
+        let candidates = self.fixpoint(worker, &mut templates, budget)?;
+        let claims = self.new_claims(worker, candidates, budget)?;
+        if claims.is_empty() && self.stage > 1 {
+            return Ok(Progress::Continuing);
+        }
+        worker.share(claims);
+        let (mut base, mut induction) = (Bmc::new(worker), Induction::new(worker));
+        for _ in 0..=INDUCTION_DEPTH {
+            while induction.advance(worker, budget)? == Progress::Waiting {
+                base.advance(worker, budget)?;
+            }
+        }
+        Ok(Progress::Continuing)
+    }
+}

@@ -1,0 +1,241 @@
+//! Which candidates are tried: the predicates, linear forms and conditions of each stage.
+//!
+//! All of them are read off the system's own terms, and their numbers are capped so that a round
+//! stays affordable on a large model.
+
+use super::affine::AffineHull;
+use super::bounds::Ceiling;
+use super::implications::Implications;
+use crate::budget::{Budget, Stop};
+use crate::collections::Set;
+use crate::mc::simulate::constants_of;
+use crate::mc::unroll::{Origin, Unrolling};
+use crate::system::System;
+use crate::term::{Evaluator, Linear, Model, Op, Rational, Relation, Sort, Term, TermStore, Value};
+
+const MOST_PREDICATES: usize = 1500;
+const MOST_ORDERED_PREDICATES: usize = 200;
+/// Values of one latch that become predicates.
+const MOST_MODES: usize = 12;
+/// Numeric latches up to which all their differences are bounded.
+const MOST_RELATED_LATCHES: usize = 14;
+/// The number of conditions times the number of forms.
+const MOST_CONDITIONAL_BOUNDS: usize = 1500;
+
+/// How rich a stage's templates are.
+pub struct Stage {
+    differences: bool,
+    conditions: bool,
+    implications: bool,
+}
+
+pub const STAGES: [Stage; 3] = [
+    Stage { differences: false, conditions: false, implications: false },
+    Stage { differences: false, conditions: true, implications: false },
+    Stage { differences: true, conditions: true, implications: true },
+];
+
+/// What is known of the numbers in the states where a condition holds.
+struct Region {
+    condition: Term,
+    /// `None` until such a state is seen. There are two ceilings a form: on it and on its negation.
+    numbers: Option<(AffineHull, Vec<[Ceiling; 2]>)>,
+}
+
+pub struct Templates {
+    implications: Implications,
+    ordered: bool,
+    numeric_latches: Vec<Term>,
+    forms: Vec<Term>,
+    thresholds: Vec<Rational>,
+    /// The first has the condition true.
+    regions: Vec<Region>,
+    evaluator: Evaluator,
+}
+
+/// The comparisons of a later step that mention only latches.
+fn comparisons_of_states(system: &mut System) -> Vec<Term> {
+    let mut later = Unrolling::new(Origin::Later);
+    let mut roots: Vec<Term> = system.latches.iter().map(|latch| latch.next).collect();
+    roots.extend([system.constraint()].iter().chain(&system.properties));
+    let roots: Vec<Term> = roots.into_iter().map(|root| later.at(system, 0, root)).collect();
+    let terms = &system.terms;
+    let mut with_inputs: Set<Term> = system.inputs.iter().copied().collect();
+    let mut found = terms.subterms(roots);
+    found.retain(|&term| {
+        if terms.args(term).iter().any(|arg| with_inputs.contains(&arg.positive())) {
+            with_inputs.insert(term);
+        }
+        !with_inputs.contains(&term)
+            && terms.sort(term) == Sort::Bool
+            && terms.args(term).iter().any(|&a| terms.sort(a) != Sort::Bool)
+    });
+    found
+}
+
+/// `latch = c` for each constant that `next` chooses among, if it computes nothing else.
+fn mode_predicates(terms: &mut TermStore, latch: Term, next: Term) -> Vec<Term> {
+    let (mut pending, mut seen, mut modes) = (vec![next], Set::default(), Vec::new());
+    while let Some(term) = pending.pop() {
+        match terms.op(term) {
+            _ if !seen.insert(term) => {}
+            Op::Ite => pending.extend(&terms.args(term)[1..]),
+            Op::Constant if modes.len() < MOST_MODES => modes.push(term),
+            Op::Variable(_) => {}
+            _ => return Vec::new(),
+        }
+    }
+    modes.into_iter().map(|mode| terms.equal(latch, mode)).collect()
+}
+
+fn without_repeats(mut items: Vec<Term>) -> Vec<Term> {
+    let mut seen = Set::default();
+    items.retain(|&item| seen.insert(item));
+    items
+}
+
+impl Templates {
+    pub fn new(system: &mut System, stage: &Stage) -> Self {
+        let comparisons = comparisons_of_states(system);
+        let constants = constants_of(system);
+        let terms = &mut system.terms;
+        let latches_of = |wanted: fn(Sort) -> bool| -> Vec<Term> {
+            system
+                .latches
+                .iter()
+                .map(|latch| latch.state)
+                .filter(|&latch| wanted(terms.sort(latch)))
+                .collect()
+        };
+        let (flags, numeric_latches) =
+            (latches_of(|sort| sort == Sort::Bool), latches_of(Sort::is_numeric));
+        let mut modes = Vec::new();
+        for latch in system.latches.iter().filter(|latch| !flags.contains(&latch.state)) {
+            modes.extend(mode_predicates(terms, latch.state, latch.next));
+        }
+        let mut predicates = without_repeats([&flags[..], &modes, &comparisons].concat());
+        predicates.truncate(if stage.implications {
+            MOST_ORDERED_PREDICATES
+        } else {
+            MOST_PREDICATES
+        });
+
+        let mut forms = numeric_latches.clone();
+        let sides = comparisons.iter().map(|&comparison| terms.args(comparison)[0]);
+        forms.extend(sides.filter(|&side| {
+            terms.op(side) == Op::Sum && terms.args(side).iter().all(|&a| terms.is_variable(a))
+        }));
+        if stage.differences && numeric_latches.len() <= MOST_RELATED_LATCHES {
+            for (position, &a) in numeric_latches.iter().enumerate() {
+                for &b in &numeric_latches[..position] {
+                    if terms.sort(a) == terms.sort(b) {
+                        forms.push(terms.subtract(b, a));
+                    }
+                }
+            }
+        }
+        let forms = without_repeats(forms);
+
+        let mut conditions = vec![Term::TRUE];
+        if stage.conditions && !forms.is_empty() {
+            let all = flags.iter().flat_map(|&flag| [flag, !flag]).chain(modes);
+            conditions.extend(all.take(MOST_CONDITIONAL_BOUNDS / forms.len()));
+        }
+        let near = |constant: &Rational| [-1, 0, 1].map(|offset| constant + &offset.into());
+        let mut thresholds: Vec<Rational> =
+            constants.iter().flat_map(near).flat_map(|t| [-&t, t]).collect();
+        thresholds.sort_unstable();
+        thresholds.dedup();
+        Templates {
+            implications: Implications::new(predicates),
+            ordered: stage.implications,
+            numeric_latches,
+            forms,
+            thresholds,
+            regions: conditions
+                .into_iter()
+                .map(|condition| Region { condition, numbers: None })
+                .collect(),
+            evaluator: Evaluator::default(),
+        }
+    }
+
+    /// Weakens the templates to cover `state`, and says whether any had to be.
+    pub fn cover(
+        &mut self,
+        system: &System,
+        state: &[Value],
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
+        budget
+            .spend((self.implications.size() + 3 * self.regions.len() * self.forms.len()) as u64)?;
+        let (evaluator, no_model) = (&mut self.evaluator, Model::default());
+        evaluator.reset();
+        for (latch, value) in system.latches.iter().zip(state) {
+            evaluator.assign(latch.state, value.clone());
+        }
+        let mut value_of = |term| evaluator.value(&system.terms, &no_model, term).number().clone();
+        let mut is_news = self.implications.cover(|predicate| value_of(predicate).is_one());
+        let values: Vec<[Rational; 2]> =
+            self.forms.iter().map(|&form| value_of(form)).map(|v| [v.clone(), -v]).collect();
+        for region in &mut self.regions {
+            if value_of(region.condition).is_zero() {
+                continue;
+            }
+            let (hull, ceilings) = region.numbers.get_or_insert_with(|| {
+                is_news = true;
+                let ceilings = values.iter().map(|pair| pair.clone().map(Ceiling::at)).collect();
+                (AffineHull::of_point(&self.numeric_latches, &mut value_of), ceilings)
+            });
+            is_news |= hull.cover(&mut value_of);
+            for (ceiling, value) in ceilings.iter_mut().flatten().zip(values.iter().flatten()) {
+                is_news |= ceiling.cover(value);
+            }
+        }
+        Ok(is_news)
+    }
+
+    /// Formulas that hold of every state covered, the simplest first.
+    pub fn candidates(
+        &mut self,
+        terms: &mut TermStore,
+        budget: &Budget,
+    ) -> Result<Vec<Term>, Stop> {
+        let mut found = self.implications.candidates(terms, self.ordered);
+        let (mut unconditional, mut full_rank) = (Set::default(), None);
+        for Region { condition, numbers } in &mut self.regions {
+            let Some((hull, ceilings)) = numbers else {
+                found.push(!*condition);
+                continue;
+            };
+            let mut bodies = Vec::new();
+            // A hull no smaller than the unconditional one says nothing new.
+            if full_rank != Some(hull.rank()) {
+                let equal_to_zero =
+                    |form: &Linear| terms.compare_to_zero(form.clone(), Relation::Equal);
+                bodies.extend(hull.equalities().map(equal_to_zero));
+            }
+            full_rank.get_or_insert(hull.rank());
+            for (&form, [upper, lower]) in self.forms.iter().zip(ceilings) {
+                bodies.extend(
+                    upper
+                        .propose(&self.thresholds)
+                        .map(|limit| terms.compare_to(form, Relation::AtMost, limit)),
+                );
+                bodies.extend(
+                    lower
+                        .propose(&self.thresholds)
+                        .map(|limit| !terms.compare_to(form, Relation::Less, &-limit)),
+                );
+            }
+            budget.spend(40 * bodies.len() as u64)?;
+            bodies.retain(|body| !unconditional.contains(body));
+            if *condition == Term::TRUE {
+                unconditional.extend(bodies.iter().copied());
+            }
+            found.extend(bodies.into_iter().map(|body| terms.implies(*condition, body)));
+        }
+        budget.spend((self.implications.size() + 20 * found.len()) as u64)?;
+        Ok(without_repeats(found))
+    }
+}

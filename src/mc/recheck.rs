@@ -1,0 +1,87 @@
+//! The second look at every proof, in fresh solvers and against the system as lowered.
+//!
+//! Every engine's proof has one form: claims that are k-inductive together (Sheeran, Singh and
+//! Stålmarck, FMCAD 2000). They hold at the first k + 1 steps of every run; and on k + 1 later
+//! steps that repeat no state, they hold at the last if they hold at the others. A shortest run
+//! to a failure repeats no state of the latches that the claims and constraints depend on, so
+//! there is no such run.
+
+use super::unroll::{Origin, Unrolling, latches_in_cone};
+use crate::budget::{Budget, Stop};
+use crate::smt::{Answer, Solver};
+use crate::system::System;
+use crate::term::Term;
+
+/// Formulas over one step, said to be `depth`-inductive together given the proofs before.
+#[derive(Clone)]
+pub struct Proof {
+    pub claims: Vec<Term>,
+    pub depth: usize,
+}
+
+/// Checks all but the first `trusted` proofs, and says what is wrong with the first that fails.
+pub fn first_fault(
+    system: &mut System,
+    proofs: &[Proof],
+    trusted: usize,
+    new_solver: &dyn Fn() -> Solver,
+    budget: &Budget,
+) -> Result<Option<&'static str>, Stop> {
+    let claims_of =
+        |proofs: &[Proof]| proofs.iter().flat_map(|proof| proof.claims.clone()).collect::<Vec<_>>();
+    let mut facts = claims_of(&proofs[..trusted]);
+    for proof in &proofs[trusted..] {
+        if !holds_at_first(system, proof, &facts, &mut new_solver(), budget)? {
+            return Ok(Some("a claim fails on a short run"));
+        }
+        if !is_inductive(system, proof, &facts, &mut new_solver(), budget)? {
+            return Ok(Some("the claims are not inductive"));
+        }
+        facts.extend(&proof.claims);
+    }
+    Ok(None)
+}
+
+fn holds_at_first(
+    system: &mut System,
+    proof: &Proof,
+    facts: &[Term],
+    solver: &mut Solver,
+    budget: &Budget,
+) -> Result<bool, Stop> {
+    let mut run = Unrolling::new(Origin::Start);
+    for step in 0..=proof.depth {
+        let given = [run.constraint_at(system, step, budget)?, run.all_at(system, step, facts)];
+        let claims = run.all_at(system, step, &proof.claims);
+        let given = system.terms.all(given);
+        solver.assert(&mut system.terms, given, budget)?;
+        if solver.check(&mut system.terms, &[!claims], budget)? == Answer::Sat {
+            return Ok(false);
+        }
+        solver.assert(&mut system.terms, claims, budget)?;
+    }
+    Ok(true)
+}
+
+fn is_inductive(
+    system: &mut System,
+    proof: &Proof,
+    facts: &[Term],
+    solver: &mut Solver,
+    budget: &Budget,
+) -> Result<bool, Stop> {
+    let mut window = Unrolling::new(Origin::Later);
+    for step in 0..=proof.depth {
+        let claims = window.all_at(system, step, &proof.claims).negated_if(step == proof.depth);
+        let given = [
+            window.constraint_at(system, step, budget)?,
+            window.all_at(system, step, facts),
+            claims,
+        ];
+        let given = system.terms.all(given);
+        solver.assert(&mut system.terms, given, budget)?;
+    }
+    let compared = latches_in_cone(system, &proof.claims);
+    Ok(window.check_simple_path(system, solver, (proof.depth, &compared), &[], budget)?
+        == Answer::Unsat)
+}

@@ -1,0 +1,192 @@
+//! Engines take turns, by counted work.
+//!
+//! Each engine has a thread, so that it can be suspended in the middle of a query, but only
+//! `jobs` of them run at once. A turn goes to the engine that has had the least work for its
+//! share. With one job, the order of all events therefore depends on no clock.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use super::Engine;
+use super::board::Board;
+use super::worker::{Progress, Search, Worker};
+use crate::budget::{Budget, Stop};
+
+/// The work in one turn. Turns lengthen with the run, since changing costs a cold cache.
+const SHORTEST_TURN: u64 = 100_000;
+const LONGEST_TURN: u64 = 4_000_000;
+
+/// Sets an engine up.
+pub type Start = fn(&mut Worker, &Budget) -> Result<Box<dyn Search>, Stop>;
+
+/// An engine, which is set up at its first turn.
+pub struct Task<'a> {
+    pub engine: Engine,
+    /// Its weight when work is shared out.
+    share: u64,
+    start: Start,
+    running: Option<(Worker<'a>, Box<dyn Search>)>,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(engine: Engine, share: u64, start: Start) -> Self {
+        Task { engine, share, start, running: None }
+    }
+
+    /// Does one step of the engine's work.
+    pub fn advance(&mut self, board: &'a Board<'a>, budget: &Budget) -> Result<Progress, Stop> {
+        let (worker, search) = match &mut self.running {
+            Some(running) => running,
+            None => {
+                let mut worker = Worker::new(self.engine, board);
+                let search = (self.start)(&mut worker, budget)?;
+                self.running.insert((worker, search))
+            }
+        };
+        search.advance(worker, budget)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Ready,
+    Running,
+    Ended(Stop),
+}
+
+struct Turns {
+    /// By task: its status, and its work so far divided by its share.
+    states: Mutex<Vec<(Status, u64)>>,
+    wakers: Vec<Condvar>,
+    jobs: usize,
+    cancelled: AtomicBool,
+}
+
+impl Turns {
+    fn lock(&self) -> MutexGuard<'_, Vec<(Status, u64)>> {
+        self.states.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Fills the free jobs.
+    fn grant(&self, states: &mut [(Status, u64)]) {
+        let running = states.iter().filter(|state| state.0 == Status::Running).count();
+        for _ in running..self.jobs.min(states.len()) {
+            let ready = (0..states.len()).filter(|&task| states[task].0 == Status::Ready);
+            if let Some(task) = ready.min_by_key(|&task| states[task].1) {
+                states[task].0 = Status::Running;
+                self.wakers[task].notify_one();
+            }
+        }
+    }
+
+    fn wait_for_turn(&self, task: usize) -> Result<(), Stop> {
+        drop(self.wakers[task].wait_while(self.lock(), |states| states[task].0 != Status::Running));
+        if self.cancelled.load(Ordering::Relaxed) { Err(Stop::Cancelled) } else { Ok(()) }
+    }
+
+    /// Gives up a turn. Returns whether every task has ended.
+    fn release(&self, task: usize, status: Status, clock: u64) -> bool {
+        let mut states = self.lock();
+        states[task] = (status, clock);
+        self.grant(&mut states);
+        states.iter().all(|state| matches!(state.0, Status::Ended(_)))
+    }
+
+    /// A budget that passes the turn on whenever one is used up.
+    fn paced(self: &Arc<Self>, task: usize, share: u64, budget: &Budget) -> Budget {
+        let (turns, turn_end) = (Arc::clone(self), Cell::new(SHORTEST_TURN));
+        budget.fork(Some(Box::new(move |spent| {
+            if spent < turn_end.get() {
+                return if turns.cancelled.load(Ordering::Relaxed) {
+                    Err(Stop::Cancelled)
+                } else {
+                    Ok(())
+                };
+            }
+            turn_end.set(spent + (spent / 8).clamp(SHORTEST_TURN, LONGEST_TURN));
+            turns.release(task, Status::Ready, spent / share);
+            turns.wait_for_turn(task)
+        })))
+    }
+}
+
+/// Ends a task's turns even if its thread unwinds or never starts, so that no other waits for ever.
+struct Seat<'t, 'a> {
+    turns: &'t Turns,
+    board: &'a Board<'a>,
+    task: usize,
+    stop: Stop,
+}
+
+impl Drop for Seat<'_, '_> {
+    fn drop(&mut self) {
+        if self.board.is_finished() {
+            self.turns.cancelled.store(true, Ordering::Relaxed);
+        }
+        if self.turns.release(self.task, Status::Ended(self.stop), 0) {
+            self.board.close();
+        }
+    }
+}
+
+/// Runs the tasks until every property is decided or none can go on, and says why they stopped.
+/// `listen` runs on this thread meanwhile, and must return once the board is closed.
+pub fn run<'a>(
+    tasks: Vec<Task<'a>>,
+    board: &'a Board<'a>,
+    jobs: usize,
+    budget: &Budget,
+    listen: impl FnOnce(),
+) -> Stop {
+    let exhausted = Stop::Incomplete("the selected engines cannot decide it");
+    if tasks.is_empty() {
+        return exhausted;
+    }
+    let turns = Arc::new(Turns {
+        states: Mutex::new(vec![(Status::Ready, 0); tasks.len()]),
+        wakers: tasks.iter().map(|_| Condvar::new()).collect(),
+        jobs: jobs.max(1),
+        cancelled: AtomicBool::new(false),
+    });
+    turns.grant(&mut turns.lock());
+    std::thread::scope(|scope| {
+        for (index, mut task) in tasks.into_iter().enumerate() {
+            let paced = turns.paced(index, task.share, budget);
+            let stop = Stop::Incomplete("an engine's thread could not run");
+            let seat = Seat { turns: &turns, board, task: index, stop };
+            // If the thread cannot start, dropping the seat records that.
+            _ = std::thread::Builder::new().name(task.engine.name().into()).spawn_scoped(
+                scope,
+                move || {
+                    let mut seat = seat;
+                    seat.stop = work(&mut task, &seat, &paced).err().unwrap_or(Stop::Cancelled);
+                },
+            );
+        }
+        listen();
+    });
+    let reasons = turns.lock().clone().into_iter().filter_map(|state| match state.0 {
+        Status::Ended(stop) if stop != Stop::Cancelled => Some(stop),
+        _ => None,
+    });
+    reasons.min_by_key(|stop| matches!(stop, Stop::Incomplete(_))).unwrap_or(exhausted)
+}
+
+fn work<'a>(task: &mut Task<'a>, seat: &Seat<'_, 'a>, budget: &Budget) -> Result<(), Stop> {
+    seat.turns.wait_for_turn(seat.task)?;
+    while !seat.board.is_finished() {
+        match task.advance(seat.board, budget)? {
+            Progress::Continuing => budget.spend(100)?,
+            Progress::Finished => break,
+            Progress::Waiting => {
+                let is_alive = |state: &&(Status, u64)| !matches!(state.0, Status::Ended(_));
+                if seat.turns.lock().iter().filter(is_alive).count() == 1 {
+                    break;
+                }
+                budget.spend(SHORTEST_TURN)?;
+            }
+        }
+    }
+    Ok(())
+}

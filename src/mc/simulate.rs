@@ -1,0 +1,222 @@
+//! Random simulation: a source of sample states, and an engine for long counterexamples.
+//!
+//! Inputs are drawn from the numbers that the system itself mentions, and each run has its own
+//! temperament, so that both "always" and "almost never" are tried for every Boolean input.
+//! Uninterpreted functions are constantly their default.
+
+use super::unroll::{Origin, Unrolling};
+use super::worker::{Progress, Search, Worker};
+use crate::budget::{Budget, Stop};
+use crate::random::Random;
+use crate::system::{System, Trace};
+use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Value};
+
+/// Draws of the inputs for one step, before the run is given up.
+const ATTEMPTS: usize = 12;
+/// A run ends once a value needs more bits than this.
+const LARGEST_VALUE_BITS: u64 = 200;
+/// The engine's runs hold at most this many input values.
+const LARGEST_TRACE: usize = 1 << 19;
+
+/// The numbers that a system mentions, with 0, in order.
+pub fn constants_of(system: &System) -> Vec<Rational> {
+    let terms = &system.terms;
+    let roots =
+        system.latches.iter().map(|latch| latch.next).chain(system.properties.iter().copied());
+    let subterms = terms.subterms(roots.chain(system.constraints.iter().map(|c| c.holds)));
+    let mentions = subterms
+        .into_iter()
+        .filter(|&term| matches!(terms.op(term), Op::Constant | Op::Compare(_)));
+    let mut constants: Vec<Rational> =
+        mentions.map(|term| terms.numbers(term)[0].clone()).collect();
+    constants.push(Rational::ZERO);
+    constants.sort_unstable();
+    constants.dedup();
+    constants
+}
+
+/// The states that still matter. Models often track "the environment has behaved so far" in a
+/// latch; once such a latch has flipped it stays so, and every property holds.
+pub fn relevant_states(system: &mut System, budget: &Budget) -> Result<Term, Stop> {
+    let mut later = Unrolling::new(Origin::Later);
+    let mut literals = Vec::new();
+    for latch in system.latches.clone() {
+        let next = later.at(system, 0, latch.next);
+        let implied = |literal: &Term| {
+            system.terms.conjuncts(next.negated_if(literal.is_negated())).contains(literal)
+        };
+        if system.terms.sort(latch.state) == Sort::Bool
+            && let Some(literal) = [latch.state, !latch.state].into_iter().find(implied)
+        {
+            let mut flipped = Substitution::default();
+            flipped.bind(system.first, Term::FALSE);
+            flipped.bind(literal, Term::FALSE);
+            if system
+                .properties
+                .iter()
+                .all(|&property| flipped.apply(&mut system.terms, property) == Term::TRUE)
+            {
+                literals.push(literal);
+            }
+            budget.spend(50 * flipped.size() as u64)?;
+        }
+    }
+    Ok(system.terms.all(literals))
+}
+
+/// Takes random steps.
+pub struct Walker {
+    random: Random,
+    evaluator: Evaluator,
+    constants: Vec<Rational>,
+    /// What a step must satisfy: the constraints, and that its successor is relevant.
+    admissible: Term,
+    step_cost: u64,
+    /// By input: in how many of a hundred draws it is true or, if it is a number, keeps its value.
+    temperament: Vec<usize>,
+    /// The inputs of the last step.
+    pub inputs: Vec<Value>,
+}
+
+impl Walker {
+    /// A walker that keeps to the `relevant` states.
+    pub fn new(system: &mut System, relevant: Term) -> Self {
+        let mut advance = Substitution::default();
+        system.latches.iter().for_each(|latch| advance.bind(latch.state, latch.next));
+        let (constraint, stays) = (system.constraint(), advance.apply(&mut system.terms, relevant));
+        let size =
+            system.cone(system.properties.iter().copied()).into_iter().filter(|&used| used).count();
+        Walker {
+            random: Random::new(0),
+            evaluator: Evaluator::default(),
+            constants: constants_of(system),
+            admissible: system.terms.and(constraint, stays),
+            step_cost: 20 + 3 * size as u64,
+            temperament: Vec::new(),
+            inputs: system
+                .inputs
+                .iter()
+                .map(|&input| Value::default_of(system.terms.sort(input)))
+                .collect(),
+        }
+    }
+
+    /// Draws the temperament of a new run, and returns values for the latches to start with.
+    pub fn begin(&mut self, system: &System) -> Vec<Value> {
+        let sparse = 100 / system.inputs.len().clamp(2, 50);
+        let choices: &[usize] = match self.random.below(4) {
+            0 => &[50],
+            1 => &[sparse],
+            2 => &[0, sparse, 50],
+            _ => &[0, 3, 50, 97, 100],
+        };
+        self.temperament = system.inputs.iter().map(|_| *self.random.pick(choices)).collect();
+        system.latches.iter().map(|latch| self.draw(system.terms.sort(latch.state))).collect()
+    }
+
+    /// Takes an admissible step from `state`, if a few draws find one, and returns its successor.
+    pub fn step(
+        &mut self,
+        system: &System,
+        is_first: bool,
+        state: &[Value],
+        budget: &Budget,
+    ) -> Result<Option<Vec<Value>>, Stop> {
+        for attempt in 0..ATTEMPTS {
+            budget.spend(self.step_cost)?;
+            self.draw_inputs(system, is_first || attempt > 0, attempt >= ATTEMPTS / 2);
+            self.evaluator.reset();
+            self.evaluator.assign(system.first, Value::Bool(is_first));
+            let latches = system.latches.iter().map(|latch| &latch.state).zip(state);
+            for (&variable, value) in latches.chain(system.inputs.iter().zip(&self.inputs)) {
+                self.evaluator.assign(variable, value.clone());
+            }
+            if self.value(system, self.admissible).is_true() {
+                let next: Vec<Value> =
+                    system.latches.iter().map(|latch| self.value(system, latch.next)).collect();
+                return Ok(next
+                    .iter()
+                    .all(|value| value.number().bits() <= LARGEST_VALUE_BITS)
+                    .then_some(next));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The value of `term` at the last step.
+    pub fn value(&mut self, system: &System, term: Term) -> Value {
+        self.evaluator.value(&system.terms, &Model::default(), term)
+    }
+
+    fn draw_inputs(&mut self, system: &System, renew_numbers: bool, ignore_temperament: bool) {
+        for (position, &input) in system.inputs.iter().enumerate() {
+            let percent = match ignore_temperament {
+                true => *self.random.pick(&[5, 50]),
+                false => self.temperament[position],
+            };
+            let outcome = self.random.chance(percent);
+            match system.terms.sort(input) {
+                Sort::Bool => self.inputs[position] = Value::Bool(outcome),
+                sort if renew_numbers || !outcome => self.inputs[position] = self.draw(sort),
+                _ => {}
+            }
+        }
+    }
+
+    fn draw(&mut self, sort: Sort) -> Value {
+        let number = match self.random.below(4) {
+            0 => self.random.pick(&self.constants) + &self.random.between(-1, 1).into(),
+            1 => self.random.between(-8, 24).into(),
+            _ => self.random.between(0, 4).into(),
+        };
+        match sort {
+            Sort::Bool => Value::Bool(self.random.chance(50)),
+            Sort::Real => Value::Number(&number / &(*self.random.pick(&[1, 1, 2, 10])).into()),
+            Sort::Int => Value::Number(number.floor()),
+            Sort::BitVec(width) => {
+                Value::Number(number.floor().rem_euclid(&Rational::power_of_two(width)))
+            }
+            Sort::Opaque(_) => Value::Number(number.floor().abs()),
+        }
+    }
+}
+
+/// The engine: runs of growing length, in Luby's order, so that short failures are met first.
+pub struct Simulation {
+    walker: Walker,
+    runs: usize,
+}
+
+impl Simulation {
+    pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
+        let relevant = relevant_states(&mut worker.system, budget)?;
+        Ok(Simulation { walker: Walker::new(&mut worker.system, relevant), runs: 0 })
+    }
+}
+
+impl Search for Simulation {
+    fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
+        self.runs += 1;
+        let system = &worker.system;
+        let length = (16 << self.runs.trailing_zeros().min(20))
+            .min(LARGEST_TRACE / (system.inputs.len() + 1));
+        let mut open = worker.board.open();
+        let mut state = self.walker.begin(system);
+        let mut trace = Trace { initial: state.clone(), ..Trace::default() };
+        while trace.steps.len() < length.max(1)
+            && let Some(next) = self.walker.step(system, trace.steps.is_empty(), &state, budget)?
+        {
+            trace.steps.push(self.walker.inputs.clone());
+            for property in
+                open.extract_if(.., |p| !self.walker.value(system, system.properties[*p]).is_true())
+            {
+                worker.refute(property, trace.clone());
+            }
+            if open.is_empty() {
+                break;
+            }
+            state = next;
+        }
+        Ok(Progress::Continuing)
+    }
+}

@@ -1,0 +1,174 @@
+//! Consecutive steps of a system, as terms.
+//!
+//! A latch at a later step *is* its next-state term at the step before, so constants fold through
+//! time and the solver sees only the cone of each query.
+
+use crate::budget::{Budget, Stop};
+use crate::collections::Map;
+use crate::smt::{Answer, Solver};
+use crate::system::{System, Trace};
+use crate::term::{FunctionTables, Op, Substitution, Term, Value};
+
+/// Where step 0 lies in a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// It is the first step.
+    Start,
+    /// It is any step but the first, in any state.
+    Later,
+}
+
+struct Step {
+    substitution: Substitution,
+    latches: Vec<Term>,
+    inputs: Vec<Term>,
+}
+
+/// Step 0 uses the system's own variables; later steps get new inputs.
+pub struct Unrolling {
+    origin: Origin,
+    steps: Vec<Step>,
+}
+
+impl Unrolling {
+    pub fn new(origin: Origin) -> Self {
+        Unrolling { origin, steps: Vec::new() }
+    }
+
+    /// `term` as it is at `step`.
+    pub fn at(&mut self, system: &mut System, step: usize, term: Term) -> Term {
+        while self.steps.len() <= step {
+            self.extend(system);
+        }
+        self.steps[step].substitution.apply(&mut system.terms, term)
+    }
+
+    /// The conjunction of `formulas` at `step`.
+    pub fn all_at(&mut self, system: &mut System, step: usize, formulas: &[Term]) -> Term {
+        let conjuncts: Vec<Term> =
+            formulas.iter().map(|&formula| self.at(system, step, formula)).collect();
+        system.terms.all(conjuncts)
+    }
+
+    /// The constraints at `step`. This is where the cost of building the step is charged.
+    pub fn constraint_at(
+        &mut self,
+        system: &mut System,
+        step: usize,
+        budget: &Budget,
+    ) -> Result<Term, Stop> {
+        let constraint = system.constraint();
+        let constraint = self.at(system, step, constraint);
+        budget.spend(60 * self.step_size(step) as u64)?;
+        Ok(constraint)
+    }
+
+    /// About how many terms were visited to build `step`.
+    pub fn step_size(&self, step: usize) -> usize {
+        8 + self.steps[step.saturating_sub(1)].substitution.size()
+    }
+
+    fn extend(&mut self, system: &mut System) {
+        let System { terms, latches: memory, inputs, .. } = system;
+        let (latches, inputs): (Vec<Term>, Vec<Term>) = match self.steps.last_mut() {
+            None => (memory.iter().map(|latch| latch.state).collect(), inputs.clone()),
+            Some(last) => (
+                memory.iter().map(|latch| last.substitution.apply(terms, latch.next)).collect(),
+                inputs.iter().map(|&input| terms.variable(terms.sort(input))).collect(),
+            ),
+        };
+        self.push_step(system, latches, inputs);
+    }
+
+    fn push_step(&mut self, system: &System, latches: Vec<Term>, inputs: Vec<Term>) {
+        let mut substitution = Substitution::default();
+        substitution
+            .bind(system.first, (self.steps.is_empty() && self.origin == Origin::Start).into());
+        let variables = system.latches.iter().map(|latch| &latch.state).chain(&system.inputs);
+        for (&variable, &image) in variables.zip(latches.iter().chain(&inputs)) {
+            substitution.bind(variable, image);
+        }
+        self.steps.push(Step { substitution, latches, inputs });
+    }
+
+    /// The values of the latches at `step`, in the solver's model.
+    pub fn state(&mut self, system: &mut System, solver: &mut Solver, step: usize) -> Vec<Value> {
+        self.at(system, step, Term::TRUE);
+        self.steps[step].latches.iter().map(|&latch| solver.value(&system.terms, latch)).collect()
+    }
+
+    /// Fixes every choice of `step` as in the solver's model, and so the state after it. Steps
+    /// are frozen in order.
+    pub fn freeze(&mut self, system: &mut System, solver: &mut Solver, step: usize) {
+        self.at(system, step + 1, Term::TRUE);
+        self.steps.truncate(step + 2);
+        let terms = &mut system.terms;
+        let mut fix =
+            |term: &mut Term| *term = terms.constant(terms.sort(*term), solver.value(terms, *term));
+        let Step { substitution, latches, inputs } = &mut self.steps[step];
+        *substitution = Substitution::default();
+        latches.iter_mut().chain(inputs).for_each(&mut fix);
+        let Some(Step { mut latches, inputs, .. }) = self.steps.pop() else { return };
+        latches.iter_mut().for_each(fix);
+        self.push_step(system, latches, inputs);
+    }
+
+    /// The first `length` steps of the solver's model, in which `formulas` are what matters.
+    pub fn trace(
+        &mut self,
+        system: &mut System,
+        solver: &mut Solver,
+        length: usize,
+        formulas: &[Term],
+    ) -> Trace {
+        let initial = self.state(system, solver, 0);
+        let terms = &system.terms;
+        let mut values =
+            |of: &[Term]| of.iter().map(|&term| solver.value(terms, term)).collect::<Vec<_>>();
+        let steps = self.steps[..length].iter().map(|step| values(&step.inputs)).collect();
+        let mut functions = FunctionTables::default();
+        for term in terms.subterms(formulas.iter().copied()) {
+            if let Op::Apply(function) = terms.op(term) {
+                functions.insert((function, values(terms.args(term))), values(&[term]).remove(0));
+            }
+        }
+        Trace { initial, steps, functions }
+    }
+
+    /// Checks `assumptions` over paths whose steps `0..=last` all differ in the latches at
+    /// positions `compared` (de Moura, Rueß and Sorea, CAV 2003). Two steps are told to differ only
+    /// once a model repeats them, and stay so in this solver.
+    pub fn check_simple_path(
+        &mut self,
+        system: &mut System,
+        solver: &mut Solver,
+        (last, compared): (usize, &[usize]),
+        assumptions: &[Term],
+        budget: &Budget,
+    ) -> Result<Answer, Stop> {
+        self.at(system, last, Term::TRUE);
+        let terms = &mut system.terms;
+        while solver.check(terms, assumptions, budget)? == Answer::Sat {
+            budget.spend(50 * (last * compared.len()) as u64)?;
+            let mut seen: Map<Vec<Value>, &Step> = Map::default();
+            let repeat = self.steps[..=last].iter().find_map(|step| {
+                let state = compared.iter().map(|&latch| solver.value(terms, step.latches[latch]));
+                seen.insert(state.collect(), step).map(|earlier| (earlier, step))
+            });
+            let Some((a, b)) = repeat else { return Ok(Answer::Sat) };
+            let same: Vec<Term> =
+                compared.iter().map(|&i| terms.equal(a.latches[i], b.latches[i])).collect();
+            let same = terms.all(same);
+            solver.assert(terms, !same, budget)?;
+        }
+        Ok(Answer::Unsat)
+    }
+}
+
+/// The positions of the latches that `roots` or the constraints depend on.
+pub fn latches_in_cone(system: &System, roots: &[Term]) -> Vec<usize> {
+    let in_cone = system.cone(roots.iter().copied());
+    (0..system.latches.len())
+        .filter(|&latch| in_cone[system.latches[latch].state.index()])
+        .collect()
+}

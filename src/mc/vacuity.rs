@@ -1,0 +1,35 @@
+//! Looks for constraints that leave no run, under which every property holds for no good reason.
+//!
+//! The search is short and has a fixed allowance, so it finds contradictions near the start only.
+
+use super::unroll::{Origin, Unrolling};
+use crate::budget::{Budget, Stop};
+use crate::smt::{Answer, Solver};
+use crate::system::System;
+
+const LONGEST_RUN: usize = 16;
+/// Work allowed after the first step, which is always decided.
+const ALLOWANCE: u64 = 200_000;
+
+/// The least length that no run has, if one is found.
+pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Option<usize>, Stop> {
+    if system.constraints.is_empty() {
+        return Ok(None);
+    }
+    let mut system = System { properties: Vec::new(), ..system.clone() }.sliced();
+    let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
+    let mut search = |steps: std::ops::Range<usize>| {
+        for step in steps {
+            let constraint = run.constraint_at(&mut system, step, budget)?;
+            solver.assert(&mut system.terms, constraint, budget)?;
+            if solver.check(&mut system.terms, &[], budget)? == Answer::Unsat {
+                return Ok(Some(step + 1));
+            }
+        }
+        Ok(None)
+    };
+    match search(0..1)? {
+        None => Ok(budget.limited(ALLOWANCE, || search(1..LONGEST_RUN))?.flatten()),
+        found => Ok(found),
+    }
+}

@@ -1,0 +1,94 @@
+//! An engine's view of the job: its own copy of the system, and the way to report results.
+
+use super::board::Board;
+use super::recheck::{self, Proof};
+use super::{Engine, Verdict};
+use crate::budget::{Budget, Stop};
+use crate::smt::Solver;
+use crate::system::{System, Trace};
+use crate::term::Term;
+
+/// What an engine can say after one step of its work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// There is more to do.
+    Continuing,
+    /// Nothing can be done until another engine gets further.
+    Waiting,
+    /// There is nothing more to try.
+    Finished,
+}
+
+/// An engine.
+pub trait Search: Send {
+    /// Does one step of work. The budget's pacer may suspend it anywhere in between.
+    fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop>;
+}
+
+pub struct Worker<'a> {
+    pub engine: Engine,
+    /// The sliced system. Its variables and first terms are those of the lowered one.
+    pub system: System,
+    pub board: &'a Board<'a>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(engine: Engine, board: &'a Board<'a>) -> Self {
+        Worker { engine, system: board.lowered.sliced(), board }
+    }
+
+    /// A solver for this engine. All of them are made here.
+    pub fn solver(&self) -> Solver {
+        Solver::new()
+    }
+
+    /// Formulas proved to hold at every step, from the proofs after the first `seen`.
+    pub fn new_facts(&mut self, seen: &mut usize) -> Vec<Term> {
+        self.board.claims_since(seen, &mut self.system.terms)
+    }
+
+    /// Shares formulas that are inductive together, given what has been shared before.
+    pub fn share(&self, claims: Vec<Term>) {
+        if !claims.is_empty() {
+            self.board.publish(&self.system.terms, Proof { claims, depth: 1 });
+        }
+    }
+
+    /// Reports `properties` as valid, if the recheck finds them `depth`-inductive given what has
+    /// been shared. The user is told `shown_depth`, which is how deep the engine went.
+    pub fn prove(
+        &self,
+        properties: &[usize],
+        depth: usize,
+        shown_depth: usize,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        if properties.is_empty() {
+            return Ok(());
+        }
+        let claims = properties.iter().map(|&property| self.system.properties[property]).collect();
+        let count = self.board.publish(&self.system.terms, Proof { claims, depth });
+        let (mut system, proofs, rechecked) = self.board.evidence(count);
+        let verdict =
+            match recheck::first_fault(&mut system, &proofs, rechecked, &|| self.solver(), budget)?
+            {
+                Some(fault) => {
+                    Verdict::InternalError(format!("a proof failed its recheck: {fault}"))
+                }
+                None => {
+                    self.board.record_rechecked(count);
+                    Verdict::Valid
+                }
+            };
+        for &property in properties {
+            self.board.decide(property, verdict.clone(), Some(self.engine), shown_depth);
+        }
+        Ok(())
+    }
+
+    /// Reports a run of this worker's system at whose last step `property` fails.
+    pub fn refute(&self, property: usize, trace: Trace) {
+        let (length, trace) = (trace.steps.len(), trace.widened(&self.system, self.board.lowered));
+        self.board.decide(property, Verdict::Falsified(trace), Some(self.engine), length);
+    }
+}

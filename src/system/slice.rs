@@ -1,0 +1,39 @@
+//! The cone of influence: the part of a system that some formulas depend on, at any step.
+
+use super::System;
+use crate::collections::Map;
+use crate::term::Term;
+
+impl System {
+    /// By node: whether `roots` or the constraints depend on it, now or through latches.
+    pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>) -> Vec<bool> {
+        let next_of: Map<Term, Term> =
+            self.latches.iter().map(|latch| (latch.state, latch.next)).collect();
+        let mut in_cone = vec![false; self.terms.len()];
+        let mut pending: Vec<Term> = roots.into_iter().collect();
+        pending.extend(self.constraints.iter().map(|constraint| constraint.holds));
+        while let Some(term) = pending.pop() {
+            if !std::mem::replace(&mut in_cone[term.index()], true) {
+                pending.extend(self.terms.args(term));
+                if self.terms.is_variable(term) {
+                    pending.extend(next_of.get(&term.positive()));
+                }
+            }
+        }
+        in_cone
+    }
+
+    /// This system without the latches and inputs that no property or constraint depends on.
+    pub(crate) fn sliced(&self) -> System {
+        let in_cone = self.cone(self.properties.iter().copied());
+        let mut slice = self.clone();
+        slice.latches.retain(|latch| in_cone[latch.state.index()]);
+        slice.inputs.retain(|input| in_cone[input.index()]);
+        slice
+    }
+
+    /// The conjunction of the constraints.
+    pub(crate) fn constraint(&mut self) -> Term {
+        self.terms.all(self.constraints.iter().map(|constraint| constraint.holds))
+    }
+}
