@@ -19,8 +19,6 @@ mod smt;
 
 mod interp;
 
-mod bv;
-
 mod system;
 
 mod mc;

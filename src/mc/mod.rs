@@ -13,12 +13,16 @@ mod outcome;
 mod recheck;
 mod schedule;
 mod simulate;
+mod smooth;
 mod stepper;
+#[cfg(test)]
+mod tests;
 mod unroll;
 mod vacuity;
 mod worker;
 
 pub use outcome::{Engine, Event, Options, Outcome, Verdict};
+pub use smooth::smooth;
 
 use std::sync::mpsc;
 

@@ -22,14 +22,15 @@ impl Ic3 {
         // Every state of a cube can go on, so steps are solved one by one, unless they must agree
         // on the meaning of a function.
         let is_stepwise = !system.terms.has_functions();
-        let mut formulas = Vec::new();
+        let (mut formulas, mut frozen) = (Vec::new(), 0);
         for step in 0..=path.len() {
             let goal = match path.get(step) {
                 Some(cube) => run.all_at(system, step + 1, cube),
                 None => !run.at(system, step, system.properties[property]),
             };
             formulas.extend([run.constraint_at(system, step, budget)?, goal]);
-            if step < path.len() && !is_stepwise {
+            // An empty cube stands for some state, not for every state.
+            if path.get(step).is_some_and(|cube| cube.is_empty() || !is_stepwise) {
                 continue;
             }
             if solver.check(&mut system.terms, &formulas, budget)? == Answer::Unsat {
@@ -40,7 +41,8 @@ impl Ic3 {
                 };
             }
             if step < path.len() {
-                run.freeze(system, &mut solver, step);
+                (frozen..=step).for_each(|step| run.freeze(system, &mut solver, step));
+                frozen = step + 1;
                 formulas.clear();
             }
         }
