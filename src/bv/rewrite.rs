@@ -68,19 +68,22 @@ impl Rules {
     }
 
     /// The polynomial of an arithmetic node, from those of its arguments.
-    fn expand(&self, terms: &TermStore, word: Term) -> Option<Polynomial> {
-        let (Op::Bits(op), args) = (terms.op(word), terms.args(word)) else { return None };
+    fn expand(&self, terms: &mut TermStore, word: Term) -> Option<Polynomial> {
+        let Op::Bits(op) = terms.op(word) else { return None };
+        let (args, width) = (terms.args(word).to_vec(), terms.width(word));
         let operand = |position: usize| self.polynomial(terms, args[position]);
-        let constant = |value: Rational| Polynomial::constant(terms.width(word), value);
         let polynomial = match op {
             BitOp::Add => operand(0).plus(&operand(1)),
             BitOp::Subtract => operand(0).plus(&operand(1).negated()),
             BitOp::Multiply => operand(0).times(&operand(1)),
             BitOp::Negate => operand(0).negated(),
-            BitOp::Not => operand(0).negated().plus(&constant(Rational::MINUS_ONE)),
+            BitOp::Not => {
+                operand(0).negated().plus(&Polynomial::constant(width, Rational::MINUS_ONE))
+            }
             BitOp::ShiftLeft => {
-                let distance = terms.as_constant(args[1])?.to_i64()?.min(terms.width(word).into());
-                operand(0).times(&constant(Rational::power_of_two(distance as u32)))
+                let one = terms.word(width, &Rational::ONE);
+                let power = terms.bit_op(op, &[one, args[1]]);
+                self.polynomial(terms, args[0]).times(&self.polynomial(terms, power))
             }
             _ => return None,
         };

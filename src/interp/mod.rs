@@ -1,5 +1,18 @@
-//! Model-based projection.
+//! Model-based projection, quantifier elimination and Craig interpolation.
 
+mod colour;
+mod cover;
+mod eliminate;
+mod farkas;
+mod interpolate;
 mod project;
+mod quantifiers;
+mod simplify;
+#[cfg(test)]
+mod tests;
 
+pub use eliminate::eliminate;
+pub use interpolate::sequence_interpolants;
 pub use project::project;
+pub use quantifiers::Quantifiers;
+pub use simplify::simplify;

@@ -26,11 +26,12 @@ impl Definitions {
     }
 
     /// Solves equations among the conjuncts of `formula`, and gives what remains of it. The
-    /// formula must hold for good, and the solver must not have seen its variables.
+    /// `solvable` variables must occur in nothing else that is not expanded.
     pub fn solve(
         &mut self,
         terms: &mut TermStore,
         formula: Term,
+        solvable: &dyn Fn(Term) -> bool,
         budget: &Budget,
     ) -> Result<Term, Stop> {
         let mut formula = self.expand(terms, formula);
@@ -38,7 +39,8 @@ impl Definitions {
             let mut candidates = Map::default();
             let mut order = Vec::new();
             for conjunct in terms.conjuncts(formula) {
-                if let Some((variable, value)) = solution(terms, conjunct, &candidates) {
+                let is_open = |variable| solvable(variable) && !candidates.contains_key(&variable);
+                if let Some((variable, value)) = solution(terms, conjunct, is_open) {
                     candidates.insert(variable, value);
                     order.push(variable);
                 }
@@ -59,9 +61,13 @@ impl Definitions {
     }
 }
 
-/// A variable that is not `taken`, and the value that `literal` forces on it.
-fn solution(terms: &mut TermStore, literal: Term, taken: &Map<Term, Term>) -> Option<(Term, Term)> {
-    let is_free = |term: Term| terms.is_variable(term) && !taken.contains_key(&term);
+/// A variable that `is_open`, and the value that `literal` forces on it.
+fn solution(
+    terms: &mut TermStore,
+    literal: Term,
+    is_open: impl Fn(Term) -> bool,
+) -> Option<(Term, Term)> {
+    let is_free = |term: Term| terms.is_variable(term) && is_open(term);
     match (terms.op(literal), terms.args(literal), literal.is_negated()) {
         (Op::Variable(_), _, negated) if is_free(literal.positive()) => {
             Some((literal.positive(), (!negated).into()))

@@ -9,18 +9,38 @@ use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore, Value};
 
-/// Finished literals over kept variables, and linear constraints that may still have others.
+/// What implies the formulas.
+pub struct Implicant {
+    /// Finished literals, over kept variables.
+    pub literals: Vec<Term>,
+    /// Linear constraints, which may still have other variables.
+    pub constraints: Constraints,
+    /// The variables that were replaced by their values.
+    pub pinned: Vec<Term>,
+}
+
+/// An implicant of `formulas` that is true in `model`.
 pub fn implicant(
     terms: &mut TermStore,
     formulas: &[Term],
     model: &mut dyn FnMut(&TermStore, Term) -> Value,
     keep: &dyn Fn(Term) -> bool,
     budget: &Budget,
-) -> Result<(Vec<Term>, Constraints), Stop> {
-    let (justified, forms, grounded, literals, constraints) = Default::default();
+) -> Result<Implicant, Stop> {
+    let (justified, forms, grounded, literals, constraints, pinned) = Default::default();
     let pending = formulas.to_vec();
-    let mut walk =
-        Walk { terms, model, keep, pending, justified, forms, grounded, literals, constraints };
+    let mut walk = Walk {
+        terms,
+        model,
+        keep,
+        pending,
+        justified,
+        forms,
+        grounded,
+        literals,
+        constraints,
+        pinned,
+    };
     while let Some(formula) = walk.pending.pop() {
         if walk.justified.insert(formula) {
             budget.spend(40)?;
@@ -28,7 +48,7 @@ pub fn implicant(
         }
     }
     budget.spend(60 * (walk.forms.len() + walk.grounded.len()) as u64)?;
-    Ok((walk.literals, walk.constraints))
+    Ok(Implicant { literals: walk.literals, constraints: walk.constraints, pinned: walk.pinned })
 }
 
 struct Walk<'a> {
@@ -44,6 +64,7 @@ struct Walk<'a> {
     grounded: Map<Term, Term>,
     literals: Vec<Term>,
     constraints: Constraints,
+    pinned: Vec<Term>,
 }
 
 impl Walk<'_> {
@@ -224,6 +245,7 @@ impl Walk<'_> {
     /// The value of `variable`, which linear constraints must then use as well.
     fn pin(&mut self, variable: Term) -> Term {
         let (sort, value) = (self.terms.sort(variable), (self.model)(self.terms, variable));
+        self.pinned.push(variable);
         if sort.is_numeric() {
             let mut difference = self.operand(variable, true);
             difference.constant -= value.number();

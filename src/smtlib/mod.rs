@@ -1,0 +1,20 @@
+//! SMT-LIB 2.6 (Barrett, Fontaine and Tinelli): reading, running and writing scripts.
+//!
+//! Nothing here does I/O, and nothing recurses on the depth of a term.
+
+mod commands;
+mod elaborate;
+mod lexer;
+mod operators;
+mod print;
+mod queries;
+mod reader;
+mod scope;
+mod stack;
+#[cfg(test)]
+mod tests;
+mod transcript;
+mod words;
+
+pub use commands::Interpreter;
+pub use transcript::{Transcript, logic_of};

@@ -1,0 +1,275 @@
+//! Terms, sorts and values as SMT-LIB text that any solver reads, with shared subterms named once.
+//!
+//! Integers are converted explicitly where they meet reals, and division says what it gives for a
+//! zero divisor, so the text means exactly what the term does.
+
+use super::lexer::is_simple_symbol;
+use super::words::NAMED;
+use crate::collections::{Map, Set};
+use crate::term::{BitOp, Function, Op, Rational, Relation, Sort, Term, TermStore, Value};
+
+/// The names of variables, functions and sorts. Those without one are printed by number.
+#[derive(Default)]
+pub struct Symbols {
+    variables: Map<Term, Box<str>>,
+    functions: Map<Function, Box<str>>,
+    sorts: Vec<Box<str>>,
+}
+
+/// `name`, between bars if it needs them.
+pub fn quote(name: &str) -> String {
+    let reserved = ["_", "!", "as", "let", "exists", "forall", "match", "par"].contains(&name);
+    if is_simple_symbol(name) && !reserved { name.to_owned() } else { format!("|{name}|") }
+}
+
+fn number(sort: Sort, value: &Rational) -> String {
+    let magnitude = match (sort, value.abs()) {
+        (Sort::Int, whole) => whole.to_string(),
+        (_, whole) if whole.is_integer() => format!("{whole}.0"),
+        (_, fraction) => format!("(/ {}.0 {}.0)", fraction.numerator(), fraction.denominator()),
+    };
+    if value.is_negative() { format!("(- {magnitude})") } else { magnitude }
+}
+
+impl Symbols {
+    /// Names a variable.
+    pub fn name_variable(&mut self, variable: Term, name: &str) {
+        self.variables.insert(variable, name.into());
+    }
+
+    /// Names a function.
+    pub fn name_function(&mut self, function: Function, name: &str) {
+        self.functions.insert(function, name.into());
+    }
+
+    /// A new opaque sort with this name.
+    pub fn new_sort(&mut self, name: &str) -> Sort {
+        self.sorts.push(name.into());
+        Sort::Opaque(self.sorts.len() as u32 - 1)
+    }
+
+    /// The name of a variable, or of a node that has been given a definition.
+    pub fn node(&self, term: Term) -> String {
+        self.variables.get(&term).map_or_else(|| format!("t!{}", term.index()), |name| quote(name))
+    }
+
+    /// The name of a function.
+    pub fn function(&self, function: Function) -> String {
+        self.functions.get(&function).map_or_else(|| format!("f!{}", function.0), |n| quote(n))
+    }
+
+    /// The name of a sort.
+    pub fn sort(&self, sort: Sort) -> String {
+        match sort {
+            Sort::Bool | Sort::Int | Sort::Real => format!("{sort:?}"),
+            Sort::BitVec(width) => format!("(_ BitVec {width})"),
+            Sort::Opaque(id) => {
+                self.sorts.get(id as usize).map_or_else(|| format!("S!{id}"), |name| quote(name))
+            }
+        }
+    }
+
+    /// A value of `sort`.
+    pub fn value(&self, sort: Sort, value: &Value) -> String {
+        match sort {
+            Sort::Bool => value.is_true().to_string(),
+            Sort::Int | Sort::Real => number(sort, value.number()),
+            Sort::BitVec(width) => {
+                let digits = value.number().to_bigint().to_str_radix(2);
+                format!("#b{}{digits}", "0".repeat(width as usize - digits.len()))
+            }
+            Sort::Opaque(_) => {
+                let name = format!("@{}_{}", self.sort(sort).trim_matches('|'), value.number());
+                format!("(as {} {})", quote(&name), self.sort(sort))
+            }
+        }
+    }
+
+    /// `root` as one closed term, with a `let` for each subterm that it uses twice.
+    pub fn term(&self, terms: &TermStore, root: Term) -> String {
+        let nodes = terms.subterms([root]);
+        let (mut used, mut shared) = (Set::default(), Set::default());
+        for &node in &nodes {
+            for arg in terms.args(node).iter().map(|arg| arg.positive()) {
+                let repeated = !used.insert(arg) || terms.op(node) == Op::Quotient;
+                if repeated && !terms.args(arg).is_empty() {
+                    shared.insert(arg);
+                }
+            }
+        }
+        let mut text = String::new();
+        for &node in nodes.iter().filter(|&node| shared.contains(node)) {
+            text.push_str(&format!("(let (({} ", self.node(node)));
+            self.write(terms, node, |term| term != node && shared.contains(&term), &mut text);
+            text.push_str(")) ");
+        }
+        self.write(terms, root, |term| shared.contains(&term), &mut text);
+        text + &")".repeat(shared.len())
+    }
+
+    /// Appends `root` to `text`, referring by name to the nodes that are `named`.
+    pub fn write(
+        &self,
+        terms: &TermStore,
+        root: Term,
+        named: impl Fn(Term) -> bool,
+        text: &mut String,
+    ) {
+        let mut pending = vec![Piece::Term(root)];
+        while let Some(piece) = pending.pop() {
+            match piece {
+                Piece::Text(fixed) => text.push_str(&fixed),
+                Piece::Term(term) => {
+                    let mut layout = Layout { terms, pieces: Vec::new() };
+                    match named(term.positive()) || terms.is_variable(term) {
+                        true if term.is_negated() => layout.call("not", &[!term]),
+                        true => text.push_str(&self.node(term)),
+                        false => layout.node(self, term),
+                    }
+                    pending.extend(layout.pieces.into_iter().rev());
+                }
+            }
+        }
+    }
+}
+
+enum Piece {
+    Text(std::borrow::Cow<'static, str>),
+    Term(Term),
+}
+
+/// The text of one node, with holes for its arguments.
+struct Layout<'a> {
+    terms: &'a TermStore,
+    pieces: Vec<Piece>,
+}
+
+impl Layout<'_> {
+    fn text(&mut self, text: impl Into<std::borrow::Cow<'static, str>>) {
+        self.pieces.push(Piece::Text(text.into()));
+    }
+
+    fn call(&mut self, name: &str, args: &[Term]) {
+        self.text(format!("({name}"));
+        for &arg in args {
+            self.pieces.extend([Piece::Text(" ".into()), Piece::Term(arg)]);
+        }
+        self.text(")");
+    }
+
+    /// A number as an operand of `sort`.
+    fn operand(&mut self, sort: Sort, term: Term) {
+        if self.terms.sort(term) == sort {
+            self.pieces.push(Piece::Term(term));
+        } else {
+            self.call("to_real", &[term]);
+        }
+    }
+
+    fn binary(&mut self, name: &str, sort: Sort, args: &[Term]) {
+        self.text(format!("({name} "));
+        self.operand(sort, args[0]);
+        self.text(" ");
+        self.operand(sort, args[1]);
+        self.text(")");
+    }
+
+    fn node(&mut self, symbols: &Symbols, term: Term) {
+        let terms = self.terms;
+        let (args, sort) = (terms.args(term), terms.sort(term));
+        match (terms.op(term), term.is_negated()) {
+            (Op::True, negated) => self.text((!negated).to_string()),
+            (Op::And, true) => self.call("or", &args.iter().map(|&arg| !arg).collect::<Vec<_>>()),
+            (Op::Xor, true) => self.call("=", args),
+            (Op::Compare(relation), negated) if relation != Relation::Equal || !negated => {
+                self.comparison(term, relation);
+            }
+            (_, true) => self.call("not", &[!term]),
+            (Op::Constant, _) => {
+                self.text(symbols.value(sort, &Value::Number(terms.numbers(term)[0].clone())));
+            }
+            (Op::And, _) => self.call("and", args),
+            (Op::Xor, _) => self.call("xor", args),
+            (Op::Ite, _) => self.call("ite", args),
+            (Op::Equal, _) => self.call("=", args),
+            (Op::Sum, _) => self.sum(sort, args, terms.numbers(term)),
+            (Op::Floor, _) => self.floor(args[0]),
+            (Op::Product, _) => self.binary("*", sort, args),
+            (Op::Quotient, _) => {
+                let zero = number(sort, &Rational::ZERO);
+                self.text("(ite (= ");
+                self.operand(sort, args[1]);
+                self.text(format!(" {zero}) {zero} "));
+                self.binary(if sort == Sort::Int { "div" } else { "/" }, sort, args);
+                self.text(")");
+            }
+            (Op::Bits(op), _) => self.call(&word_operator(op), args),
+            (Op::Apply(function), _) if args.is_empty() => self.text(symbols.function(function)),
+            (Op::Apply(function), _) => self.call(&symbols.function(function), args),
+            (Op::Variable(_) | Op::Compare(_), _) => self.text(symbols.node(term)),
+        }
+    }
+
+    fn comparison(&mut self, atom: Term, relation: Relation) {
+        let left = self.terms.args(atom)[0];
+        self.text(match (relation, atom.is_negated()) {
+            (Relation::AtMost, false) => "(<= ",
+            (Relation::AtMost, true) => "(> ",
+            (Relation::Less, false) => "(< ",
+            (Relation::Less, true) => "(>= ",
+            (Relation::Equal, _) => "(= ",
+        });
+        self.pieces.push(Piece::Term(left));
+        self.text(format!(" {})", number(self.terms.sort(left), &self.terms.numbers(atom)[0])));
+    }
+
+    /// `Σ numbers[i] * args[i] + numbers[last]`.
+    fn sum(&mut self, sort: Sort, args: &[Term], numbers: &[Rational]) {
+        let constant = &numbers[args.len()];
+        let several = args.len() > 1 || !constant.is_zero();
+        for (position, (&arg, coefficient)) in args.iter().zip(numbers).enumerate() {
+            self.text(if position > 0 {
+                " "
+            } else if several {
+                "(+ "
+            } else {
+                ""
+            });
+            match coefficient.to_i64() {
+                Some(1) => {}
+                Some(-1) => self.text("(- "),
+                _ => self.text(format!("(* {} ", number(sort, coefficient))),
+            }
+            self.operand(sort, arg);
+            self.text(if coefficient.is_one() { "" } else { ")" });
+        }
+        if !constant.is_zero() {
+            self.text(format!(" {}", number(sort, constant)));
+        }
+        self.text(if several { ")" } else { "" });
+    }
+
+    /// A floor over integers is printed as `div`, which keeps it within integer logics.
+    fn floor(&mut self, argument: Term) {
+        let (args, numbers) = (self.terms.args(argument), self.terms.numbers(argument));
+        let integral = self.terms.common_sort(args.iter().copied()) == Sort::Int;
+        if self.terms.op(argument) != Op::Sum || !integral {
+            return self.call("to_int", &[argument]);
+        }
+        let divisor = numbers.iter().fold(Rational::ONE, |lcm, n| lcm.lcm(&n.denominator()));
+        let scaled: Vec<Rational> = numbers.iter().map(|n| n * &divisor).collect();
+        self.text("(div ");
+        self.sum(Sort::Int, args, &scaled);
+        self.text(format!(" {divisor})"));
+    }
+}
+
+fn word_operator(op: BitOp) -> String {
+    match op {
+        BitOp::Extract { high, low } => format!("(_ extract {high} {low})"),
+        BitOp::ZeroExtend(more) => format!("(_ zero_extend {more})"),
+        BitOp::SignExtend(more) => format!("(_ sign_extend {more})"),
+        BitOp::FromInteger(width) => format!("(_ int2bv {width})"),
+        _ => NAMED.iter().filter(|entry| entry.1 == op).map(|entry| entry.0).collect(),
+    }
+}

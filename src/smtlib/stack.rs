@@ -1,0 +1,206 @@
+//! The assertion stack, on a solver that knows only guards and assumptions.
+//!
+//! Each level has a guard, and so has each assertion that may appear in an unsatisfiable core.
+//! Assertions reach the solver at the next check, where a budget is at hand.
+
+use super::elaborate::Context;
+use super::scope::Meaning;
+use crate::budget::{Budget, Stop};
+use crate::collections::Set;
+use crate::smt::{Answer, Definitions, Solver};
+use crate::term::{Sort, Term, TermStore, Value};
+
+/// The result of a check.
+pub enum Outcome {
+    Sat,
+    /// The labels and the assumptions that the refutation used, as they were written.
+    Unsat {
+        labels: Vec<String>,
+        assumptions: Vec<String>,
+    },
+    Unknown(Stop),
+}
+
+/// What one `push` saved.
+struct Level {
+    /// The depth below it; a `push` of several levels saves one state.
+    depth: u64,
+    guard: Option<Term>,
+    assertions: usize,
+    declared: usize,
+    labels: usize,
+    names: usize,
+    sorts: usize,
+    lacks_assertion: bool,
+}
+
+/// The assertions and declarations in force.
+#[derive(Default)]
+pub struct AssertionStack {
+    pub solver: Solver,
+    /// The variables that the first assertions define. The solver never sees them.
+    definitions: Definitions,
+    /// The symbols that a model must interpret.
+    pub declared: Vec<Meaning>,
+    /// The terms that assertions have named.
+    pub labels: Vec<(String, Term)>,
+    /// Each formula, with its label if it is tracked for cores.
+    assertions: Vec<(Term, Option<String>)>,
+    /// How many assertions the solver has.
+    sent: usize,
+    has_begun: bool,
+    /// Below this position, the untracked assertions were sent together.
+    presolved: usize,
+    /// The guards of the tracked assertions that were sent, with their labels.
+    tracked: Vec<(Term, String)>,
+    levels: Vec<Level>,
+    depth: u64,
+    lacks_assertion: bool,
+}
+
+impl AssertionStack {
+    /// The number of levels that can be popped.
+    pub fn depth(&self) -> u64 {
+        self.depth
+    }
+
+    /// The formulas asserted.
+    pub fn formulas(&self) -> impl Iterator<Item = Term> {
+        self.assertions.iter().map(|assertion| assertion.0)
+    }
+
+    /// The value of `term` in the last model.
+    pub fn value(&mut self, terms: &mut TermStore, term: Term) -> Value {
+        let term = self.definitions.expand(terms, term);
+        self.solver.value(terms, term)
+    }
+
+    /// Adds an assertion, to be reported in cores under `label`.
+    pub fn assert(&mut self, formula: Term, label: Option<&str>) {
+        self.assertions.push((formula, label.map(str::to_owned)));
+    }
+
+    /// Records that the current level should have had one more assertion.
+    pub fn note_refusal(&mut self) {
+        self.lacks_assertion = true;
+    }
+
+    /// Opens `count` levels.
+    pub fn push(&mut self, context: &Context, count: u64) {
+        if count > 0 {
+            self.levels.push(Level {
+                depth: self.depth,
+                guard: None,
+                assertions: self.assertions.len(),
+                declared: self.declared.len(),
+                labels: self.labels.len(),
+                names: context.names.mark(),
+                sorts: context.sorts.mark(),
+                lacks_assertion: self.lacks_assertion,
+            });
+            self.depth += count;
+        }
+    }
+
+    /// Closes `count` levels, at most [`Self::depth`].
+    pub fn pop(&mut self, context: &mut Context, count: u64, keep_names: bool) {
+        let target = self.depth - count;
+        while self.depth > target
+            && let Some(level) = self.levels.pop()
+        {
+            let sent = self.assertions.get(level.assertions..self.sent).unwrap_or_default();
+            let dropped = sent.iter().filter(|assertion| assertion.1.is_some()).count();
+            let tracked = self.tracked.drain(self.tracked.len() - dropped..);
+            for guard in tracked.map(|entry| entry.0).chain(level.guard) {
+                self.solver.retire(guard);
+            }
+            self.assertions.truncate(level.assertions);
+            self.sent = self.sent.min(level.assertions);
+            self.labels.truncate(level.labels);
+            (self.depth, self.lacks_assertion) = (level.depth, level.lacks_assertion);
+            if !keep_names {
+                self.declared.truncate(level.declared);
+                context.names.restore(level.names);
+                context.sorts.restore(level.sorts);
+            }
+        }
+        self.push(context, target - self.depth);
+    }
+
+    /// Checks the assertions together with `assumptions`, each given with its text.
+    pub fn check(
+        &mut self,
+        context: &mut Context,
+        assumptions: Vec<(Term, String)>,
+        budget: &Budget,
+    ) -> Outcome {
+        self.try_check(context, assumptions, budget).unwrap_or_else(Outcome::Unknown)
+    }
+
+    fn try_check(
+        &mut self,
+        context: &mut Context,
+        mut assumptions: Vec<(Term, String)>,
+        budget: &Budget,
+    ) -> Result<Outcome, Stop> {
+        self.send(context, budget)?;
+        for (term, _) in &mut assumptions {
+            *term = context.quantifiers.eliminate(&mut context.terms, *term, budget)?;
+            *term = self.definitions.expand(&mut context.terms, *term);
+        }
+        let guards = self.levels.iter().filter_map(|level| level.guard);
+        let named = self.tracked.iter().chain(&assumptions).map(|entry| entry.0);
+        let assumed: Vec<Term> = guards.chain(named).collect();
+        match self.solver.check(&mut context.terms, &assumed, budget)? {
+            Answer::Sat if self.lacks_assertion => {
+                Err(Stop::Incomplete("an assertion was refused"))
+            }
+            Answer::Sat => Ok(Outcome::Sat),
+            Answer::Unsat => {
+                let core: Set<Term> = self.solver.core().into_iter().collect();
+                let used = |entries: &[(Term, String)]| {
+                    entries.iter().filter(|e| core.contains(&e.0)).map(|e| e.1.clone()).collect()
+                };
+                Ok(Outcome::Unsat { labels: used(&self.tracked), assumptions: used(&assumptions) })
+            }
+        }
+    }
+
+    /// Gives the solver the assertions that it lacks.
+    fn send(&mut self, context: &mut Context, budget: &Budget) -> Result<(), Stop> {
+        let Context { terms, quantifiers, .. } = context;
+        if !std::mem::replace(&mut self.has_begun, true) {
+            let lasting =
+                self.levels.first().map_or(self.assertions.len(), |level| level.assertions);
+            let plain = self.assertions[..lasting].iter().filter(|a| a.1.is_none()).map(|a| a.0);
+            let together = terms.all(plain);
+            let together = quantifiers.prepare_assertion(terms, together, budget)?;
+            let rest = self.definitions.solve(terms, together, &|_| true, budget)?;
+            self.solver.assert(terms, rest, budget)?;
+            self.presolved = lasting;
+        }
+        while let Some((formula, label)) = self.assertions.get(self.sent) {
+            if label.is_none() && self.sent < self.presolved {
+                self.sent += 1;
+                continue;
+            }
+            let formula = quantifiers.prepare_assertion(terms, *formula, budget)?;
+            let formula = self.definitions.expand(terms, formula);
+            let levels_below = self.levels.partition_point(|level| level.assertions <= self.sent);
+            match (label, self.levels[..levels_below].last_mut()) {
+                (Some(label), _) => {
+                    let guard = terms.variable(Sort::Bool);
+                    self.solver.assert_under(terms, guard, formula, budget)?;
+                    self.tracked.push((guard, label.clone()));
+                }
+                (None, Some(level)) => {
+                    let guard = *level.guard.get_or_insert_with(|| terms.variable(Sort::Bool));
+                    self.solver.assert_under(terms, guard, formula, budget)?;
+                }
+                (None, None) => self.solver.assert(terms, formula, budget)?,
+            }
+            self.sent += 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Writes the calls that a solver receives as an incremental script for any other solver.
+//!
+//! Each subterm is declared or defined once, before its first use. Guards are ordinary Boolean
+//! constants, and each check is followed by a comment with the answer that it got.
+
+use super::print::Symbols;
+use crate::collections::Set;
+use crate::smt::{Answer, Observer, Query, Statistics};
+use crate::term::{Function, Op, Sort, Term, TermStore};
+
+/// Hands the text of each call to a sink.
+pub struct Transcript<S> {
+    sink: S,
+    symbols: Symbols,
+    named: Set<Term>,
+    functions: Set<Function>,
+    sorts: Set<Sort>,
+}
+
+/// The smallest standard logic for the variables and operators of `roots`.
+pub fn logic_of(terms: &TermStore, roots: impl IntoIterator<Item = Term>) -> String {
+    let nodes = terms.subterms(roots);
+    let has = |test: fn(Op, Sort) -> bool| nodes.iter().any(|&n| test(terms.op(n), terms.sort(n)));
+    let functions = has(|op, sort| matches!(op, Op::Apply(_)) || matches!(sort, Sort::Opaque(_)));
+    let words = has(|_, sort| matches!(sort, Sort::BitVec(_)));
+    let degree = if has(|op, _| matches!(op, Op::Product | Op::Quotient)) { "N" } else { "L" };
+    let integers = has(|_, sort| sort == Sort::Int);
+    let reals = has(|op, sort| sort == Sort::Real && op != Op::Sum);
+    let theory = match (words, integers, reals) {
+        (true, false, false) => "BV".to_owned(),
+        (true, ..) => return "ALL".to_owned(),
+        (_, true, true) => format!("{degree}IRA"),
+        (_, false, true) => format!("{degree}RA"),
+        (_, _, false) => format!("{degree}IA"),
+    };
+    format!("QF_{}{theory}", if functions { "UF" } else { "" })
+}
+
+impl<S: FnMut(&str)> Transcript<S> {
+    /// Starts a script in `logic`.
+    pub fn new(logic: &str, mut sink: S) -> Self {
+        sink(&format!("(set-logic {logic})\n"));
+        let (named, functions, sorts) = Default::default();
+        Transcript { sink, symbols: Symbols::default(), named, functions, sorts }
+    }
+
+    /// The name of `root`, or its negation, once all that it needs is defined.
+    fn literal(&mut self, terms: &TermStore, root: Term) -> String {
+        let (mut pending, mut fresh) = (vec![root], Vec::new());
+        while let Some(node) = pending.pop().map(Term::positive) {
+            if !matches!(terms.op(node), Op::True | Op::Constant) && self.named.insert(node) {
+                // The real argument of an integer division is printed as part of it.
+                let is_division =
+                    terms.op(node) == Op::Floor && terms.op(terms.args(node)[0]) == Op::Sum;
+                pending.extend(terms.args(if is_division { terms.args(node)[0] } else { node }));
+                fresh.push(node);
+            }
+        }
+        fresh.sort_unstable();
+        let mut text = String::new();
+        for node in fresh {
+            self.define(terms, node, &mut text);
+        }
+        (self.sink)(&text);
+        text.clear();
+        self.symbols.write(terms, root, |term| self.named.contains(&term), &mut text);
+        text
+    }
+
+    fn define(&mut self, terms: &TermStore, node: Term, text: &mut String) {
+        let (name, sort) = (self.symbols.node(node), self.symbols.sort(terms.sort(node)));
+        if matches!(terms.sort(node), Sort::Opaque(_)) && self.sorts.insert(terms.sort(node)) {
+            text.push_str(&format!("(declare-sort {sort} 0)\n"));
+        }
+        if let Op::Apply(function) = terms.op(node)
+            && self.functions.insert(function)
+        {
+            let parameters = terms.signature(function).0.iter().map(|&s| self.symbols.sort(s));
+            let parameters = parameters.collect::<Vec<_>>().join(" ");
+            let function = self.symbols.function(function);
+            text.push_str(&format!("(declare-fun {function} ({parameters}) {sort})\n"));
+        }
+        if terms.is_variable(node) {
+            text.push_str(&format!("(declare-fun {name} () {sort})\n"));
+        } else {
+            text.push_str(&format!("(define-fun {name} () {sort} "));
+            self.symbols.write(terms, node, |t| t < node && self.named.contains(&t), text);
+            text.push_str(")\n");
+        }
+    }
+}
+
+impl<S: FnMut(&str) + Send> Observer for Transcript<S> {
+    fn assert(&mut self, terms: &TermStore, guard: Option<Term>, formula: Term) {
+        let formula = self.literal(terms, formula);
+        let line = match guard {
+            Some(guard) => format!("(assert (=> {} {formula}))\n", self.literal(terms, guard)),
+            None => format!("(assert {formula})\n"),
+        };
+        (self.sink)(&line);
+    }
+
+    fn retire(&mut self, guard: Term) {
+        if self.named.contains(&guard) {
+            (self.sink)(&format!("(assert (not {}))\n", self.symbols.node(guard)));
+        }
+    }
+
+    /// A query that was stopped is left out: another solver might never finish it.
+    fn check(&mut self, terms: &TermStore, query: Query, answer: Option<Answer>, _: Statistics) {
+        let Some(answer) = answer else { return };
+        let mut list = |items: &[Term]| {
+            items.iter().map(|&item| self.literal(terms, item)).collect::<Vec<_>>().join(" ")
+        };
+        let mut line = format!("(check-sat-assuming ({}))", list(query.assumptions));
+        if let Some(clause) = query.clause {
+            line = format!("(push 1) (assert (or false {})) {line} (pop 1)", list(clause));
+        }
+        (self.sink)(&format!("{line} ; {}\n", if answer == Answer::Sat { "sat" } else { "unsat" }));
+    }
+}
