@@ -88,6 +88,13 @@ impl Budget {
         Budget { deadline, interrupter, pacer, ..Budget::unlimited() }
     }
 
+    /// A fork that gets one of so many equal `parts` of the time that is left.
+    pub(crate) fn share(&self, parts: usize) -> Budget {
+        let now = Instant::now();
+        let part = |end: Instant| now + end.saturating_duration_since(now) / parts.max(1) as u32;
+        Budget { deadline: self.deadline.map(part), ..self.fork(None) }
+    }
+
     /// The work spent so far.
     pub fn spent(&self) -> u64 {
         self.spent.get()

@@ -21,6 +21,8 @@ mod interp;
 
 mod system;
 
+mod lustre;
+
 mod mc;
 mod smtlib;
 
@@ -46,3 +48,22 @@ pub mod solver {
     pub use crate::smt::{Answer, Solver, Statistics};
     pub use crate::term::{BitOp, Function, Rational, Sort, Term, TermStore, Value};
 }
+
+mod analysis;
+
+mod report;
+
+mod cli;
+
+pub use analysis::Message;
+pub use analysis::{
+    CheckOptions, Execution, Finding, LoadError, LoadOptions, Model, NodeTrace, Property, Stream,
+    Value, Verdict,
+};
+pub use budget::{Budget, Interrupter, Stop};
+#[doc(hidden)]
+pub use cli::main as command_line;
+pub use diagnostic::Severity;
+pub use lustre::{CheckKind, Dialect, Role, RuntimeChecks};
+pub use mc::Engine;
+pub use source::Position;

@@ -1,6 +1,11 @@
 //! Source files and positions in them.
 //!
-//! Text is held as UTF-8, and spans are byte ranges of that text.
+//! Text is held as UTF-8 with `\n` line ends, and spans are byte ranges of that text.
+
+use std::sync::OnceLock;
+
+/// The most bytes of input that a run reads.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
 
 /// A file in a [`Sources`] table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,26 +22,129 @@ pub struct Span {
     pub end: u32,
 }
 
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end.max(self.end), ..self }
+    }
+}
+
+/// A place as a user names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// The character in the line, from 1.
+    pub column: usize,
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+#[derive(Clone, Debug)]
+struct File {
+    name: String,
+    text: String,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
 /// The files that a run has read.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
-    files: Vec<(String, String)>,
+    files: Vec<File>,
 }
 
 impl Sources {
     /// Adds a file under the name that messages will show.
     pub fn add(&mut self, name: String, text: String) -> FileId {
-        self.files.push((name, text));
+        self.files.push(File { name, text, line_starts: OnceLock::new() });
         FileId(self.files.len() as u32 - 1)
     }
 
     /// The name of a file.
     pub fn name(&self, file: FileId) -> &str {
-        &self.files[file.0 as usize].0
+        &self.files[file.0 as usize].name
     }
 
     /// The text of a file.
     pub fn text(&self, file: FileId) -> &str {
-        &self.files[file.0 as usize].1
+        &self.files[file.0 as usize].text
+    }
+
+    /// The text of a span.
+    pub fn slice(&self, span: Span) -> &str {
+        &self.text(span.file)[span.start as usize..span.end as usize]
+    }
+
+    /// The number of the line on which `span` starts, and that line without its end.
+    pub fn line(&self, span: Span) -> (usize, Span) {
+        let file = &self.files[span.file.0 as usize];
+        let starts = file.line_starts.get_or_init(|| {
+            let later = file.text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+            std::iter::once(0).chain(later).collect()
+        });
+        let number = starts.partition_point(|&start| start <= span.start);
+        let end = starts.get(number).map_or(file.text.len() as u32, |next| next - 1);
+        (number, Span { file: span.file, start: starts[number - 1], end })
+    }
+
+    /// Where `span` starts.
+    pub fn position(&self, span: Span) -> Position {
+        let (line, whole) = self.line(span);
+        let column = self.slice(Span { end: span.start, ..whole }).chars().count() + 1;
+        Position { file: self.name(span.file).to_owned(), line, column }
+    }
+}
+
+/// Text as editors save it: UTF-8, UTF-16 or Latin-1, with or without a byte-order mark, and with
+/// any system's line ends.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
+        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    };
+    let mut text: String = match bytes[..] {
+        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
+        _ => String::from_utf8(bytes).unwrap_or_else(|error| {
+            let bytes = error.as_bytes();
+            let unmarked = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+            unmarked.iter().map(|&byte| char::from(byte)).collect()
+        }),
+    };
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    if text.contains('\r') {
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let text = "-- é\nnode";
+        let marked = "\u{feff}-- é\r\nnode";
+        assert_eq!(decode(marked.into()), text);
+        assert_eq!(decode(b"-- \xe9\rnode".into()), text);
+        assert_eq!(decode(marked.encode_utf16().flat_map(u16::to_le_bytes).collect()), text);
+        assert_eq!(decode(text.encode_utf16().flat_map(u16::to_be_bytes).collect()), text);
+    }
+
+    #[test]
+    fn columns_count_characters() {
+        let mut sources = Sources::default();
+        let file = sources.add("a".into(), "x\né y".into());
+        assert_eq!(sources.position(Span { file, start: 5, end: 6 }).to_string(), "a:2:3");
     }
 }

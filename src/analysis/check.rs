@@ -1,0 +1,395 @@
+//! Checking: runs the engines on each node to be analysed, and replays what they find.
+//!
+//! Analyses share the time that is left equally, and those that ran out get further turns with
+//! what the others did not use. In a compositional analysis, a counterexample that may be due to a
+//! weak contract is not reported; the callee's body replaces the contract, nearest calls first.
+
+use std::time::Instant;
+
+use super::execution::Tree;
+use super::{Execution, Finding, Model, Property, Verdict};
+use crate::budget::{Budget, Stop};
+use crate::collections::{Map, Set};
+use crate::lustre::{
+    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Lowered, Rules, Site,
+};
+use crate::mc::{self, Engine, Event, Outcome};
+use crate::source::Span;
+use crate::system::Trace;
+
+/// How to check a model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The engines to run.
+    pub engines: Vec<Engine>,
+    /// How many may run at once. With 1 and no time-out, every run gives the same results.
+    pub jobs: usize,
+    /// Check the properties, guarantees and types of called nodes too. Their assumptions are
+    /// always checked.
+    pub subproperties: bool,
+    /// Check that each mode, and each condition after `provided`, can be reached.
+    pub non_vacuity: bool,
+    /// Make the inputs of each trace change as little as possible.
+    pub smooth: bool,
+    /// Record the streams of called nodes in traces.
+    pub trace_callees: bool,
+}
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        CheckOptions {
+            engines: Engine::ALL.to_vec(),
+            jobs: 1,
+            subproperties: true,
+            non_vacuity: true,
+            smooth: false,
+            trace_callees: true,
+        }
+    }
+}
+
+impl Model {
+    /// Checks every property, tells `observer` of each finding at once, and returns the
+    /// properties, callees' analyses first and in source order within each.
+    pub fn check(
+        &self,
+        options: &CheckOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(Finding),
+    ) -> Vec<Property> {
+        let mut checker = Checker {
+            model: self,
+            options,
+            observer,
+            started: Instant::now(),
+            refuted: Set::default(),
+        };
+        let mut analyses: Vec<Analysis> =
+            self.core.goals.iter().map(|&goal| Analysis::new(goal)).collect();
+        loop {
+            let mut open: Vec<&mut Analysis> =
+                analyses.iter_mut().filter(|analysis| analysis.is_open).collect();
+            let count = open.len();
+            for (position, analysis) in open.iter_mut().enumerate() {
+                checker.advance(analysis, &budget.share(count - position));
+            }
+            let progressed = open.iter().any(|analysis| !analysis.is_open);
+            if !progressed || budget.poll().is_err() {
+                break;
+            }
+        }
+        let mut properties = Vec::new();
+        for analysis in analyses {
+            let mut found: Vec<(Key, Property)> = analysis.results.into_iter().collect();
+            found.sort_by(|(a, _), (b, _)| {
+                (&a.calls, a.span, a.ordinal).cmp(&(&b.calls, b.span, b.ordinal))
+            });
+            for (_, property) in found {
+                if matches!(property.verdict, Verdict::Unknown(_)) {
+                    (checker.observer)(Finding::Decided(&property));
+                }
+                properties.push(property);
+            }
+        }
+        properties
+    }
+}
+
+/// Names a property in a way that refinement does not change.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    calls: Vec<Span>,
+    span: Span,
+    kind: CheckKind,
+    ordinal: usize,
+}
+
+/// The analysis of one node.
+struct Analysis {
+    goal: Goal,
+    /// The program, once some contracts have been replaced by bodies; and those nodes.
+    refined: Option<Elaborated>,
+    concrete: Set<String>,
+    results: Map<Key, Property>,
+    /// Whether more time could decide more.
+    is_open: bool,
+}
+
+impl Analysis {
+    fn new(goal: Goal) -> Self {
+        Analysis {
+            goal,
+            refined: None,
+            concrete: Set::default(),
+            results: Map::default(),
+            is_open: true,
+        }
+    }
+}
+
+struct Checker<'a> {
+    model: &'a Model,
+    options: &'a CheckOptions,
+    observer: &'a mut dyn FnMut(Finding),
+    started: Instant,
+    /// The nodes that break their own contracts, which therefore cannot stand in for them.
+    refuted: Set<String>,
+}
+
+fn stop_of(failure: Failure) -> Stop {
+    match failure {
+        Failure::Stopped(stop) => stop,
+        _ => Stop::Incomplete("the model is nested too deeply, or a callee's body is refused"),
+    }
+}
+
+impl Checker<'_> {
+    /// Works on `analysis` until it is finished or the budget ends.
+    fn advance(&mut self, analysis: &mut Analysis, budget: &Budget) {
+        loop {
+            let program = &analysis.refined.as_ref().unwrap_or(&self.model.core).program;
+            let instances = &Instances::new(program, analysis.goal.root);
+            let tree = Tree { sources: &self.model.sources, program, instances };
+            let abstracted = abstracted_nodes(tree);
+            let mut callees: Vec<String> =
+                abstracted.iter().filter(|name| self.refuted.contains(*name)).cloned().collect();
+            if callees.is_empty() && self.run(tree, &abstracted, &mut analysis.results, budget) {
+                callees = nearest_refinable(tree);
+            }
+            if callees.is_empty() {
+                break;
+            }
+            (self.observer)(Finding::Refining { node: &tree.node(0).name, callees: &callees });
+            let node = tree.node(0).name.clone();
+            analysis.concrete.extend(callees);
+            if let Err(failure) = self.refine(analysis, node, budget) {
+                let stop = stop_of(failure);
+                let undecided = analysis
+                    .results
+                    .values_mut()
+                    .filter(|p| matches!(p.verdict, Verdict::Unknown(_)));
+                undecided.for_each(|property| property.verdict = Verdict::Unknown(stop));
+                break;
+            }
+        }
+        analysis.is_open =
+            analysis.results.values().any(|p| p.verdict == Verdict::Unknown(Stop::Timeout));
+    }
+
+    fn refine(
+        &self,
+        analysis: &mut Analysis,
+        node: String,
+        budget: &Budget,
+    ) -> Result<(), Failure> {
+        let abstraction = Abstraction::AllBut(analysis.concrete.clone());
+        let rules = Rules {
+            main: vec![node.clone()],
+            modular: false,
+            abstraction,
+            ..self.model.rules.clone()
+        };
+        let core = lustre::elaborate(&self.model.ast, &self.model.sources, &rules, budget)?;
+        let same = |goal: &&Goal| {
+            goal.is_mode_check == analysis.goal.is_mode_check
+                && core.program.nodes[goal.root].name == node
+        };
+        analysis.goal =
+            *core.goals.iter().find(same).ok_or(Stop::Incomplete("the node cannot be refined"))?;
+        analysis.refined = Some(core);
+        Ok(())
+    }
+
+    fn is_selected(&self, instance: usize, check: &Check) -> bool {
+        match check.kind {
+            CheckKind::NonVacuity => self.options.non_vacuity,
+            CheckKind::Assumption
+            | CheckKind::Overflow
+            | CheckKind::Division
+            | CheckKind::Bounds => true,
+            _ => instance == 0 || self.options.subproperties,
+        }
+    }
+
+    /// The checks that have no verdict yet. Each gets an entry in `results`.
+    fn open_checks(
+        &self,
+        tree: Tree,
+        abstracted: &[String],
+        results: &mut Map<Key, Property>,
+    ) -> (Vec<Site>, Vec<Key>) {
+        let (mut open, mut counts) = ((Vec::new(), Vec::new()), Map::<Key, usize>::default());
+        for instance in 0..tree.instances.len() {
+            let checks = tree.node(instance).checks.iter().enumerate();
+            for (position, check) in checks.filter(|(_, check)| self.is_selected(instance, check)) {
+                let calls = tree
+                    .instances
+                    .path(tree.program, instance)
+                    .iter()
+                    .map(|call| call.span)
+                    .collect();
+                let key = Key { calls, span: check.span, kind: check.kind, ordinal: 0 };
+                let key = Key {
+                    ordinal: *counts.entry(key.clone()).and_modify(|n| *n += 1).or_default(),
+                    ..key
+                };
+                let property = results.entry(key.clone()).or_insert_with(|| Property {
+                    name: check.name.clone(),
+                    kind: check.kind,
+                    position: tree.sources.position(check.span),
+                    node: tree.node(0).name.clone(),
+                    instance: tree.path(instance),
+                    verdict: Verdict::Unknown(Stop::Timeout),
+                    engine: None,
+                    depth: 0,
+                    time: self.started.elapsed(),
+                    abstracted: Vec::new(),
+                    trace: None,
+                });
+                if matches!(property.verdict, Verdict::Unknown(_)) {
+                    property.abstracted = abstracted.to_vec();
+                    open.0.push((instance, position));
+                    open.1.push(key);
+                }
+            }
+        }
+        open
+    }
+
+    /// Runs the engines once, and says whether a contract has to be refined.
+    fn run(
+        &mut self,
+        tree: Tree,
+        abstracted: &[String],
+        results: &mut Map<Key, Property>,
+        budget: &Budget,
+    ) -> bool {
+        let (sites, keys) = self.open_checks(tree, abstracted, results);
+        if sites.is_empty() {
+            return false;
+        }
+        let lowered = match lustre::lower(tree.program, tree.instances, &sites, budget) {
+            Ok(lowered) => lowered,
+            Err(failure) => {
+                let stop = stop_of(failure);
+                for key in keys {
+                    results
+                        .entry(key)
+                        .and_modify(|property| property.verdict = Verdict::Unknown(stop));
+                }
+                return false;
+            }
+        };
+        let can_refine = !nearest_refinable(tree).is_empty();
+        let mut must_refine = false;
+        let options =
+            mc::Options { engines: self.options.engines.clone(), jobs: self.options.jobs.max(1) };
+        mc::check(&lowered.system, &options, budget, &mut |event| match event {
+            Event::NoRun { steps } => {
+                (self.observer)(Finding::NoRun { node: &tree.node(0).name, steps })
+            }
+            Event::Decided(_, Outcome { verdict: mc::Verdict::Falsified(_), .. }) if can_refine => {
+                must_refine = true
+            }
+            Event::Decided(position, outcome) => {
+                if let Some(property) = results.get_mut(&keys[position]) {
+                    let replay = Replay {
+                        tree,
+                        lowered: &lowered,
+                        position,
+                        site: sites[position],
+                        options: self.options,
+                    };
+                    self.settle(property, outcome, replay, budget);
+                }
+            }
+        });
+        must_refine
+    }
+
+    fn settle(
+        &mut self,
+        property: &mut Property,
+        outcome: Outcome,
+        replay: Replay,
+        budget: &Budget,
+    ) {
+        let seeks_witness = property.kind.seeks_witness();
+        property.verdict = match outcome.verdict {
+            mc::Verdict::Valid if seeks_witness => Verdict::Unreachable,
+            mc::Verdict::Valid => Verdict::Valid,
+            mc::Verdict::Unknown(stop) => Verdict::Unknown(stop),
+            mc::Verdict::InternalError(cause) => Verdict::InternalError(cause),
+            mc::Verdict::Falsified(trace) => match replay.confirm(trace, budget) {
+                Ok(execution) => {
+                    property.trace = Some(execution);
+                    if seeks_witness { Verdict::Reachable } else { Verdict::Falsifiable }
+                }
+                Err(verdict) => verdict,
+            },
+        };
+        (property.engine, property.depth, property.time) =
+            (outcome.engine, outcome.depth, self.started.elapsed());
+        let in_contract =
+            matches!(property.kind, CheckKind::Guarantee | CheckKind::Ensure | CheckKind::Type);
+        if property.verdict == Verdict::Falsifiable && in_contract && replay.site.0 == 0 {
+            self.refuted.insert(property.node.clone());
+        }
+        if !matches!(property.verdict, Verdict::Unknown(_)) {
+            (self.observer)(Finding::Decided(property));
+        }
+    }
+}
+
+/// The called nodes that have bodies, but for which contracts stand in.
+fn abstracted_nodes(tree: Tree) -> Vec<String> {
+    let nodes = (1..tree.instances.len()).map(|instance| tree.node(instance));
+    let mut names: Vec<String> =
+        nodes.filter(|node| node.hides_body).map(|node| node.name.clone()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// The abstracted nodes that can be refined and are fewest calls away from the root.
+fn nearest_refinable(tree: Tree) -> Vec<String> {
+    let depth = |instance| tree.instances.path(tree.program, instance).len();
+    let mut refinable =
+        (1..tree.instances.len()).filter(|&instance| tree.node(instance).is_refinable).peekable();
+    let least = refinable.peek().map(|&nearest| depth(nearest));
+    let nearest = refinable.take_while(|&instance| Some(depth(instance)) == least);
+    let mut names: Vec<String> = nearest.map(|instance| tree.node(instance).name.clone()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// What is needed to replay a counterexample to one property.
+#[derive(Clone, Copy)]
+struct Replay<'a> {
+    tree: Tree<'a>,
+    lowered: &'a Lowered,
+    position: usize,
+    site: Site,
+    options: &'a CheckOptions,
+}
+
+impl Replay<'_> {
+    /// The run of `trace`, if it satisfies every constraint and ends by failing the check.
+    fn confirm(self, trace: Trace, budget: &Budget) -> Result<Execution, Verdict> {
+        let Tree { program, instances, .. } = self.tree;
+        let scenario = self.lowered.scenario(program, instances, &trace);
+        let watched = self.tree.visible_streams(scenario.steps, self.options.trace_callees);
+        let run = lustre::simulate(program, instances, &scenario, &watched, budget)
+            .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
+        let fault = if !run.broken_constraints.is_empty() {
+            "breaks an assertion"
+        } else if !run.failed_checks.contains(&(self.site, scenario.steps.wrapping_sub(1))) {
+            "does not end in a violation"
+        } else {
+            return Ok(self.tree.execution(&scenario, &watched, &run));
+        };
+        Err(Verdict::InternalError(format!("on the simulator, the counterexample {fault}")))
+    }
+}

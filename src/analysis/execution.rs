@@ -1,0 +1,215 @@
+//! Runs of a program, in the user's own terms.
+
+use std::fmt;
+
+use crate::lustre::{self, Instances, Program, Role, Run, Site, Type, TypeId, Types};
+use crate::source::Sources;
+use crate::term::Rational;
+
+/// The most values of called nodes that one trace records.
+const MOST_CALLEE_VALUES: usize = 1_000_000;
+
+/// The exact value of a stream at one step. It displays as Lustre writes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A truth value.
+    Bool(bool),
+    /// An integer or a machine integer, in decimal; or the number of an abstract type's element.
+    Integer(String),
+    /// A real, as a decimal if it has a short one, and else as a fraction.
+    Real(String),
+    /// A value of an enumeration.
+    Enumerator(String),
+    /// A record's fields, by name.
+    Record(Vec<(String, Value)>),
+    /// A tuple's components.
+    Tuple(Vec<Value>),
+    /// An array's elements.
+    Array(Vec<Value>),
+}
+
+impl Value {
+    pub(crate) fn new(types: &Types, ty: TypeId, value: &lustre::Value) -> Value {
+        let parts =
+            value.parts().iter().zip(types.parts(ty)).map(|(part, ty)| Value::new(types, ty, part));
+        match types.get(ty) {
+            Type::Bool => Value::Bool(value.is_true()),
+            Type::Real => Value::Real(real(value.number())),
+            Type::Enum { values, .. } => {
+                Value::Enumerator(values[value.position(values.len()).unwrap_or(0)].clone())
+            }
+            Type::Record { fields, .. } => {
+                Value::Record(fields.iter().map(|f| f.0.clone()).zip(parts).collect())
+            }
+            Type::Tuple(_) => Value::Tuple(parts.collect()),
+            Type::Array(..) => Value::Array(parts.collect()),
+            _ => Value::Integer(value.number().to_string()),
+        }
+    }
+}
+
+fn real(number: &Rational) -> String {
+    let mut scaled = number.abs();
+    for places in 1..=12 {
+        scaled *= &10.into();
+        if scaled.is_integer() {
+            let digits = format!("{:0>width$}", scaled.to_string(), width = places + 1);
+            let (whole, fraction) = digits.split_at(digits.len() - places);
+            return format!("{}{whole}.{fraction}", if number.is_negative() { "-" } else { "" });
+        }
+    }
+    number.to_string()
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list =
+            |parts: &[Value]| parts.iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
+        match self {
+            Value::Bool(truth) => write!(out, "{truth}"),
+            Value::Integer(text) | Value::Real(text) | Value::Enumerator(text) => {
+                out.write_str(text)
+            }
+            Value::Tuple(parts) => write!(out, "({})", list(parts)),
+            Value::Array(parts) => write!(out, "[{}]", list(parts)),
+            Value::Record(fields) => {
+                let fields: Vec<String> =
+                    fields.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+                write!(out, "{{{}}}", fields.join("; "))
+            }
+        }
+    }
+}
+
+/// One variable over a run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stream {
+    /// Its name.
+    pub name: String,
+    /// What it is in its node.
+    pub role: Role,
+    /// Its base type, as Lustre writes it.
+    pub type_name: String,
+    /// Its value at each step; absent while its clock does not tick.
+    pub values: Vec<Option<Value>>,
+}
+
+/// The variables of one node instance over a run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NodeTrace {
+    /// The node's name.
+    pub node: String,
+    /// The calls that lead to it; empty for the main node.
+    pub instance: String,
+    /// Whether its contract stood in for its body.
+    pub is_abstract: bool,
+    /// Its variables, in the order of their declarations.
+    pub streams: Vec<Stream>,
+}
+
+/// A finite run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Execution {
+    /// Its length.
+    pub steps: usize,
+    /// The main node, and then the nodes that it calls.
+    pub nodes: Vec<NodeTrace>,
+    /// The free constants, and uninterpreted functions at the points that matter.
+    pub constants: Vec<(String, Value)>,
+}
+
+/// A call tree, with all that is needed to name its parts.
+#[derive(Clone, Copy)]
+pub(crate) struct Tree<'a> {
+    pub sources: &'a Sources,
+    pub program: &'a Program,
+    pub instances: &'a Instances,
+}
+
+impl<'a> Tree<'a> {
+    pub fn node(&self, instance: usize) -> &'a lustre::Node {
+        &self.program.nodes[self.instances[instance].node]
+    }
+
+    /// The calls that lead to `instance`, each with its line and column.
+    pub fn path(&self, instance: usize) -> String {
+        let step = |call: &lustre::Call| {
+            let at = self.sources.position(call.span);
+            format!("{}[L{}C{}]", self.program.nodes[call.callee].name, at.line, at.column)
+        };
+        self.instances
+            .path(self.program, instance)
+            .into_iter()
+            .map(step)
+            .collect::<Vec<_>>()
+            .join(".")
+    }
+
+    /// The streams to show in a run of so many steps: the main node's, and if `callees` then
+    /// those of the nearest calls, as far as there is room.
+    pub fn visible_streams(&self, steps: usize, callees: bool) -> Vec<Site> {
+        let (mut sites, mut room) = (Vec::new(), if callees { MOST_CALLEE_VALUES } else { 0 });
+        for instance in 0..self.instances.len() {
+            let streams = &self.node(instance).streams;
+            let scalars: usize =
+                streams.iter().map(|stream| self.program.types.scalars(stream.ty)).sum();
+            if instance > 0 {
+                let Some(left) = room.checked_sub((scalars + 1).saturating_mul(steps)) else {
+                    break;
+                };
+                room = left;
+            }
+            sites.extend(
+                streams
+                    .ids()
+                    .filter(|&id| streams[id].role.is_some())
+                    .map(|id| (instance, id.index())),
+            );
+        }
+        sites
+    }
+
+    /// The `run` of `scenario`, in which `sites` were recorded.
+    pub fn execution(&self, scenario: &lustre::Scenario, sites: &[Site], run: &Run) -> Execution {
+        let (types, mut nodes, mut last) = (&self.program.types, Vec::<NodeTrace>::new(), None);
+        for (&(instance, position), row) in sites.iter().zip(&run.values) {
+            let node = self.node(instance);
+            if last.replace(instance) != Some(instance) {
+                let (instance, streams) = (self.path(instance), Vec::new());
+                nodes.push(NodeTrace {
+                    node: node.name.clone(),
+                    instance,
+                    is_abstract: node.is_abstract,
+                    streams,
+                });
+            }
+            let stream = &node.streams.as_ref()[position];
+            let values = row
+                .iter()
+                .map(|value| Some(Value::new(types, stream.ty, value.as_ref()?)))
+                .collect();
+            let (name, role) = (stream.name.clone(), stream.role.unwrap_or(Role::Local));
+            if let Some(trace) = nodes.last_mut() {
+                trace.streams.push(Stream { name, role, type_name: types.show(stream.ty), values });
+            }
+        }
+        let point = |((id, args), value): (&(_, Vec<lustre::Value>), _)| {
+            let function: &lustre::Function = &self.program.functions[*id];
+            let args =
+                args.iter().zip(&function.parameters).map(|(arg, &ty)| Value::new(types, ty, arg));
+            let args = if function.parameters.is_empty() {
+                String::new()
+            } else {
+                Value::Tuple(args.collect()).to_string()
+            };
+            (format!("{}{args}", function.name), Value::new(types, function.result, value))
+        };
+        let mut constants: Vec<(String, Value)> = scenario.functions.iter().map(point).collect();
+        constants.sort_by(|a, b| a.0.cmp(&b.0));
+        Execution { steps: scenario.steps, nodes, constants }
+    }
+}

@@ -1,0 +1,98 @@
+//! What a check finds.
+
+use std::time::Duration;
+
+use super::Execution;
+use crate::budget::Stop;
+use crate::lustre::CheckKind;
+use crate::mc::Engine;
+use crate::source::Position;
+
+/// The answer for one property.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It holds on every run. The proof has been rechecked.
+    Valid,
+    /// It fails on a run, which has been replayed.
+    Falsifiable,
+    /// A run reaches the state, and has been replayed.
+    Reachable,
+    /// No run reaches the state. The proof has been rechecked.
+    Unreachable,
+    /// The search ended without an answer.
+    Unknown(Stop),
+    /// Evidence failed its recheck. This is a fault in lustrate, and says nothing of the property.
+    InternalError(String),
+}
+
+impl Verdict {
+    /// The name used in reports. An internal error is `unknown` there.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Verdict::Valid => "valid",
+            Verdict::Falsifiable => "falsifiable",
+            Verdict::Reachable => "reachable",
+            Verdict::Unreachable => "unreachable",
+            Verdict::Unknown(_) | Verdict::InternalError(_) => "unknown",
+        }
+    }
+
+    /// Whether this is the answer that the model's author does not want.
+    pub fn is_refutation(&self) -> bool {
+        matches!(self, Verdict::Falsifiable | Verdict::Unreachable)
+    }
+}
+
+/// A property and its verdict.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Property {
+    /// Its quoted name, or else its text.
+    pub name: String,
+    /// Where it comes from.
+    pub kind: CheckKind,
+    /// Where it is written.
+    pub position: Position,
+    /// The node that was analysed.
+    pub node: String,
+    /// The calls that lead from that node to the property, such as `f[L3C7].g[L9C5]`.
+    pub instance: String,
+    /// The answer.
+    pub verdict: Verdict,
+    /// The engine that found it.
+    pub engine: Option<Engine>,
+    /// The depth of a proof, the length of a run, or for an undecided property the number of steps
+    /// for which it is known to hold.
+    pub depth: usize,
+    /// The time from the start of the check.
+    pub time: Duration,
+    /// The called nodes whose contracts stood in for their bodies.
+    pub abstracted: Vec<String>,
+    /// The counterexample or witness.
+    pub trace: Option<Execution>,
+}
+
+/// News from a running check.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Finding<'a> {
+    /// A property has its final verdict.
+    Decided(&'a Property),
+    /// The assertions and assumptions leave no run of this length, so from there on every property
+    /// of the node holds vacuously.
+    NoRun {
+        /// The node that was analysed.
+        node: &'a str,
+        /// The least such length; 1 means that there is no run at all.
+        steps: usize,
+    },
+    /// The contracts of these callees were too weak, so the node is analysed again with their
+    /// bodies.
+    Refining {
+        /// The node that is analysed.
+        node: &'a str,
+        /// The callees.
+        callees: &'a [String],
+    },
+}

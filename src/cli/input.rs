@@ -1,0 +1,94 @@
+//! Reading models and other files.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+
+use super::{Console, Exit};
+use crate::analysis::{LoadError, LoadOptions, Message, Model};
+use crate::budget::Budget;
+use crate::collections::Map;
+use crate::lustre::Dialect;
+use crate::report::text;
+use crate::source::MAX_INPUT_BYTES;
+
+impl ValueEnum for Dialect {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Dialect::Kind2, Dialect::JKind]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
+}
+
+/// The contents of a file, or of standard input for `-`.
+fn contents(path: &Path) -> std::io::Result<Vec<u8>> {
+    let limit = MAX_INPUT_BYTES as u64;
+    let too_large = || std::io::Error::other("it exceeds the limit of 256 MB");
+    let mut bytes = Vec::new();
+    if path == Path::new("-") {
+        std::io::stdin().take(limit + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        if length > limit {
+            return Err(too_large());
+        }
+        bytes.reserve(length as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if bytes.len() > MAX_INPUT_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Reads a file that the user named.
+pub fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
+    contents(path)
+        .map_err(|error| LoadError::unplaced(format!("cannot read {}: {error}", path.display())))
+}
+
+/// Loads a model. Its includes are sought beside the including file, and then in `folders`.
+pub fn load(
+    path: &Path,
+    folders: &[PathBuf],
+    options: &LoadOptions,
+    budget: &Budget,
+) -> Result<Model, LoadError> {
+    let main = path.to_string_lossy().into_owned();
+    let mut names: Map<PathBuf, String> = Map::default();
+    let mut includer = |from: &str, written: &str| {
+        if names.is_empty() {
+            names.extend(path.canonicalize().ok().map(|real| (real, main.clone())));
+        }
+        let beside = Path::new(from).with_file_name("").join(written);
+        let elsewhere = folders.iter().map(|folder| folder.join(written));
+        let found = std::iter::once(beside.clone())
+            .chain(elsewhere)
+            .find(|path| path.exists())
+            .unwrap_or(beside);
+        let real = found.canonicalize().map_err(|error| error.to_string())?;
+        let bytes = contents(&real).map_err(|error| error.to_string())?;
+        Ok((
+            names.entry(real).or_insert_with(|| found.to_string_lossy().into_owned()).clone(),
+            bytes,
+        ))
+    };
+    Model::load_with_includes(&main, read(path)?, &mut includer, options, budget)
+}
+
+/// Tells the user why an input was not loaded, and returns that message and the exit code.
+pub fn report_failure(error: LoadError, console: &mut Console) -> (Message, Exit) {
+    match error {
+        LoadError::Refused(message) => {
+            console.note(&text::message(&message));
+            (*message, Exit::Refused)
+        }
+        LoadError::Stopped(stop) => {
+            let error = LoadError::unplaced(format!("stopped before any result: {stop}"));
+            (report_failure(error, console).0, Exit::Undecided)
+        }
+    }
+}

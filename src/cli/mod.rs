@@ -1,0 +1,59 @@
+//! The commands. Nothing else in the library reads or writes files or streams.
+
+mod check;
+mod console;
+mod input;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use console::Console;
+
+/// How a command ends. The numbers are Kind 2's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Holds = 0,
+    Failed = 1,
+    Usage = 2,
+    Refused = 3,
+    Undecided = 30,
+    Refuted = 40,
+}
+
+/// A model checker for Lustre
+#[derive(Parser)]
+#[command(name = "lustrate", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove or refute the properties and contracts of a Lustre program
+    Check(check::Arguments),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let command = match Arguments::try_parse() {
+        Ok(arguments) => arguments.command,
+        Err(error) => {
+            let printed = error.print().is_ok();
+            let exit = if error.use_stderr() {
+                Exit::Usage
+            } else if printed {
+                Exit::Holds
+            } else {
+                Exit::Failed
+            };
+            return ExitCode::from(exit as u8);
+        }
+    };
+    let mut console = Console::default();
+    let exit = match command {
+        Command::Check(arguments) => check::run(&arguments, &mut console),
+    };
+    ExitCode::from(console.close(exit) as u8)
+}

@@ -1,0 +1,288 @@
+//! Builds one node of the core: shares equal expressions and folds constants.
+//!
+//! Nothing here checks types; callers have done that.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::Elaborator;
+use crate::collections::Map;
+use crate::lustre::arena::Id;
+use crate::lustre::guard::Fallible;
+use crate::lustre::program::{
+    BASE_CLOCK, Choice, Clock, ClockId, Expr, ExprId, Node, Op, Role, Stream, StreamId,
+};
+use crate::lustre::syntax::Symbol;
+use crate::lustre::types::{TypeId, Types};
+use crate::lustre::value::{Value, operate};
+use crate::source::Span;
+
+pub const TRUE: ExprId = Id::new(0);
+pub const FALSE: ExprId = Id::new(1);
+
+pub type Exprs = SmallVec<[ExprId; 4]>;
+
+/// What is known of an expression without running it.
+#[derive(Clone, Copy, Default)]
+pub struct Facts {
+    /// One bit for each quantified variable that is free in it.
+    pub open: u64,
+    /// Whether it has the same value at every step.
+    pub rigid: bool,
+}
+
+/// A node under construction.
+#[derive(Default)]
+pub struct Builder {
+    pub node: Node,
+    /// Tells this builder's scopes from those of others.
+    pub serial: usize,
+    pub is_function: bool,
+    pub is_top: bool,
+    pub facts: Vec<Facts>,
+    /// By stream: whether it has its definition.
+    pub defined: Vec<bool>,
+    /// The clocks that `when` names, by parent and condition. On all others, the streams of the
+    /// parent clock are sampled implicitly.
+    pub sampled_clocks: Map<(ClockId, ExprId), ClockId>,
+    /// Global constants used so far; absent while one's own definition is being read.
+    pub constants: Map<Symbol, Option<ExprId>>,
+    /// The element that an index out of range gives, by array and index.
+    pub beyond_bounds: Map<(ExprId, ExprId), ExprId>,
+    /// In JKind's dialect, what each stream was before the first step.
+    pub prehistory: Map<ExprId, ExprId>,
+    /// `last x`, by variable.
+    pub last_values: Map<ExprId, ExprId>,
+    /// The declared types of streams, where they say more than the base type.
+    pub refinements: Map<StreamId, super::types::Declared>,
+    /// The quantified variables in scope, outermost first.
+    pub bound: Vec<ExprId>,
+    table: HashTable<ExprId>,
+}
+
+impl Builder {
+    pub fn new(name: String, span: Span, serial: usize) -> Self {
+        let mut builder =
+            Builder { node: Node { name, span, ..Node::default() }, serial, ..Builder::default() };
+        for truth in [true, false] {
+            builder.intern(Op::Constant(Value::Bool(truth)), Types::BOOL, &[]);
+        }
+        builder.node.clocks.add(Clock { parent: BASE_CLOCK, active: TRUE, restart: FALSE });
+        builder
+    }
+
+    fn intern(&mut self, op: Op, ty: TypeId, args: &[ExprId]) -> ExprId {
+        let expr = Expr { op, ty, args: args.into() };
+        let hash = FxBuildHasher.hash_one(&expr);
+        if let Some(&known) = self.table.find(hash, |&id| self.node.exprs[id] == expr) {
+            return known;
+        }
+        self.facts.push(self.facts_of(&expr));
+        let exprs = &mut self.node.exprs;
+        let id = exprs.add(expr);
+        self.table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&exprs[id]));
+        id
+    }
+
+    fn facts_of(&self, expr: &Expr) -> Facts {
+        let open_in =
+            |args: &[ExprId]| args.iter().fold(0, |all, a| all | self.facts[a.index()].open);
+        let varies = matches!(
+            expr.op,
+            Op::Stream(_)
+                | Op::Argument(_)
+                | Op::Output(..)
+                | Op::Choice(_)
+                | Op::Pre(_)
+                | Op::Arrow(_)
+        );
+        let open = match (&expr.op, &expr.args[..]) {
+            (Op::Bound(level), _) => 1 << level,
+            (Op::Forall, [variables @ .., body]) => open_in(&[*body]) & !open_in(variables),
+            (_, args) => open_in(args),
+        };
+        Facts { open, rigid: !varies && expr.args.iter().all(|arg| self.facts[arg.index()].rigid) }
+    }
+}
+
+impl Elaborator<'_> {
+    pub fn core(&self, expr: ExprId) -> &Expr {
+        &self.builder.node.exprs[expr]
+    }
+
+    pub fn type_of(&self, expr: ExprId) -> TypeId {
+        self.core(expr).ty
+    }
+
+    /// Whether `expr` mentions a quantified variable.
+    pub fn is_open(&self, expr: ExprId) -> bool {
+        self.builder.facts[expr.index()].open != 0
+    }
+
+    /// The value of a scalar constant.
+    pub fn known(&self, expr: ExprId) -> Option<&Value> {
+        if let Op::Constant(value) = &self.core(expr).op { Some(value) } else { None }
+    }
+
+    pub fn literal(&mut self, ty: TypeId, value: Value) -> ExprId {
+        self.builder.intern(Op::Constant(value), ty, &[])
+    }
+
+    pub fn integer(&mut self, number: usize) -> ExprId {
+        self.literal(Types::INT, Value::integer(number))
+    }
+
+    /// `op(args)`, simplified.
+    pub fn make(&mut self, op: Op, ty: TypeId, args: &[ExprId]) -> ExprId {
+        match (&op, args) {
+            (Op::And, _) => return self.connective(op, args, TRUE, FALSE),
+            (Op::Or, _) => return self.connective(op, args, FALSE, TRUE),
+            (Op::If, &[test, a, b]) if self.known(test).is_some() => {
+                return if test == TRUE { a } else { b };
+            }
+            (Op::If | Op::Arrow(_), &[.., a, b]) if a == b => return a,
+            (Op::Not, &[a]) if self.core(a).op == Op::Not => return self.core(a).args[0],
+            (Op::Equal, &[a, b]) if a == b => return TRUE,
+            (Op::Equal, &[a, b]) if b == TRUE => return a,
+            (Op::Equal, &[a, b]) if b == FALSE => return self.not(a),
+            (Op::Pre(_), &[a]) if self.builder.facts[a.index()].rigid => return a,
+            (Op::Convert, &[a]) if self.type_of(a) == ty => return a,
+            (&Op::Select(position), &[whole]) if self.core(whole).op == Op::Construct => {
+                return self.core(whole).args[position];
+            }
+            (Op::Index, &[array, index, outside]) if self.known(index).is_some() => {
+                let position = self.known_position(array, index);
+                return position.map_or(outside, |position| self.select(array, position));
+            }
+            _ => {}
+        }
+        match self.folded(&op, ty, args) {
+            Some(value) => self.literal(ty, value),
+            None => self.builder.intern(op, ty, args),
+        }
+    }
+
+    fn folded(&self, op: &Op, ty: TypeId, args: &[ExprId]) -> Option<Value> {
+        let types = &self.program.types;
+        let last = self.type_of(*args.last().filter(|_| types.arity(ty).is_none())?);
+        let small =
+            |&arg: &ExprId| self.known(arg).filter(|v| v.number().bits() < 1 << 16).cloned();
+        let values: SmallVec<[Value; 2]> = args.iter().map(small).collect::<Option<_>>()?;
+        operate(op, types.get(ty), types.get(last), &values)
+    }
+
+    /// The position that `index` names in `whole`, if it is constant and in range.
+    pub fn known_position(&self, whole: ExprId, index: ExprId) -> Option<usize> {
+        self.known(index)?.position(self.program.types.arity(self.type_of(whole))?)
+    }
+
+    fn connective(&mut self, op: Op, args: &[ExprId], neutral: ExprId, decisive: ExprId) -> ExprId {
+        let args: Exprs = args.iter().copied().filter(|&arg| arg != neutral).collect();
+        match args[..] {
+            [] => neutral,
+            [only] => only,
+            _ if args.contains(&decisive) => decisive,
+            _ => self.builder.intern(op, Types::BOOL, &args),
+        }
+    }
+
+    /// A Boolean `op(args)`.
+    pub fn test(&mut self, op: Op, args: &[ExprId]) -> ExprId {
+        self.make(op, Types::BOOL, args)
+    }
+
+    pub fn not(&mut self, a: ExprId) -> ExprId {
+        self.test(Op::Not, &[a])
+    }
+
+    pub fn implies(&mut self, a: ExprId, b: ExprId) -> ExprId {
+        let not_a = self.not(a);
+        self.test(Op::Or, &[not_a, b])
+    }
+
+    pub fn choose(&mut self, condition: ExprId, a: ExprId, b: ExprId) -> ExprId {
+        self.make(Op::If, self.type_of(a), &[condition, a, b])
+    }
+
+    pub fn select(&mut self, whole: ExprId, position: usize) -> ExprId {
+        let ty = self.program.types.part(self.type_of(whole), position);
+        self.make(Op::Select(position), ty, &[whole])
+    }
+
+    /// `initial -> pre value`.
+    pub fn followed_by(&mut self, clock: ClockId, initial: ExprId, value: ExprId) -> ExprId {
+        let ty = self.type_of(value);
+        let previous = self.make(Op::Pre(clock), ty, &[value]);
+        self.make(Op::Arrow(clock), ty, &[initial, previous])
+    }
+
+    /// A new free value, which is taken to depend on `causes`.
+    pub fn choice(&mut self, name: &str, ty: TypeId, span: Span, causes: &[ExprId]) -> ExprId {
+        let id =
+            self.builder.node.choices.add(Choice { name: name.into(), ty, span, is_input: false });
+        self.make(Op::Choice(id), ty, causes)
+    }
+
+    /// A new stream, still to be defined, and the expression that reads it.
+    pub fn stream(
+        &mut self,
+        (name, role): (String, Option<Role>),
+        ty: TypeId,
+        clock: ClockId,
+        span: Span,
+    ) -> (StreamId, ExprId) {
+        let stream = Stream { name, role, ty, clock, definition: TRUE, span };
+        let id = self.builder.node.streams.add(stream);
+        self.builder.defined.push(false);
+        (id, self.make(Op::Stream(id), ty, &[]))
+    }
+
+    /// A stream that the user does not see.
+    pub fn hidden_stream(&mut self, name: &str, ty: TypeId, span: Span) -> (StreamId, ExprId) {
+        self.stream((name.into(), None), ty, BASE_CLOCK, span)
+    }
+
+    pub fn define(&mut self, stream: StreamId, definition: ExprId) {
+        self.builder.node.streams[stream].definition = definition;
+        self.builder.defined[stream.index()] = true;
+    }
+
+    /// Copies `root`, with whatever `replace` gives in place of a subexpression.
+    pub fn rewrite(
+        &mut self,
+        root: ExprId,
+        done: &mut Map<ExprId, ExprId>,
+        replace: &mut dyn FnMut(&mut Self, ExprId) -> Fallible<Option<ExprId>>,
+    ) -> Fallible<ExprId> {
+        if let Some(&image) = done.get(&root) {
+            return Ok(image);
+        }
+        self.guard.descend(self.builder.node.span)?;
+        let image = match replace(self, root)? {
+            Some(image) => image,
+            None => {
+                let Expr { op, ty, mut args } = self.core(root).clone();
+                for arg in &mut args {
+                    *arg = self.rewrite(*arg, done, replace)?;
+                }
+                self.make(op, ty, &args)
+            }
+        };
+        done.insert(root, image);
+        Ok(image)
+    }
+
+    /// Every expression under `root`, not looking into streams' definitions.
+    pub fn subexpressions(&self, root: ExprId) -> Vec<ExprId> {
+        let mut seen: crate::collections::Set<ExprId> = [root].into_iter().collect();
+        let (mut found, mut next) = (vec![root], 0);
+        while let Some(&expr) = found.get(next) {
+            next += 1;
+            found.extend(self.core(expr).args.iter().filter(|&&arg| seen.insert(arg)));
+        }
+        found
+    }
+}

@@ -1,0 +1,141 @@
+//! Causality: no stream may depend on itself within a step.
+//!
+//! Each node is checked once. Its callers see only which inputs each of its outputs reads.
+
+use super::Elaborator;
+use super::builder::{Exprs, FALSE};
+use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::program::{BASE_CLOCK, ClockId, Constraint, ExprId, Op, StreamId};
+
+/// The most variables that a message lists.
+const LONGEST_CYCLE_SHOWN: usize = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    New,
+    Open,
+    Closed,
+}
+
+impl Elaborator<'_> {
+    /// Checks the current node, and returns for each output the inputs that it reads at once.
+    pub fn check_causality(&mut self, inputs: usize) -> Fallible<Vec<Vec<usize>>> {
+        let order = loop {
+            match self.schedule()? {
+                Ok(order) => break order,
+                Err(cycle) => self.handle_cycle(&cycle)?,
+            }
+        };
+        let node = &self.builder.node;
+        let mut dependencies = vec![Vec::new(); node.outputs.len()];
+        let called = !self.builder.is_top;
+        // One pass finds the readers of 64 inputs, one bit each.
+        for first in (0..inputs).step_by(64).filter(|_| called) {
+            self.guard.budget.spend(8 * order.len() as u64)?;
+            let mut masks = vec![0_u64; node.exprs.len()];
+            for &id in &order {
+                masks[id.index()] = match node.exprs[id].op {
+                    Op::Argument(input) if (first..first + 64).contains(&input) => {
+                        1 << (input - first)
+                    }
+                    _ => self.reads(id).iter().fold(0, |all, read| all | masks[read.index()]),
+                };
+            }
+            for (read, &output) in dependencies.iter_mut().zip(&node.outputs) {
+                let mask = masks[node.streams[output].definition.index()];
+                read.extend((0..64).filter(|bit| mask >> bit & 1 == 1).map(|bit| first + bit));
+            }
+        }
+        Ok(dependencies)
+    }
+
+    /// What must be known at a step before `id` can be.
+    fn reads(&self, id: ExprId) -> Exprs {
+        let node = &self.builder.node;
+        let expr = &node.exprs[id];
+        match expr.op {
+            Op::Pre(_) => Exprs::new(),
+            Op::Stream(stream) => smallvec::smallvec![node.streams[stream].definition],
+            Op::Arrow(clock) => expr.args.iter().copied().chain(self.restarts(clock)).collect(),
+            Op::Output(call, position) => {
+                let call = &node.calls[call];
+                let inputs = &self.summaries[call.callee.index()].dependencies[position];
+                inputs
+                    .iter()
+                    .map(|&input| call.arguments[input])
+                    .chain(self.restarts(call.clock))
+                    .collect()
+            }
+            _ => expr.args.clone(),
+        }
+    }
+
+    fn restarts(&self, clock: ClockId) -> impl Iterator<Item = ExprId> {
+        let clocks = &self.builder.node.clocks;
+        let chain =
+            std::iter::successors(Some(clock), |&c| (c != BASE_CLOCK).then(|| clocks[c].parent));
+        chain.map(|clock| clocks[clock].restart).filter(|&restart| restart != FALSE)
+    }
+
+    /// Every expression after all that it reads, or else the streams of a cycle.
+    fn schedule(&self) -> Fallible<Result<Vec<ExprId>, Vec<StreamId>>> {
+        let exprs = &self.builder.node.exprs;
+        let mut marks = vec![Mark::New; exprs.len()];
+        let (mut order, mut path) = (Vec::with_capacity(exprs.len()), Vec::new());
+        for root in exprs.ids() {
+            let mut next = Some(root);
+            loop {
+                self.guard.budget.spend(4)?;
+                match next.map(|id| (id, marks[id.index()])) {
+                    Some((id, Mark::New)) => {
+                        marks[id.index()] = Mark::Open;
+                        path.push((id, self.reads(id)));
+                    }
+                    Some((id, Mark::Open)) => {
+                        let cycle = path.iter().map(|step| step.0).skip_while(|&step| step != id);
+                        let stream = |id| {
+                            if let Op::Stream(stream) = exprs[id].op { Some(stream) } else { None }
+                        };
+                        return Ok(Err(cycle.filter_map(stream).collect()));
+                    }
+                    Some((_, Mark::Closed)) => {}
+                    None => order.extend(
+                        path.pop()
+                            .map(|step| step.0)
+                            .inspect(|id| marks[id.index()] = Mark::Closed),
+                    ),
+                }
+                let Some((_, unread)) = path.last_mut() else { break };
+                next = unread.pop();
+            }
+        }
+        Ok(Ok(order))
+    }
+
+    /// Refuses a cycle; or, as JKind does, reads one of its equations as a constraint.
+    fn handle_cycle(&mut self, cycle: &[StreamId]) -> Fallible<()> {
+        let streams = &self.builder.node.streams;
+        let named: Vec<StreamId> =
+            cycle.iter().copied().filter(|&s| !streams[s].name.is_empty()).collect();
+        let first = *named.first().unwrap_or(&cycle[0]);
+        let mut names: Vec<&str> =
+            named.iter().map(|&s| &streams[s].name[..]).take(LONGEST_CYCLE_SHOWN).collect();
+        names.extend((named.len() > LONGEST_CYCLE_SHOWN).then_some("…"));
+        let stream = &streams[first];
+        let (name, ty, holds, clock, span) =
+            (stream.name.clone(), stream.ty, stream.definition, stream.clock, stream.span);
+        let message = format!(
+            "`{name}` depends on itself with no `pre` between: {} → {name}",
+            names.join(" → ")
+        );
+        if !self.is_jkind() {
+            return refuse(span, message);
+        }
+        self.warn(span, format!("{message}; its equation is read as a constraint"));
+        let solution = self.choice(&name, ty, span, &[]);
+        self.define(first, solution);
+        let holds = self.test(Op::Equal, &[solution, holds]);
+        self.builder.node.constraints.push(Constraint { holds, clock, span });
+        Ok(())
+    }
+}

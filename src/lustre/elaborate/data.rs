@@ -1,0 +1,295 @@
+//! Records, tuples and arrays: constructors, access, updates and slices.
+
+use super::Elaborator;
+use super::builder::Exprs;
+use super::scope::Context;
+use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::program::{CheckKind, ExprId, Op};
+use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, TypeKind};
+use crate::lustre::types::{Type, TypeId, Types};
+use crate::source::Span;
+
+/// Which part of a value a selector names.
+#[derive(Clone, Copy)]
+pub enum Part {
+    Fixed(usize),
+    /// An index that varies or is out of range, and where it is written.
+    Indexed(ExprId, Span),
+}
+
+impl Elaborator<'_> {
+    /// The value of an expression that builds or takes apart a compound value.
+    pub fn structured(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        let span = self.span(id);
+        match self.ast.exprs[id].kind {
+            ExprKind::Tuple(ref items) => {
+                let parts = self.all_values(items, context)?;
+                let ty = Type::Tuple(parts.iter().map(|&part| self.type_of(part)).collect());
+                let ty = self.intern_type(ty, span)?;
+                Ok(self.make(Op::Construct, ty, &parts))
+            }
+            ExprKind::Array(ref items) if !items.is_empty() => {
+                let mut elements: Exprs = smallvec::smallvec![self.single(items[0], context)?];
+                let element = self.type_of(elements[0]);
+                for &item in &items[1..] {
+                    elements.push(self.typed(item, element, context)?);
+                }
+                self.array(element, &elements, span)
+            }
+            ExprKind::Record(ty, ref fields) => self.record(ty, fields, context, span),
+            ExprKind::Access(whole, selector) => {
+                let whole = self.single(whole, context)?;
+                let part = self.part(whole, selector, context)?;
+                self.access(whole, part, context, span)
+            }
+            ExprKind::Update(whole, ref path, value) => {
+                let whole = self.single(whole, context)?;
+                self.update(whole, path, value, context, span)
+            }
+            ExprKind::Slice { array, first, last, step } => {
+                self.slice(array, [first, last], step, context, span)
+            }
+            _ => refuse(span, "an array needs at least one element"),
+        }
+    }
+
+    fn array(&mut self, element: TypeId, elements: &[ExprId], span: Span) -> Fallible<ExprId> {
+        let ty = self.intern_type(Type::Array(element, elements.len()), span)?;
+        self.guard.budget.spend(elements.len() as u64)?;
+        Ok(self.make(Op::Construct, ty, elements))
+    }
+
+    /// The element type and the elements of an array.
+    fn elements(&mut self, id: ast::ExprId, context: Context) -> Fallible<(TypeId, Vec<ExprId>)> {
+        let array = self.single(id, context)?;
+        let Type::Array(element, length) = *self.program.types.get(self.type_of(array)) else {
+            return refuse(self.span(id), "expected an array");
+        };
+        Ok((element, (0..length).map(|position| self.select(array, position)).collect()))
+    }
+
+    pub fn repeat(
+        &mut self,
+        value: ast::ExprId,
+        size: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let (value, size) = (self.single(value, context)?, self.size(size, context)?);
+        self.array(self.type_of(value), &vec![value; size], span)
+    }
+
+    pub fn concatenate(
+        &mut self,
+        a: ast::ExprId,
+        b: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let ((element, first), (_, second)) =
+            (self.elements(a, context)?, self.elements(b, context)?);
+        if let Some(&other) = second.first() {
+            self.expect_type(other, element, self.span(b))?;
+        }
+        self.array(element, &[first, second].concat(), span)
+    }
+
+    fn slice(
+        &mut self,
+        array: ast::ExprId,
+        ends: [ast::ExprId; 2],
+        step: Option<ast::ExprId>,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let (element, all) = self.elements(array, context)?;
+        let (first, last) = (self.size(ends[0], context)?, self.size(ends[1], context)?);
+        let Some(part) = all.get(first.min(last)..=first.max(last)) else {
+            return refuse(span, format!("this slice exceeds the array's {} elements", all.len()));
+        };
+        let step = match step {
+            Some(step) => {
+                self.typed(step, Types::INT, context).map(|s| self.known(s)?.number().to_i64())?
+            }
+            None => Some(if first <= last { 1 } else { -1 }),
+        };
+        let chosen: Vec<ExprId> = match step {
+            Some(step @ 1..) if first <= last => {
+                part.iter().copied().step_by(step as usize).collect()
+            }
+            Some(step @ ..=-1) if first >= last => {
+                part.iter().copied().rev().step_by(step.unsigned_abs() as usize).collect()
+            }
+            _ => return refuse(span, "a slice's step must be a constant that leads to its end"),
+        };
+        self.array(element, &chosen, span)
+    }
+
+    fn record(
+        &mut self,
+        ty: ast::TypeId,
+        given: &[(Name, ast::ExprId)],
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let values: Vec<ExprId> =
+            given.iter().map(|field| self.single(field.1, context)).collect::<Fallible<_>>()?;
+        let ty = self.literal_record_type(ty, given, &values, context)?;
+        let Type::Record { fields, .. } = self.program.types.get(ty) else {
+            return refuse(span, format!("`{}` is not a record type", self.show(ty)));
+        };
+        let mut parts = vec![None; fields.len()];
+        for (&(name, written), value) in given.iter().zip(values) {
+            let position = self.field(ty, name)?;
+            self.expect_type(value, fields[position].1, self.span(written))?;
+            if parts[position].replace(value).is_some() {
+                return refuse(name.span, "this field is given twice");
+            }
+        }
+        if let Some(missing) = parts.iter().position(Option::is_none) {
+            return refuse(span, format!("the field `{}` is missing", fields[missing].0));
+        }
+        Ok(self.make(Op::Construct, ty, &parts.into_iter().flatten().collect::<Exprs>()))
+    }
+
+    /// The type that a record literal names, with any type arguments inferred from its fields.
+    fn literal_record_type(
+        &mut self,
+        ty: ast::TypeId,
+        given: &[(Name, ast::ExprId)],
+        values: &[ExprId],
+        context: Context,
+    ) -> Fallible<TypeId> {
+        let ast::Type { kind, span } = &self.ast.types[ty];
+        if let TypeKind::Named(symbol, arguments) = kind
+            && arguments.is_empty()
+            && let Some(declaration) =
+                self.globals.types.get(symbol).filter(|d| !d.parameters.is_empty())
+            && let Some(TypeKind::Record(_, fields)) =
+                declaration.definition.map(|d| &self.ast.types[d].kind)
+        {
+            let uses = given.iter().zip(values).filter_map(|((name, _), &value)| {
+                Some((
+                    fields.iter().find(|field| field.0.symbol == name.symbol)?.1,
+                    self.type_of(value),
+                ))
+            });
+            let name = Name { symbol: *symbol, span: *span };
+            let arguments = self.infer(name, &declaration.parameters, uses)?;
+            return Ok(self.named_type(name, &arguments, context.scope)?.base);
+        }
+        Ok(self.resolve(ty, context)?.base)
+    }
+
+    fn field(&self, ty: TypeId, name: Name) -> Fallible<usize> {
+        let text = self.text(name.symbol);
+        if let Type::Record { fields, .. } = self.program.types.get(ty)
+            && let Some(position) = fields.iter().position(|field| field.0 == text)
+        {
+            return Ok(position);
+        }
+        refuse(name.span, format!("the type `{}` has no field `{text}`", self.show(ty)))
+    }
+
+    pub fn part(&mut self, whole: ExprId, selector: Selector, context: Context) -> Fallible<Part> {
+        let ty = self.type_of(whole);
+        let written = match selector {
+            Selector::Field(name) => return self.field(ty, name).map(Part::Fixed),
+            Selector::Index(written) => written,
+        };
+        let span = self.span(written);
+        let is_array = match (self.program.types.get(ty), &self.ast.exprs[written].kind) {
+            (Type::Record { .. }, &ExprKind::Name(symbol)) => {
+                return self.field(ty, Name { symbol, span }).map(Part::Fixed);
+            }
+            (Type::Array(..), _) => true,
+            (Type::Tuple(_), _) => false,
+            _ => {
+                return refuse(
+                    span,
+                    format!("a value of type `{}` cannot be indexed", self.show(ty)),
+                );
+            }
+        };
+        let index = self.typed(written, Types::INT, context)?;
+        match self.known_position(whole, index) {
+            Some(position) => Ok(Part::Fixed(position)),
+            None if !is_array => refuse(span, "a tuple's index must be a constant within its size"),
+            None => {
+                if matches!(self.ast.exprs[written].kind, ExprKind::Integer(_)) {
+                    self.warn(span, format!("this index is outside the type `{}`", self.show(ty)));
+                }
+                Ok(Part::Indexed(index, span))
+            }
+        }
+    }
+
+    fn check_bounds(
+        &mut self,
+        array: ExprId,
+        index: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<()> {
+        if !self.rules.runtime_checks.bounds {
+            return Ok(());
+        }
+        let length = self.program.types.arity(self.type_of(array)).unwrap_or(0);
+        let (zero, length) = (self.integer(0), self.integer(length));
+        let sides = [self.test(Op::AtMost, &[zero, index]), self.test(Op::Less, &[index, length])];
+        let within = self.test(Op::And, &sides);
+        self.runtime_check(CheckKind::Bounds, within, context, span)
+    }
+
+    fn access(
+        &mut self,
+        whole: ExprId,
+        part: Part,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let (index, written) = match part {
+            Part::Fixed(position) => return Ok(self.select(whole, position)),
+            Part::Indexed(index, written) => (index, written),
+        };
+        self.check_bounds(whole, index, context, span)?;
+        let array = self.type_of(whole);
+        let (element, length) =
+            (self.program.types.part(array, 0), self.program.types.arity(array));
+        let outside = match (length, self.builder.beyond_bounds.get(&(whole, index))) {
+            (Some(length @ 1..), _) if self.is_jkind() => self.select(whole, length - 1),
+            (_, Some(&known)) => known,
+            _ => self.choice("element", element, written, &[]),
+        };
+        self.builder.beyond_bounds.insert((whole, index), outside);
+        Ok(self.make(Op::Index, element, &[whole, index, outside]))
+    }
+
+    fn update(
+        &mut self,
+        whole: ExprId,
+        path: &[Selector],
+        value: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let ty = self.type_of(whole);
+        let Some((&selector, rest)) = path.split_first() else {
+            return self.typed(value, ty, context);
+        };
+        let part = self.part(whole, selector, context)?;
+        let old = self.access(whole, part, context, span)?;
+        let new = self.update(old, rest, value, context, span)?;
+        Ok(match part {
+            Part::Indexed(index, _) => self.make(Op::Update, ty, &[whole, index, new]),
+            Part::Fixed(changed) => {
+                let count = self.program.types.arity(ty).unwrap_or(0);
+                self.guard.budget.spend(8 * count as u64)?;
+                let part =
+                    |position| if position == changed { new } else { self.select(whole, position) };
+                let parts: Exprs = (0..count).map(part).collect();
+                self.make(Op::Construct, ty, &parts)
+            }
+        })
+    }
+}

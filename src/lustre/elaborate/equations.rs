@@ -1,0 +1,301 @@
+//! Local variables and equations.
+//!
+//! A variable that is defined by parts, as in `a[i] = …`, gets one stream for each part. Its name
+//! then stands for the array of those streams, so an element may depend on the others.
+
+use super::Elaborator;
+use super::blocks::Fallbacks;
+use super::data::Part;
+use super::nodes::Parameter;
+use super::scope::{Binding, Context};
+use crate::collections::Map;
+use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::program::{ClockId, ExprId, Op, Role, StreamId};
+use crate::lustre::syntax::Symbol;
+use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, Statement, Target, Variable};
+use crate::lustre::types::{Type, TypeId};
+use crate::source::Span;
+
+/// For each name, the longest path of selectors under which an equation defines it.
+pub type Depths = Map<Symbol, usize>;
+
+/// What an equation, or a block of them, makes of one stream.
+#[derive(Clone, Copy)]
+pub struct Definition {
+    pub stream: StreamId,
+    pub value: ExprId,
+    pub span: Span,
+}
+
+impl Elaborator<'_> {
+    pub fn definition_depths(&self, block: ast::BlockId) -> Fallible<Depths> {
+        let (mut depths, mut blocks) = (Depths::default(), vec![block]);
+        while let Some(block) = blocks.pop() {
+            self.guard.budget.spend(self.ast.blocks[block].len() as u64)?;
+            for statement in &self.ast.blocks[block] {
+                match statement {
+                    Statement::Equation(equation) => {
+                        for target in
+                            equation.targets.iter().filter(|target| !target.path.is_empty())
+                        {
+                            let depth = depths.entry(target.name.symbol).or_default();
+                            *depth = target.path.len().max(*depth);
+                        }
+                    }
+                    Statement::Branch { arms, otherwise, .. } => {
+                        blocks.extend(arms.iter().map(|arm| arm.1).chain([*otherwise]));
+                    }
+                    Statement::Frame { initial, body, .. } => blocks.extend([initial, body]),
+                    Statement::Automaton(automaton) => {
+                        blocks.extend(automaton.states.iter().map(|state| state.body.statements));
+                    }
+                    Statement::Assert(_) | Statement::Property(..) => {}
+                }
+            }
+        }
+        Ok(depths)
+    }
+
+    /// Declares a variable that equations will define.
+    pub fn declare(
+        &mut self,
+        variable: &Variable,
+        role: Role,
+        depths: &Depths,
+        context: Context,
+    ) -> Fallible<Parameter> {
+        let Name { symbol, span } = variable.name;
+        let declared = self.resolve(variable.ty, context)?;
+        let clock = variable
+            .clock
+            .map_or(Ok(context.clock), |clock| self.declared_clock(clock, context))?;
+        let name = self.text(symbol);
+        let (stream, mut expr) = self.stream((name.into(), Some(role)), declared.base, clock, span);
+        if let Some(&depth) =
+            depths.get(&symbol).filter(|_| self.program.types.arity(declared.base).is_some())
+        {
+            expr = self.stream_of_parts(name.into(), declared.base, depth, clock, span)?;
+            self.define(stream, expr);
+        }
+        if declared.is_refined() {
+            self.builder.refinements.insert(stream, declared);
+        }
+        self.bind(
+            context.scope,
+            variable.name,
+            Binding { expr, clock: Some(clock), assignable: true },
+        )?;
+        Ok(Parameter { name: variable.name, declared, stream, expr })
+    }
+
+    fn stream_of_parts(
+        &mut self,
+        name: String,
+        ty: TypeId,
+        depth: usize,
+        clock: ClockId,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        self.guard.descend(span)?;
+        let Some(count) = self.program.types.arity(ty).filter(|_| depth > 0) else {
+            return Ok(self.stream((name, None), ty, clock, span).1);
+        };
+        let mut parts = Vec::new();
+        for position in 0..count {
+            let name = match self.program.types.get(ty) {
+                Type::Record { fields, .. } => format!("{name}.{}", fields[position].0),
+                _ => format!("{name}[{position}]"),
+            };
+            parts.push(self.stream_of_parts(
+                name,
+                self.program.types.part(ty, position),
+                depth - 1,
+                clock,
+                span,
+            )?);
+        }
+        Ok(self.make(Op::Construct, ty, &parts))
+    }
+
+    /// Each stream of the variable `target`, with the expression that reads it.
+    pub fn parts_of(&self, target: ExprId) -> Vec<(StreamId, ExprId)> {
+        match self.core(target).op {
+            Op::Stream(stream) => vec![(stream, target)],
+            _ => self.core(target).args.iter().flat_map(|&part| self.parts_of(part)).collect(),
+        }
+    }
+
+    pub fn undefined_parts(&self, target: ExprId) -> Vec<StreamId> {
+        let streams = self.parts_of(target).into_iter().map(|part| part.0);
+        streams.filter(|stream| !self.builder.defined[stream.index()]).collect()
+    }
+
+    /// Each stream of the variable `target`, with its part of `value`.
+    pub fn split(&mut self, target: ExprId, value: ExprId) -> Vec<(StreamId, ExprId)> {
+        if let Op::Stream(stream) = self.core(target).op {
+            return vec![(stream, value)];
+        }
+        let mut pairs = Vec::new();
+        for (position, part) in self.core(target).args.clone().into_iter().enumerate() {
+            let value = self.select(value, position);
+            pairs.extend(self.split(part, value));
+        }
+        pairs
+    }
+
+    pub fn commit(&mut self, Definition { stream, value, span }: Definition) -> Fallible<()> {
+        if self.builder.defined[stream.index()] {
+            return self.defined_twice(stream, span);
+        }
+        self.define(stream, value);
+        self.builder.node.streams[stream].span = span;
+        Ok(())
+    }
+
+    pub fn defined_twice<T>(&self, stream: StreamId, span: Span) -> Fallible<T> {
+        refuse(span, format!("`{}` is defined twice", self.builder.node.streams[stream].name))
+    }
+
+    /// Declares and defines the locals of a node or a state, whose names get `prefix` in traces.
+    /// What the statements define besides is returned.
+    pub fn body(
+        &mut self,
+        body: &ast::Body,
+        prefix: &str,
+        depths: &Depths,
+        context: Context,
+    ) -> Fallible<Vec<Definition>> {
+        for constant in &body.constants {
+            self.local_constant(constant, context)?;
+        }
+        let first_own = self.builder.node.streams.len();
+        let mut locals = Vec::new();
+        for local in &body.locals {
+            if prefix.is_empty() && self.local(context.scope, local.name.symbol).is_some() {
+                return refuse(
+                    local.name.span,
+                    format!("`{}` is declared twice", self.text(local.name.symbol)),
+                );
+            }
+            let local = self.declare(local, Role::Local, depths, context)?;
+            self.builder.node.streams[local.stream].name.insert_str(0, prefix);
+            locals.push(local);
+        }
+        let mut outer = Vec::new();
+        for definition in
+            self.statements(body.statements, depths, &Fallbacks::default(), context)?
+        {
+            match definition.stream.index() < first_own {
+                true => outer.push(definition),
+                false => self.commit(definition)?,
+            }
+        }
+        for local in locals {
+            if let Some(&missing) = self.undefined_parts(local.expr).first() {
+                let name = &self.builder.node.streams[missing].name;
+                return refuse(local.name.span, format!("no equation defines `{name}`"));
+            }
+            let clock = self.builder.node.streams[local.stream].clock;
+            self.check_type(local.declared, local.expr, local.name, context.on(clock))?;
+        }
+        Ok(outer)
+    }
+
+    /// The variable that `name` defines, and the context of its definition.
+    pub fn assignable(&mut self, name: Name, context: Context) -> Fallible<(ExprId, Context)> {
+        match self.lookup(context.scope, name)? {
+            Binding { expr, clock: Some(own), assignable: true } => Ok((
+                expr,
+                if self.is_present(own, context.clock) { context } else { context.on(own) },
+            )),
+            _ => refuse(
+                name.span,
+                format!("`{}` is not an output or a local variable", self.text(name.symbol)),
+            ),
+        }
+    }
+
+    pub fn equation(
+        &mut self,
+        equation: &ast::Equation,
+        context: Context,
+        out: &mut Vec<Definition>,
+    ) -> Fallible<()> {
+        if let [Target { name, path }] = &equation.targets[..] {
+            let (target, context) = self.assignable(*name, context)?;
+            return self.define_elements(target, path, equation, context, out);
+        }
+        let (mut targets, mut common) = (Vec::new(), None);
+        for Target { name, path } in &equation.targets {
+            let (mut target, own) = self.assignable(*name, context)?;
+            if common.get_or_insert(own).clock != own.clock {
+                return refuse(name.span, "the variables of one equation must share a clock");
+            }
+            for &selector in path {
+                target = self.fixed_part(target, selector, own)?;
+            }
+            targets.push(target);
+        }
+        self.define_targets(&targets, equation, common.unwrap_or(context), out)
+    }
+
+    fn define_targets(
+        &mut self,
+        targets: &[ExprId],
+        equation: &ast::Equation,
+        context: Context,
+        out: &mut Vec<Definition>,
+    ) -> Fallible<()> {
+        let values = self.values(equation.value, context)?;
+        self.expect_like(targets, &values, self.span(equation.value))?;
+        let span = equation.span;
+        for (&target, value) in targets.iter().zip(values) {
+            out.extend(self.split(target, value).into_iter().map(|(stream, value)| Definition {
+                stream,
+                value,
+                span,
+            }));
+        }
+        Ok(())
+    }
+
+    /// Defines the part of `target` under `path`, once for each value of an index variable.
+    fn define_elements(
+        &mut self,
+        target: ExprId,
+        path: &[Selector],
+        equation: &ast::Equation,
+        context: Context,
+        out: &mut Vec<Definition>,
+    ) -> Fallible<()> {
+        let Some((&selector, rest)) = path.split_first() else {
+            return self.define_targets(&[target], equation, context, out);
+        };
+        if let Selector::Index(index) = selector
+            && let ExprKind::Name(variable) = self.ast.exprs[index].kind
+            && let Type::Array(_, length) = *self.program.types.get(self.type_of(target))
+        {
+            return (0..length).try_for_each(|position| {
+                let (element, index) = (self.select(target, position), self.integer(position));
+                let context = self.shadow(context, variable, index);
+                self.define_elements(element, rest, equation, context, out)
+            });
+        }
+        let part = self.fixed_part(target, selector, context)?;
+        self.define_elements(part, rest, equation, context, out)
+    }
+
+    fn fixed_part(
+        &mut self,
+        target: ExprId,
+        selector: Selector,
+        context: Context,
+    ) -> Fallible<ExprId> {
+        match self.part(target, selector, context)? {
+            Part::Fixed(position) => Ok(self.select(target, position)),
+            Part::Indexed(_, span) => {
+                refuse(span, "expected an index variable, or a constant within the array")
+            }
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! The walk over expressions, with conditionals, delays and free choices.
+//!
+//! An expression denotes a list of values: a call may have several outputs, and lists flatten.
+
+use super::Elaborator;
+use super::builder::{Exprs, FALSE, TRUE};
+use super::scope::Context;
+use crate::collections::Map;
+use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::program::{CheckKind, ClockId, ExprId, Function, Op};
+use crate::lustre::syntax::Symbol;
+use crate::lustre::syntax::ast::{self, Binary, ExprKind, Name, Unary};
+use crate::lustre::types::{TypeId, Types};
+use crate::lustre::value::Value;
+use crate::source::Span;
+
+impl Elaborator<'_> {
+    pub fn span(&self, expr: ast::ExprId) -> Span {
+        self.ast.exprs[expr].span
+    }
+
+    /// The values of an expression.
+    pub fn values(&mut self, id: ast::ExprId, context: Context) -> Fallible<Exprs> {
+        let span = self.span(id);
+        self.guard.descend(span)?;
+        match self.ast.exprs[id].kind {
+            ExprKind::List(ref items) => self.all_values(items, context),
+            ExprKind::If { lazy, condition, then, otherwise } => {
+                let condition = self.condition(condition, context)?;
+                let (high, low) = self.branch_contexts(condition, lazy, context);
+                let (a, b) = self.paired((then, high), (otherwise, low))?;
+                Ok(a.into_iter().zip(b).map(|(a, b)| self.choose(condition, a, b)).collect())
+            }
+            ExprKind::Unary(Unary::Pre, operand) => self.pre(operand, context, span),
+            ExprKind::Binary(Binary::Arrow, first, then) => self.arrow(first, then, context, span),
+            ExprKind::Binary(Binary::FollowedBy, initial, value) => {
+                self.delay(initial, value, 1, context)
+            }
+            ExprKind::Delay { value, steps, initial } => match self.size(steps, context)? {
+                0 => refuse(self.span(steps), "a delay must be at least 1"),
+                steps => self.delay(initial, value, steps, context),
+            },
+            ExprKind::Call(ref call) => self.call(call, context, span),
+            ExprKind::When(sampled, condition) => self.when(sampled, condition, context),
+            ExprKind::Unary(Unary::Current, sampled) => self.current(sampled, context, span),
+            ExprKind::Merge(selector, ref cases) => self.merge(selector, cases, context, span),
+            _ => Ok(smallvec::smallvec![self.one_value(id, context)?]),
+        }
+    }
+
+    /// The value of an expression of a kind that has exactly one.
+    fn one_value(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        let span = self.span(id);
+        match self.ast.exprs[id].kind {
+            ExprKind::Bool(truth) => Ok(if truth { TRUE } else { FALSE }),
+            ExprKind::Integer(ref number) => {
+                Ok(self.literal(Types::INT, Value::Number(number.clone())))
+            }
+            ExprKind::Real(ref number) => {
+                Ok(self.literal(Types::REAL, Value::Number(number.clone())))
+            }
+            ExprKind::Name(symbol) => self.variable(Name { symbol, span }, context),
+            ExprKind::ModeReference(ref path) => self.mode_reference(path, context, span),
+            ExprKind::Last(name) => self.last(name, context, span),
+            ExprKind::Unary(op, operand) => self.unary(op, operand, context, span),
+            ExprKind::Binary(op, left, right) => self.binary(op, left, right, context, span),
+            ExprKind::Cast(ty, operand) => {
+                let ty = self.resolve(ty, context)?.base;
+                self.cast(ty, operand, context, span)
+            }
+            ExprKind::Extract { word, high, low } => self.extract(word, [high, low], context, span),
+            ExprKind::AtMostOne(ref items) => self.at_most_one(items, context),
+            ExprKind::Ascription(operand, ty) => self.ascription(operand, ty, context, span),
+            ExprKind::Any { functional, ty } => self.any(functional, ty, context, span),
+            ExprKind::Quantifier { universal, ref variables, body } => {
+                self.quantifier(universal, variables, body, context)
+            }
+            _ => self.structured(id, context),
+        }
+    }
+
+    pub fn all_values(&mut self, items: &[ast::ExprId], context: Context) -> Fallible<Exprs> {
+        let mut all = Exprs::new();
+        for &item in items {
+            all.extend(self.values(item, context)?);
+        }
+        Ok(all)
+    }
+
+    pub fn single(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        match self.values(id, context)?[..] {
+            [only] => Ok(only),
+            ref many => refuse(self.span(id), format!("expected one value, found {}", many.len())),
+        }
+    }
+
+    pub fn typed(&mut self, id: ast::ExprId, ty: TypeId, context: Context) -> Fallible<ExprId> {
+        let value = self.single(id, context)?;
+        self.expect_type(value, ty, self.span(id))
+    }
+
+    pub fn condition(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        self.typed(id, Types::BOOL, context)
+    }
+
+    /// Checks that `found`, written at `span`, matches `wanted` in number and types.
+    pub fn expect_like(&self, wanted: &[ExprId], found: &[ExprId], span: Span) -> Fallible<()> {
+        if wanted.len() != found.len() {
+            return refuse(
+                span,
+                format!("expected {} values, found {}", wanted.len(), found.len()),
+            );
+        }
+        let mut pairs = wanted.iter().zip(found);
+        pairs.try_for_each(|(&wanted, &found)| {
+            self.expect_type(found, self.type_of(wanted), span).map(drop)
+        })
+    }
+
+    /// The values of two expressions that must match.
+    pub fn paired(
+        &mut self,
+        a: (ast::ExprId, Context),
+        b: (ast::ExprId, Context),
+    ) -> Fallible<(Exprs, Exprs)> {
+        let (first, second) = (self.values(a.0, a.1)?, self.values(b.0, b.1)?);
+        self.expect_like(&first, &second, self.span(b.0))?;
+        Ok((first, second))
+    }
+
+    /// The context of an operand that matters only if `condition` holds. If it is `lazy`, it is
+    /// not even evaluated otherwise.
+    pub fn under(&mut self, condition: ExprId, lazy: bool, mut context: Context) -> Context {
+        if lazy || self.rules.runtime_checks != Default::default() {
+            context.path = self.test(Op::And, &[context.path, condition]);
+        }
+        if lazy {
+            context.stateless = Some("a lazily evaluated branch");
+            if !self.is_open(condition) {
+                context.clock = self.new_clock(context.clock, condition, FALSE);
+            }
+        }
+        context
+    }
+
+    /// The contexts of the two branches of a conditional.
+    pub fn branch_contexts(
+        &mut self,
+        condition: ExprId,
+        lazy: bool,
+        context: Context,
+    ) -> (Context, Context) {
+        if !lazy && self.rules.runtime_checks == Default::default() {
+            return (context, context);
+        }
+        let negation = self.not(condition);
+        (self.under(condition, lazy, context), self.under(negation, lazy, context))
+    }
+
+    fn arrow(
+        &mut self,
+        first: ast::ExprId,
+        then: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<Exprs> {
+        self.require_memory("`->`", context, span)?;
+        let is_first = self.test(Op::Arrow(context.clock), &[TRUE, FALSE]);
+        let (early, late) = self.branch_contexts(is_first, false, context);
+        let (a, b) = self.paired((first, early), (then, Context { guarded: true, ..late }))?;
+        let join = |(a, b)| self.make(Op::Arrow(context.clock), self.type_of(a), &[a, b]);
+        Ok(a.into_iter().zip(b).map(join).collect())
+    }
+
+    fn pre(&mut self, operand: ast::ExprId, context: Context, span: Span) -> Fallible<Exprs> {
+        self.require_memory("`pre`", context, span)?;
+        let values = self.values(operand, context.on(context.clock))?;
+        values.into_iter().map(|value| self.previous(value, context, span)).collect()
+    }
+
+    /// `pre value`, with an arbitrary first value unless the context hides it.
+    pub fn previous(&mut self, value: ExprId, context: Context, span: Span) -> Fallible<ExprId> {
+        if self.is_open(value) {
+            // A quantified variable is the same at every step, so the delay passes over it.
+            return self.rewrite(value, &mut Map::default(), &mut |this, part| match this
+                .core(part)
+                .op
+            {
+                Op::Constant(_) => Ok(Some(part)),
+                _ if !this.is_open(part) => this.previous(part, context, span).map(Some),
+                Op::Arrow(_) => {
+                    refuse(span, "a quantified variable cannot stand under `->` within `pre`")
+                }
+                _ => Ok(None),
+            });
+        }
+        let ty = self.type_of(value);
+        if context.guarded {
+            return Ok(self.make(Op::Pre(context.clock), ty, &[value]));
+        }
+        self.unguarded.push(span);
+        let initial = match self.is_jkind() {
+            true => self.before_first_step(value, context, span)?,
+            false => self.choice("pre", ty, span, &[]),
+        };
+        Ok(self.followed_by(context.clock, initial, value))
+    }
+
+    /// JKind's first value of `pre value`: each variable had one value, of its declared type.
+    fn before_first_step(
+        &mut self,
+        value: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let mut done = std::mem::take(&mut self.builder.prehistory);
+        let initial = self.rewrite(value, &mut done, &mut |this, part| {
+            let declared = match this.core(part).op {
+                Op::Stream(stream) => this.builder.refinements.get(&stream).copied(),
+                Op::Output(..) | Op::Pre(_) | Op::Arrow(_) | Op::Choice(_) => None,
+                _ => return Ok(None),
+            };
+            let choice = this.choice("pre", this.type_of(part), span, &[]);
+            if let Some(declared) = declared {
+                let holds = this.conforms(declared, choice, context)?;
+                this.constrain(holds, context, span);
+            }
+            Ok(Some(choice))
+        });
+        self.builder.prehistory = done;
+        initial
+    }
+
+    /// `initial fby value`, so many times over.
+    fn delay(
+        &mut self,
+        initial: ast::ExprId,
+        value: ast::ExprId,
+        steps: usize,
+        context: Context,
+    ) -> Fallible<Exprs> {
+        let span = self.span(value);
+        self.require_memory("`fby`", context, span)?;
+        let always = context.on(context.clock);
+        let (initial, mut values) = self.paired((initial, always), (value, always))?;
+        if values.iter().any(|&value| self.is_open(value)) {
+            return refuse(span, "a quantified variable cannot stand under `fby`");
+        }
+        for _ in 0..steps {
+            self.guard.descend(span)?;
+            for (value, &initial) in values.iter_mut().zip(&initial) {
+                *value = self.followed_by(context.clock, initial, *value);
+            }
+        }
+        Ok(values)
+    }
+
+    /// The value of `stream` at the previous tick of `clock`, or an arbitrary one.
+    pub fn remembered(&mut self, stream: ExprId, clock: ClockId, span: Span) -> ExprId {
+        let initial = self.choice("initial", self.type_of(stream), span, &[]);
+        self.followed_by(clock, initial, stream)
+    }
+
+    fn mode_reference(&self, path: &[Symbol], context: Context, span: Span) -> Fallible<ExprId> {
+        let found = self.enclosing(context.scope).find_map(|scope| scope.modes.get(path));
+        found.map_or_else(
+            || refuse(span, "there is no such mode in this contract"),
+            |&mode| Ok(mode),
+        )
+    }
+
+    fn ascription(
+        &mut self,
+        operand: ast::ExprId,
+        ty: ast::TypeId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let declared = self.resolve(ty, context)?;
+        let value = self.typed(operand, declared.base, Context { guarded: false, ..context })?;
+        if declared.is_refined() {
+            let conforms = self.conforms(declared, value, context)?;
+            let holds = self.implies(context.path, conforms);
+            self.check(self.quote(span), CheckKind::Type, holds, context, span)?;
+        }
+        Ok(value)
+    }
+
+    /// `any`, or `choose`, which is a function of the streams that its condition mentions.
+    fn any(
+        &mut self,
+        functional: bool,
+        ty: ast::TypeId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        if !functional && self.builder.is_function {
+            return refuse(span, "`any` cannot be used in a function; `choose` can");
+        }
+        let declared = self.resolve(ty, context)?;
+        let (stream, value) = self.hidden_stream("any", declared.base, span);
+        let holds = self.conforms(declared, value, context)?;
+        if self.is_open(holds) {
+            return refuse(span, "`any` and `choose` cannot depend on a quantified variable");
+        }
+        let definition = if functional {
+            let args = self.streams_read_by(holds, value);
+            let parameters = args.iter().map(|&arg| self.type_of(arg)).collect();
+            let function = Function { name: "choose".into(), parameters, result: declared.base };
+            let function = self.program.functions.add(function);
+            self.make(Op::Apply(function), declared.base, &args)
+        } else {
+            self.choice("any", declared.base, span, &[])
+        };
+        self.define(stream, definition);
+        self.constrain(holds, context, span);
+        Ok(value)
+    }
+
+    /// The streams but `own` that `root` reads, directly or in the arguments of calls.
+    fn streams_read_by(&self, root: ExprId, own: ExprId) -> Vec<ExprId> {
+        let (mut streams, mut roots) = (Vec::new(), vec![root]);
+        while let Some(root) = roots.pop() {
+            for part in self.subexpressions(root) {
+                match self.core(part).op {
+                    Op::Stream(_) if part != own && !streams.contains(&part) => streams.push(part),
+                    Op::Output(call, _) => roots.extend(&self.builder.node.calls[call].arguments),
+                    _ => {}
+                }
+            }
+        }
+        streams
+    }
+}

@@ -1,0 +1,326 @@
+//! From the syntax tree to the typed core.
+//!
+//! One walk over each node resolves names, checks types and clocks, and replaces each kind of
+//! sugar, in a file of its own, by core expressions. A node is elaborated once for each list of
+//! type and constant arguments, so array sizes are numbers in the core. Causality is checked on
+//! each finished node.
+
+mod automata;
+mod blocks;
+mod builder;
+mod calls;
+mod causality;
+mod clocks;
+mod contracts;
+mod data;
+mod equations;
+mod expressions;
+mod nodes;
+mod operators;
+mod properties;
+mod quantifiers;
+mod scope;
+mod types;
+
+use super::Dialect;
+use super::arena::Arena;
+use super::guard::{Failure, Fallible, Guard, refuse};
+use super::program::{FunctionId, NodeId, Program};
+use super::syntax::Symbol;
+use super::syntax::ast::Ast;
+use super::types::TypeId;
+use crate::budget::Budget;
+use crate::collections::{Map, Set};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Sources, Span};
+use builder::Builder;
+use nodes::{Specialisation, Summary, View};
+use scope::{Globals, Scope};
+use types::Refinement;
+
+/// Which run-time errors become properties.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RuntimeChecks {
+    /// Machine arithmetic and conversions never wrap.
+    pub overflow: bool,
+    /// No divisor is zero.
+    pub division: bool,
+    /// Every index is within its array.
+    pub bounds: bool,
+}
+
+/// Which called nodes are replaced by their contracts, besides imported and opaque ones.
+#[derive(Clone, Debug, Default)]
+pub enum Abstraction {
+    #[default]
+    None,
+    /// Every node with a contract, but for those named.
+    AllBut(Set<String>),
+}
+
+/// What to elaborate, and with which properties.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// The nodes to analyse; if empty, the program says which.
+    pub main: Vec<String>,
+    /// Whether the nodes that they call are analysed too, each on its own.
+    pub modular: bool,
+    pub abstraction: Abstraction,
+    pub runtime_checks: RuntimeChecks,
+    /// Whether an unguarded `pre` is an error.
+    pub strict: bool,
+}
+
+/// One analysis to run.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub root: NodeId,
+    /// Whether this examines the modes of a contract, not the node's body.
+    pub is_mode_check: bool,
+}
+
+/// A program in the core language.
+pub struct Elaborated {
+    pub program: Program,
+    /// Callees come before their callers.
+    pub goals: Vec<Goal>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Checks the whole of `ast`, and elaborates the nodes that `rules` select.
+pub fn elaborate(
+    ast: &Ast,
+    sources: &Sources,
+    rules: &Rules,
+    budget: &Budget,
+) -> Fallible<Elaborated> {
+    Guard::run(budget, |guard| {
+        let mut elaborator = Elaborator::new(ast, sources, rules, guard)?;
+        let mut goals = elaborator.goals()?;
+        goals.splice(0..0, elaborator.global_declarations()?);
+        let warnings = elaborator.take_warnings()?;
+        elaborator.check_unused_declarations()?;
+        Ok(Elaborated { program: elaborator.program, goals, warnings })
+    })
+}
+
+/// What an uninterpreted function stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    Constant(Symbol),
+    /// A function's declaration, and which of its outputs.
+    Output(Symbol, usize),
+    /// Division or remainder by zero.
+    ByZero(&'static str),
+}
+
+struct Elaborator<'a> {
+    ast: &'a Ast,
+    sources: &'a Sources,
+    rules: &'a Rules,
+    guard: &'a Guard<'a>,
+    globals: Globals<'a>,
+    program: Program,
+    /// The node being built. A callee's builder replaces it until the callee is finished.
+    builder: Builder,
+    builders_started: usize,
+    scopes: Arena<Scope>,
+    refinements: Arena<Refinement>,
+    /// Type declarations without parameters that have been resolved.
+    aliases: Map<Symbol, types::Declared>,
+    specialised: Map<Specialisation, NodeId>,
+    /// By core node.
+    summaries: Vec<Summary>,
+    /// The declarations being expanded, each by the place of its name, to catch recursion.
+    expanding: Set<Span>,
+    /// The contract nodes that have been imported.
+    imported: Set<Symbol>,
+    functions: Map<(Origin, Vec<TypeId>, TypeId), FunctionId>,
+    unguarded: Vec<Span>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Elaborator<'a> {
+    fn new(
+        ast: &'a Ast,
+        sources: &'a Sources,
+        rules: &'a Rules,
+        guard: &'a Guard,
+    ) -> Fallible<Self> {
+        Ok(Elaborator {
+            ast,
+            sources,
+            rules,
+            guard,
+            globals: Globals::new(ast)?,
+            program: Program::default(),
+            builder: Builder::default(),
+            builders_started: 0,
+            scopes: Arena::default(),
+            refinements: Arena::default(),
+            aliases: Map::default(),
+            specialised: Map::default(),
+            summaries: Vec::new(),
+            expanding: Set::default(),
+            imported: Set::default(),
+            functions: Map::default(),
+            unguarded: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
+
+    fn is_jkind(&self) -> bool {
+        self.ast.dialect == Dialect::JKind
+    }
+
+    fn text(&self, symbol: Symbol) -> &'a str {
+        self.ast.names.text(symbol)
+    }
+
+    fn warn(&mut self, span: Span, message: impl Into<String>) {
+        self.warnings.push(Diagnostic::warning(span, message));
+    }
+
+    /// Runs `task` on the declaration named at `span`, unless that is already under way.
+    fn expand<T>(
+        &mut self,
+        span: Span,
+        task: impl FnOnce(&mut Self) -> Fallible<T>,
+    ) -> Fallible<T> {
+        self.guard.descend(span)?;
+        if !self.expanding.insert(span) {
+            return refuse(
+                span,
+                format!("`{}` is defined in terms of itself", self.sources.slice(span)),
+            );
+        }
+        let result = task(self);
+        self.expanding.remove(&span);
+        result
+    }
+
+    /// The main nodes: those asked for, else those marked, else as the dialect has it.
+    fn main_nodes(&self) -> Fallible<Vec<Symbol>> {
+        let nodes = &self.ast.nodes;
+        let requested = |name: &String| {
+            let found = self.ast.names.find(name).filter(|s| self.globals.nodes.contains_key(s));
+            found.ok_or_else(|| Diagnostic::unplaced(format!("there is no node `{name}`")).into())
+        };
+        let those = |test: &dyn Fn(&super::syntax::ast::Node) -> bool| -> Vec<Symbol> {
+            nodes.iter().filter(|node| test(node)).map(|node| node.name.symbol).collect()
+        };
+        if !self.rules.main.is_empty() {
+            self.rules.main.iter().map(requested).collect()
+        } else if nodes.iter().any(|node| node.is_main) {
+            Ok(those(&|node| node.is_main))
+        } else if self.is_jkind() {
+            Ok(those(&|node| node.body.is_some()).pop().into_iter().collect())
+        } else {
+            Ok(those(&|node| !self.ast.called.contains(&node.name.symbol)))
+        }
+    }
+
+    fn goals(&mut self) -> Fallible<Vec<Goal>> {
+        let mains = self.main_nodes()?;
+        let mut goals = Vec::new();
+        for &name in &mains {
+            self.add_goals(name, &mut goals)?;
+        }
+        if !self.rules.modular {
+            return Ok(goals);
+        }
+        let (mut callee_goals, mut seen) = (Vec::new(), mains.into_iter().collect::<Set<_>>());
+        let mut next = 0;
+        while let Some(summary) = self.summaries.get(next) {
+            next += 1;
+            let Some(name) = summary.declaration.filter(|&name| seen.insert(name)) else {
+                continue;
+            };
+            match self.add_goals(name, &mut callee_goals) {
+                Err(Failure::SymbolicSize(span)) => self.warn(
+                    span,
+                    "this size is symbolic, so its node is analysed only within its callers",
+                ),
+                other => other?,
+            }
+        }
+        callee_goals.append(&mut goals);
+        Ok(self.callees_first(callee_goals))
+    }
+
+    /// Orders goals so that each node comes after all that it calls.
+    fn callees_first(&self, goals: Vec<Goal>) -> Vec<Goal> {
+        let name = |node: NodeId| self.summaries[node.index()].declaration;
+        let mut callees: Map<_, Vec<_>> = Map::default();
+        let mut own_goals: Map<_, Vec<Goal>> = Map::default();
+        for &goal in &goals {
+            let calls = self.program.nodes[goal.root].calls.iter();
+            callees.entry(name(goal.root)).or_default().extend(calls.map(|call| name(call.callee)));
+            own_goals.entry(name(goal.root)).or_default().push(goal);
+        }
+        let mut pending: Vec<_> = goals.iter().rev().map(|goal| (name(goal.root), false)).collect();
+        let mut ordered = Vec::new();
+        while let Some((node, ready)) = pending.pop() {
+            if ready {
+                ordered.extend(own_goals.remove(&node).unwrap_or_default());
+            } else if let Some(below) = callees.remove(&node) {
+                pending.push((node, true));
+                pending.extend(below.into_iter().rev().map(|callee| (callee, false)));
+            }
+        }
+        ordered
+    }
+
+    fn add_goals(&mut self, name: Symbol, goals: &mut Vec<Goal>) -> Fallible<()> {
+        let node = self.globals.nodes[&name];
+        let root = self.top_level(node, View::Top)?;
+        if node.body.is_some() && self.summaries[root.index()].has_modes {
+            goals.push(Goal { root: self.top_level(node, View::Modes)?, is_mode_check: true });
+        }
+        goals.push(Goal { root, is_mode_check: false });
+        Ok(())
+    }
+
+    /// Reports errors in the declarations that no analysis needs.
+    fn check_unused_declarations(&mut self) -> Fallible<()> {
+        let tolerate = |result: Fallible<()>| match result {
+            Err(Failure::SymbolicSize(_)) => Ok(()),
+            other => other,
+        };
+        let mut used: Set<Symbol> = Set::default();
+        let mut noted = 0;
+        for node in self.ast.nodes.iter().rev() {
+            let fresh = self.summaries[noted..].iter().filter(|summary| summary.is_complete);
+            used.extend(fresh.filter_map(|summary| summary.declaration));
+            noted = self.summaries.len();
+            if !used.contains(&node.name.symbol) {
+                tolerate(self.top_level(node, View::Top).map(drop))?;
+            }
+        }
+        for contract in &self.ast.contracts {
+            if !self.imported.contains(&contract.name.symbol) {
+                tolerate(self.check_contract_node(contract))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The warnings so far, each once, with one for all unguarded `pre`s.
+    fn take_warnings(&mut self) -> Fallible<Vec<Diagnostic>> {
+        self.unguarded.sort_unstable();
+        self.unguarded.dedup();
+        if let Some(&first) = self.unguarded.first() {
+            let cause = "no `->` guards this `pre`, so its first value is arbitrary";
+            match self.unguarded.len() - 1 {
+                _ if self.rules.strict => return refuse(first, cause),
+                0 => self.warn(first, cause),
+                more => self.warn(first, format!("{cause} (and {more} more like it)")),
+            }
+        }
+        let mut warnings = std::mem::take(&mut self.warnings);
+        warnings.sort_by_key(|warning| warning.span);
+        warnings.dedup();
+        Ok(warnings)
+    }
+}

@@ -1,0 +1,315 @@
+//! Nodes: their variables, and how each is seen from outside.
+
+use super::builder::{Builder, Exprs, TRUE};
+use super::contracts::Contract;
+use super::scope::{Binding, Context};
+use super::types::{Declared, MAX_SCALARS};
+use super::{Abstraction, Elaborator, Goal, Origin};
+use crate::lustre::guard::{Failure, Fallible, refuse};
+use crate::lustre::program::{BASE_CLOCK, ExprId, NodeId, Op, Role, StreamId};
+use crate::lustre::syntax::Symbol;
+use crate::lustre::syntax::ast::{self, Name, Opacity, Variable};
+use crate::lustre::types::TypeId;
+use crate::lustre::value::Value;
+use crate::source::Span;
+
+/// The part that a node plays in an analysis.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum View {
+    /// Analysed: its assumptions are constraints, and its guarantees checks.
+    Top,
+    /// Only its contract is analysed, to see whether the modes cover every case.
+    Modes,
+    /// Called: its assumptions and its guarantees are checks.
+    Called,
+    /// Called, but replaced by its contract: its assumptions are checks, and while they hold its
+    /// guarantees are constraints.
+    Abstracted,
+}
+
+/// What makes one core node of a declaration.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Specialisation {
+    pub name: Symbol,
+    pub view: View,
+    pub types: Vec<Declared>,
+    /// The position, type and value of each `const` argument that is a known scalar.
+    pub constants: Vec<(usize, TypeId, Value)>,
+}
+
+/// What callers need to know of a core node.
+#[derive(Default)]
+pub struct Summary {
+    pub declaration: Option<Symbol>,
+    /// Whether every part of the declaration was read.
+    pub is_complete: bool,
+    pub has_modes: bool,
+    pub inputs: Vec<TypeId>,
+    /// For each output, the inputs that it reads within a step.
+    pub dependencies: Vec<Vec<usize>>,
+    /// Its scalar streams and instances, with all calls expanded.
+    size: usize,
+}
+
+/// A variable that has been declared.
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub name: Name,
+    pub declared: Declared,
+    pub stream: StreamId,
+    pub expr: ExprId,
+}
+
+impl<'a> Elaborator<'a> {
+    /// The core node for analysing `node` itself. Its type parameters are abstract types.
+    pub fn top_level(&mut self, node: &'a ast::Node, view: View) -> Fallible<NodeId> {
+        let types = self.abstract_arguments(&node.signature.type_parameters);
+        self.specialise(
+            node,
+            Specialisation { name: node.name.symbol, view, types, constants: Vec::new() },
+        )
+    }
+
+    pub fn view_of_callee(&self, node: &ast::Node, is_inlined: bool) -> View {
+        let by_rule = match &self.rules.abstraction {
+            Abstraction::None => false,
+            Abstraction::AllBut(kept) => {
+                !node.contract.is_empty() && !kept.contains(self.text(node.name.symbol))
+            }
+        };
+        match node.opacity {
+            _ if node.body.is_none() => View::Abstracted,
+            Opacity::Opaque => View::Abstracted,
+            Opacity::Translucent if by_rule && !is_inlined => View::Abstracted,
+            _ => View::Called,
+        }
+    }
+
+    pub fn specialise(&mut self, node: &'a ast::Node, key: Specialisation) -> Fallible<NodeId> {
+        if let Some(&known) = self.specialised.get(&key) {
+            return Ok(known);
+        }
+        let name = self.text(node.name.symbol);
+        let id = self.expand(node.name.span, |this| {
+            this.build(name, node.name.span, |this| this.node(node, &key))
+        })?;
+        self.specialised.insert(key, id);
+        Ok(id)
+    }
+
+    /// Builds a core node with `fill`, and checks its causality and size.
+    pub fn build(
+        &mut self,
+        name: &str,
+        span: Span,
+        fill: impl FnOnce(&mut Self) -> Fallible<Summary>,
+    ) -> Fallible<NodeId> {
+        self.builders_started += 1;
+        let outer = Box::new(std::mem::replace(
+            &mut self.builder,
+            Builder::new(name.into(), span, self.builders_started),
+        ));
+        let filled = fill(self).and_then(|summary| {
+            Ok(Summary { dependencies: self.check_causality(summary.inputs.len())?, ..summary })
+        });
+        let node = std::mem::replace(&mut self.builder, *outer).node;
+        let own = node.streams.iter().map(|stream| self.program.types.scalars(stream.ty));
+        let called = node.calls.iter().map(|call| self.summaries[call.callee.index()].size);
+        let summary = Summary { size: own.chain(called).fold(1, usize::saturating_add), ..filled? };
+        if summary.size > MAX_SCALARS {
+            return refuse(span, "this node expands beyond the limit of 10 million scalar streams");
+        }
+        self.summaries.push(summary);
+        Ok(self.program.nodes.add(node))
+    }
+
+    fn node(&mut self, node: &'a ast::Node, key: &Specialisation) -> Fallible<Summary> {
+        let body = node.body.as_ref().filter(|_| matches!(key.view, View::Top | View::Called));
+        let view = if key.view == View::Top && body.is_none() { View::Modes } else { key.view };
+        self.builder.is_function = node.is_function;
+        self.builder.is_top = matches!(view, View::Top | View::Modes);
+        self.builder.node.is_abstract = body.is_none();
+        self.builder.node.hides_body = body.is_none() && node.body.is_some();
+        self.builder.node.is_refinable =
+            self.builder.node.hides_body && node.opacity != Opacity::Opaque;
+        let context = Context::new(self.type_scope(
+            node.name,
+            &node.signature.type_parameters,
+            &key.types,
+        )?);
+        let inputs = self.inputs(&node.signature.inputs, &key.constants, context)?;
+        let depths = body
+            .map(|body| self.definition_depths(body.statements))
+            .transpose()?
+            .unwrap_or_default();
+        let mut outputs = Vec::new();
+        for output in &node.signature.outputs {
+            self.refuse_clocked(output)?;
+            outputs.push(self.declare(output, Role::Output, &depths, context)?);
+        }
+        self.builder.node.outputs = outputs.iter().map(|output| output.stream).collect();
+        let mut contract = Contract::default();
+        if let Some(body) = body {
+            let scope = self.new_scope(Some(context.scope));
+            for definition in self.body(body, "", &depths, Context { scope, ..context })? {
+                self.commit(definition)?;
+            }
+        }
+        let arguments: Exprs = inputs.iter().map(|input| input.expr).collect();
+        for (position, output) in outputs.iter().enumerate() {
+            let holds = self.conforms(output.declared, output.expr, context)?;
+            if self.leave_open(node, position, output, &arguments)? && body.is_some() {
+                self.warn(output.name.span, "no equation defines this output, so it is arbitrary");
+                self.constrain(holds, context, output.name.span);
+            } else {
+                contract.add_type(self.text(output.name.symbol), holds, false, output.name.span);
+            }
+        }
+        for input in &inputs {
+            let holds = self.conforms(input.declared, input.expr, context)?;
+            contract.add_type(self.text(input.name.symbol), holds, true, input.name.span);
+        }
+        self.read_contract(&node.contract, context, &mut contract)?;
+        Ok(Summary {
+            declaration: Some(node.name.symbol),
+            is_complete: body.is_some() || node.body.is_none(),
+            has_modes: self.apply_contract(contract, view, node.body.is_some(), context)?,
+            inputs: inputs.iter().map(|input| input.declared.base).collect(),
+            ..Summary::default()
+        })
+    }
+
+    fn refuse_clocked(&self, parameter: &Variable) -> Fallible<()> {
+        match parameter.clock {
+            Some(clock) => {
+                refuse(self.span(clock), "inputs and outputs on a sub-clock are not supported")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Declares the inputs, the constant ones first, because the others' types may mention them.
+    pub fn inputs(
+        &mut self,
+        inputs: &[Variable],
+        known: &[(usize, TypeId, Value)],
+        context: Context,
+    ) -> Fallible<Vec<Parameter>> {
+        let mut order: Vec<usize> = (0..inputs.len()).collect();
+        order.sort_by_key(|&position| !inputs[position].constant);
+        let mut declared = Vec::new();
+        for position in order {
+            let value = known.iter().find(|constant| constant.0 == position);
+            let value = value.map(|(_, ty, value)| self.literal(*ty, value.clone()));
+            declared.push((position, self.input(&inputs[position], position, value, context)?));
+        }
+        declared.sort_by_key(|input| input.0);
+        Ok(declared.into_iter().map(|input| input.1).collect())
+    }
+
+    fn input(
+        &mut self,
+        input: &Variable,
+        position: usize,
+        value: Option<ExprId>,
+        context: Context,
+    ) -> Fallible<Parameter> {
+        self.refuse_clocked(input)?;
+        let (name, span) = (self.text(input.name.symbol), input.name.span);
+        let declared = self.resolve(input.ty, context)?;
+        let (stream, read) =
+            self.stream((name.into(), Some(Role::Input)), declared.base, BASE_CLOCK, span);
+        let source = match self.builder.is_top {
+            true => self.choice(name, declared.base, span, &[]),
+            false => self.make(Op::Argument(position), declared.base, &[]),
+        };
+        if let Op::Choice(choice) = self.core(source).op {
+            self.builder.node.choices[choice].is_input = true;
+            if input.constant {
+                let before = self.followed_by(BASE_CLOCK, source, source);
+                let unchanged = self.test(Op::Equal, &[source, before]);
+                self.constrain(unchanged, context, span);
+            }
+        }
+        self.define(stream, source);
+        self.builder.facts[read.index()].rigid = input.constant;
+        if declared.is_refined() {
+            self.builder.refinements.insert(stream, declared);
+        }
+        let expr = value.filter(|&value| self.type_of(value) == declared.base).unwrap_or(read);
+        let clock = (!input.constant).then_some(BASE_CLOCK);
+        self.bind(context.scope, input.name, Binding { expr, clock, assignable: false })?;
+        Ok(Parameter { name: input.name, declared, stream, expr })
+    }
+
+    /// Makes an output arbitrary if nothing defines it, and says whether that was so.
+    fn leave_open(
+        &mut self,
+        node: &ast::Node,
+        position: usize,
+        output: &Parameter,
+        inputs: &[ExprId],
+    ) -> Fallible<bool> {
+        let undefined = self.undefined_parts(output.expr);
+        if undefined.is_empty() {
+            return Ok(false);
+        }
+        if undefined.len() < self.parts_of(output.expr).len() {
+            return refuse(output.name.span, "equations define only part of this output");
+        }
+        let (ty, name) = (output.declared.base, self.text(output.name.symbol));
+        let value = if node.is_function {
+            let name = format!("{}.{name}", self.text(node.name.symbol));
+            self.apply(Origin::Output(node.name.symbol, position), &name, inputs, ty)
+        } else {
+            self.choice(name, ty, output.name.span, if node.body.is_none() { inputs } else { &[] })
+        };
+        for (stream, part) in self.split(output.expr, value) {
+            self.define(stream, part);
+        }
+        Ok(true)
+    }
+
+    /// Checks the global declarations. Defined constants must be of their declared types; if
+    /// that is not evident, it is an analysis of its own.
+    pub fn global_declarations(&mut self) -> Fallible<Option<Goal>> {
+        let ast = self.ast;
+        let Some(span) = (ast.constants.iter().map(|constant| constant.name.span))
+            .chain(ast.type_declarations.iter().map(|declaration| declaration.name.span))
+            .next()
+        else {
+            return Ok(None);
+        };
+        let root = self.build("global constants", span, |this| {
+            this.builder.is_top = true;
+            let context = this.global_context();
+            for declaration in &ast.type_declarations {
+                let arguments = this.abstract_arguments(&declaration.parameters);
+                match this.named_type(declaration.name, &arguments, context.scope) {
+                    Ok(_) | Err(Failure::SymbolicSize(_)) => {}
+                    Err(failure) => return Err(failure),
+                }
+            }
+            for constant in &ast.constants {
+                match this.check_global_constant(constant, context) {
+                    Ok(()) | Err(Failure::SymbolicSize(_)) => {}
+                    Err(failure) => return Err(failure),
+                }
+            }
+            Ok(Summary::default())
+        })?;
+        let has_checks = self.program.nodes[root].checks.iter().any(|check| check.holds != TRUE);
+        Ok(has_checks.then_some(Goal { root, is_mode_check: false }))
+    }
+
+    fn check_global_constant(
+        &mut self,
+        constant: &ast::Constant,
+        context: Context,
+    ) -> Fallible<()> {
+        let value = self.global_constant(constant)?;
+        let Some(ty) = constant.ty.filter(|_| constant.value.is_some()) else { return Ok(()) };
+        let declared = self.resolve(ty, context)?;
+        self.check_type(declared, value, constant.name, context)
+    }
+}

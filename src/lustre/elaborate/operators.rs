@@ -1,0 +1,334 @@
+//! Logical, arithmetic and bitwise operators, casts, and their run-time errors.
+
+use super::builder::{Exprs, FALSE, TRUE};
+use super::scope::Context;
+use super::{Elaborator, Origin};
+use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::program::{CheckKind, ExprId, Op};
+use crate::lustre::syntax::ast::{self, Binary, ExprKind, Unary};
+use crate::lustre::types::{MAX_WIDTH, Type, TypeId, Types};
+use crate::lustre::value::Value;
+use crate::source::Span;
+
+impl Elaborator<'_> {
+    /// Whether `ty` is a signed word, and its width.
+    fn word(&self, ty: TypeId) -> Option<(bool, u32)> {
+        match *self.program.types.get(ty) {
+            Type::Word { signed, width } => Some((signed, width)),
+            _ => None,
+        }
+    }
+
+    fn word_type(&mut self, signed: bool, width: u32) -> TypeId {
+        self.program.types.intern(Type::Word { signed, width })
+    }
+
+    fn wrong_operand<T>(&self, wanted: &str, found: ExprId, at: ast::ExprId) -> Fallible<T> {
+        let found = self.show(self.type_of(found));
+        refuse(self.span(at), format!("expected {wanted}, found a value of type `{found}`"))
+    }
+
+    fn number(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        let value = self.single(id, context)?;
+        match self.program.types.get(self.type_of(value)) {
+            Type::Int | Type::Real | Type::Word { .. } => Ok(value),
+            _ => self.wrong_operand("a number", value, id),
+        }
+    }
+
+    fn machine_integer(
+        &mut self,
+        id: ast::ExprId,
+        context: Context,
+    ) -> Fallible<(ExprId, bool, u32)> {
+        let value = self.single(id, context)?;
+        match self.word(self.type_of(value)) {
+            Some((signed, width)) => Ok((value, signed, width)),
+            None => self.wrong_operand("a machine integer", value, id),
+        }
+    }
+
+    pub fn unary(
+        &mut self,
+        op: Unary,
+        operand: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        match op {
+            Unary::Negate => {
+                let value = self.number(operand, context)?;
+                self.arithmetic(Op::Negate, &[value], context, span)
+            }
+            Unary::BitNot => {
+                let value = self.machine_integer(operand, context)?.0;
+                Ok(self.make(Op::BitNot, self.type_of(value), &[value]))
+            }
+            _ => self.condition(operand, context).map(|value| self.not(value)),
+        }
+    }
+
+    pub fn binary(
+        &mut self,
+        op: Binary,
+        left: ast::ExprId,
+        right: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        use Binary::*;
+        match op {
+            And | Or => self.connectives(op, left, right, context),
+            Add | Subtract => self.sum(op, left, right, context),
+            Implies | Xor | LazyImplies | AndThen | OrElse => {
+                self.logical(op, left, right, context)
+            }
+            Equal | Unequal => {
+                let (a, b) = self.paired((left, context), (right, context))?;
+                let pairs: Exprs =
+                    a.into_iter().zip(b).map(|(a, b)| self.test(Op::Equal, &[a, b])).collect();
+                let equal = self.test(Op::And, &pairs);
+                Ok(if op == Equal { equal } else { self.not(equal) })
+            }
+            BitAnd | BitOr | ShiftLeft | ShiftRight | ConcatWords => {
+                self.bitwise(op, left, right, context)
+            }
+            Repeat => self.repeat(left, right, context, span),
+            ConcatArrays => self.concatenate(left, right, context, span),
+            _ => {
+                let a = self.number(left, context)?;
+                let b = self.typed(right, self.type_of(a), context)?;
+                match op {
+                    Less => Ok(self.test(Op::Less, &[a, b])),
+                    AtMost => Ok(self.test(Op::AtMost, &[a, b])),
+                    Greater => Ok(self.test(Op::Less, &[b, a])),
+                    AtLeast => Ok(self.test(Op::AtMost, &[b, a])),
+                    Multiply => self.arithmetic(Op::Multiply, &[a, b], context, span),
+                    IntegerDivide | Modulo if self.type_of(a) == Types::REAL => {
+                        self.wrong_operand("an integer", a, left)
+                    }
+                    Modulo => self.divide(Op::Modulo, a, b, context, span),
+                    _ => self.divide(Op::Divide, a, b, context, span),
+                }
+            }
+        }
+    }
+
+    /// The first operand of a chain of `operators`, and each later one with the operator before it.
+    fn chain(
+        &self,
+        operators: [Binary; 2],
+        mut first: ast::ExprId,
+        last: (Binary, ast::ExprId),
+    ) -> (ast::ExprId, impl Iterator<Item = (Binary, ast::ExprId)> + use<>) {
+        let mut rest: smallvec::SmallVec<[_; 4]> = smallvec::smallvec![last];
+        while let ExprKind::Binary(op, left, right) = self.ast.exprs[first].kind
+            && operators.contains(&op)
+        {
+            rest.push((op, right));
+            first = left;
+        }
+        (first, rest.into_iter().rev())
+    }
+
+    fn connectives(
+        &mut self,
+        op: Binary,
+        left: ast::ExprId,
+        right: ast::ExprId,
+        context: Context,
+    ) -> Fallible<ExprId> {
+        let (first, rest) = self.chain([op, op], left, (op, right));
+        let operands = std::iter::once(first).chain(rest.map(|link| link.1));
+        let operands: Exprs =
+            operands.map(|id| self.condition(id, context)).collect::<Fallible<_>>()?;
+        Ok(self.test(if op == Binary::And { Op::And } else { Op::Or }, &operands))
+    }
+
+    fn sum(
+        &mut self,
+        op: Binary,
+        left: ast::ExprId,
+        right: ast::ExprId,
+        context: Context,
+    ) -> Fallible<ExprId> {
+        let (first, rest) = self.chain([Binary::Add, Binary::Subtract], left, (op, right));
+        let mut summands: Exprs = smallvec::smallvec![self.number(first, context)?];
+        let ty = self.type_of(summands[0]);
+        for (op, operand) in rest {
+            let value = self.typed(operand, ty, context)?;
+            if self.word(ty).is_some() {
+                // Each machine operation can overflow on its own.
+                let op = if op == Binary::Add { Op::Add } else { Op::Subtract };
+                let span = self.span(first).to(self.span(operand));
+                summands[0] = self.arithmetic(op, &[summands[0], value], context, span)?;
+            } else {
+                summands.push(if op == Binary::Add {
+                    value
+                } else {
+                    self.make(Op::Negate, ty, &[value])
+                });
+            }
+        }
+        Ok(if let [only] = summands[..] { only } else { self.make(Op::Add, ty, &summands) })
+    }
+
+    fn logical(
+        &mut self,
+        op: Binary,
+        left: ast::ExprId,
+        right: ast::ExprId,
+        context: Context,
+    ) -> Fallible<ExprId> {
+        let a = self.condition(left, context)?;
+        let not_a = self.not(a);
+        let context = match op {
+            Binary::Xor => context,
+            Binary::OrElse => self.under(not_a, true, context),
+            _ => self.under(a, op != Binary::Implies, context),
+        };
+        let b = self.condition(right, context)?;
+        Ok(match op {
+            Binary::Xor => self.test(Op::Equal, &[not_a, b]),
+            Binary::Implies => self.implies(a, b),
+            Binary::AndThen => self.choose(a, b, FALSE),
+            Binary::OrElse => self.choose(a, TRUE, b),
+            _ => self.choose(a, b, TRUE),
+        })
+    }
+
+    pub fn at_most_one(&mut self, items: &[ast::ExprId], context: Context) -> Fallible<ExprId> {
+        let (mut some, mut clashes) = (FALSE, Exprs::new());
+        for &item in items {
+            let value = self.condition(item, context)?;
+            clashes.push(self.test(Op::And, &[some, value]));
+            some = self.test(Op::Or, &[some, value]);
+        }
+        let clash = self.test(Op::Or, &clashes);
+        Ok(self.not(clash))
+    }
+
+    fn bitwise(
+        &mut self,
+        op: Binary,
+        left: ast::ExprId,
+        right: ast::ExprId,
+        context: Context,
+    ) -> Fallible<ExprId> {
+        let (a, signed, width) = self.machine_integer(left, context)?;
+        let (b, _, right_width) = self.machine_integer(right, context)?;
+        let (ty, span) = (self.type_of(a), self.span(right));
+        let (op, right_type) = match op {
+            Binary::BitAnd => (Op::BitAnd, ty),
+            Binary::BitOr => (Op::BitOr, ty),
+            Binary::ShiftLeft => (Op::ShiftLeft, self.word_type(false, width)),
+            Binary::ShiftRight => (Op::ShiftRight, self.word_type(false, width)),
+            _ if width + right_width > MAX_WIDTH => {
+                return refuse(span, "the result exceeds the limit of 4096 bits");
+            }
+            _ => {
+                let ty = self.word_type(signed, width + right_width);
+                return Ok(self.make(Op::Concat, ty, &[a, b]));
+            }
+        };
+        self.expect_type(b, right_type, span)?;
+        Ok(self.make(op, ty, &[a, b]))
+    }
+
+    pub fn extract(
+        &mut self,
+        word: ast::ExprId,
+        bits: [ast::ExprId; 2],
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let (value, signed, width) = self.machine_integer(word, context)?;
+        let (high, low) =
+            (self.size(bits[0], context)? as u32, self.size(bits[1], context)? as u32);
+        if low > high || high >= width {
+            return refuse(span, format!("expected `[high:low]` with {width} > high >= low"));
+        }
+        let ty = self.word_type(signed, high - low + 1);
+        Ok(self.make(Op::Extract(low), ty, &[value]))
+    }
+
+    pub fn cast(
+        &mut self,
+        ty: TypeId,
+        operand: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let value = self.number(operand, context)?;
+        let result = self.make(Op::Convert, ty, &[value]);
+        if let Some((_, width)) = self.word(ty).filter(|_| self.rules.runtime_checks.overflow) {
+            let wide = match self.word(self.type_of(value)) {
+                Some((_, before)) => self.word_type(true, width.max(before) + 1),
+                None => Types::INT,
+            };
+            let [before, after] = [value, result].map(|e| self.make(Op::Convert, wide, &[e]));
+            let kept = self.test(Op::Equal, &[before, after]);
+            self.runtime_check(CheckKind::Overflow, kept, context, span)?;
+        }
+        Ok(result)
+    }
+
+    /// `op(args)`. It overflows if a wider word would have held another result.
+    fn arithmetic(
+        &mut self,
+        op: Op,
+        args: &[ExprId],
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let ty = self.type_of(args[0]);
+        let result = self.make(op.clone(), ty, args);
+        if let Some((signed, width)) = self.word(ty).filter(|_| self.rules.runtime_checks.overflow)
+        {
+            let wide =
+                self.word_type(signed, if op == Op::Multiply { 2 * width } else { width + 1 });
+            let widened: Exprs =
+                args.iter().map(|&arg| self.make(Op::Convert, wide, &[arg])).collect();
+            let (exact, wrapped) =
+                (self.make(op, wide, &widened), self.make(Op::Convert, wide, &[result]));
+            let kept = self.test(Op::Equal, &[exact, wrapped]);
+            self.runtime_check(CheckKind::Overflow, kept, context, span)?;
+        }
+        Ok(result)
+    }
+
+    /// Division or remainder. On `int` and `real`, a zero divisor gives an unspecified function of
+    /// the dividend.
+    fn divide(
+        &mut self,
+        op: Op,
+        a: ExprId,
+        b: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let ty = self.type_of(a);
+        let zero = self.literal(ty, Value::integer(0));
+        let by_zero = self.test(Op::Equal, &[b, zero]);
+        let nonzero = self.not(by_zero);
+        if self.rules.runtime_checks.division {
+            self.runtime_check(CheckKind::Division, nonzero, context, span)?;
+        }
+        match self.word(ty) {
+            Some((true, _)) if op == Op::Divide => {
+                let context = self.under(nonzero, false, context);
+                return self.arithmetic(op, &[a, b], context, span);
+            }
+            None if by_zero != FALSE => {}
+            _ => return Ok(self.make(op, ty, &[a, b])),
+        }
+        let name = match op {
+            Op::Modulo => "mod by zero",
+            _ if ty == Types::REAL => "/ by zero",
+            _ => "div by zero",
+        };
+        let (unspecified, result) =
+            (self.apply(Origin::ByZero(name), name, &[a], ty), self.make(op, ty, &[a, b]));
+        Ok(self.choose(by_zero, unspecified, result))
+    }
+}

@@ -1,0 +1,146 @@
+//! Assertions and properties, as constraints and checks.
+
+use super::Elaborator;
+use super::builder::TRUE;
+use super::scope::Context;
+use crate::lustre::guard::Fallible;
+use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op};
+use crate::lustre::syntax::ast::{self, Claim, PropertyKind};
+use crate::lustre::types::Types;
+use crate::source::Span;
+
+/// The most characters of source text that name a property.
+const LONGEST_NAME: usize = 200;
+
+impl Elaborator<'_> {
+    pub fn constrain(&mut self, holds: ExprId, context: Context, span: Span) {
+        if holds != TRUE {
+            self.builder.node.constraints.push(Constraint { holds, clock: context.clock, span });
+        }
+    }
+
+    /// Adds a check, for all values of the quantified variables that it mentions.
+    pub fn check(
+        &mut self,
+        name: String,
+        kind: CheckKind,
+        holds: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<()> {
+        let holds = self.for_all(&self.builder.bound.clone(), holds)?;
+        self.builder.node.checks.push(Check { name, kind, holds, clock: context.clock, span });
+        Ok(())
+    }
+
+    /// Checks that an operation is `safe` whenever its result is used. Quantified expressions are
+    /// specification, not code, and are not checked.
+    pub fn runtime_check(
+        &mut self,
+        kind: CheckKind,
+        safe: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<()> {
+        let holds = self.implies(context.path, safe);
+        if holds == TRUE || !self.builder.bound.is_empty() {
+            return Ok(());
+        }
+        self.check(self.quote(span), kind, holds, context, span)
+    }
+
+    /// The text at `span`, on one line.
+    pub fn quote(&self, span: Span) -> String {
+        let mut text = String::new();
+        for word in self.sources.slice(span).split_whitespace() {
+            if text.len() > LONGEST_NAME {
+                return text + " …";
+            }
+            text.extend((!text.is_empty()).then_some(' '));
+            text.extend(word.chars().take(10 * LONGEST_NAME));
+        }
+        text
+    }
+
+    pub fn claim_name(&self, claim: &Claim) -> String {
+        claim.label.clone().unwrap_or_else(|| self.quote(self.span(claim.expr)))
+    }
+
+    pub fn assertion(&mut self, claim: &Claim, context: Context) -> Fallible<()> {
+        let holds = self.condition(claim.expr, context)?;
+        if self.is_jkind() && !self.builder.is_top {
+            self.warn(claim.span, "in JKind's dialect, the assertions of called nodes are ignored");
+        } else {
+            self.constrain(holds, context, claim.span);
+        }
+        Ok(())
+    }
+
+    pub fn property(
+        &mut self,
+        claim: &Claim,
+        kind: &PropertyKind,
+        context: Context,
+    ) -> Fallible<()> {
+        let (name, span) = (self.claim_name(claim), claim.span);
+        let value = self.condition(claim.expr, context)?;
+        match *kind {
+            PropertyKind::Invariant { provided: None } => {
+                self.check(name, CheckKind::Invariant, value, context, span)
+            }
+            PropertyKind::Invariant { provided: Some(written) } => {
+                let premise = self.condition(written, context)?;
+                let holds = self.implies(premise, value);
+                self.check(name, CheckKind::Invariant, holds, context, span)?;
+                self.check_non_vacuity(self.quote(self.span(written)), premise, context, span)
+            }
+            PropertyKind::Reachable { from, within } => {
+                let in_time = self.step_between(from, within, context, span)?;
+                let reached = self.test(Op::And, &[value, in_time]);
+                let holds = self.not(reached);
+                self.check(name, CheckKind::Reachability, holds, context, span)
+            }
+        }
+    }
+
+    /// Asks whether `premise` can hold. That is a question about the node, not about one call.
+    pub fn check_non_vacuity(
+        &mut self,
+        name: String,
+        premise: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<()> {
+        if !self.builder.is_top {
+            return Ok(());
+        }
+        let never = self.not(premise);
+        self.check(name, CheckKind::NonVacuity, never, context, span)
+    }
+
+    /// Whether the number of this step, from 0, is within the bounds that are given.
+    fn step_between(
+        &mut self,
+        from: Option<ast::ExprId>,
+        to: Option<ast::ExprId>,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let [from, to] =
+            [from, to].map(|bound| bound.map(|bound| self.size(bound, context)).transpose());
+        let (from, to) = (from?, to?);
+        let Some(latest) = from.max(to) else { return Ok(TRUE) };
+        // The count stops after the last step that matters, which keeps a finite system finite.
+        let (stream, step) = self.hidden_stream("step", Types::INT, span);
+        let [zero, one, latest] = [0, 1, latest].map(|number| self.integer(number));
+        let counting = self.test(Op::AtMost, &[step, latest]);
+        let successor = self.make(Op::Add, Types::INT, &[step, one]);
+        let next = self.choose(counting, successor, step);
+        let definition = self.followed_by(context.clock, zero, next);
+        self.define(stream, definition);
+        let (from, to) =
+            (from.map(|n| [self.integer(n), step]), to.map(|n| [step, self.integer(n)]));
+        let sides = [from, to].map(|pair| pair.map_or(TRUE, |pair| self.test(Op::AtMost, &pair)));
+        Ok(self.test(Op::And, &sides))
+    }
+}

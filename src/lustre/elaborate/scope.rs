@@ -1,0 +1,293 @@
+//! Names: what each one stands for, and where.
+//!
+//! Types, nodes, contracts and values have separate name spaces, and global declarations may come
+//! in any order.
+
+use super::builder::TRUE;
+use super::types::Declared;
+use super::{Elaborator, Origin};
+use crate::collections::Map;
+use crate::lustre::arena::Id;
+use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::program::{BASE_CLOCK, CheckKind, ClockId, ExprId, Function, Op};
+use crate::lustre::syntax::Symbol;
+use crate::lustre::syntax::ast::{self, Ast, Name, TypeKind};
+use crate::lustre::types::TypeId;
+use crate::lustre::value::Value;
+use crate::source::Span;
+
+pub type ScopeId = Id<Scope>;
+
+/// Local names. Beyond the outermost scope are the globals.
+#[derive(Default)]
+pub struct Scope {
+    parent: Option<ScopeId>,
+    /// The builder whose expressions `values` and `modes` are.
+    owner: usize,
+    values: Map<Symbol, Binding>,
+    pub types: Vec<(Symbol, Declared)>,
+    /// Modes, by their path through imports.
+    pub modes: Map<Vec<Symbol>, ExprId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Binding {
+    pub expr: ExprId,
+    /// The clock of a variable; absent for a constant, which is present on every clock.
+    pub clock: Option<ClockId>,
+    /// Whether equations may define it.
+    pub assignable: bool,
+}
+
+impl Binding {
+    pub fn constant(expr: ExprId) -> Self {
+        Binding { expr, clock: None, assignable: false }
+    }
+}
+
+/// Where an expression stands.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub scope: ScopeId,
+    pub clock: ClockId,
+    /// The clock of the enclosing frame.
+    pub frame: Option<ClockId>,
+    /// Whether an enclosing `->` hides the value at the clock's first tick.
+    pub guarded: bool,
+    /// When the value is used; run-time errors matter only then.
+    pub path: ExprId,
+    /// The enclosing construct that allows no memory, if any.
+    pub stateless: Option<&'static str>,
+}
+
+impl Context {
+    pub fn new(scope: ScopeId) -> Self {
+        Context {
+            scope,
+            clock: BASE_CLOCK,
+            frame: None,
+            guarded: false,
+            path: TRUE,
+            stateless: None,
+        }
+    }
+
+    /// The context of an operand that is evaluated at every tick of `clock`.
+    pub fn on(self, clock: ClockId) -> Self {
+        Context { clock, guarded: false, path: TRUE, ..self }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Global<'a> {
+    Constant(&'a ast::Constant),
+    /// An enumeration, and the position of this value in it.
+    Enumerator(ast::TypeId, usize),
+}
+
+pub struct Globals<'a> {
+    values: Map<Symbol, Global<'a>>,
+    pub types: Map<Symbol, &'a ast::TypeDeclaration>,
+    pub nodes: Map<Symbol, &'a ast::Node>,
+    pub contracts: Map<Symbol, &'a ast::ContractNode>,
+}
+
+fn insert_new<T>(ast: &Ast, table: &mut Map<Symbol, T>, name: Name, item: T) -> Fallible<()> {
+    match table.insert(name.symbol, item) {
+        None => Ok(()),
+        Some(_) => {
+            refuse(name.span, format!("`{}` is declared twice", ast.names.text(name.symbol)))
+        }
+    }
+}
+
+impl<'a> Globals<'a> {
+    pub fn new(ast: &'a Ast) -> Fallible<Self> {
+        let (mut values, mut types, mut nodes, mut contracts) = Default::default();
+        for declaration in &ast.type_declarations {
+            insert_new(ast, &mut types, declaration.name, declaration)?;
+            if let Some(ty) = declaration.definition
+                && let TypeKind::Enum(_, names) = &ast.types[ty].kind
+            {
+                for (position, &name) in names.iter().enumerate() {
+                    insert_new(ast, &mut values, name, Global::Enumerator(ty, position))?;
+                }
+            }
+        }
+        for constant in &ast.constants {
+            insert_new(ast, &mut values, constant.name, Global::Constant(constant))?;
+        }
+        for node in &ast.nodes {
+            insert_new(ast, &mut nodes, node.name, node)?;
+        }
+        for contract in &ast.contracts {
+            insert_new(ast, &mut contracts, contract.name, contract)?;
+        }
+        Ok(Globals { values, types, nodes, contracts })
+    }
+}
+
+impl Elaborator<'_> {
+    pub fn new_scope(&mut self, parent: Option<ScopeId>) -> ScopeId {
+        self.scopes.add(Scope { parent, owner: self.builder.serial, ..Scope::default() })
+    }
+
+    /// A context in which only global names are visible.
+    pub fn global_context(&mut self) -> Context {
+        Context::new(self.new_scope(None))
+    }
+
+    pub fn bind(&mut self, scope: ScopeId, name: Name, binding: Binding) -> Fallible<()> {
+        insert_new(self.ast, &mut self.scopes[scope].values, name, binding)
+    }
+
+    /// `context` with `name` standing for `expr`, hiding any other meaning.
+    pub fn shadow(&mut self, context: Context, name: Symbol, expr: ExprId) -> Context {
+        let scope = self.new_scope(Some(context.scope));
+        self.scopes[scope].values.insert(name, Binding::constant(expr));
+        Context { scope, ..context }
+    }
+
+    /// `scope` and those around it, innermost first.
+    pub fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = &Scope> {
+        std::iter::successors(Some(&self.scopes[scope]), |scope| Some(&self.scopes[scope.parent?]))
+    }
+
+    pub fn local(&self, scope: ScopeId, name: Symbol) -> Option<Binding> {
+        let own = self.enclosing(scope).filter(|scope| scope.owner == self.builder.serial);
+        own.into_iter().find_map(|scope| scope.values.get(&name).copied())
+    }
+
+    pub fn lookup(&mut self, scope: ScopeId, name: Name) -> Fallible<Binding> {
+        if let Some(binding) = self.local(scope, name.symbol) {
+            return Ok(binding);
+        }
+        let text = self.text(name.symbol);
+        if self.enclosing(scope).any(|scope| scope.values.contains_key(&name.symbol)) {
+            return refuse(
+                name.span,
+                format!("a type argument cannot mention the variable `{text}`"),
+            );
+        }
+        let expr = match self.globals.values.get(&name.symbol) {
+            None => return refuse(name.span, format!("`{text}` is not declared")),
+            Some(&Global::Constant(constant)) => self.global_constant(constant)?,
+            Some(&Global::Enumerator(enumeration, position)) => {
+                let ty = self.resolve(enumeration, Context::new(scope))?.base;
+                self.literal(ty, Value::integer(position))
+            }
+        };
+        Ok(Binding::constant(expr))
+    }
+
+    /// A global constant, as an expression of the current node.
+    pub fn global_constant(&mut self, constant: &ast::Constant) -> Fallible<ExprId> {
+        let Name { symbol, span } = constant.name;
+        match self.builder.constants.get(&symbol) {
+            Some(&Some(expr)) => return Ok(expr),
+            Some(None) => {
+                return refuse(
+                    span,
+                    format!("`{}` is defined in terms of itself", self.text(symbol)),
+                );
+            }
+            None => self.builder.constants.insert(symbol, None),
+        };
+        let context = self.global_context();
+        let outer_bound = std::mem::take(&mut self.builder.bound);
+        let value = self.constant_value(constant, context, |this, ty| {
+            this.apply(Origin::Constant(symbol), this.text(symbol), &[], ty)
+        });
+        self.builder.constants.remove(&symbol);
+        let (expr, declared) = value?;
+        self.builder.constants.insert(symbol, Some(expr));
+        if let (Some(declared), None) = (declared, constant.value) {
+            let holds = self.conforms(declared, expr, context)?;
+            self.constrain(holds, context, span);
+        }
+        self.builder.bound = outer_bound;
+        Ok(expr)
+    }
+
+    /// A constant's value and its declared type. `free` makes the value if none is written.
+    fn constant_value(
+        &mut self,
+        constant: &ast::Constant,
+        context: Context,
+        free: impl FnOnce(&mut Self, TypeId) -> ExprId,
+    ) -> Fallible<(ExprId, Option<Declared>)> {
+        let context = Context { stateless: Some("a constant"), ..context };
+        let declared = constant.ty.map(|ty| self.resolve(ty, context)).transpose()?;
+        let expr = match (constant.value, declared) {
+            (Some(value), Some(declared)) => self.typed(value, declared.base, context)?,
+            (Some(value), None) => self.single(value, context)?,
+            (None, declared) => free(self, declared.map_or(self.type_of(TRUE), |d| d.base)),
+        };
+        if constant.value.is_some() && !self.builder.facts[expr.index()].rigid {
+            return refuse(constant.name.span, "the value of a constant cannot depend on a stream");
+        }
+        Ok((expr, declared))
+    }
+
+    /// Declares a constant of a node, a state or a contract.
+    pub fn local_constant(&mut self, constant: &ast::Constant, context: Context) -> Fallible<()> {
+        let Name { symbol, span } = constant.name;
+        let (expr, declared) = self.constant_value(constant, context, |this, ty| {
+            let (stream, held) = this.hidden_stream(this.text(symbol), ty, span);
+            let initial = this.choice(this.text(symbol), ty, span, &[]);
+            let definition = this.followed_by(BASE_CLOCK, initial, held);
+            this.define(stream, definition);
+            this.builder.facts[held.index()].rigid = true;
+            held
+        })?;
+        self.bind(context.scope, constant.name, Binding::constant(expr))?;
+        match (declared, constant.value) {
+            (Some(declared), Some(_)) => self.check_type(declared, expr, constant.name, context)?,
+            (Some(declared), None) => {
+                let holds = self.conforms(declared, expr, context)?;
+                self.constrain(holds, context, span);
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    /// Obliges `value`, which `name` names, to be of its declared type.
+    pub fn check_type(
+        &mut self,
+        ty: Declared,
+        value: ExprId,
+        name: Name,
+        context: Context,
+    ) -> Fallible<()> {
+        let holds = self.conforms(ty, value, context)?;
+        if holds == TRUE {
+            return Ok(());
+        }
+        self.check(
+            format!("type of {}", self.text(name.symbol)),
+            CheckKind::Type,
+            holds,
+            context,
+            name.span,
+        )
+    }
+
+    /// The uninterpreted function for `origin`, applied to `args`.
+    pub fn apply(&mut self, origin: Origin, name: &str, args: &[ExprId], result: TypeId) -> ExprId {
+        let parameters: Vec<TypeId> = args.iter().map(|&arg| self.type_of(arg)).collect();
+        let function =
+            *self.functions.entry((origin, parameters.clone(), result)).or_insert_with(|| {
+                self.program.functions.add(Function { name: name.into(), parameters, result })
+            });
+        self.make(Op::Apply(function), result, args)
+    }
+
+    /// Refuses memory, which `what` needs, where none is allowed.
+    pub fn require_memory(&self, what: &str, context: Context, span: Span) -> Fallible<()> {
+        match context.stateless.or(self.builder.is_function.then_some("a function")) {
+            Some(place) => refuse(span, format!("{what} cannot be used in {place}")),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Reads a trace of the lowered system as a scenario of the program.
+
+use super::Lowered;
+use crate::collections::Map;
+use crate::lustre::program::{FunctionId, Instances, Program};
+use crate::lustre::simulate::Scenario;
+use crate::lustre::types::{Type, TypeId, Types};
+use crate::lustre::value::{Value, fit};
+use crate::system::Trace;
+use crate::term::{self, Function, Term};
+
+impl Lowered {
+    /// The choices that `trace` makes.
+    pub fn scenario(&self, program: &Program, instances: &Instances, trace: &Trace) -> Scenario {
+        let types = &program.types;
+        let mut scenario = Scenario { steps: trace.steps.len(), ..Scenario::default() };
+        for &((instance, position), first_input) in &self.choices {
+            let ty = program.nodes[instances[instance].node].choices.as_ref()[position].ty;
+            let at =
+                |step: &Vec<_>| assemble(types, ty, &mut step.iter().skip(first_input).map(Some));
+            scenario.choices.insert((instance, position), trace.steps.iter().map(at).collect());
+        }
+        let initial: Map<Term, &term::Value> =
+            self.system.latches.iter().map(|latch| latch.state).zip(&trace.initial).collect();
+        for (&id, latches) in &self.constants {
+            let function = &program.functions[id];
+            let point =
+                function.parameters.iter().map(|&ty| Value::default_of(types, ty)).collect();
+            let mut scalars = latches.iter().map(|latch| initial.get(latch).copied());
+            scenario.functions.insert((id, point), assemble(types, function.result, &mut scalars));
+        }
+        self.add_function_tables(program, trace, &mut scenario);
+        scenario
+    }
+
+    fn add_function_tables(&self, program: &Program, trace: &Trace, scenario: &mut Scenario) {
+        let types = &program.types;
+        let owners: Map<Function, FunctionId> = (self.functions.iter())
+            .flat_map(|(&id, parts)| parts.iter().map(move |&part| (part, id)))
+            .collect();
+        for (part, args) in trace.functions.keys() {
+            let Some(&id) = owners.get(part) else { continue };
+            let function = &program.functions[id];
+            let mut flat = args.iter().map(Some);
+            let point = function.parameters.iter().map(|&ty| assemble(types, ty, &mut flat));
+            let parts = self.functions[&id].iter();
+            let mut scalars = parts.map(|&part| trace.functions.get(&(part, args.clone())));
+            let result = || assemble(types, function.result, &mut scalars);
+            scenario.functions.entry((id, point.collect())).or_insert_with(result);
+        }
+    }
+}
+
+/// The value of type `ty` that the next scalars make up.
+fn assemble(
+    types: &Types,
+    ty: TypeId,
+    scalars: &mut dyn Iterator<Item = Option<&term::Value>>,
+) -> Value {
+    if types.arity(ty).is_some() {
+        return Value::Compound(
+            types.parts(ty).map(|part| assemble(types, part, scalars)).collect(),
+        );
+    }
+    match (scalars.next().flatten(), types.get(ty)) {
+        (None, _) => Value::default_of(types, ty),
+        (Some(term::Value::Bool(truth)), _) => Value::Bool(*truth),
+        (Some(word), word_type @ Type::Word { .. }) => fit(word_type, word.number().clone()),
+        (Some(number), _) => Value::Number(number.number().clone()),
+    }
+}

@@ -1,0 +1,238 @@
+//! From a typed program to a transition system.
+//!
+//! Lowering starts from the constraints and checks and follows what they depend on, so the rest of
+//! the program is sliced away. A value becomes one term for each of its scalars. Streams and calls
+//! leave no trace: they are shared terms.
+
+mod decode;
+mod memory;
+mod operators;
+
+use std::ops::Range;
+
+use super::guard::{Fallible, Guard};
+use super::program::{ClockId, Expr, ExprId, FunctionId, Instances, Node, Op, Program, Site};
+use super::types::{Type, TypeId};
+use crate::budget::{Budget, Stop};
+use crate::collections::{Map, Set};
+use crate::source::Span;
+use crate::system::{Constraint, System};
+use crate::term::{Function, Sort, Term};
+use memory::Memory;
+
+/// A system, and what is needed to read its traces as scenarios.
+#[derive(Default)]
+pub struct Lowered {
+    /// Its properties are the checks that were asked for, in that order.
+    pub system: System,
+    /// Each choice, with the position of its first scalar among the system's inputs.
+    choices: Vec<(Site, usize)>,
+    /// Each free constant, with the latches that hold its scalars.
+    constants: Map<FunctionId, Vec<Term>>,
+    /// Each function, with one function of the system for each scalar of its result.
+    functions: Map<FunctionId, Vec<Function>>,
+}
+
+/// The system of the call tree `instances`, with `checks` as its properties.
+pub fn lower(
+    program: &Program,
+    instances: &Instances,
+    checks: &[Site],
+    budget: &Budget,
+) -> Fallible<Lowered> {
+    Guard::run(budget, |guard| {
+        let mut lowering = Lowering::new(program, instances, guard);
+        for &(instance, position) in checks {
+            let check = &lowering.node(instance).checks[position];
+            let holds = lowering.on_ticks(instance, check.clock, check.holds)?;
+            lowering.out.system.properties.push(holds);
+        }
+        for instance in 0..instances.len() {
+            for constraint in &lowering.node(instance).constraints {
+                let holds = lowering.on_ticks(instance, constraint.clock, constraint.holds)?;
+                lowering.constrain(holds, constraint.span);
+            }
+        }
+        lowering.connect_latches()?;
+        Ok(lowering.out)
+    })
+}
+
+/// The terms of one value, as a range of [`Lowering::pool`].
+#[derive(Clone, Copy)]
+struct Scalars {
+    start: u32,
+    end: u32,
+}
+
+impl Scalars {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+struct Lowering<'a> {
+    program: &'a Program,
+    instances: &'a Instances,
+    guard: &'a Guard<'a>,
+    out: Lowered,
+    pool: Vec<Term>,
+    /// By instance and expression. An instance's table is made when it is first needed.
+    lowered: Vec<Vec<Option<Scalars>>>,
+    constrained: Set<Term>,
+    memory: Memory,
+}
+
+impl<'a> Lowering<'a> {
+    fn new(program: &'a Program, instances: &'a Instances, guard: &'a Guard) -> Self {
+        let lowered = vec![Vec::new(); instances.len()];
+        let (out, pool, constrained, memory) = Default::default();
+        Lowering { program, instances, guard, out, pool, lowered, constrained, memory }
+    }
+
+    fn node(&self, instance: usize) -> &'a Node {
+        &self.program.nodes[self.instances[instance].node]
+    }
+
+    fn sort(&self, scalar: TypeId) -> Sort {
+        match self.program.types.get(scalar) {
+            Type::Bool => Sort::Bool,
+            Type::Real => Sort::Real,
+            Type::Word { width, .. } => Sort::BitVec(*width),
+            _ => Sort::Int,
+        }
+    }
+
+    fn constrain(&mut self, holds: Term, origin: Span) {
+        if holds != Term::TRUE && self.constrained.insert(holds) {
+            self.out.system.constraints.push(Constraint { holds, origin });
+        }
+    }
+
+    /// Keeps a free term within its type, if that is an enumeration.
+    fn confine(&mut self, term: Term, scalar: TypeId, origin: Span) {
+        if let Type::Enum { values, .. } = self.program.types.get(scalar) {
+            let terms = &mut self.out.system.terms;
+            let (least, count) = (terms.integer(0), terms.integer(values.len() as i64));
+            for holds in [terms.at_most(least, term), terms.less(term, count)] {
+                self.constrain(holds, origin);
+            }
+        }
+    }
+
+    /// `condition` holds, or its clock does not tick.
+    fn on_ticks(&mut self, instance: usize, clock: ClockId, condition: ExprId) -> Fallible<Term> {
+        let (ticks, holds) = (self.ticks(instance, clock)?, self.scalar(instance, condition)?);
+        Ok(self.out.system.terms.implies(ticks, holds))
+    }
+
+    fn store(&mut self, terms: impl IntoIterator<Item = Term>) -> Fallible<Scalars> {
+        let start = self.pool.len() as u32;
+        self.pool.extend(terms);
+        if self.pool.len() > 1 << 28 {
+            return Err(Stop::Incomplete("the model expands to more than 2^28 terms").into());
+        }
+        self.guard.budget.spend(8 * (self.pool.len() as u64 - u64::from(start)))?;
+        Ok(Scalars { start, end: self.pool.len() as u32 })
+    }
+
+    fn scalar(&mut self, instance: usize, id: ExprId) -> Fallible<Term> {
+        let scalars = self.expr(instance, id)?;
+        Ok(self.pool[scalars.start as usize])
+    }
+
+    fn expr(&mut self, instance: usize, id: ExprId) -> Fallible<Scalars> {
+        let node = self.node(instance);
+        if self.lowered[instance].is_empty() {
+            self.lowered[instance] = vec![None; node.exprs.len()];
+        }
+        if let Some(known) = self.lowered[instance][id.index()] {
+            return Ok(known);
+        }
+        self.guard.descend(node.span)?;
+        let expr = &node.exprs[id];
+        let scalars = match (&expr.op, self.instances[instance].caller) {
+            (&Op::Stream(stream), _) => self.expr(instance, node.streams[stream].definition)?,
+            (&Op::Argument(position), Some((caller, call))) => {
+                self.expr(caller, self.node(caller).calls[call].arguments[position])?
+            }
+            (&Op::Output(call, position), _) => {
+                let callee = self.instances.callee(instance, call);
+                let node = self.node(callee);
+                self.expr(callee, node.streams[node.outputs[position]].definition)?
+            }
+            (&Op::Choice(choice), _) => self.choice((instance, choice.index()), expr.ty)?,
+            (&Op::Apply(function), _) => self.application(instance, function, expr)?,
+            (&Op::Pre(clock), _) => self.delay(instance, clock, expr)?,
+            (&Op::Arrow(clock), _) => {
+                let first = self.first_tick(instance, clock)?;
+                self.conditional(instance, first, expr.args[0], expr.args[1])?
+            }
+            (Op::If, _) => {
+                let condition = self.scalar(instance, expr.args[0])?;
+                self.conditional(instance, condition, expr.args[1], expr.args[2])?
+            }
+            _ => self.operation(instance, expr)?,
+        };
+        self.lowered[instance][id.index()] = Some(scalars);
+        Ok(scalars)
+    }
+
+    fn conditional(
+        &mut self,
+        instance: usize,
+        test: Term,
+        a: ExprId,
+        b: ExprId,
+    ) -> Fallible<Scalars> {
+        if let Some(truth) = test.as_bool() {
+            return self.expr(instance, if truth { a } else { b });
+        }
+        let (a, b) = (self.expr(instance, a)?, self.expr(instance, b)?);
+        self.select(test, a.range(), b.range())
+    }
+
+    /// The scalars in `a` if `test` holds, and else those in `b`.
+    fn select(&mut self, test: Term, a: Range<usize>, b: Range<usize>) -> Fallible<Scalars> {
+        let terms = &mut self.out.system.terms;
+        let chosen: operators::Terms =
+            a.zip(b).map(|(a, b)| terms.ite(test, self.pool[a], self.pool[b])).collect();
+        self.store(chosen)
+    }
+
+    fn choice(&mut self, site: Site, ty: TypeId) -> Fallible<Scalars> {
+        self.out.choices.push((site, self.out.system.inputs.len()));
+        let origin = self.node(site.0).choices.as_ref()[site.1].span;
+        let mut inputs = Vec::new();
+        for leaf in self.program.types.leaves(ty) {
+            let input = self.out.system.add_input(self.sort(leaf));
+            self.confine(input, leaf, origin);
+            inputs.push(input);
+        }
+        self.store(inputs)
+    }
+
+    fn application(&mut self, instance: usize, id: FunctionId, expr: &Expr) -> Fallible<Scalars> {
+        let args = self.flat_arguments(instance, expr)?;
+        let leaves = self.program.types.leaves(expr.ty);
+        let sorts: Vec<Sort> = leaves.iter().map(|&leaf| self.sort(leaf)).collect();
+        let Lowered { system, constants, functions, .. } = &mut self.out;
+        let results: Vec<Term> = if args.is_empty() {
+            let rigid = |&sort| {
+                let position = system.add_latch(sort);
+                system.latches[position].state
+            };
+            constants.entry(id).or_insert_with(|| sorts.iter().map(rigid).collect()).clone()
+        } else {
+            let terms = &mut system.terms;
+            let parameters: Vec<Sort> = args.iter().map(|&arg| terms.sort(arg)).collect();
+            let declare = || sorts.iter().map(|&sort| terms.function(&parameters, sort)).collect();
+            let functions = functions.entry(id).or_insert_with(declare);
+            functions.iter().map(|&function| terms.apply(function, &args)).collect()
+        };
+        for (&result, &leaf) in results.iter().zip(&leaves) {
+            self.confine(result, leaf, self.node(instance).span);
+        }
+        self.store(results)
+    }
+}

@@ -1,0 +1,172 @@
+//! Lowering of the operators that have no memory.
+
+use smallvec::SmallVec;
+
+use super::{Lowering, Scalars};
+use crate::budget::Stop;
+use crate::lustre::guard::Fallible;
+use crate::lustre::program::{Expr, Op};
+use crate::lustre::types::Type;
+use crate::lustre::value::Value;
+use crate::term::{BitOp, Rational, Sort, Term, TermStore};
+
+pub type Terms = SmallVec<[Term; 4]>;
+
+impl Lowering<'_> {
+    /// The scalars of all arguments, one after another.
+    pub(super) fn flat_arguments(&mut self, instance: usize, expr: &Expr) -> Fallible<Terms> {
+        let mut flat = Terms::new();
+        for &arg in &expr.args {
+            let scalars = self.expr(instance, arg)?;
+            flat.extend_from_slice(&self.pool[scalars.range()]);
+        }
+        Ok(flat)
+    }
+
+    pub(super) fn operation(&mut self, instance: usize, expr: &Expr) -> Fallible<Scalars> {
+        let types = &self.program.types;
+        let operand = expr.args.first().map_or(expr.ty, |&arg| self.node(instance).exprs[arg].ty);
+        match expr.op {
+            Op::Select(position) => {
+                let before = match types.get(operand) {
+                    Type::Array(..) => position * types.scalars(expr.ty),
+                    _ => types.parts(operand).take(position).map(|part| types.scalars(part)).sum(),
+                };
+                let start = self.expr(instance, expr.args[0])?.start + before as u32;
+                return Ok(Scalars { start, end: start + types.scalars(expr.ty) as u32 });
+            }
+            Op::Index => return self.index(instance, expr, types.arity(operand).unwrap_or(0)),
+            Op::Update => return self.update(instance, expr),
+            _ => {}
+        }
+        let args = self.flat_arguments(instance, expr)?;
+        let sort = self.sort(expr.ty);
+        let terms = &mut self.out.system.terms;
+        let result = match (&expr.op, types.get(operand)) {
+            (Op::Construct, _) => return self.store(args),
+            (Op::Forall, _) => return Err(Stop::Incomplete("a quantifier remains").into()),
+            (Op::Bound(_), _) => terms.variable(sort),
+            (Op::Constant(value), _) => constant(terms, sort, value),
+            (Op::Not, _) => !args[0],
+            (Op::And, _) => terms.all(args),
+            (Op::Or, _) => terms.any(args),
+            (Op::Equal, _) => {
+                let (a, b) = args.split_at(args.len() / 2);
+                let pairs: Terms = a.iter().zip(b).map(|(&a, &b)| terms.equal(a, b)).collect();
+                terms.all(pairs)
+            }
+            (Op::Convert, from) => convert(terms, from, sort, args[0]),
+            (op, &Type::Word { signed, .. }) => on_words(terms, op, signed, sort, &args),
+            (op, _) => on_numbers(terms, op, &args),
+        };
+        self.store([result])
+    }
+
+    /// The condition `index = position`.
+    fn points_at(&mut self, index: Term, position: usize) -> Term {
+        let terms = &mut self.out.system.terms;
+        let position = terms.integer(position as i64);
+        terms.equal(index, position)
+    }
+
+    fn index(&mut self, instance: usize, expr: &Expr, length: usize) -> Fallible<Scalars> {
+        let array = self.expr(instance, expr.args[0])?.range().start;
+        let index = self.scalar(instance, expr.args[1])?;
+        let width = self.program.types.scalars(expr.ty);
+        let mut result = self.expr(instance, expr.args[2])?;
+        for position in (0..length).rev() {
+            let (here, start) = (self.points_at(index, position), array + position * width);
+            result = self.select(here, start..start + width, result.range())?;
+        }
+        Ok(result)
+    }
+
+    fn update(&mut self, instance: usize, expr: &Expr) -> Fallible<Scalars> {
+        let array = self.expr(instance, expr.args[0])?.range();
+        let index = self.scalar(instance, expr.args[1])?;
+        let element = self.expr(instance, expr.args[2])?.range();
+        let start = self.pool.len() as u32;
+        for (position, old) in array.step_by(element.len().max(1)).enumerate() {
+            let here = self.points_at(index, position);
+            self.select(here, element.clone(), old..old + element.len())?;
+        }
+        Ok(Scalars { start, end: self.pool.len() as u32 })
+    }
+}
+
+fn constant(terms: &mut TermStore, sort: Sort, value: &Value) -> Term {
+    match sort {
+        Sort::Bool => value.is_true().into(),
+        Sort::BitVec(width) => terms.word(width, value.number()),
+        _ => terms.number(sort, value.number().clone()),
+    }
+}
+
+fn on_numbers(terms: &mut TermStore, op: &Op, args: &[Term]) -> Term {
+    let (a, b) = (args[0], args[args.len() - 1]);
+    match op {
+        Op::Less => terms.less(a, b),
+        Op::AtMost => terms.at_most(a, b),
+        Op::Subtract => terms.subtract(a, b),
+        Op::Negate => terms.negate(a),
+        Op::Multiply => terms.multiply(a, b),
+        Op::Divide => terms.divide(a, b),
+        Op::Modulo => terms.modulo(a, b),
+        _ => terms.add_all(args),
+    }
+}
+
+fn on_words(terms: &mut TermStore, op: &Op, signed: bool, result: Sort, args: &[Term]) -> Term {
+    let by_sign = |if_signed, if_unsigned| if signed { if_signed } else { if_unsigned };
+    let less = by_sign(BitOp::SignedLess, BitOp::UnsignedLess);
+    let op = match (op, result) {
+        (Op::AtMost, _) => return !terms.bit_op(less, &[args[1], args[0]]),
+        (Op::Less, _) => less,
+        (Op::Subtract, _) => BitOp::Subtract,
+        (Op::Negate, _) => BitOp::Negate,
+        (Op::Multiply, _) => BitOp::Multiply,
+        (Op::Divide, _) => by_sign(BitOp::SignedDivide, BitOp::UnsignedDivide),
+        (Op::Modulo, _) => by_sign(BitOp::SignedRemainder, BitOp::UnsignedRemainder),
+        (Op::BitNot, _) => BitOp::Not,
+        (Op::BitAnd, _) => BitOp::And,
+        (Op::BitOr, _) => BitOp::Or,
+        (Op::ShiftLeft, _) => BitOp::ShiftLeft,
+        (Op::ShiftRight, _) => by_sign(BitOp::ArithmeticShiftRight, BitOp::LogicalShiftRight),
+        (Op::Concat, _) => BitOp::Concat,
+        (&Op::Extract(low), Sort::BitVec(width)) => BitOp::Extract { high: low + width - 1, low },
+        _ => return args[1..].iter().fold(args[0], |a, &b| terms.bit_op(BitOp::Add, &[a, b])),
+    };
+    terms.bit_op(op, args)
+}
+
+fn convert(terms: &mut TermStore, from: &Type, to: Sort, value: Term) -> Term {
+    let number = match (from, to) {
+        (&Type::Word { signed, width }, Sort::BitVec(target)) => {
+            let op = match target.checked_sub(width) {
+                None => BitOp::Extract { high: target - 1, low: 0 },
+                Some(0) => return value,
+                Some(more) if signed => BitOp::SignExtend(more),
+                Some(more) => BitOp::ZeroExtend(more),
+            };
+            return terms.bit_op(op, &[value]);
+        }
+        (Type::Word { signed: false, .. }, _) => terms.bit_op(BitOp::ToNatural, &[value]),
+        (&Type::Word { width, .. }, _) => {
+            // Flipping the sign bit adds half the range.
+            let half = Rational::power_of_two(width - 1);
+            let (sign, offset) = (terms.word(width, &half), terms.number(Sort::Int, half));
+            let flipped = terms.bit_op(BitOp::Xor, &[value, sign]);
+            let natural = terms.bit_op(BitOp::ToNatural, &[flipped]);
+            terms.subtract(natural, offset)
+        }
+        _ => value,
+    };
+    match to {
+        Sort::Real => terms.as_real(number),
+        Sort::BitVec(width) => {
+            let whole = terms.floor(number);
+            terms.bit_op(BitOp::FromInteger(width), &[whole])
+        }
+        _ => terms.floor(number),
+    }
+}

@@ -1,0 +1,44 @@
+//! The Lustre front end.
+//!
+//! `syntax` parses; `elaborate` checks names, types, clocks and causality, and rewrites all sugar
+//! into the small typed core of `program`. Two independent passes give that core its meaning:
+//! `lower` turns it into a transition system, and `simulate` runs it.
+
+mod arena;
+mod elaborate;
+mod guard;
+mod lower;
+mod program;
+mod simulate;
+mod syntax;
+mod types;
+mod value;
+
+pub use elaborate::{Abstraction, Elaborated, Goal, Rules, RuntimeChecks, elaborate};
+pub use guard::Failure;
+pub use lower::{Lowered, lower};
+pub use program::{Call, Check, CheckKind, Function, Instances, Node, Program, Role, Site};
+pub use simulate::{Run, Scenario, simulate};
+pub use syntax::{Includer, ast::Ast, parse};
+pub use types::{Type, TypeId, Types};
+pub use value::Value;
+
+/// Whose meaning a program has, where Kind 2 and JKind read the same text differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// Kind 2's.
+    Kind2,
+    /// JKind's.
+    JKind,
+}
+
+impl Dialect {
+    /// The name used on the command line and in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Dialect::Kind2 => "kind2",
+            Dialect::JKind => "jkind",
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Parsing of top-level declarations: types, constants, nodes and includes.
+
+use super::ast::{Body, Constant, Node, Opacity, Signature, TypeDeclaration, Variable};
+use super::lexer::Kind;
+use super::parser::{PARENTHESIS, Parser};
+use crate::lustre::guard::Fallible;
+
+impl Parser<'_> {
+    /// Reads declarations to the end of the file.
+    pub fn file(&mut self) -> Fallible<()> {
+        loop {
+            self.guard.descend(self.here())?;
+            match (self.peek(0), self.spelling(0)) {
+                (Kind::End, _) => return Ok(()),
+                (Kind::Type, _) => self.type_declarations()?,
+                (Kind::Const, _) => {
+                    let constants = self.constants()?;
+                    self.ast.constants.extend(constants);
+                }
+                (Kind::Node | Kind::Function, _)
+                | (Kind::Word, "opaque" | "transparent" | "extern") => self.node()?,
+                (Kind::Word, "contract") => self.contract_node()?,
+                (Kind::Word, "include") => self.include()?,
+                _ => return self.expected("`node`, `function`, `contract`, `type` or `const`"),
+            }
+        }
+    }
+
+    fn include(&mut self) -> Fallible<()> {
+        let start = self.advance();
+        let Some(path) = self.quotation() else { return self.expected("a file name in quotes") };
+        self.ast.includes.push((path, self.since(start)));
+        self.eat(Kind::Semicolon);
+        Ok(())
+    }
+
+    /// Whether another declaration follows under the same `type`, `const` or `var`.
+    fn at_further_declaration(&self) -> bool {
+        self.at(Kind::Word) && matches!(self.peek(1), Kind::Colon | Kind::Comma | Kind::Equal)
+    }
+
+    fn type_declarations(&mut self) -> Fallible<()> {
+        self.advance();
+        loop {
+            let names = self.separated(Kind::Comma, Self::name)?;
+            let parameters = self.type_parameters()?;
+            let defined = self.eat(Kind::Equal);
+            let definition = defined.then(|| self.type_definition(names[0].symbol)).transpose()?;
+            self.semicolon()?;
+            for name in names {
+                let parameters = parameters.clone();
+                self.ast.type_declarations.push(TypeDeclaration { name, parameters, definition });
+            }
+            if !self.at_further_declaration() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// `const` and the declarations under it.
+    pub fn constants(&mut self) -> Fallible<Vec<Constant>> {
+        self.advance();
+        let mut constants = Vec::new();
+        loop {
+            let names = self.separated(Kind::Comma, Self::name)?;
+            let mut ty = self.eat(Kind::Colon).then(|| self.ty()).transpose()?;
+            if let (Some(base), [only]) = (ty, &names[..]) {
+                ty = Some(self.refine(*only, base)?);
+            }
+            let value = self.eat(Kind::Equal).then(|| self.expr()).transpose()?;
+            if ty.is_none() && value.is_none() {
+                return self.expected("`:` and a type, or `=` and a value");
+            }
+            self.semicolon()?;
+            constants.extend(names.into_iter().map(|name| Constant { name, ty, value }));
+            if !self.at_further_declaration() {
+                return Ok(constants);
+            }
+        }
+    }
+
+    pub fn parameters(&mut self) -> Fallible<Vec<Variable>> {
+        self.expect(Kind::Open, "(")?;
+        Ok(self.until(PARENTHESIS, Self::variable_group)?.concat())
+    }
+
+    pub fn signature(&mut self) -> Fallible<Signature> {
+        let type_parameters = self.type_parameters()?;
+        let inputs = self.parameters()?;
+        self.expect(Kind::Returns, "returns")?;
+        let outputs = self.parameters()?;
+        self.eat(Kind::Semicolon);
+        Ok(Signature { type_parameters, inputs, outputs })
+    }
+
+    fn node(&mut self) -> Fallible<()> {
+        let opacity = match () {
+            () if self.eat_word("opaque") => Opacity::Opaque,
+            () if self.eat_word("transparent") => Opacity::Transparent,
+            () => Opacity::Translucent,
+        };
+        let external = self.eat_word("extern");
+        let is_function = self.eat(Kind::Function);
+        if !is_function {
+            self.expect(Kind::Node, "node")?;
+        }
+        let imported = self.eat_word_before("imported", Kind::Word) || external;
+        let name = self.name()?;
+        let signature = self.signature()?;
+        let contract = self.inline_contract()?;
+        let bodiless = !imported && is_function && !self.at_body();
+        self.ast.hints.jkind_only |= bodiless;
+        self.ast.hints.kind2_only |= imported || (is_function && !bodiless);
+        self.saw_main = false;
+        let body = if imported || bodiless { None } else { Some(self.body()?) };
+        self.end_of_declaration();
+        let is_main = self.saw_main;
+        let node = Node { name, is_function, is_main, opacity, signature, contract, body };
+        self.ast.nodes.push(node);
+        Ok(())
+    }
+
+    /// Whether a body comes next. Constants belong to one only if `var` or `let` follows them.
+    fn at_body(&self) -> bool {
+        let decisive = |kind: &Kind| {
+            matches!(kind, Kind::Var | Kind::Let | Kind::Node | Kind::Function | Kind::End)
+        };
+        matches!(self.peek(0), Kind::Const | Kind::Var | Kind::Let)
+            && matches!((0..).map(|i| self.peek(i)).find(decisive), Some(Kind::Var | Kind::Let))
+    }
+
+    pub fn end_of_declaration(&mut self) {
+        if !self.eat(Kind::Semicolon) {
+            self.eat(Kind::Dot);
+        }
+    }
+
+    /// Local declarations, and `let … tel`.
+    pub fn body(&mut self) -> Fallible<Body> {
+        let (mut constants, mut locals) = (Vec::new(), Vec::new());
+        loop {
+            if self.at(Kind::Const) {
+                constants.extend(self.constants()?);
+            } else if self.eat(Kind::Var) {
+                while self.at_further_declaration() || self.at(Kind::Open) {
+                    locals.extend(self.variable_group()?);
+                    self.semicolon()?;
+                }
+            } else {
+                break;
+            }
+        }
+        self.expect(Kind::Let, "let")?;
+        let statements = self.block()?;
+        self.expect(Kind::Tel, "tel")?;
+        Ok(Body { constants, locals, statements })
+    }
+}

@@ -1,0 +1,78 @@
+//! From text to a syntax tree. One grammar covers every dialect.
+//!
+//! Only words that all dialects reserve are tokens of their own; the rest are keywords where an
+//! identifier could not stand.
+
+pub mod ast;
+mod contracts;
+mod declarations;
+mod expressions;
+mod lexer;
+mod names;
+mod operands;
+mod parser;
+mod statements;
+mod types;
+
+pub use lexer::number;
+pub use names::Symbol;
+
+use super::Dialect;
+use super::guard::{Failure, Fallible, Guard, refuse};
+use crate::budget::Budget;
+use crate::collections::Set;
+use crate::source::{FileId, MAX_INPUT_BYTES, Sources, decode};
+use ast::Ast;
+
+/// Finds an included file, given the including file's name and the path as written. It returns a
+/// name that is the same however the file is reached, and its contents; or why it cannot.
+pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
+
+/// Parses `main` and all that it includes, each file once. Without a `dialect`, the syntax decides.
+pub fn parse(
+    sources: &mut Sources,
+    main: FileId,
+    dialect: Option<Dialect>,
+    includer: &mut Includer,
+    budget: &Budget,
+) -> Fallible<Ast> {
+    let mut files = vec![main];
+    let mut seen: Set<String> = [sources.name(main).to_owned()].into_iter().collect();
+    let mut bytes = sources.text(main).len();
+    let mut ast = Ast::new(dialect.unwrap_or(Dialect::Kind2));
+    let mut parsed = 0;
+    while let Some(&file) = files.get(parsed) {
+        parsed += 1;
+        parse_file(&mut ast, sources, file, budget)?;
+        for (path, span) in std::mem::take(&mut ast.includes) {
+            let (name, contents) = includer(sources.name(file), &path)
+                .or_else(|cause| refuse(span, format!("cannot include `{path}`: {cause}")))?;
+            if seen.insert(name.clone()) {
+                bytes += contents.len();
+                if bytes > MAX_INPUT_BYTES {
+                    return refuse(span, "the included files exceed the limit of 256 MB");
+                }
+                files.push(sources.add(name, decode(contents)));
+            }
+        }
+    }
+    if dialect.is_none() && ast.looks_like_jkind() {
+        ast = Ast::new(Dialect::JKind);
+        files.iter().try_for_each(|&file| parse_file(&mut ast, sources, file, budget))?;
+    }
+    ast.refuse_set_literals()?;
+    Ok(ast)
+}
+
+/// Adds one file's declarations to `ast`.
+fn parse_file(ast: &mut Ast, sources: &Sources, file: FileId, budget: &Budget) -> Fallible<()> {
+    let text = sources.text(file);
+    let tokens = lexer::tokenize(text, file, ast.dialect, &mut ast.warnings, budget)?;
+    let extent = ast.extent();
+    let shared = std::sync::Mutex::new(ast);
+    Guard::run(budget, |guard| -> Result<(), Failure> {
+        let mut ast = shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        ast.truncate(extent);
+        parser::Parser::new(&mut ast, text, &tokens, guard).file()
+    })
+}

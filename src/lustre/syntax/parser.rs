@@ -1,0 +1,187 @@
+//! The parser's cursor, and the small steps that every rule uses.
+//!
+//! Parsing is by recursive descent and stops at the first error.
+
+use super::ast::{Ast, Expr, ExprId, ExprKind, Name};
+use super::lexer::{Kind, Token};
+use crate::lustre::Dialect;
+use crate::lustre::guard::{Fallible, Guard, refuse};
+use crate::source::Span;
+
+/// The most brackets, prefix operators, conditionals and blocks that may enclose one another.
+const MAX_NESTING: usize = 250_000;
+
+pub struct Parser<'a> {
+    pub ast: &'a mut Ast,
+    pub guard: &'a Guard<'a>,
+    /// Whether the node being read has a `--%MAIN`.
+    pub saw_main: bool,
+    text: &'a str,
+    tokens: &'a [Token],
+    next: usize,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(ast: &'a mut Ast, text: &'a str, tokens: &'a [Token], guard: &'a Guard) -> Self {
+        Parser { ast, guard, saw_main: false, text, tokens, next: 0, depth: 0 }
+    }
+
+    fn token(&self, ahead: usize) -> Token {
+        self.tokens[(self.next + ahead).min(self.tokens.len() - 1)]
+    }
+
+    /// The kind of the token so far ahead.
+    pub fn peek(&self, ahead: usize) -> Kind {
+        self.token(ahead).kind
+    }
+
+    /// The text of the token so far ahead.
+    pub fn spelling(&self, ahead: usize) -> &'a str {
+        let span = self.token(ahead).span;
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    /// The place of the next token.
+    pub fn here(&self) -> Span {
+        self.token(0).span
+    }
+
+    /// From `start` to the last token read.
+    pub fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.next.saturating_sub(1)].span)
+    }
+
+    pub fn is_jkind(&self) -> bool {
+        self.ast.dialect == Dialect::JKind
+    }
+
+    pub fn advance(&mut self) -> Span {
+        let span = self.here();
+        self.next = (self.next + 1).min(self.tokens.len() - 1);
+        span
+    }
+
+    pub fn at(&self, kind: Kind) -> bool {
+        self.peek(0) == kind
+    }
+
+    pub fn at_word(&self, word: &str) -> bool {
+        self.at(Kind::Word) && self.spelling(0) == word
+    }
+
+    fn advance_if(&mut self, found: bool) -> bool {
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    pub fn eat(&mut self, kind: Kind) -> bool {
+        self.advance_if(self.at(kind))
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.advance_if(self.at_word(word))
+    }
+
+    /// Reads `word` only if the token after it is of kind `next`.
+    pub fn eat_word_before(&mut self, word: &str, next: Kind) -> bool {
+        self.advance_if(self.at_word(word) && self.peek(1) == next)
+    }
+
+    /// Fails at the next token, which is not what was `wanted`.
+    pub fn expected<T>(&self, wanted: &str) -> Fallible<T> {
+        let found = match self.peek(0) {
+            Kind::End => "the end of the file".to_owned(),
+            _ => format!("`{}`", self.spelling(0).chars().take(40).collect::<String>()),
+        };
+        refuse(self.here(), format!("expected {wanted}, found {found}"))
+    }
+
+    pub fn expect(&mut self, kind: Kind, spelling: &str) -> Fallible<()> {
+        if self.eat(kind) { Ok(()) } else { self.expected(&format!("`{spelling}`")) }
+    }
+
+    pub fn expect_word(&mut self, word: &str) -> Fallible<()> {
+        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+    }
+
+    pub fn semicolon(&mut self) -> Fallible<()> {
+        self.expect(Kind::Semicolon, ";")
+    }
+
+    pub fn name(&mut self) -> Fallible<Name> {
+        if !self.at(Kind::Word) {
+            return self.expected("a name");
+        }
+        let text = self.spelling(0);
+        self.ast.hints.jkind_only |= text.bytes().any(|byte| matches!(byte, b'~' | b'!'));
+        Ok(Name { symbol: self.ast.names.intern(text), span: self.advance() })
+    }
+
+    /// The contents of a quotation, if one comes next.
+    pub fn quotation(&mut self) -> Option<String> {
+        let text = self.spelling(0);
+        self.eat(Kind::Text).then(|| text[1..text.len() - 1].to_owned())
+    }
+
+    /// One or more items between separators.
+    pub fn separated<T>(
+        &mut self,
+        separator: Kind,
+        mut item: impl FnMut(&mut Self) -> Fallible<T>,
+    ) -> Fallible<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(separator) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Any number of items up to and including `close`, each followed by `,` or `;` or by nothing
+    /// if it is the last.
+    pub fn until<T>(
+        &mut self,
+        (close, spelling): (Kind, &str),
+        mut item: impl FnMut(&mut Self) -> Fallible<T>,
+    ) -> Fallible<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.at(close) {
+            items.push(item(self)?);
+            if !self.eat(Kind::Comma) && !self.eat(Kind::Semicolon) {
+                break;
+            }
+        }
+        self.expect(close, spelling)?;
+        Ok(items)
+    }
+
+    /// Runs `rule` one level of nesting deeper.
+    pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        self.guard.descend(self.here())?;
+        if self.depth == MAX_NESTING {
+            return refuse(self.here(), "nesting exceeds the limit of 250,000 levels");
+        }
+        self.depth += 1;
+        let result = rule(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Adds an expression that began at `start` and has just been read.
+    pub fn finish(&mut self, start: Span, kind: ExprKind) -> ExprId {
+        let span = self.since(start);
+        self.ast.exprs.add(Expr { kind, span })
+    }
+
+    /// Refuses a construct that is known but not implemented; `what` is in the plural.
+    pub fn unsupported<T>(&self, what: &str) -> Fallible<T> {
+        refuse(self.here(), format!("{what} are not supported"))
+    }
+}
+
+pub const PARENTHESIS: (Kind, &str) = (Kind::Close, ")");
+pub const SQUARE: (Kind, &str) = (Kind::CloseSquare, "]");
+pub const CURLY: (Kind, &str) = (Kind::CloseCurly, "}");
+pub const ANGLE: (Kind, &str) = (Kind::Greater, ">");

@@ -1,0 +1,5 @@
+//! The `lustrate` command.
+
+fn main() -> std::process::ExitCode {
+    lustrate::command_line()
+}

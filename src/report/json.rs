@@ -1,0 +1,108 @@
+//! Reports for programs. Numbers in traces are strings, so that no reader rounds them.
+
+use serde_json::{Value as Json, json};
+
+use super::role_name;
+use crate::analysis::{Execution, Message, NodeTrace, Property, Stream, Value, Verdict};
+use crate::diagnostic::Severity;
+use crate::lustre::Dialect;
+
+/// The version of the reports. It changes only if a member is removed or changes its meaning.
+const VERSION: u32 = 1;
+
+/// An object of these members. Unlike `json!`, this does not copy them.
+pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Json {
+    Json::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+}
+
+/// A whole report: its `results`, and the errors and warnings.
+pub fn report<const N: usize>(
+    dialect: Option<Dialect>,
+    messages: &[Message],
+    results: [(&str, Json); N],
+) -> String {
+    let head = [
+        ("version", VERSION.into()),
+        ("dialect", dialect.map(Dialect::name).into()),
+        ("messages", messages.iter().map(message).collect()),
+    ];
+    format!("{}\n", object(head.into_iter().chain(results)))
+}
+
+fn message(message: &Message) -> Json {
+    let at = message.position.as_ref();
+    json!({
+        "severity": if message.severity == Severity::Error { "error" } else { "warning" },
+        "text": message.text,
+        "file": at.map(|at| &at.file),
+        "line": at.map(|at| at.line),
+        "column": at.map(|at| at.column),
+    })
+}
+
+pub fn property(property: &Property, traces: bool) -> Json {
+    let mut json = json!({
+        "name": property.name,
+        "kind": property.kind.name(),
+        "file": property.position.file,
+        "line": property.position.line,
+        "column": property.position.column,
+        "node": property.node,
+        "instance": property.instance,
+        "verdict": property.verdict.name(),
+        "engine": property.engine.map(|engine| engine.name()),
+        "depth": property.depth,
+        "seconds": property.time.as_micros() as f64 / 1e6,
+        "abstracted": property.abstracted,
+    });
+    match &property.verdict {
+        Verdict::Unknown(stop) => json["reason"] = stop.to_string().into(),
+        Verdict::InternalError(cause) => json["reason"] = format!("internal error: {cause}").into(),
+        _ => {}
+    }
+    if let Some(trace) = property.trace.as_ref().filter(|_| traces) {
+        json["trace"] = execution(trace);
+    }
+    json
+}
+
+pub fn execution(execution: &Execution) -> Json {
+    object([
+        ("steps", execution.steps.into()),
+        ("constants", object(execution.constants.iter().map(|(name, v)| (&name[..], value(v))))),
+        ("nodes", execution.nodes.iter().map(node).collect()),
+    ])
+}
+
+fn node(node: &NodeTrace) -> Json {
+    object([
+        ("node", node.node.clone().into()),
+        ("instance", node.instance.clone().into()),
+        ("abstract", node.is_abstract.into()),
+        ("streams", node.streams.iter().map(stream).collect()),
+    ])
+}
+
+fn stream(stream: &Stream) -> Json {
+    object([
+        ("name", stream.name.clone().into()),
+        ("role", role_name(stream.role).into()),
+        ("type", stream.type_name.clone().into()),
+        (
+            "values",
+            stream.values.iter().map(|step| step.as_ref().map_or(Json::Null, value)).collect(),
+        ),
+    ])
+}
+
+/// A value, in the form that Kind 2's interpreter reads.
+pub fn value(shown: &Value) -> Json {
+    match shown {
+        Value::Bool(truth) => (*truth).into(),
+        Value::Integer(text) | Value::Real(text) | Value::Enumerator(text) => text.clone().into(),
+        Value::Record(fields) => {
+            object(fields.iter().map(|(name, field)| (&name[..], value(field))))
+        }
+        Value::Tuple(parts) | Value::Array(parts) => parts.iter().map(value).collect(),
+    }
+}

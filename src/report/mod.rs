@@ -1,0 +1,16 @@
+//! Results as text and as JSON. Everything here returns strings; `cli` writes them.
+
+pub mod json;
+pub mod text;
+
+use crate::lustre::Role;
+
+fn role_name(role: Role) -> &'static str {
+    match role {
+        Role::Input => "input",
+        Role::Output => "output",
+        Role::Local => "local",
+        Role::Ghost => "ghost",
+        Role::Mode => "mode",
+    }
+}

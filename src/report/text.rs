@@ -1,0 +1,185 @@
+//! Reports for people.
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use super::role_name;
+use crate::analysis::{Execution, Finding, Message, NodeTrace, Property, Value, Verdict};
+use crate::lustre::{CheckKind, Dialect, Role};
+
+/// A table is continued below once its lines are this long.
+const TABLE_WIDTH: usize = 120;
+
+/// An error with its source line, or a warning on one line.
+pub fn message(message: &Message) -> String {
+    let (Some(position), Some((line, marked))) = (&message.position, &message.excerpt) else {
+        return format!("{message}\n");
+    };
+    let snippet = Snippet::source(line).line_start(position.line).path(&position.file);
+    let snippet = snippet.annotation(AnnotationKind::Primary.span(marked.clone()));
+    Renderer::plain().render(&[Level::ERROR.primary_title(&message.text).element(snippet)]) + "\n"
+}
+
+/// A user's text on one line, with nothing that a terminal would obey.
+fn printable(text: &str) -> String {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    words.join(" ").replace(char::is_control, "\u{fffd}")
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One finding, with its trace if `traces` are wanted.
+pub fn finding(finding: Finding, traces: bool) -> String {
+    match finding {
+        Finding::Decided(property) => {
+            let shown = traces && property.kind != CheckKind::NonVacuity;
+            let table = property
+                .trace
+                .as_ref()
+                .filter(|_| shown)
+                .map(|trace| format!("\n{}", execution(trace)));
+            verdict_line(property) + &table.unwrap_or_default()
+        }
+        Finding::NoRun { node, steps } => format!("warning: {}\n", no_run(node, steps)),
+        Finding::Refining { node, callees } => {
+            format!("note: analysing `{node}` again, with the bodies of {}\n", callees.join(", "))
+        }
+    }
+}
+
+/// Says that a node's constraints leave no run of so many steps.
+pub fn no_run(node: &str, steps: usize) -> String {
+    let (length, when) = match steps {
+        1 => (String::new(), ""),
+        _ => (format!(" longer than {}", counted(steps - 1, "step")), " from there on"),
+    };
+    format!(
+        "the assertions and assumptions of `{node}` leave no execution{length}, so its properties hold vacuously{when}"
+    )
+}
+
+fn verdict_line(property: &Property) -> String {
+    let Property { name, kind, position, node, instance, verdict, depth, .. } = property;
+    let engine = property.engine.map_or(String::new(), |engine| format!("{}, ", engine.name()));
+    let how = match verdict {
+        Verdict::Valid | Verdict::Unreachable => format!("{engine}depth {depth}"),
+        Verdict::Falsifiable | Verdict::Reachable => format!("{engine}{}", counted(*depth, "step")),
+        Verdict::Unknown(stop) => format!("{stop}, none found in {}", counted(*depth, "step")),
+        Verdict::InternalError(cause) => format!("internal error: {cause}"),
+    };
+    let dot = if instance.is_empty() { "" } else { "." };
+    let assuming = match &property.abstracted[..] {
+        [] => String::new(),
+        nodes => format!(", given the contracts of {}", nodes.join(", ")),
+    };
+    format!(
+        "{:<11} {}  [{} of {node}{dot}{instance}, {position}; {how}{assuming}; {:.3} s]\n",
+        verdict.name(),
+        printable(name),
+        kind.name(),
+        property.time.as_secs_f64(),
+    )
+}
+
+/// The last line of a check.
+pub fn summary(properties: &[Property], dialect: Dialect) -> String {
+    let count = |name: &str| properties.iter().filter(|p| p.verdict.name() == name).count();
+    let names = ["valid", "reachable", "falsifiable", "unreachable", "unknown"];
+    let counts: Vec<String> =
+        names.iter().filter(|n| count(n) > 0).map(|n| format!("{} {n}", count(n))).collect();
+    let counts = if counts.is_empty() {
+        "there is no property to check".to_owned()
+    } else {
+        counts.join(", ")
+    };
+    format!("{counts} (dialect {})\n", dialect.name())
+}
+
+/// A run, as tables of streams by step.
+pub fn execution(execution: &Execution) -> String {
+    let mut text = String::new();
+    for (name, value) in &execution.constants {
+        text += &format!("  {name} = {value}\n");
+    }
+    for node in &execution.nodes {
+        text += &table(&rows(node, execution.steps));
+    }
+    text
+}
+
+fn rows(node: &NodeTrace, steps: usize) -> Vec<Vec<String>> {
+    let title = if node.instance.is_empty() { &node.node } else { &node.instance };
+    let title = if node.is_abstract { format!("{title} (contract)") } else { title.clone() };
+    let mut rows =
+        vec![std::iter::once(title).chain((0..steps).map(|step| step.to_string())).collect()];
+    let (modes, variables): (Vec<_>, Vec<_>) =
+        node.streams.iter().partition(|stream| stream.role == Role::Mode);
+    for stream in variables {
+        let values: Vec<Option<&Value>> = stream.values.iter().map(Option::as_ref).collect();
+        add_rows(format!("  {:<6} {}", role_name(stream.role), stream.name), &values, &mut rows);
+    }
+    if !modes.is_empty() {
+        let active = |step: usize| {
+            let on = modes.iter().filter(|mode| mode.values[step] == Some(Value::Bool(true)));
+            let names: Vec<&str> = on.map(|mode| &mode.name[..]).collect();
+            if names.is_empty() { "-".to_owned() } else { names.join("+") }
+        };
+        rows.push(
+            std::iter::once("  active modes".to_owned()).chain((0..steps).map(active)).collect(),
+        );
+    }
+    rows
+}
+
+/// One row for each field of a record, and for each element of an array of compound values.
+fn add_rows(label: String, values: &[Option<&Value>], rows: &mut Vec<Vec<String>>) {
+    let is_compound = |value: &Value| matches!(value, Value::Record(_) | Value::Array(_));
+    let suffixes: Vec<String> = match values.iter().flatten().next() {
+        Some(Value::Record(fields)) => fields.iter().map(|field| format!(".{}", field.0)).collect(),
+        Some(Value::Array(parts) | Value::Tuple(parts)) if parts.iter().any(is_compound) => {
+            (0..parts.len()).map(|position| format!("[{position}]")).collect()
+        }
+        _ => {
+            let cells = values.iter().map(|value| value.map_or("-".to_owned(), Value::to_string));
+            return rows.push(std::iter::once(label).chain(cells).collect());
+        }
+    };
+    for (position, suffix) in suffixes.iter().enumerate() {
+        let parts = values.iter().map(|value| match (*value)? {
+            Value::Record(fields) => Some(&fields[position].1),
+            Value::Array(parts) | Value::Tuple(parts) => Some(&parts[position]),
+            _ => None,
+        });
+        add_rows(format!("{label}{suffix}"), &parts.collect::<Vec<_>>(), rows);
+    }
+}
+
+/// Aligns `rows`, whose first cells are labels.
+fn table(rows: &[Vec<String>]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    let pad = |width: usize, cell: &str| " ".repeat(width - cell.chars().count());
+    let (mut text, mut start) = (String::new(), 1);
+    while start < widths.len() {
+        let mut used = widths[0].min(TABLE_WIDTH / 2);
+        let fitting = widths[start..].iter().take_while(|&&width| {
+            used += width + 2;
+            used <= TABLE_WIDTH
+        });
+        let end = start + fitting.count().max(1);
+        for row in rows {
+            text += &format!("  {}{}", row[0], pad(widths[0], &row[0]));
+            text.extend(
+                (start..end).map(|column| {
+                    format!("  {}{}", pad(widths[column], &row[column]), row[column])
+                }),
+            );
+            text.push('\n');
+        }
+        text.push('\n');
+        start = end;
+    }
+    text
+}
