@@ -9,7 +9,9 @@ use crate::smt::{Answer, Solver};
 use crate::term::Term;
 
 /// Unrolling ends at this many terms, which bounds its memory when every step is trivial.
-pub const MOST_TERMS: usize = 300_000;
+const MOST_TERMS: usize = 300_000;
+/// A large system is unrolled this far all the same.
+const LEAST_STEPS: usize = 100;
 
 pub struct Bmc {
     solver: Solver,
@@ -60,6 +62,10 @@ impl Search for Bmc {
         }
         self.constraints.push(constraint);
         self.size += self.run.step_size(step);
-        Ok(if self.size > MOST_TERMS { Progress::Finished } else { Progress::Continuing })
+        Ok(if self.size > MOST_TERMS && step >= LEAST_STEPS {
+            Progress::Finished
+        } else {
+            Progress::Continuing
+        })
     }
 }

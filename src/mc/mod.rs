@@ -11,6 +11,7 @@ mod induction;
 mod invariants;
 mod outcome;
 mod recheck;
+mod relevance;
 mod schedule;
 mod simulate;
 mod smooth;
@@ -42,6 +43,24 @@ const OPENING_STEPS: usize = 3;
 
 /// Checks every property of `system`, and tells `report` of each outcome as it is found.
 pub fn check(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
+    let slice = system.has_words().then(|| system.sliced());
+    match slice.as_ref().and_then(|slice| Some((slice, slice.with_words_as_integers()?))) {
+        None => run_engines(system, options, budget, report),
+        Some((slice, integers)) => run_engines(&integers, options, budget, &mut |mut event| {
+            if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) =
+                &mut event
+            {
+                *trace = std::mem::take(trace).with_integers_as_words(slice).widened(slice, system);
+            }
+            report(event);
+        }),
+    }
+    if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
+        report(Event::NoRun { steps });
+    }
+}
+
+fn run_engines(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
     let (sender, events) = mpsc::channel();
     let board = Board::new(system, sender);
     let selected = |task: &Task| {
@@ -60,9 +79,6 @@ pub fn check(system: &System, options: &Options, budget: &Budget, report: &mut d
     };
     board.give_up(stop);
     events.try_iter().flatten().for_each(&mut *report);
-    if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
-        report(Event::NoRun { steps });
-    }
 }
 
 /// Every engine, with its share of the work.
@@ -77,6 +93,7 @@ fn all_tasks<'a>() -> Vec<Task<'a>> {
         Task::new(Engine::Simulation, 1, |worker, budget| {
             Ok(Box::new(Simulation::new(worker, budget)?))
         }),
+        Task::new(Engine::Ic3ia, 1, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
     ]
 }
 

@@ -7,6 +7,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use super::Engine;
 use super::board::Board;
@@ -16,6 +17,7 @@ use crate::budget::{Budget, Stop};
 /// The work in one turn. Turns lengthen with the run, since changing costs a cold cache.
 const SHORTEST_TURN: u64 = 100_000;
 const LONGEST_TURN: u64 = 4_000_000;
+const WAITING_PAUSE: Duration = Duration::from_micros(100);
 
 /// Sets an engine up.
 pub type Start = fn(&mut Worker, &Budget) -> Result<Box<dyn Search>, Stop>;
@@ -183,6 +185,10 @@ fn work<'a>(task: &mut Task<'a>, seat: &Seat<'_, 'a>, budget: &Budget) -> Result
                 let is_alive = |state: &&(Status, u64)| !matches!(state.0, Status::Ended(_));
                 if seat.turns.lock().iter().filter(is_alive).count() == 1 {
                     break;
+                }
+                // With a job to spare the turn comes straight back, so pause rather than spin.
+                if seat.turns.jobs > 1 {
+                    std::thread::sleep(WAITING_PAUSE);
                 }
                 budget.spend(SHORTEST_TURN)?;
             }

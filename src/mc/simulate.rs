@@ -4,7 +4,7 @@
 //! temperament, so that both "always" and "almost never" are tried for every Boolean input.
 //! Uninterpreted functions are constantly their default.
 
-use super::unroll::{Origin, Unrolling};
+use super::relevance::relevant_literals;
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
 use crate::random::Random;
@@ -33,35 +33,6 @@ pub fn constants_of(system: &System) -> Vec<Rational> {
     constants.sort_unstable();
     constants.dedup();
     constants
-}
-
-/// The states that still matter. Models often track "the environment has behaved so far" in a
-/// latch; once such a latch has flipped it stays so, and every property holds.
-pub fn relevant_states(system: &mut System, budget: &Budget) -> Result<Term, Stop> {
-    let mut later = Unrolling::new(Origin::Later);
-    let mut literals = Vec::new();
-    for latch in system.latches.clone() {
-        let next = later.at(system, 0, latch.next);
-        let implied = |literal: &Term| {
-            system.terms.conjuncts(next.negated_if(literal.is_negated())).contains(literal)
-        };
-        if system.terms.sort(latch.state) == Sort::Bool
-            && let Some(literal) = [latch.state, !latch.state].into_iter().find(implied)
-        {
-            let mut flipped = Substitution::default();
-            flipped.bind(system.first, Term::FALSE);
-            flipped.bind(literal, Term::FALSE);
-            if system
-                .properties
-                .iter()
-                .all(|&property| flipped.apply(&mut system.terms, property) == Term::TRUE)
-            {
-                literals.push(literal);
-            }
-            budget.spend(50 * flipped.size() as u64)?;
-        }
-    }
-    Ok(system.terms.all(literals))
 }
 
 /// Takes random steps.
@@ -189,7 +160,8 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
-        let relevant = relevant_states(&mut worker.system, budget)?;
+        let relevant = relevant_literals(&mut worker.system, budget)?;
+        let relevant = worker.system.terms.all(relevant);
         Ok(Simulation { walker: Walker::new(&mut worker.system, relevant), runs: 0 })
     }
 }

@@ -165,7 +165,7 @@ fn compare_with_explicit_search(
 
 #[test]
 fn complete_engines_agree_with_explicit_search() {
-    for engines in [&[Engine::Induction][..], &[Engine::Ic3], Engine::ALL] {
+    for engines in [&[Engine::Induction][..], &[Engine::Ic3], &[Engine::Ic3ia], Engine::ALL] {
         let (proved, refuted) = compare_with_explicit_search(engines, 2, true);
         assert!(proved > 100 && refuted > 100, "both verdicts are common: {proved}, {refuted}");
     }

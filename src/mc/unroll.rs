@@ -113,6 +113,18 @@ impl Unrolling {
         self.push_step(system, latches, inputs);
     }
 
+    /// Gives the latches new variables at `step`, the last one so far, and returns each with the
+    /// term that it stands for.
+    pub fn name_state(&mut self, system: &mut System, step: usize) -> Vec<(Term, Term)> {
+        self.at(system, step, Term::TRUE);
+        let Step { latches: values, inputs, .. } = self.steps.remove(step);
+        let terms = &mut system.terms;
+        let variables: Vec<Term> =
+            values.iter().map(|&value| terms.variable(terms.sort(value))).collect();
+        self.push_step(system, variables.clone(), inputs);
+        variables.into_iter().zip(values).collect()
+    }
+
     /// The first `length` steps of the solver's model, in which `formulas` are what matters.
     pub fn trace(
         &mut self,

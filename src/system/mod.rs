@@ -11,6 +11,7 @@
 
 mod slice;
 mod trace;
+mod words;
 
 pub use trace::Trace;
 

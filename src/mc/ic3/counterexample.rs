@@ -9,7 +9,7 @@ use crate::smt::Answer;
 
 impl Ic3 {
     /// Refutes `property` if it fails at the end of a run whose states lie in the cubes of `path`.
-    /// With no cube, that is a run of one step.
+    /// With no cube, that is a run of one step. If there is no such run, the abstraction is refined.
     pub(super) fn refute_along(
         &mut self,
         worker: &mut Worker,
@@ -19,9 +19,9 @@ impl Ic3 {
     ) -> Result<(), Stop> {
         let (mut run, mut solver) = (Unrolling::new(Origin::Start), worker.solver());
         let system = &mut worker.system;
-        // Every state of a cube can go on, so steps are solved one by one, unless they must agree
-        // on the meaning of a function.
-        let is_stepwise = !system.terms.has_functions();
+        // Every state of a projection can go on, so steps are solved one by one, unless they must
+        // agree on the meaning of a function.
+        let is_stepwise = self.predicates.is_none() && !system.terms.has_functions();
         let (mut formulas, mut frozen) = (Vec::new(), 0);
         for step in 0..=path.len() {
             let goal = match path.get(step) {
@@ -34,10 +34,10 @@ impl Ic3 {
                 continue;
             }
             if solver.check(&mut system.terms, &formulas, budget)? == Answer::Unsat {
-                return if path.is_empty() {
-                    Ok(())
-                } else {
-                    Err(Stop::Incomplete("IC3 lost a counterexample"))
+                return match &mut self.predicates {
+                    _ if path.is_empty() => Ok(()),
+                    Some(predicates) => predicates.refine(system, property, path, budget),
+                    None => Err(Stop::Incomplete("IC3 could not follow its own counterexample")),
                 };
             }
             if step < path.len() {

@@ -49,7 +49,9 @@ impl Ic3 {
         budget: &Budget,
     ) -> Result<usize, Stop> {
         let mut cube = self.drop_literals(system, cube, level, budget)?;
-        while let Some(wider) = self.combine_two_bounds(system, &cube, level, budget)? {
+        while self.predicates.is_none()
+            && let Some(wider) = self.combine_two_bounds(system, &cube, level, budget)?
+        {
             cube = wider;
         }
         while level < self.frames.top()
@@ -92,6 +94,7 @@ impl Ic3 {
         budget: &Budget,
     ) -> Result<Cube, Stop> {
         let mut order = cube.clone();
+        order.retain(|literal| !self.relevant.contains(literal));
         order
             .sort_by_key(|&literal| self.usefulness.get(&subject(&system.terms, literal)).copied());
         for literal in order {
@@ -110,8 +113,9 @@ impl Ic3 {
         level: usize,
         budget: &Budget,
     ) -> Result<Option<Cube>, Stop> {
+        let own = cube.iter().filter(|literal| !self.relevant.contains(literal));
         let bounds: Vec<_> =
-            cube.iter().filter_map(|&l| Some((l, as_inequality(&system.terms, l)?))).collect();
+            own.filter_map(|&l| Some((l, as_inequality(&system.terms, l)?))).collect();
         if bounds.len() > MOST_BOUNDS_TO_COMBINE {
             return Ok(None);
         }

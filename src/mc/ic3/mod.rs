@@ -1,9 +1,11 @@
 //! IC3/PDR (Bradley, VMCAI 2011; Eén, Mishchenko and Brayton, FMCAD 2011) over theories.
 //!
-//! Predecessors come from model-based projection, so every state of an obligation leads to a
-//! failure. No property is assumed in the frames: they describe reachable states alone, serve all
-//! properties at once, and whatever turns out inductive is shared with the other engines.
+//! Predecessors come from model-based projection, so that every state of an obligation leads to a
+//! failure, or from a predicate `abstraction`. No property is assumed in the frames: they describe
+//! reachable states alone and serve all properties at once, and whatever turns out inductive is
+//! shared with the other engines.
 
+mod abstraction;
 mod counterexample;
 mod frames;
 mod generalize;
@@ -12,6 +14,8 @@ mod propagate;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::Engine;
+use super::relevance::relevant_literals;
 use super::stepper::{Stepper, preimages};
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
@@ -20,6 +24,7 @@ use crate::interp::project;
 use crate::smt::Answer;
 use crate::system::System;
 use crate::term::{Op, Relation, Term};
+use abstraction::Predicates;
 use frames::{Cube, Frames};
 
 /// States that lead to a failure, and must be shown unreachable.
@@ -34,6 +39,10 @@ pub struct Ic3 {
     stepper: Stepper,
     frames: Frames,
     latches: Set<Term>,
+    /// Present when this is IC3IA.
+    predicates: Option<Predicates>,
+    /// Literals that every cube keeps, since no other state can lead to a failure.
+    relevant: Vec<Term>,
     /// How often each latch's literals stayed in a lemma; rarely useful ones are dropped first.
     usefulness: Map<Term, u64>,
     /// Work spent on looking for inductive subsets, which is kept to a share of all.
@@ -44,10 +53,15 @@ impl Ic3 {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
         let latches = worker.system.latches.iter().map(|latch| latch.state).collect();
         let (frames, usefulness) = Default::default();
+        let predicates =
+            (worker.engine == Engine::Ic3ia).then(|| Predicates::new(&mut worker.system));
+        let relevant = relevant_literals(&mut worker.system, budget)?;
         let mut ic3 = Ic3 {
             stepper: Stepper::new(worker, budget)?,
             frames,
             latches,
+            predicates,
+            relevant,
             usefulness,
             subset_work: 0,
         };
@@ -94,13 +108,16 @@ impl Ic3 {
             (answer == Answer::Unsat).then(|| preimages(cube, &after, &solver.core()))
         };
         let Some(mut part) = needed else { return Ok(None) };
+        part.extend(&self.relevant);
+        part.sort_unstable();
+        part.dedup();
         if part.len() < cube.len() && self.excludes_initial(system, &part, budget)?.is_none() {
             part.extend(
                 self.excludes_initial(system, cube, budget)?.unwrap_or_else(|| cube.to_vec()),
             );
+            part.sort_unstable();
+            part.dedup();
         }
-        part.sort_unstable();
-        part.dedup();
         Ok(Some(part))
     }
 
@@ -114,12 +131,22 @@ impl Ic3 {
         let (terms, solver) = (&mut system.terms, &mut self.stepper.step_solver);
         let formulas = [&[self.stepper.constraint], targets].concat();
         let keep = |variable| self.latches.contains(&variable);
-        let literals =
-            project(terms, &formulas, &mut |terms, term| solver.value(terms, term), &keep, budget)?;
+        let literals = match &self.predicates {
+            Some(predicates) => predicates.valuation(terms, solver, budget)?,
+            None => project(
+                terms,
+                &formulas,
+                &mut |terms, term| solver.value(terms, term),
+                &keep,
+                budget,
+            )?,
+        };
         // An equality becomes two bounds, so that generalisation can drop either.
-        let mut cube = Vec::new();
+        let mut cube = self.relevant.clone();
         for literal in literals {
-            if terms.op(literal) == Op::Compare(Relation::Equal) && !literal.is_negated() {
+            let is_equality =
+                terms.op(literal) == Op::Compare(Relation::Equal) && !literal.is_negated();
+            if is_equality && self.predicates.is_none() {
                 let (left, bound) = (terms.args(literal)[0], terms.numbers(literal)[0].clone());
                 cube.push(terms.compare_to(left, Relation::AtMost, &bound));
                 cube.push(!terms.compare_to(left, Relation::Less, &bound));
@@ -132,7 +159,7 @@ impl Ic3 {
         Ok(cube)
     }
 
-    /// Excludes `bad` from the top frame, or refutes `property`.
+    /// Excludes `bad` from the top frame, refutes `property`, or refines the abstraction.
     fn block(
         &mut self,
         worker: &mut Worker,

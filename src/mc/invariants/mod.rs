@@ -12,7 +12,8 @@ mod templates;
 
 use super::bmc::Bmc;
 use super::induction::Induction;
-use super::simulate::{Walker, relevant_states};
+use super::relevance::relevant_literals;
+use super::simulate::Walker;
 use super::stepper::{Stepper, claim_about_states};
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
@@ -38,7 +39,8 @@ pub struct Invariants {
 
 impl Invariants {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
-        let relevant = relevant_states(&mut worker.system, budget)?;
+        let relevant = relevant_literals(&mut worker.system, budget)?;
+        let relevant = worker.system.terms.all(relevant);
         Ok(Invariants { stage: 0, relevant, walker: Walker::new(&mut worker.system, relevant) })
     }
 

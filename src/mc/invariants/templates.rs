@@ -8,6 +8,7 @@ use super::bounds::Ceiling;
 use super::implications::Implications;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
+use crate::mc::relevance::atoms_of_states;
 use crate::mc::simulate::constants_of;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::system::System;
@@ -59,18 +60,9 @@ fn comparisons_of_states(system: &mut System) -> Vec<Term> {
     let mut roots: Vec<Term> = system.latches.iter().map(|latch| latch.next).collect();
     roots.extend([system.constraint()].iter().chain(&system.properties));
     let roots: Vec<Term> = roots.into_iter().map(|root| later.at(system, 0, root)).collect();
-    let terms = &system.terms;
-    let mut with_inputs: Set<Term> = system.inputs.iter().copied().collect();
-    let mut found = terms.subterms(roots);
-    found.retain(|&term| {
-        if terms.args(term).iter().any(|arg| with_inputs.contains(&arg.positive())) {
-            with_inputs.insert(term);
-        }
-        !with_inputs.contains(&term)
-            && terms.sort(term) == Sort::Bool
-            && terms.args(term).iter().any(|&a| terms.sort(a) != Sort::Bool)
-    });
-    found
+    let mut atoms = atoms_of_states(system, &roots);
+    atoms.retain(|&atom| !system.terms.is_variable(atom));
+    atoms
 }
 
 /// `latch = c` for each constant that `next` chooses among, if it computes nothing else.
@@ -121,7 +113,8 @@ impl Templates {
         });
 
         let mut forms = numeric_latches.clone();
-        let sides = comparisons.iter().map(|&comparison| terms.args(comparison)[0]);
+        let bounds = comparisons.iter().filter(|&&atom| matches!(terms.op(atom), Op::Compare(_)));
+        let sides = bounds.map(|&comparison| terms.args(comparison)[0]);
         forms.extend(sides.filter(|&side| {
             terms.op(side) == Op::Sum && terms.args(side).iter().all(|&a| terms.is_variable(a))
         }));
