@@ -22,9 +22,28 @@ mod interp;
 mod system;
 
 mod lustre;
+mod smtlib;
 
 mod mc;
-mod smtlib;
+
+mod analysis;
+
+mod report;
+
+mod cli;
+
+pub use analysis::Message;
+pub use analysis::{
+    CheckOptions, Execution, Finding, LoadError, LoadOptions, Model, NodeTrace, Property, Stream,
+    Value, Verdict,
+};
+pub use budget::{Budget, Interrupter, Stop};
+#[doc(hidden)]
+pub use cli::main as command_line;
+pub use diagnostic::Severity;
+pub use lustre::{CheckKind, Dialect, Role, RuntimeChecks};
+pub use mc::Engine;
+pub use source::Position;
 
 /// The SMT solver: terms, incremental queries, interpolation and quantifier elimination.
 ///
@@ -48,22 +67,3 @@ pub mod solver {
     pub use crate::smt::{Answer, Solver, Statistics};
     pub use crate::term::{BitOp, Function, Rational, Sort, Term, TermStore, Value};
 }
-
-mod analysis;
-
-mod report;
-
-mod cli;
-
-pub use analysis::Message;
-pub use analysis::{
-    CheckOptions, Execution, Finding, LoadError, LoadOptions, Model, NodeTrace, Property, Stream,
-    Value, Verdict,
-};
-pub use budget::{Budget, Interrupter, Stop};
-#[doc(hidden)]
-pub use cli::main as command_line;
-pub use diagnostic::Severity;
-pub use lustre::{CheckKind, Dialect, Role, RuntimeChecks};
-pub use mc::Engine;
-pub use source::Position;

@@ -34,6 +34,7 @@ pub struct CheckOptions {
     pub smooth: bool,
     /// Record the streams of called nodes in traces.
     pub trace_callees: bool,
+    pub(crate) watch: Option<std::sync::Arc<dyn mc::Watch>>,
 }
 
 impl Default for CheckOptions {
@@ -45,6 +46,7 @@ impl Default for CheckOptions {
             non_vacuity: true,
             smooth: false,
             trace_callees: true,
+            watch: None,
         }
     }
 }
@@ -283,8 +285,11 @@ impl Checker<'_> {
         };
         let can_refine = !nearest_refinable(tree).is_empty();
         let mut must_refine = false;
-        let options =
-            mc::Options { engines: self.options.engines.clone(), jobs: self.options.jobs.max(1) };
+        let options = mc::Options {
+            engines: self.options.engines.clone(),
+            jobs: self.options.jobs.max(1),
+            watch: self.options.watch.clone(),
+        };
         mc::check(&lowered.system, &options, budget, &mut |event| match event {
             Event::NoRun { steps } => {
                 (self.observer)(Finding::NoRun { node: &tree.node(0).name, steps })

@@ -1,11 +1,13 @@
 //! `lustrate check`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
+use super::recorder::Recording;
 use super::{Console, Exit, console, input};
 use crate::analysis::{CheckOptions, Finding, LoadOptions, Message, Property, Verdict};
 use crate::diagnostic::Severity;
@@ -111,6 +113,8 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub recording: Recording,
 }
 
 impl Arguments {
@@ -127,6 +131,7 @@ impl Arguments {
             non_vacuity: !self.no_non_vacuity,
             smooth: self.smooth,
             trace_callees: self.traces == Detail::All,
+            watch: None,
         }
     }
 }
@@ -153,7 +158,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let mut messages = model.warnings();
     console.note(&messages.iter().map(text::message).collect::<String>());
     let traces = arguments.traces != Detail::None;
-    let properties = model.check(&arguments.options(), &budget, &mut |finding| match finding {
+    let recorder = arguments.recording.start();
+    let watch = recorder.clone().map(|recorder| Arc::new(recorder) as _);
+    let options = CheckOptions { watch, ..arguments.options() };
+    let properties = model.check(&options, &budget, &mut |finding| match finding {
         Finding::Decided(_) if arguments.json => {}
         Finding::Decided(_) => console.print(&text::finding(finding, traces)),
         _ => {
@@ -171,7 +179,9 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     } else {
         console.print(&text::summary(&properties, model.dialect()));
     }
-    exit_code(&properties)
+    let failure =
+        recorder.and_then(|recorder| arguments.recording.finish(&recorder, console).err());
+    failure.unwrap_or_else(|| exit_code(&properties))
 }
 
 fn warning(text: String) -> Message {

@@ -20,12 +20,18 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Console {
-    /// The budget of this run, which ends at `timeout` or on Ctrl-C. A second Ctrl-C exits at once.
-    pub fn budget(&mut self, timeout: Option<Duration>) -> Budget {
+    /// The budget of this run, which ends at `timeout`.
+    pub fn plain_budget(&mut self, timeout: Option<Duration>) -> Budget {
         let timeout = timeout.filter(|timeout| !timeout.is_zero());
         let budget = timeout.map_or_else(Budget::unlimited, Budget::with_timeout);
-        let (interrupter, mut pressed) = (budget.interrupter(), false);
         self.interrupter = Some(budget.interrupter());
+        budget
+    }
+
+    /// The budget of this run, which ends at `timeout` or on Ctrl-C. A second Ctrl-C exits at once.
+    pub fn budget(&mut self, timeout: Option<Duration>) -> Budget {
+        let budget = self.plain_budget(timeout);
+        let (interrupter, mut pressed) = (budget.interrupter(), false);
         // Without a handler, Ctrl-C still ends the process; it only loses the report.
         drop(ctrlc::set_handler(move || {
             if std::mem::replace(&mut pressed, true) {

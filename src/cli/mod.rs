@@ -3,6 +3,8 @@
 mod check;
 mod console;
 mod input;
+mod recorder;
+mod smt;
 
 use std::process::ExitCode;
 
@@ -33,6 +35,8 @@ struct Arguments {
 enum Command {
     /// Prove or refute the properties and contracts of a Lustre program
     Check(check::Arguments),
+    /// Run the SMT solver on an SMT-LIB 2.6 script
+    Smt(smt::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
@@ -54,6 +58,7 @@ pub fn main() -> ExitCode {
     let mut console = Console::default();
     let exit = match command {
         Command::Check(arguments) => check::run(&arguments, &mut console),
+        Command::Smt(arguments) => smt::run(&arguments, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)
 }

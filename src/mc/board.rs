@@ -8,7 +8,7 @@ use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::recheck::Proof;
-use super::{Engine, Event, Outcome, Verdict};
+use super::{Engine, Event, Outcome, Verdict, Watch};
 use crate::budget::Stop;
 use crate::system::System;
 use crate::term::{Term, TermStore};
@@ -16,6 +16,7 @@ use crate::term::{Term, TermStore};
 pub struct Board<'a> {
     /// The system as the front end gave it. Every other store grew from a copy of its terms.
     pub lowered: &'a System,
+    pub watch: Option<&'a dyn Watch>,
     shared: Mutex<Shared>,
     open_count: AtomicUsize,
     /// `None` marks the end of the engines' work.
@@ -31,11 +32,15 @@ struct Shared {
 }
 
 impl<'a> Board<'a> {
-    pub fn new(lowered: &'a System, events: Sender<Option<Event>>) -> Self {
+    pub fn new(
+        lowered: &'a System,
+        watch: Option<&'a dyn Watch>,
+        events: Sender<Option<Event>>,
+    ) -> Self {
         let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
         let shared =
             Shared { terms, proofs: Vec::new(), rechecked: 0, safe_steps: vec![Some(0); count] };
-        Board { lowered, shared: Mutex::new(shared), open_count: count.into(), events }
+        Board { lowered, watch, shared: Mutex::new(shared), open_count: count.into(), events }
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {

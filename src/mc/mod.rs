@@ -22,7 +22,7 @@ mod unroll;
 mod vacuity;
 mod worker;
 
-pub use outcome::{Engine, Event, Options, Outcome, Verdict};
+pub use outcome::{Engine, Event, Options, Outcome, Verdict, Watch};
 pub use smooth::smooth;
 
 use std::sync::mpsc;
@@ -62,7 +62,7 @@ pub fn check(system: &System, options: &Options, budget: &Budget, report: &mut d
 
 fn run_engines(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
     let (sender, events) = mpsc::channel();
-    let board = Board::new(system, sender);
+    let board = Board::new(system, options.watch.as_deref(), sender);
     let selected = |task: &Task| {
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
         needs_base || options.engines.contains(&task.engine)

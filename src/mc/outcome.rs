@@ -1,7 +1,8 @@
 //! What a caller asks of the engines, and what they answer.
 
 use crate::budget::Stop;
-use crate::system::Trace;
+use crate::smt::Observer;
+use crate::system::{System, Trace};
 
 /// A method of proof or refutation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +53,14 @@ pub struct Options {
     pub engines: Vec<Engine>,
     /// How many of them may run at once. With 1, results do not depend on timing.
     pub jobs: usize,
+    /// Who is to see the engines' queries.
+    pub watch: Option<std::sync::Arc<dyn Watch>>,
+}
+
+/// Observes the solvers of engines.
+pub trait Watch: std::fmt::Debug + Send + Sync {
+    /// The observer for a new solver that `engine` will use on `system`.
+    fn observer(&self, engine: Engine, system: &System) -> Box<dyn Observer>;
 }
 
 /// What became of a property.

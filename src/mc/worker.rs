@@ -39,7 +39,11 @@ impl<'a> Worker<'a> {
 
     /// A solver for this engine. All of them are made here.
     pub fn solver(&self) -> Solver {
-        Solver::new()
+        let mut solver = Solver::new();
+        if let Some(watch) = self.board.watch {
+            solver.observe(watch.observer(self.engine, self.board.lowered));
+        }
+        solver
     }
 
     /// Formulas proved to hold at every step, from the proofs after the first `seen`.

@@ -38,6 +38,7 @@ pub struct Interpreter {
     /// Whether the script was written without seeing the responses.
     is_batch: bool,
     has_refused: bool,
+    has_given_up: bool,
 }
 
 /// The state that `reset` clears.
@@ -84,6 +85,7 @@ impl Interpreter {
                 self.refusal(&error)
             }
         };
+        self.has_given_up |= line == "unknown";
         output.extend([&line, "\n"]);
         true
     }
@@ -102,6 +104,11 @@ impl Interpreter {
     /// Whether any command got an error.
     pub fn has_refused(&self) -> bool {
         self.has_refused
+    }
+
+    /// Whether any check was answered `unknown`.
+    pub fn has_given_up(&self) -> bool {
+        self.has_given_up
     }
 
     /// The solver's counters.

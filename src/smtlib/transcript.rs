@@ -5,12 +5,13 @@
 
 use super::print::Symbols;
 use crate::collections::Set;
-use crate::smt::{Answer, Observer, Query, Statistics};
+use crate::smt::{Answer, Query};
 use crate::term::{Function, Op, Sort, Term, TermStore};
 
-/// Hands the text of each call to a sink.
-pub struct Transcript<S> {
-    sink: S,
+/// A script that grows with each call.
+#[derive(Default)]
+pub struct Transcript {
+    text: String,
     symbols: Symbols,
     named: Set<Term>,
     functions: Set<Function>,
@@ -36,12 +37,15 @@ pub fn logic_of(terms: &TermStore, roots: impl IntoIterator<Item = Term>) -> Str
     format!("QF_{}{theory}", if functions { "UF" } else { "" })
 }
 
-impl<S: FnMut(&str)> Transcript<S> {
+impl Transcript {
     /// Starts a script in `logic`.
-    pub fn new(logic: &str, mut sink: S) -> Self {
-        sink(&format!("(set-logic {logic})\n"));
-        let (named, functions, sorts) = Default::default();
-        Transcript { sink, symbols: Symbols::default(), named, functions, sorts }
+    pub fn new(logic: &str) -> Self {
+        Transcript { text: format!("(set-logic {logic})\n"), ..Transcript::default() }
+    }
+
+    /// The text since the last call of this.
+    pub fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.text)
     }
 
     /// The name of `root`, or its negation, once all that it needs is defined.
@@ -57,17 +61,14 @@ impl<S: FnMut(&str)> Transcript<S> {
             }
         }
         fresh.sort_unstable();
+        fresh.into_iter().for_each(|node| self.define(terms, node));
         let mut text = String::new();
-        for node in fresh {
-            self.define(terms, node, &mut text);
-        }
-        (self.sink)(&text);
-        text.clear();
         self.symbols.write(terms, root, |term| self.named.contains(&term), &mut text);
         text
     }
 
-    fn define(&mut self, terms: &TermStore, node: Term, text: &mut String) {
+    fn define(&mut self, terms: &TermStore, node: Term) {
+        let text = &mut self.text;
         let (name, sort) = (self.symbols.node(node), self.symbols.sort(terms.sort(node)));
         if matches!(terms.sort(node), Sort::Opaque(_)) && self.sorts.insert(terms.sort(node)) {
             text.push_str(&format!("(declare-sort {sort} 0)\n"));
@@ -88,27 +89,26 @@ impl<S: FnMut(&str)> Transcript<S> {
             text.push_str(")\n");
         }
     }
-}
 
-impl<S: FnMut(&str) + Send> Observer for Transcript<S> {
-    fn assert(&mut self, terms: &TermStore, guard: Option<Term>, formula: Term) {
+    /// Adds an assertion, which holds under `guard` if there is one.
+    pub fn assert(&mut self, terms: &TermStore, guard: Option<Term>, formula: Term) {
         let formula = self.literal(terms, formula);
         let line = match guard {
             Some(guard) => format!("(assert (=> {} {formula}))\n", self.literal(terms, guard)),
             None => format!("(assert {formula})\n"),
         };
-        (self.sink)(&line);
+        self.text.push_str(&line);
     }
 
-    fn retire(&mut self, guard: Term) {
+    /// Makes `guard` false.
+    pub fn retire(&mut self, guard: Term) {
         if self.named.contains(&guard) {
-            (self.sink)(&format!("(assert (not {}))\n", self.symbols.node(guard)));
+            self.text.push_str(&format!("(assert (not {}))\n", self.symbols.node(guard)));
         }
     }
 
-    /// A query that was stopped is left out: another solver might never finish it.
-    fn check(&mut self, terms: &TermStore, query: Query, answer: Option<Answer>, _: Statistics) {
-        let Some(answer) = answer else { return };
+    /// Adds a query and its answer.
+    pub fn check(&mut self, terms: &TermStore, query: Query, answer: Answer) {
         let mut list = |items: &[Term]| {
             items.iter().map(|&item| self.literal(terms, item)).collect::<Vec<_>>().join(" ")
         };
@@ -116,6 +116,7 @@ impl<S: FnMut(&str) + Send> Observer for Transcript<S> {
         if let Some(clause) = query.clause {
             line = format!("(push 1) (assert (or false {})) {line} (pop 1)", list(clause));
         }
-        (self.sink)(&format!("{line} ; {}\n", if answer == Answer::Sat { "sat" } else { "unsat" }));
+        self.text
+            .extend([line.as_str(), if answer == Answer::Sat { " ; sat\n" } else { " ; unsat\n" }]);
     }
 }

@@ -63,6 +63,13 @@ impl Default for System {
 }
 
 impl System {
+    /// The terms that all others of the system are part of.
+    pub fn roots(&self) -> impl Iterator<Item = Term> {
+        let memory = self.latches.iter().flat_map(|latch| [latch.state, latch.next]);
+        let constraints = self.constraints.iter().map(|constraint| constraint.holds);
+        memory.chain(constraints).chain(self.inputs.iter().chain(&self.properties).copied())
+    }
+
     /// Adds an input.
     pub fn add_input(&mut self, sort: Sort) -> Term {
         let input = self.terms.variable(sort);

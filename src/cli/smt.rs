@@ -1,0 +1,126 @@
+//! `lustrate smt`.
+
+use std::io::{BufRead, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+
+use super::{Console, Exit, console, input};
+use crate::analysis::LoadError;
+use crate::budget::Budget;
+use crate::smtlib::Interpreter;
+use crate::source::{MAX_INPUT_BYTES, decode};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The script [default: standard input, where each command is answered at once]
+    file: Option<PathBuf>,
+    /// Stop after this long; the running check answers unknown
+    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
+    timeout: Option<Duration>,
+    /// Give up on each command after this much counted work, the same on every machine
+    #[arg(long, value_name = "UNITS")]
+    work: Option<u64>,
+    /// Print the solver's counters on standard error
+    #[arg(long)]
+    stats: bool,
+}
+
+struct Run<'a> {
+    interpreter: Interpreter,
+    budget: Budget,
+    work: u64,
+    console: &'a mut Console,
+    is_cut_short: bool,
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+    let file = arguments.file.as_deref().filter(|&path| path != Path::new("-"));
+    let mut run = Run {
+        interpreter: if file.is_some() { Interpreter::for_batch() } else { Interpreter::default() },
+        // Every response is written at once, so Ctrl-C needs no handler to save them.
+        budget: console.plain_budget(arguments.timeout),
+        work: arguments.work.unwrap_or(u64::MAX),
+        console,
+        is_cut_short: false,
+    };
+    let read = match file {
+        Some(path) => input::read(path).map(|bytes| _ = run.answer(&decode(bytes), true)),
+        None => run
+            .converse()
+            .map_err(|error| LoadError::unplaced(format!("cannot read standard input: {error}"))),
+    };
+    let Run { interpreter, is_cut_short, .. } = run;
+    if arguments.stats {
+        let counters = interpreter.statistics().counters();
+        console.note(&counters.map(|(name, count)| format!("{name:12}{count:>12}\n")).concat());
+    }
+    let exit = match read {
+        Err(error) => input::report_failure(error, console).1,
+        Ok(()) if interpreter.has_refused() => Exit::Refused,
+        Ok(()) if is_cut_short || interpreter.has_given_up() => Exit::Undecided,
+        Ok(()) => Exit::Holds,
+    };
+    // The process is about to end, and freeing a large solver piece by piece would delay that.
+    std::mem::forget(interpreter);
+    exit
+}
+
+impl Run<'_> {
+    /// Answers the commands that `text` completes, and says whether the script goes on.
+    fn answer(&mut self, text: &str, at_end: bool) -> bool {
+        let Run { interpreter, budget, .. } = self;
+        interpreter.feed(text);
+        let mut response = String::new();
+        while budget.limited(self.work, || Ok(interpreter.step(at_end, budget, &mut response)))
+            == Ok(Some(true))
+        {
+            if !response.is_empty() {
+                self.console.print(&std::mem::take(&mut response));
+            }
+            if !interpreter.has_exited() && budget.spend(100).is_err() {
+                self.is_cut_short = true;
+                return false;
+            }
+        }
+        !at_end && !interpreter.has_exited()
+    }
+
+    /// Answers standard input as it arrives.
+    fn converse(&mut self) -> std::io::Result<()> {
+        let (mut stdin, mut bytes) = (std::io::stdin().lock(), Vec::new());
+        if matches!(stdin.fill_buf()?, [0xff | 0xfe | 0, ..] | [_, 0, ..]) {
+            // UTF-16 comes from a file, not from a program that waits for answers.
+            stdin.take(MAX_INPUT_BYTES as u64).read_to_end(&mut bytes)?;
+            self.answer(&decode(bytes), true);
+            return Ok(());
+        }
+        loop {
+            let count = match stdin.fill_buf() {
+                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                chunk => chunk.inspect(|chunk| bytes.extend_from_slice(chunk))?.len(),
+            };
+            stdin.consume(count);
+            if !self.answer(&take_text(&mut bytes, count == 0), count == 0) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Takes the text out of `bytes`, leaving a character that has arrived only in part. What is not
+/// UTF-8 is read as Latin-1.
+fn take_text(bytes: &mut Vec<u8>, at_end: bool) -> String {
+    let whole = match std::str::from_utf8(bytes) {
+        Err(error) if error.error_len().is_none() && !at_end => error.valid_up_to(),
+        _ => bytes.len(),
+    };
+    let mut text = String::new();
+    for chunk in bytes[..whole].utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+    }
+    bytes.drain(..whole);
+    text
+}
