@@ -113,6 +113,11 @@ impl Solver {
             }
             remaining.clear();
             remaining.extend(literals.iter().filter(|&&literal| !self.trail.is_false(literal)));
+            // Only a theory lemma can be this short: one whose premises hold at level 0, so that
+            // backtracking undid its conclusion. The theory will find it again.
+            if remaining.len() < 2 {
+                continue;
+            }
             // Only a reduction starts a new period of use.
             if let Reason::Clause(copy) = self.attach(&remaining, old.glue(clause))
                 && doomed.is_empty()
