@@ -32,10 +32,9 @@ mod report;
 
 mod cli;
 
-pub use analysis::Message;
 pub use analysis::{
-    CheckOptions, Execution, Finding, LoadError, LoadOptions, Model, NodeTrace, Property, Stream,
-    Value, Verdict,
+    CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model, NodeTrace,
+    Point, Property, Simulation, Stream, Value, Verdict, Violation,
 };
 pub use budget::{Budget, Interrupter, Stop};
 #[doc(hidden)]

@@ -7,15 +7,15 @@
 use std::time::Instant;
 
 use super::execution::Tree;
-use super::{Execution, Finding, Model, Property, Verdict};
+use super::replay::{Replay, stop_of};
+use super::{Finding, Model, Property, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::lustre::{
-    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Lowered, Rules, Site,
+    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Rules, Site,
 };
 use crate::mc::{self, Engine, Event, Outcome};
 use crate::source::Span;
-use crate::system::Trace;
 
 /// How to check a model.
 #[derive(Clone, Debug)]
@@ -60,12 +60,16 @@ impl Model {
         budget: &Budget,
         observer: &mut dyn FnMut(Finding),
     ) -> Vec<Property> {
+        let alone = self.core.goals.iter().filter(|_| self.rules.modular);
+        let analysed_alone =
+            alone.map(|goal| &self.core.program.nodes[goal.root].name[..]).collect();
         let mut checker = Checker {
             model: self,
             options,
             observer,
             started: Instant::now(),
             refuted: Set::default(),
+            analysed_alone,
         };
         let mut analyses: Vec<Analysis> =
             self.core.goals.iter().map(|&goal| Analysis::new(goal)).collect();
@@ -137,13 +141,8 @@ struct Checker<'a> {
     started: Instant,
     /// The nodes that break their own contracts, which therefore cannot stand in for them.
     refuted: Set<String>,
-}
-
-fn stop_of(failure: Failure) -> Stop {
-    match failure {
-        Failure::Stopped(stop) => stop,
-        _ => Stop::Incomplete("the model is nested too deeply, or a callee's body is refused"),
-    }
+    /// In a modular analysis, the nodes whose properties are checked once and not at each call.
+    analysed_alone: Set<&'a str>,
 }
 
 impl Checker<'_> {
@@ -153,9 +152,14 @@ impl Checker<'_> {
             let program = &analysis.refined.as_ref().unwrap_or(&self.model.core).program;
             let instances = &Instances::new(program, analysis.goal.root);
             let tree = Tree { sources: &self.model.sources, program, instances };
-            let abstracted = abstracted_nodes(tree);
-            let mut callees: Vec<String> =
-                abstracted.iter().filter(|name| self.refuted.contains(*name)).cloned().collect();
+            let abstracted = tree.abstracted_nodes();
+            let mut callees: Vec<String> = refinable(tree)
+                .map(|entry| entry.1)
+                .filter(|&name| self.refuted.contains(name))
+                .cloned()
+                .collect();
+            callees.sort_unstable();
+            callees.dedup();
             if callees.is_empty() && self.run(tree, &abstracted, &mut analysis.results, budget) {
                 callees = nearest_refinable(tree);
             }
@@ -203,14 +207,18 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn is_selected(&self, instance: usize, check: &Check) -> bool {
+    fn is_selected(&self, tree: Tree, instance: usize, check: &Check) -> bool {
         match check.kind {
             CheckKind::NonVacuity => self.options.non_vacuity,
             CheckKind::Assumption
             | CheckKind::Overflow
             | CheckKind::Division
             | CheckKind::Bounds => true,
-            _ => instance == 0 || self.options.subproperties,
+            _ if instance == 0 => true,
+            _ => {
+                self.options.subproperties
+                    && !self.analysed_alone.contains(&tree.node(instance).name[..])
+            }
         }
     }
 
@@ -224,7 +232,9 @@ impl Checker<'_> {
         let (mut open, mut counts) = ((Vec::new(), Vec::new()), Map::<Key, usize>::default());
         for instance in 0..tree.instances.len() {
             let checks = tree.node(instance).checks.iter().enumerate();
-            for (position, check) in checks.filter(|(_, check)| self.is_selected(instance, check)) {
+            for (position, check) in
+                checks.filter(|(_, check)| self.is_selected(tree, instance, check))
+            {
                 let calls = tree
                     .instances
                     .path(tree.program, instance)
@@ -283,7 +293,7 @@ impl Checker<'_> {
                 return false;
             }
         };
-        let can_refine = !nearest_refinable(tree).is_empty();
+        let can_refine = refinable(tree).next().is_some();
         let mut must_refine = false;
         let options = mc::Options {
             engines: self.options.engines.clone(),
@@ -347,54 +357,19 @@ impl Checker<'_> {
     }
 }
 
-/// The called nodes that have bodies, but for which contracts stand in.
-fn abstracted_nodes(tree: Tree) -> Vec<String> {
-    let nodes = (1..tree.instances.len()).map(|instance| tree.node(instance));
-    let mut names: Vec<String> =
-        nodes.filter(|node| node.hides_body).map(|node| node.name.clone()).collect();
-    names.sort_unstable();
-    names.dedup();
-    names
+/// The instances whose contracts may be replaced by their bodies, nearest first, with their names.
+fn refinable(tree: Tree<'_>) -> impl Iterator<Item = (usize, &String)> {
+    let nodes = (1..tree.instances.len()).map(move |instance| (instance, tree.node(instance)));
+    nodes.filter(|entry| entry.1.is_refinable).map(|(instance, node)| (instance, &node.name))
 }
 
-/// The abstracted nodes that can be refined and are fewest calls away from the root.
+/// The refinable nodes that are fewest calls away from the root.
 fn nearest_refinable(tree: Tree) -> Vec<String> {
     let depth = |instance| tree.instances.path(tree.program, instance).len();
-    let mut refinable =
-        (1..tree.instances.len()).filter(|&instance| tree.node(instance).is_refinable).peekable();
-    let least = refinable.peek().map(|&nearest| depth(nearest));
-    let nearest = refinable.take_while(|&instance| Some(depth(instance)) == least);
-    let mut names: Vec<String> = nearest.map(|instance| tree.node(instance).name.clone()).collect();
+    let least = refinable(tree).next().map(|nearest| depth(nearest.0));
+    let nearest = refinable(tree).take_while(|entry| Some(depth(entry.0)) == least);
+    let mut names: Vec<String> = nearest.map(|entry| entry.1.clone()).collect();
     names.sort_unstable();
     names.dedup();
     names
-}
-
-/// What is needed to replay a counterexample to one property.
-#[derive(Clone, Copy)]
-struct Replay<'a> {
-    tree: Tree<'a>,
-    lowered: &'a Lowered,
-    position: usize,
-    site: Site,
-    options: &'a CheckOptions,
-}
-
-impl Replay<'_> {
-    /// The run of `trace`, if it satisfies every constraint and ends by failing the check.
-    fn confirm(self, trace: Trace, budget: &Budget) -> Result<Execution, Verdict> {
-        let Tree { program, instances, .. } = self.tree;
-        let scenario = self.lowered.scenario(program, instances, &trace);
-        let watched = self.tree.visible_streams(scenario.steps, self.options.trace_callees);
-        let run = lustre::simulate(program, instances, &scenario, &watched, budget)
-            .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
-        let fault = if !run.broken_constraints.is_empty() {
-            "breaks an assertion"
-        } else if !run.failed_checks.contains(&(self.site, scenario.steps.wrapping_sub(1))) {
-            "does not end in a violation"
-        } else {
-            return Ok(self.tree.execution(&scenario, &watched, &run));
-        };
-        Err(Verdict::InternalError(format!("on the simulator, the counterexample {fault}")))
-    }
 }

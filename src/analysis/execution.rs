@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::lustre::{self, Instances, Program, Role, Run, Site, Type, TypeId, Types};
+use crate::collections::{Map, Set};
+use crate::lustre::{
+    self, FunctionId, Instances, Program, Role, Run, Scenario, Site, Type, TypeId, Types,
+};
 use crate::source::Sources;
 use crate::term::Rational;
 
@@ -119,7 +122,25 @@ pub struct Execution {
     /// The main node, and then the nodes that it calls.
     pub nodes: Vec<NodeTrace>,
     /// The free constants, and uninterpreted functions at the points that matter.
-    pub constants: Vec<(String, Value)>,
+    pub functions: Vec<Point>,
+    /// The other free choices, such as the first value of an unguarded `pre`, at each step.
+    pub choices: Vec<(String, Vec<Value>)>,
+    /// The node that was run.
+    pub node: String,
+    /// The nodes, perhaps that one too, whose contracts stood in for their bodies.
+    pub abstracted: Vec<String>,
+}
+
+/// A free constant, or an uninterpreted function at one point.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Point {
+    /// The constant, or the function and its output.
+    pub name: String,
+    /// The point; empty for a constant.
+    pub arguments: Vec<Value>,
+    /// The value there.
+    pub value: Value,
 }
 
 /// A call tree, with all that is needed to name its parts.
@@ -174,7 +195,7 @@ impl<'a> Tree<'a> {
     }
 
     /// The `run` of `scenario`, in which `sites` were recorded.
-    pub fn execution(&self, scenario: &lustre::Scenario, sites: &[Site], run: &Run) -> Execution {
+    pub fn execution(&self, scenario: &Scenario, sites: &[Site], run: &Run) -> Execution {
         let (types, mut nodes, mut last) = (&self.program.types, Vec::<NodeTrace>::new(), None);
         for (&(instance, position), row) in sites.iter().zip(&run.values) {
             let node = self.node(instance);
@@ -197,19 +218,90 @@ impl<'a> Tree<'a> {
                 trace.streams.push(Stream { name, role, type_name: types.show(stream.ty), values });
             }
         }
-        let point = |((id, args), value): (&(_, Vec<lustre::Value>), _)| {
-            let function: &lustre::Function = &self.program.functions[*id];
+        let choice = |(label, site): (String, Site)| {
+            let values = scenario.choices.get(&site)?.iter();
+            Some((
+                label,
+                values.map(|value| Value::new(types, self.choice(site).ty, value)).collect(),
+            ))
+        };
+        Execution {
+            steps: scenario.steps,
+            nodes,
+            functions: self.points(scenario),
+            choices: self.choice_labels().into_iter().filter_map(choice).collect(),
+            node: self.node(0).name.clone(),
+            abstracted: self.abstracted_nodes(),
+        }
+    }
+
+    fn points(&self, scenario: &Scenario) -> Vec<Point> {
+        let types = &self.program.types;
+        let labels: Map<FunctionId, String> =
+            self.function_labels().into_iter().map(|(label, id)| (id, label)).collect();
+        let mut entries: Vec<_> = scenario.functions.iter().collect();
+        entries.sort_by_key(|((id, args), _)| (id.index(), args));
+        let point = |((id, args), value): (&(FunctionId, Vec<lustre::Value>), _)| {
+            let function = &self.program.functions[*id];
             let args =
                 args.iter().zip(&function.parameters).map(|(arg, &ty)| Value::new(types, ty, arg));
-            let args = if function.parameters.is_empty() {
-                String::new()
-            } else {
-                Value::Tuple(args.collect()).to_string()
-            };
-            (format!("{}{args}", function.name), Value::new(types, function.result, value))
+            let value = Value::new(types, function.result, value);
+            Some(Point { name: labels.get(id)?.clone(), arguments: args.collect(), value })
         };
-        let mut constants: Vec<(String, Value)> = scenario.functions.iter().map(point).collect();
-        constants.sort_by(|a, b| a.0.cmp(&b.0));
-        Execution { steps: scenario.steps, nodes, constants }
+        entries.into_iter().filter_map(point).collect()
     }
+
+    pub fn choice(&self, (instance, position): Site) -> &'a lustre::Choice {
+        &self.node(instance).choices.as_ref()[position]
+    }
+
+    /// The choices other than inputs, under the names that saved traces use.
+    pub fn choice_labels(&self) -> Vec<(String, Site)> {
+        let mut labels = Vec::new();
+        for instance in 0..self.instances.len() {
+            let mut path = None;
+            let choices = self.node(instance).choices.iter().enumerate();
+            for (position, choice) in choices.filter(|entry| !entry.1.is_input) {
+                let path = path.get_or_insert_with(|| {
+                    self.path(instance) + if instance == 0 { "" } else { "." }
+                });
+                let line = self.sources.line(choice.span).0;
+                labels.push((format!("{path}{}[L{line}]", choice.name), (instance, position)));
+            }
+        }
+        numbered(labels)
+    }
+
+    /// The uninterpreted functions, under the names that saved traces use.
+    pub fn function_labels(&self) -> Vec<(String, FunctionId)> {
+        let (mut nodes, mut seen) = (Set::default(), Set::default());
+        let distinct =
+            self.instances.iter().map(|instance| instance.node).filter(|&node| nodes.insert(node));
+        let applied = distinct.flat_map(|node| self.program.nodes[node].applied_functions());
+        let label = |id: FunctionId| (self.program.functions[id].name.clone(), id);
+        numbered(applied.filter(|&id| seen.insert(id)).map(label).collect())
+    }
+
+    /// The nodes that have bodies, but for which contracts stand in.
+    pub fn abstracted_nodes(&self) -> Vec<String> {
+        let nodes = (0..self.instances.len()).map(|instance| self.node(instance));
+        let mut names: Vec<String> =
+            nodes.filter(|node| node.hides_body).map(|node| node.name.clone()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+/// Makes labels distinct, by adding `#2`, `#3`, … to repeated ones.
+fn numbered<T>(mut labels: Vec<(String, T)>) -> Vec<(String, T)> {
+    let mut counts: Map<String, usize> = Map::default();
+    for (label, _) in &mut labels {
+        let count = counts.entry(label.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            *label += &format!("#{count}");
+        }
+    }
+    labels
 }

@@ -6,9 +6,14 @@
 mod check;
 mod execution;
 mod model;
+mod replay;
 mod results;
+mod simulation;
+mod stimulus;
 
 pub use check::CheckOptions;
-pub use execution::{Execution, NodeTrace, Stream, Value};
+pub use execution::{Execution, NodeTrace, Point, Stream, Value};
 pub use model::{LoadError, LoadOptions, Message, Model};
 pub use results::{Finding, Property, Verdict};
+pub use simulation::{Inputs, Simulation, Violation};
+pub(crate) use stimulus::TRACE_VERSION;

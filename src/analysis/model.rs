@@ -22,7 +22,7 @@ pub struct LoadOptions {
     pub compositional: bool,
     /// Which run-time errors become properties.
     pub runtime_checks: RuntimeChecks,
-    /// Refuse a `pre` that no `->` guards.
+    /// Refuse a `pre` that no `->` guards, and a cycle through an imported node.
     pub strict: bool,
 }
 
@@ -41,6 +41,11 @@ pub struct Message {
 }
 
 impl Message {
+    /// A warning that concerns no place in a program.
+    pub(crate) fn warning(text: impl Into<String>) -> Message {
+        Message { severity: Severity::Warning, text: text.into(), position: None, excerpt: None }
+    }
+
     pub(crate) fn new(sources: &Sources, diagnostic: &Diagnostic) -> Message {
         let excerpt = |span: Span| {
             let line = sources.line(span).1;

@@ -1,6 +1,6 @@
 //! `lustrate check`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use super::recorder::Recording;
 use super::{Console, Exit, console, input};
 use crate::analysis::{CheckOptions, Finding, LoadOptions, Message, Property, Verdict};
-use crate::diagnostic::Severity;
+
 use crate::lustre::{Dialect, RuntimeChecks};
 use crate::mc::Engine;
 use crate::report::{json, text};
@@ -110,6 +110,9 @@ pub struct Arguments {
     /// How much of each trace to show
     #[arg(long, value_name = "DETAIL", default_value = "all")]
     pub traces: Detail,
+    /// Save each counterexample and witness in this folder, for `simulate`
+    #[arg(long, value_name = "DIR")]
+    pub save_traces: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -166,26 +169,50 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         Finding::Decided(_) => console.print(&text::finding(finding, traces)),
         _ => {
             if let Finding::NoRun { node, steps } = finding {
-                messages.push(warning(text::no_run(node, steps)));
+                messages.push(Message::warning(text::no_run(node, steps)));
             }
             console.note(&text::finding(finding, traces));
         }
     });
     if arguments.json {
-        messages
-            .extend(properties.is_empty().then(|| warning("there is no property to check".into())));
+        messages.extend(
+            properties.is_empty().then(|| Message::warning("there is no property to check")),
+        );
         let listed = properties.iter().map(|property| json::property(property, traces)).collect();
         console.print(&json::report(Some(model.dialect()), &messages, [("properties", listed)]));
     } else {
         console.print(&text::summary(&properties, model.dialect()));
+    }
+    if let Some(folder) = &arguments.save_traces
+        && let Err(error) = save_traces(folder, &properties)
+    {
+        console.note(&format!("error: cannot save the traces in {}: {error}\n", folder.display()));
+        return Exit::Failed;
     }
     let failure =
         recorder.and_then(|recorder| arguments.recording.finish(&recorder, console).err());
     failure.unwrap_or_else(|| exit_code(&properties))
 }
 
-fn warning(text: String) -> Message {
-    Message { severity: Severity::Warning, text, position: None, excerpt: None }
+/// Writes each trace, whole or not at all, under its property's number and name.
+fn save_traces(folder: &Path, properties: &[Property]) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for (property, number) in properties.iter().zip(1..) {
+        let Some(trace) = &property.trace else { continue };
+        let words = property
+            .name
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let name: String =
+            words.flat_map(|word| std::iter::once('-').chain(word.chars())).take(40).collect();
+        let path = folder.join(format!("{number}{name}.json"));
+        let partial = path.with_extension(format!("{}.partial", std::process::id()));
+        let written = std::fs::write(&partial, json::saved_trace(&property.name, trace));
+        written
+            .and_then(|()| std::fs::rename(&partial, &path))
+            .inspect_err(|_| drop(std::fs::remove_file(&partial)))?;
+    }
+    Ok(())
 }
 
 fn exit_code(properties: &[Property]) -> Exit {

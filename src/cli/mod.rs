@@ -3,9 +3,13 @@
 mod check;
 mod console;
 mod input;
+mod kind2;
 mod recorder;
+mod simulate;
 mod smt;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -35,13 +39,25 @@ struct Arguments {
 enum Command {
     /// Prove or refute the properties and contracts of a Lustre program
     Check(check::Arguments),
+    /// Run a Lustre node on given inputs, or replay a saved counterexample
+    Simulate(simulate::Arguments),
+    /// Check a Lustre program, with Kind 2's flags
+    Kind2(kind2::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let command = match Arguments::try_parse() {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    if words
+        .first()
+        .and_then(|program| Path::new(program).file_stem())
+        .is_some_and(|name| name == "kind2")
+    {
+        words.insert(1, "kind2".into());
+    }
+    let command = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments.command,
         Err(error) => {
             let printed = error.print().is_ok();
@@ -58,6 +74,8 @@ pub fn main() -> ExitCode {
     let mut console = Console::default();
     let exit = match command {
         Command::Check(arguments) => check::run(&arguments, &mut console),
+        Command::Simulate(arguments) => simulate::run(&arguments, &mut console),
+        Command::Kind2(arguments) => kind2::run(arguments, &mut console),
         Command::Smt(arguments) => smt::run(&arguments, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)

@@ -14,12 +14,16 @@ mod syntax;
 mod types;
 mod value;
 
-pub use elaborate::{Abstraction, Elaborated, Goal, Rules, RuntimeChecks, elaborate};
+pub use elaborate::{
+    Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
+};
 pub use guard::Failure;
 pub use lower::{Lowered, lower};
-pub use program::{Call, Check, CheckKind, Function, Instances, Node, Program, Role, Site};
+pub use program::{
+    Call, Check, CheckKind, Choice, FunctionId, Instances, Node, Program, Role, Site,
+};
 pub use simulate::{Run, Scenario, simulate};
-pub use syntax::{Includer, ast::Ast, parse};
+pub use syntax::{Includer, ast::Ast, number, parse};
 pub use types::{Type, TypeId, Types};
 pub use value::Value;
 

@@ -61,6 +61,15 @@ pub struct Node {
     pub checks: Vec<Check>,
 }
 
+impl Node {
+    /// The uninterpreted functions that its expressions apply.
+    pub fn applied_functions(&self) -> impl Iterator<Item = FunctionId> {
+        self.exprs
+            .iter()
+            .filter_map(|expr| if let Op::Apply(id) = expr.op { Some(id) } else { None })
+    }
+}
+
 /// What a stream is to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -108,6 +108,14 @@ impl Types {
         (0..self.arity(ty).unwrap_or(0)).map(move |position| self.part(ty, position))
     }
 
+    /// What follows a name to select one part: `.field` or `[position]`.
+    pub fn selector(&self, ty: TypeId, position: usize) -> String {
+        match self.get(ty) {
+            Type::Record { fields, .. } => format!(".{}", fields[position].0),
+            _ => format!("[{position}]"),
+        }
+    }
+
     /// The type of each scalar of a value, in order.
     pub fn leaves(&self, ty: TypeId) -> Vec<TypeId> {
         match self.arity(ty) {

@@ -3,9 +3,12 @@
 use serde_json::{Value as Json, json};
 
 use super::role_name;
-use crate::analysis::{Execution, Message, NodeTrace, Property, Stream, Value, Verdict};
+use crate::analysis::{
+    Execution, Message, NodeTrace, Point, Property, Stream, TRACE_VERSION, Value, Verdict,
+    Violation,
+};
 use crate::diagnostic::Severity;
-use crate::lustre::Dialect;
+use crate::lustre::{Dialect, Role};
 
 /// The version of the reports. It changes only if a member is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -69,8 +72,56 @@ pub fn property(property: &Property, traces: bool) -> Json {
 pub fn execution(execution: &Execution) -> Json {
     object([
         ("steps", execution.steps.into()),
-        ("constants", object(execution.constants.iter().map(|(name, v)| (&name[..], value(v))))),
+        ("functions", execution.functions.iter().map(point).collect()),
         ("nodes", execution.nodes.iter().map(node).collect()),
+    ])
+}
+
+/// A trace as a file that `simulate` replays.
+pub fn saved_trace(property: &str, execution: &Execution) -> String {
+    let main = execution.nodes.iter().filter(|node| node.instance.is_empty());
+    let inputs: Vec<&Stream> =
+        main.flat_map(|node| &node.streams).filter(|s| s.role == Role::Input).collect();
+    let step = |step: usize| {
+        object(
+            inputs
+                .iter()
+                .filter_map(|input| Some((&input.name[..], value(input.values[step].as_ref()?)))),
+        )
+    };
+    let choices = execution
+        .choices
+        .iter()
+        .map(|(label, values)| (&label[..], values.iter().map(value).collect()));
+    let saved = object([
+        ("version", TRACE_VERSION.into()),
+        ("node", execution.node.clone().into()),
+        ("property", property.into()),
+        ("abstracted", execution.abstracted.clone().into()),
+        ("inputs", (0..execution.steps).map(step).collect()),
+        ("choices", object(choices)),
+        ("functions", execution.functions.iter().map(point).collect()),
+    ]);
+    format!("{saved:#}\n")
+}
+
+pub fn violation(violation: &Violation) -> Json {
+    json!({
+        "name": violation.name,
+        "kind": super::violation_kind(violation),
+        "file": violation.position.file,
+        "line": violation.position.line,
+        "column": violation.position.column,
+        "instance": violation.instance,
+        "steps": violation.steps,
+    })
+}
+
+fn point(point: &Point) -> Json {
+    object([
+        ("name", point.name.clone().into()),
+        ("arguments", point.arguments.iter().map(value).collect()),
+        ("value", value(&point.value)),
     ])
 }
 

@@ -3,7 +3,8 @@
 pub mod json;
 pub mod text;
 
-use crate::lustre::Role;
+use crate::analysis::Violation;
+use crate::lustre::{CheckKind, Role};
 
 fn role_name(role: Role) -> &'static str {
     match role {
@@ -13,4 +14,8 @@ fn role_name(role: Role) -> &'static str {
         Role::Ghost => "ghost",
         Role::Mode => "mode",
     }
+}
+
+fn violation_kind(violation: &Violation) -> &'static str {
+    violation.kind.map_or("constraint", CheckKind::name)
 }

@@ -3,7 +3,9 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::role_name;
-use crate::analysis::{Execution, Finding, Message, NodeTrace, Property, Value, Verdict};
+use crate::analysis::{
+    Execution, Finding, Message, NodeTrace, Point, Property, Simulation, Value, Verdict, Violation,
+};
 use crate::lustre::{CheckKind, Dialect, Role};
 
 /// A table is continued below once its lines are this long.
@@ -25,7 +27,7 @@ fn printable(text: &str) -> String {
     words.join(" ").replace(char::is_control, "\u{fffd}")
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
+fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -96,11 +98,34 @@ pub fn summary(properties: &[Property], dialect: Dialect) -> String {
     format!("{counts} (dialect {})\n", dialect.name())
 }
 
+/// A simulation's streams, and what fails along it.
+pub fn simulation(simulation: &Simulation) -> String {
+    let line = |violation: &Violation| {
+        let Violation { name, position, instance, steps, .. } = violation;
+        let place = if instance.is_empty() { String::new() } else { format!(" of {instance}") };
+        let later = match steps.len() - 1 {
+            0 => String::new(),
+            more => format!(" and {} after it", counted(more, "step")),
+        };
+        let (name, kind) = (printable(name), super::violation_kind(violation));
+        format!("violated    {name}  [{kind}{place}, {position}; at step {}{later}]\n", steps[0])
+    };
+    let (steps, violations) = (simulation.trace.steps, &simulation.violations);
+    let summary =
+        format!("{}, {}\n", counted(steps, "step"), counted(violations.len(), "violation"));
+    execution(&simulation.trace) + &violations.iter().map(line).collect::<String>() + &summary
+}
+
 /// A run, as tables of streams by step.
 pub fn execution(execution: &Execution) -> String {
     let mut text = String::new();
-    for (name, value) in &execution.constants {
-        text += &format!("  {name} = {value}\n");
+    for Point { name, arguments, value } in &execution.functions {
+        let at = if arguments.is_empty() {
+            String::new()
+        } else {
+            Value::Tuple(arguments.clone()).to_string()
+        };
+        text += &format!("  {name}{at} = {value}\n");
     }
     for node in &execution.nodes {
         text += &table(&rows(node, execution.steps));

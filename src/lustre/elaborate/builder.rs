@@ -9,11 +9,11 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Elaborator;
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::lustre::arena::Id;
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{
-    BASE_CLOCK, Choice, Clock, ClockId, Expr, ExprId, Node, Op, Role, Stream, StreamId,
+    BASE_CLOCK, CallId, Choice, Clock, ClockId, Expr, ExprId, Node, Op, Role, Stream, StreamId,
 };
 use crate::lustre::syntax::Symbol;
 use crate::lustre::types::{TypeId, Types};
@@ -58,6 +58,8 @@ pub struct Builder {
     pub last_values: Map<ExprId, ExprId>,
     /// The declared types of streams, where they say more than the base type.
     pub refinements: Map<StreamId, super::types::Declared>,
+    /// Calls of imported nodes that are taken not to read their inputs, to break a cycle.
+    pub cut_calls: Set<CallId>,
     /// The quantified variables in scope, outermost first.
     pub bound: Vec<ExprId>,
     table: HashTable<ExprId>,
@@ -277,7 +279,7 @@ impl Elaborator<'_> {
 
     /// Every expression under `root`, not looking into streams' definitions.
     pub fn subexpressions(&self, root: ExprId) -> Vec<ExprId> {
-        let mut seen: crate::collections::Set<ExprId> = [root].into_iter().collect();
+        let mut seen: Set<ExprId> = [root].into_iter().collect();
         let (mut found, mut next) = (vec![root], 0);
         while let Some(&expr) = found.get(next) {
             next += 1;

@@ -8,6 +8,7 @@ use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
 use crate::lustre::types::Types;
+use crate::lustre::value::Value;
 use crate::source::Span;
 
 impl<'a> Elaborator<'a> {
@@ -68,14 +69,7 @@ impl<'a> Elaborator<'a> {
         span: Span,
     ) -> Fallible<Exprs> {
         let Some(&declaration) = self.globals.nodes.get(&call.callee.symbol) else {
-            return match (self.text(call.callee.symbol), &call.arguments[..]) {
-                ("floor", &[operand]) => {
-                    Ok(smallvec::smallvec![self.cast(Types::INT, operand, context, span)?])
-                }
-                (name, _) => {
-                    refuse(call.callee.span, format!("there is no node or function `{name}`"))
-                }
-            };
+            return Ok(smallvec::smallvec![self.built_in(call, context, span)?]);
         };
         if !declaration.is_function {
             self.require_memory("a node call", context, span)?;
@@ -85,7 +79,7 @@ impl<'a> Elaborator<'a> {
             always.path = context.path;
         }
         let restart = call.restart.map_or(Ok(FALSE), |restart| self.condition(restart, always))?;
-        let arguments = self.all_values(&call.arguments, always)?;
+        let arguments = self.arguments(call, &declaration.signature, always)?;
         let is_open = arguments.iter().chain([&active, &restart]).any(|&e| self.is_open(e));
         let callee = self.callee(declaration, call, &arguments, is_open, context)?;
         if is_open {
@@ -113,6 +107,50 @@ impl<'a> Elaborator<'a> {
             outputs.push(output);
         }
         Ok(outputs)
+    }
+
+    /// The conversions that JKind and lustrec's library write as calls.
+    fn built_in(&mut self, call: &ast::Call, context: Context, span: Span) -> Fallible<ExprId> {
+        match (self.text(call.callee.symbol), &call.arguments[..]) {
+            ("floor", &[operand]) => self.cast(Types::INT, operand, context, span),
+            ("int_to_real", &[operand]) => self.cast(Types::REAL, operand, context, span),
+            ("real_to_int", &[operand]) => {
+                // As in C, this rounds towards zero.
+                let value = self.typed(operand, Types::REAL, context)?;
+                let (zero, negated) = (
+                    self.literal(Types::REAL, Value::integer(0)),
+                    self.make(Op::Negate, Types::REAL, &[value]),
+                );
+                let [down, mirrored] =
+                    [value, negated].map(|real| self.make(Op::Convert, Types::INT, &[real]));
+                let (negative, up) = (
+                    self.test(Op::Less, &[value, zero]),
+                    self.make(Op::Negate, Types::INT, &[mirrored]),
+                );
+                Ok(self.choose(negative, up, down))
+            }
+            (name, _) => refuse(call.callee.span, format!("there is no node or function `{name}`")),
+        }
+    }
+
+    fn arguments(
+        &mut self,
+        call: &ast::Call,
+        signature: &ast::Signature,
+        context: Context,
+    ) -> Fallible<Exprs> {
+        let mut arguments = Exprs::new();
+        for &written in &call.arguments {
+            match signature.inputs.get(arguments.len()).filter(|_| self.is_hole(written, context)) {
+                Some(input) => {
+                    let global = self.global_context();
+                    let ty = self.resolve(input.ty, global)?.base;
+                    arguments.push(self.hole(ty, self.span(written)));
+                }
+                None => arguments.extend(self.values(written, context)?),
+            }
+        }
+        Ok(arguments)
     }
 
     /// The core node for a call, whose arguments are checked against it.

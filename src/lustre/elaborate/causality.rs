@@ -5,7 +5,7 @@
 use super::Elaborator;
 use super::builder::{Exprs, FALSE};
 use crate::lustre::guard::{Fallible, refuse};
-use crate::lustre::program::{BASE_CLOCK, ClockId, Constraint, ExprId, Op, StreamId};
+use crate::lustre::program::{BASE_CLOCK, CallId, ClockId, Constraint, ExprId, Op, StreamId};
 
 /// The most variables that a message lists.
 const LONGEST_CYCLE_SHOWN: usize = 12;
@@ -57,6 +57,9 @@ impl Elaborator<'_> {
             Op::Pre(_) => Exprs::new(),
             Op::Stream(stream) => smallvec::smallvec![node.streams[stream].definition],
             Op::Arrow(clock) => expr.args.iter().copied().chain(self.restarts(clock)).collect(),
+            Op::Output(call, _) if self.builder.cut_calls.contains(&call) => {
+                self.restarts(node.calls[call].clock).collect()
+            }
             Op::Output(call, position) => {
                 let call = &node.calls[call];
                 let inputs = &self.summaries[call.callee.index()].dependencies[position];
@@ -77,8 +80,8 @@ impl Elaborator<'_> {
         chain.map(|clock| clocks[clock].restart).filter(|&restart| restart != FALSE)
     }
 
-    /// Every expression after all that it reads, or else the streams of a cycle.
-    fn schedule(&self) -> Fallible<Result<Vec<ExprId>, Vec<StreamId>>> {
+    /// Every expression after all that it reads, or else the expressions of a cycle.
+    fn schedule(&self) -> Fallible<Result<Vec<ExprId>, Vec<ExprId>>> {
         let exprs = &self.builder.node.exprs;
         let mut marks = vec![Mark::New; exprs.len()];
         let (mut order, mut path) = (Vec::with_capacity(exprs.len()), Vec::new());
@@ -93,10 +96,7 @@ impl Elaborator<'_> {
                     }
                     Some((id, Mark::Open)) => {
                         let cycle = path.iter().map(|step| step.0).skip_while(|&step| step != id);
-                        let stream = |id| {
-                            if let Op::Stream(stream) = exprs[id].op { Some(stream) } else { None }
-                        };
-                        return Ok(Err(cycle.filter_map(stream).collect()));
+                        return Ok(Err(cycle.collect()));
                     }
                     Some((_, Mark::Closed)) => {}
                     None => order.extend(
@@ -112,8 +112,30 @@ impl Elaborator<'_> {
         Ok(Ok(order))
     }
 
-    /// Refuses a cycle; or, as JKind does, reads one of its equations as a constraint.
-    fn handle_cycle(&mut self, cycle: &[StreamId]) -> Fallible<()> {
+    /// A call in `cycle` whose outputs are only presumed to read its inputs.
+    fn imported_call(&self, cycle: &[ExprId]) -> Option<CallId> {
+        let calls = cycle.iter().filter_map(|&id| {
+            if let Op::Output(call, _) = self.core(id).op { Some(call) } else { None }
+        });
+        let callee = |call: CallId| &self.summaries[self.builder.node.calls[call].callee.index()];
+        calls
+            .into_iter()
+            .find(|&call| callee(call).is_imported_node && !self.builder.cut_calls.contains(&call))
+    }
+
+    /// Refuses a cycle, unless it passes through a node that is known only by its contract, or
+    /// JKind would read one of its equations as a constraint.
+    fn handle_cycle(&mut self, cycle: &[ExprId]) -> Fallible<()> {
+        if let Some(call) = self.imported_call(cycle).filter(|_| !self.rules.strict) {
+            self.builder.cut_calls.insert(call);
+            let message = "an output of this call is fed back to it with no `pre` between; only its contract relates them";
+            self.warn(self.builder.node.calls[call].span, message);
+            return Ok(());
+        }
+        let stream = |&id: &ExprId| {
+            if let Op::Stream(stream) = self.core(id).op { Some(stream) } else { None }
+        };
+        let cycle: Vec<StreamId> = cycle.iter().filter_map(stream).collect();
         let streams = &self.builder.node.streams;
         let named: Vec<StreamId> =
             cycle.iter().copied().filter(|&s| !streams[s].name.is_empty()).collect();

@@ -1,8 +1,8 @@
 //! Records, tuples and arrays: constructors, access, updates and slices.
 
-use super::Elaborator;
 use super::builder::Exprs;
 use super::scope::Context;
+use super::{Elaborator, Origin};
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op};
 use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, TypeKind};
@@ -259,6 +259,13 @@ impl Elaborator<'_> {
         let outside = match (length, self.builder.beyond_bounds.get(&(whole, index))) {
             (Some(length @ 1..), _) if self.is_jkind() => self.select(whole, length - 1),
             (_, Some(&known)) => known,
+            _ if self.builder.facts[whole.index()].rigid
+                && self.builder.facts[index.index()].rigid
+                && !self.is_open(index)
+                && self.known(index).is_none() =>
+            {
+                self.apply(Origin::Element(written), "element", &[], element)
+            }
             _ => self.choice("element", element, written, &[]),
         };
         self.builder.beyond_bounds.insert((whole, index), outside);

@@ -102,10 +102,7 @@ impl Elaborator<'_> {
         };
         let mut parts = Vec::new();
         for position in 0..count {
-            let name = match self.program.types.get(ty) {
-                Type::Record { fields, .. } => format!("{name}.{}", fields[position].0),
-                _ => format!("{name}[{position}]"),
-            };
+            let name = format!("{name}{}", self.program.types.selector(ty, position));
             parts.push(self.stream_of_parts(
                 name,
                 self.program.types.part(ty, position),
@@ -221,12 +218,18 @@ impl Elaborator<'_> {
         context: Context,
         out: &mut Vec<Definition>,
     ) -> Fallible<()> {
-        if let [Target { name, path }] = &equation.targets[..] {
+        if let [Target { name, path }] = &equation.targets[..]
+            && !self.is_blank(name.symbol, context)
+        {
             let (target, context) = self.assignable(*name, context)?;
             return self.define_elements(target, path, equation, context, out);
         }
         let (mut targets, mut common) = (Vec::new(), None);
         for Target { name, path } in &equation.targets {
+            if self.is_blank(name.symbol, context) {
+                targets.push(None);
+                continue;
+            }
             let (mut target, own) = self.assignable(*name, context)?;
             if common.get_or_insert(own).clock != own.clock {
                 return refuse(name.span, "the variables of one equation must share a clock");
@@ -234,22 +237,32 @@ impl Elaborator<'_> {
             for &selector in path {
                 target = self.fixed_part(target, selector, own)?;
             }
-            targets.push(target);
+            targets.push(Some(target));
         }
         self.define_targets(&targets, equation, common.unwrap_or(context), out)
     }
 
     fn define_targets(
         &mut self,
-        targets: &[ExprId],
+        targets: &[Option<ExprId>],
         equation: &ast::Equation,
         context: Context,
         out: &mut Vec<Definition>,
     ) -> Fallible<()> {
-        let values = self.values(equation.value, context)?;
-        self.expect_like(targets, &values, self.span(equation.value))?;
-        let span = equation.span;
-        for (&target, value) in targets.iter().zip(values) {
+        let (span, written) = (equation.span, self.span(equation.value));
+        let values = match self.is_hole(equation.value, context) {
+            true => targets
+                .iter()
+                .flatten()
+                .map(|&target| self.hole(self.type_of(target), written))
+                .collect(),
+            false => self.values(equation.value, context)?,
+        };
+        self.expect_count(targets.len(), values.len(), written)?;
+        for (target, value) in
+            targets.iter().zip(values).filter_map(|(target, value)| Some(((*target)?, value)))
+        {
+            self.expect_type(value, self.type_of(target), written)?;
             out.extend(self.split(target, value).into_iter().map(|(stream, value)| Definition {
                 stream,
                 value,
@@ -269,7 +282,7 @@ impl Elaborator<'_> {
         out: &mut Vec<Definition>,
     ) -> Fallible<()> {
         let Some((&selector, rest)) = path.split_first() else {
-            return self.define_targets(&[target], equation, context, out);
+            return self.define_targets(&[Some(target)], equation, context, out);
         };
         if let Selector::Index(index) = selector
             && let ExprKind::Name(variable) = self.ast.exprs[index].kind

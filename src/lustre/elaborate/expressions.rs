@@ -103,14 +103,32 @@ impl Elaborator<'_> {
         self.typed(id, Types::BOOL, context)
     }
 
+    pub fn expect_count(&self, wanted: usize, found: usize, span: Span) -> Fallible<()> {
+        if wanted == found {
+            Ok(())
+        } else {
+            refuse(span, format!("expected {wanted} values, found {found}"))
+        }
+    }
+
+    /// Whether `name` is an undeclared `_`, which on the left of an equation discards a value.
+    pub fn is_blank(&self, name: Symbol, context: Context) -> bool {
+        self.text(name) == "_" && self.local(context.scope, name).is_none()
+    }
+
+    /// Whether `id` is such a `_`, which as an argument or a right side is yet to be written.
+    pub fn is_hole(&self, id: ast::ExprId, context: Context) -> bool {
+        matches!(self.ast.exprs[id].kind, ExprKind::Name(name) if self.is_blank(name, context))
+    }
+
+    pub fn hole(&mut self, ty: TypeId, span: Span) -> ExprId {
+        self.warn(span, "`_` stands for an arbitrary value here");
+        self.choice("_", ty, span, &[])
+    }
+
     /// Checks that `found`, written at `span`, matches `wanted` in number and types.
     pub fn expect_like(&self, wanted: &[ExprId], found: &[ExprId], span: Span) -> Fallible<()> {
-        if wanted.len() != found.len() {
-            return refuse(
-                span,
-                format!("expected {} values, found {}", wanted.len(), found.len()),
-            );
-        }
+        self.expect_count(wanted.len(), found.len(), span)?;
         let mut pairs = wanted.iter().zip(found);
         pairs.try_for_each(|(&wanted, &found)| {
             self.expect_type(found, self.type_of(wanted), span).map(drop)

@@ -27,7 +27,7 @@ use super::arena::Arena;
 use super::guard::{Failure, Fallible, Guard, refuse};
 use super::program::{FunctionId, NodeId, Program};
 use super::syntax::Symbol;
-use super::syntax::ast::Ast;
+use super::syntax::ast::{Ast, Statement};
 use super::types::TypeId;
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
@@ -37,6 +37,9 @@ use builder::Builder;
 use nodes::{Specialisation, Summary, View};
 use scope::{Globals, Scope};
 use types::Refinement;
+
+/// The name of the analysis that checks the types of global constants.
+pub const GLOBAL_CONSTANTS: &str = "global constants";
 
 /// Which run-time errors become properties.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +60,8 @@ pub enum Abstraction {
     None,
     /// Every node with a contract, but for those named.
     AllBut(Set<String>),
+    /// The nodes named.
+    Only(Set<String>),
 }
 
 /// What to elaborate, and with which properties.
@@ -113,6 +118,8 @@ enum Origin {
     Output(Symbol, usize),
     /// Division or remainder by zero.
     ByZero(&'static str),
+    /// What the constant index at this place gives if it is out of range.
+    Element(Span),
 }
 
 struct Elaborator<'a> {
@@ -224,8 +231,23 @@ impl<'a> Elaborator<'a> {
     fn goals(&mut self) -> Fallible<Vec<Goal>> {
         let mains = self.main_nodes()?;
         let mut goals = Vec::new();
+        let mut symbolic = Vec::new();
         for &name in &mains {
-            self.add_goals(name, &mut goals)?;
+            match self.add_goals(name, &mut goals) {
+                Err(Failure::SymbolicSize(span)) if self.is_mere_library_node(name) => {
+                    symbolic.push(span)
+                }
+                other => other?,
+            }
+        }
+        if let Some(&span) = symbolic.first().filter(|_| goals.is_empty()) {
+            return Err(Failure::SymbolicSize(span));
+        }
+        for span in symbolic {
+            self.warn(
+                span,
+                "this size is symbolic, so its node, which is never called, is not analysed",
+            );
         }
         if !self.rules.modular {
             return Ok(goals);
@@ -247,6 +269,16 @@ impl<'a> Elaborator<'a> {
         }
         callee_goals.append(&mut goals);
         Ok(self.callees_first(callee_goals))
+    }
+
+    /// Whether a node is a main node only because nothing calls it, and claims nothing itself.
+    fn is_mere_library_node(&self, name: Symbol) -> bool {
+        let node = self.globals.nodes[&name];
+        let mut statements = node.body.iter().flat_map(|body| &self.ast.blocks[body.statements]);
+        self.rules.main.is_empty()
+            && !node.is_main
+            && node.contract.is_empty()
+            && !statements.any(|statement| matches!(statement, Statement::Property(..)))
     }
 
     /// Orders goals so that each node comes after all that it calls.

@@ -4,7 +4,7 @@ use super::builder::{Builder, Exprs, TRUE};
 use super::contracts::Contract;
 use super::scope::{Binding, Context};
 use super::types::{Declared, MAX_SCALARS};
-use super::{Abstraction, Elaborator, Goal, Origin};
+use super::{Abstraction, Elaborator, GLOBAL_CONSTANTS, Goal, Origin};
 use crate::lustre::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, ExprId, NodeId, Op, Role, StreamId};
 use crate::lustre::syntax::Symbol;
@@ -44,6 +44,8 @@ pub struct Summary {
     /// Whether every part of the declaration was read.
     pub is_complete: bool,
     pub has_modes: bool,
+    /// Whether it is a node without a body, whose outputs are only presumed to read its inputs.
+    pub is_imported_node: bool,
     pub inputs: Vec<TypeId>,
     /// For each output, the inputs that it reads within a step.
     pub dependencies: Vec<Vec<usize>>,
@@ -73,6 +75,7 @@ impl<'a> Elaborator<'a> {
     pub fn view_of_callee(&self, node: &ast::Node, is_inlined: bool) -> View {
         let by_rule = match &self.rules.abstraction {
             Abstraction::None => false,
+            Abstraction::Only(named) => named.contains(self.text(node.name.symbol)),
             Abstraction::AllBut(kept) => {
                 !node.contract.is_empty() && !kept.contains(self.text(node.name.symbol))
             }
@@ -172,6 +175,7 @@ impl<'a> Elaborator<'a> {
         self.read_contract(&node.contract, context, &mut contract)?;
         Ok(Summary {
             declaration: Some(node.name.symbol),
+            is_imported_node: !node.is_function && body.is_none(),
             is_complete: body.is_some() || node.body.is_none(),
             has_modes: self.apply_contract(contract, view, node.body.is_some(), context)?,
             inputs: inputs.iter().map(|input| input.declared.base).collect(),
@@ -280,7 +284,7 @@ impl<'a> Elaborator<'a> {
         else {
             return Ok(None);
         };
-        let root = self.build("global constants", span, |this| {
+        let root = self.build(GLOBAL_CONSTANTS, span, |this| {
             this.builder.is_top = true;
             let context = this.global_context();
             for declaration in &ast.type_declarations {

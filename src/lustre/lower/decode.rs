@@ -2,7 +2,7 @@
 
 use super::Lowered;
 use crate::collections::Map;
-use crate::lustre::program::{FunctionId, Instances, Program};
+use crate::lustre::program::{FunctionId, Instances, Program, Site};
 use crate::lustre::simulate::Scenario;
 use crate::lustre::types::{Type, TypeId, Types};
 use crate::lustre::value::{Value, fit};
@@ -31,6 +31,19 @@ impl Lowered {
         }
         self.add_function_tables(program, trace, &mut scenario);
         scenario
+    }
+
+    /// The system's inputs that stand for those of the main node.
+    pub fn declared_inputs(&self, program: &Program, instances: &Instances) -> Vec<Term> {
+        let choices = program.nodes[instances[0].node].choices.as_ref();
+        let own = self
+            .choices
+            .iter()
+            .filter(|((instance, at), _)| *instance == 0 && choices[*at].is_input);
+        let scalars = |&((_, at), first): &(Site, usize)| {
+            &self.system.inputs[first..][..program.types.scalars(choices[at].ty)]
+        };
+        own.flat_map(scalars).copied().collect()
     }
 
     fn add_function_tables(&self, program: &Program, trace: &Trace, scenario: &mut Scenario) {

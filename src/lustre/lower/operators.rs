@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Scalars};
 use crate::budget::Stop;
+use crate::interp::eliminate;
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Expr, Op};
 use crate::lustre::types::Type;
@@ -44,7 +45,16 @@ impl Lowering<'_> {
         let terms = &mut self.out.system.terms;
         let result = match (&expr.op, types.get(operand)) {
             (Op::Construct, _) => return self.store(args),
-            (Op::Forall, _) => return Err(Stop::Incomplete("a quantifier remains").into()),
+            (Op::Forall, _) => {
+                let (variables, body) = args.split_at(args.len() - 1);
+                !eliminate(terms, variables, !body[0], self.guard.budget)?
+            }
+            // Such a type may have any number of elements, but is lowered as if it had infinitely many.
+            (Op::Bound(_), Type::Abstract(_)) => {
+                return Err(
+                    Stop::Incomplete("quantifiers over abstract types are not decided").into()
+                );
+            }
             (Op::Bound(_), _) => terms.variable(sort),
             (Op::Constant(value), _) => constant(terms, sort, value),
             (Op::Not, _) => !args[0],

@@ -3,6 +3,8 @@
 //! It walks the program one step at a time, with exact values, and shares no code with lowering.
 //! A counterexample is shown only after it has been replayed here.
 
+mod quantified;
+
 use smallvec::SmallVec;
 
 use super::guard::{Fallible, Guard};
@@ -249,7 +251,7 @@ impl<'a> Machine<'a> {
                 .choices
                 .get(&(instance, choice.index()))
                 .and_then(|c| c.get(self.step)),
-            Op::Forall => return Err(Stop::Incomplete("a quantifier cannot be replayed").into()),
+            Op::Forall => return self.decide(instance, id).map(Value::Bool),
             Op::Apply(function) => {
                 let point = (*function, self.arguments(instance, id)?.into_vec());
                 self.scenario.functions.get(&point)

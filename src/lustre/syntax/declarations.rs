@@ -21,6 +21,7 @@ impl Parser<'_> {
                 | (Kind::Word, "opaque" | "transparent" | "extern") => self.node()?,
                 (Kind::Word, "contract") => self.contract_node()?,
                 (Kind::Word, "include") => self.include()?,
+                (Kind::Hash, _) => self.library()?,
                 _ => return self.expected("`node`, `function`, `contract`, `type` or `const`"),
             }
         }
@@ -34,9 +35,22 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// lustrec's `#open <library>`. Its libraries are C code, so this declares nothing.
+    fn library(&mut self) -> Fallible<()> {
+        self.advance();
+        self.expect_word("open")?;
+        self.expect(Kind::Less, "<")?;
+        self.name()?;
+        self.expect(Kind::Greater, ">")
+    }
+
     /// Whether another declaration follows under the same `type`, `const` or `var`.
     fn at_further_declaration(&self) -> bool {
-        self.at(Kind::Word) && matches!(self.peek(1), Kind::Colon | Kind::Comma | Kind::Equal)
+        self.at(Kind::Word)
+            && matches!(
+                self.peek(1),
+                Kind::Colon | Kind::Comma | Kind::Equal | Kind::Dot | Kind::OpenSquare
+            )
     }
 
     fn type_declarations(&mut self) -> Fallible<()> {
@@ -105,7 +119,7 @@ impl Parser<'_> {
             self.expect(Kind::Node, "node")?;
         }
         let imported = self.eat_word_before("imported", Kind::Word) || external;
-        let name = self.name()?;
+        let name = self.declared_name()?;
         let signature = self.signature()?;
         let contract = self.inline_contract()?;
         let bodiless = !imported && is_function && !self.at_body();

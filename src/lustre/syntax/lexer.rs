@@ -18,7 +18,7 @@ const LONGEST_NUMERAL: usize = 10_000;
 #[logos(skip r"[ \t\n\x0b\x0c\x1a\u{a0}\u{feff}]+")]
 #[rustfmt::skip]
 pub enum Kind {
-    #[regex(r"[a-zA-Z_~][a-zA-Z0-9_~!]*")] Word,
+    #[regex(r"[a-zA-Z_~](!*[a-zA-Z0-9_~])*")] Word,
     #[regex(r"[0-9]+|0[xX][0-9a-fA-F]+")] Integer,
     #[regex(r"([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+")]
     #[regex(r"0[xX]([0-9a-fA-F]+\.[0-9a-fA-F]*|\.[0-9a-fA-F]+)([pP][+-]?[0-9]+)?")]
@@ -38,7 +38,7 @@ pub enum Kind {
     #[token("{")] OpenCurly, #[token("}")] CloseCurly, #[token("'(")] OpenTuple,
     #[token(",")] Comma, #[token(";")] Semicolon, #[token(":")] Colon, #[token("::")] Colons,
     #[token(":=")] Assign, #[token(".")] Dot, #[token("..")] Dots, #[token(".%")] DotPercent,
-    #[token("=")] Equal, #[token("<>")] Unequal, #[token("<")] Less, #[token("<=")] AtMost,
+    #[token("=")] Equal, #[token("<>")] #[token("!=")] Unequal, #[token("<")] Less, #[token("<=")] AtMost,
     #[token(">")] Greater, #[token(">=")] AtLeast, #[token("+")] Plus, #[token("-")] Minus,
     #[token("*")] Star, #[token("/")] Slash, #[token("^")] Caret, #[token("->")] Arrow,
     #[token("=>")] Implies, #[token("==>")] LazyImplies, #[token("&&")] BitAnd,

@@ -148,7 +148,7 @@ impl Parser<'_> {
 
     /// A variable, a call or a record.
     fn named(&mut self) -> Fallible<ExprKind> {
-        let name = self.name()?;
+        let name = self.used_name()?;
         let type_arguments = self.type_arguments()?;
         if self.at(Kind::Open) {
             let call = self.call_of(name);

@@ -11,6 +11,9 @@ use crate::source::Span;
 /// The most brackets, prefix operators, conditionals and blocks that may enclose one another.
 const MAX_NESTING: usize = 250_000;
 
+/// The most tokens in one name.
+const LONGEST_FLATTENED_NAME: usize = 100;
+
 pub struct Parser<'a> {
     pub ast: &'a mut Ast,
     pub guard: &'a Guard<'a>,
@@ -118,6 +121,46 @@ impl<'a> Parser<'a> {
         let text = self.spelling(0);
         self.ast.hints.jkind_only |= text.bytes().any(|byte| matches!(byte, b'~' | b'!'));
         Ok(Name { symbol: self.ast.names.intern(text), span: self.advance() })
+    }
+
+    /// The next name with each longer run of the `.field`s and `[number]`s after it, and the number
+    /// of tokens in each. JKind declares such names when it flattens a program.
+    fn flattened_names(&self) -> impl Iterator<Item = (String, usize)> {
+        let extend =
+            |(text, at): &(String, usize)| match [0, 1, 2].map(|ahead| self.peek(at + ahead)) {
+                _ if *at > LONGEST_FLATTENED_NAME => None,
+                [Kind::Dot, Kind::Word, _] => {
+                    Some((format!("{text}.{}", self.spelling(at + 1)), at + 2))
+                }
+                [Kind::OpenSquare, Kind::Integer, Kind::CloseSquare] => {
+                    Some((format!("{text}[{}]", self.spelling(at + 1)), at + 3))
+                }
+                _ => None,
+            };
+        let possible = self.at(Kind::Word) && matches!(self.peek(1), Kind::Dot | Kind::OpenSquare);
+        std::iter::successors(possible.then(|| (self.spelling(0).to_owned(), 1)), extend).skip(1)
+    }
+
+    fn flattened_or_plain(&mut self, flattened: Option<(String, usize)>) -> Fallible<Name> {
+        let Some((text, tokens)) = flattened else { return self.name() };
+        let start = self.here();
+        self.next += tokens;
+        self.ast.hints.jkind_only = true;
+        Ok(Name { symbol: self.ast.names.intern(&text), span: self.since(start) })
+    }
+
+    /// The name that a declaration introduces.
+    pub fn declared_name(&mut self) -> Fallible<Name> {
+        self.flattened_or_plain(self.flattened_names().last())
+    }
+
+    /// A name, with as many selectors as are part of its declaration.
+    pub fn used_name(&mut self) -> Fallible<Name> {
+        if !self.ast.hints.jkind_only {
+            return self.name();
+        }
+        let declared = self.flattened_names().filter(|name| self.ast.names.find(&name.0).is_some());
+        self.flattened_or_plain(declared.last())
     }
 
     /// The contents of a quotation, if one comes next.

@@ -116,7 +116,7 @@ impl Parser<'_> {
     }
 
     fn target(&mut self) -> Fallible<Target> {
-        Ok(Target { name: self.name()?, path: self.path()? })
+        Ok(Target { name: self.used_name()?, path: self.path()? })
     }
 
     /// Any number of `.field` and `[index]`.

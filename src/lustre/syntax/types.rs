@@ -186,7 +186,7 @@ impl Parser<'_> {
     pub fn variable_group(&mut self) -> Fallible<Vec<Variable>> {
         let bracketed = self.eat(Kind::Open);
         let constant = self.eat(Kind::Const);
-        let names = self.separated(Kind::Comma, Self::name)?;
+        let names = self.separated(Kind::Comma, Self::declared_name)?;
         self.expect(Kind::Colon, ":")?;
         let mut ty = self.ty()?;
         match names[..] {

@@ -1,0 +1,89 @@
+//! The replay of a counterexample on the reference simulator, before anyone sees it.
+
+use super::execution::Tree;
+use super::{CheckOptions, Execution, Verdict};
+use crate::budget::{Budget, Stop};
+use crate::lustre::{self, Failure, Lowered, Site};
+use crate::mc;
+use crate::system::Trace;
+
+/// The most work that goes into smoothing one trace: a few seconds.
+const SMOOTHING_WORK: u64 = 500_000_000;
+
+/// Why an analysis cannot go on, once its program has been accepted.
+pub fn stop_of(failure: Failure) -> Stop {
+    match failure {
+        Failure::Stopped(stop) => stop,
+        _ => Stop::Incomplete("the model is nested too deeply, or a callee's body is refused"),
+    }
+}
+
+/// What is needed to replay a counterexample to one property.
+#[derive(Clone, Copy)]
+pub struct Replay<'a> {
+    pub tree: Tree<'a>,
+    pub lowered: &'a Lowered,
+    /// The property, in the lowered system and in the program.
+    pub position: usize,
+    pub site: Site,
+    pub options: &'a CheckOptions,
+}
+
+impl Replay<'_> {
+    /// The run of `trace`, if it satisfies every constraint and ends by failing the check.
+    pub fn confirm(self, trace: Trace, budget: &Budget) -> Result<Execution, Verdict> {
+        let Tree { program, instances, .. } = self.tree;
+        let trace = if self.options.smooth { self.smoothed(trace, budget) } else { trace };
+        let scenario = self.lowered.scenario(program, instances, &trace);
+        let watched = self.tree.visible_streams(scenario.steps, self.options.trace_callees);
+        let run = lustre::simulate(program, instances, &scenario, &watched, budget)
+            .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
+        let fault = if !run.broken_constraints.is_empty() {
+            "breaks an assertion"
+        } else if !run.failed_checks.contains(&(self.site, scenario.steps.wrapping_sub(1))) {
+            "does not end in a violation"
+        } else {
+            return Ok(self.tree.execution(&scenario, &watched, &run));
+        };
+        Err(Verdict::InternalError(format!("on the simulator, the counterexample {fault}")))
+    }
+
+    /// Smoothing gets half the time that is left, so that replay still has some.
+    fn smoothed(self, trace: Trace, budget: &Budget) -> Trace {
+        let inputs = self.lowered.declared_inputs(self.tree.program, self.tree.instances);
+        let (half, system) = (budget.share(2), &self.lowered.system);
+        let smooth = || Ok(mc::smooth(system, self.position, &inputs, trace.clone(), &half));
+        half.limited(SMOOTHING_WORK, smooth).ok().flatten().unwrap_or(trace)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::{LoadOptions, Model};
+    use crate::lustre::Instances;
+    use crate::term::Value;
+
+    /// Replays the run in which the only input has these values.
+    fn replay(inputs: &[i64]) -> Result<usize, Verdict> {
+        let text = "node n(x: int) returns (); let assert x >= 0; check x <> 3 and x <> -1; tel";
+        let budget = Budget::unlimited();
+        let model = Model::load("n.lus", text.into(), &LoadOptions::default(), &budget).unwrap();
+        let program = &model.core.program;
+        let instances = &Instances::new(program, model.core.goals[0].root);
+        let lowered = &lustre::lower(program, instances, &[(0, 0)], &budget).unwrap();
+        let tree = Tree { sources: &model.sources, program, instances };
+        let steps = inputs.iter().map(|&x| vec![Value::Number(x.into())]).collect();
+        let replay =
+            Replay { tree, lowered, position: 0, site: (0, 0), options: &CheckOptions::default() };
+        replay.confirm(Trace { steps, ..Trace::default() }, &budget).map(|run| run.steps)
+    }
+
+    #[test]
+    fn only_a_true_counterexample_is_confirmed() {
+        assert_eq!(replay(&[0, 3]), Ok(2));
+        for wrong in [&[][..], &[0, 2], &[3, 0], &[-1], &[-5, 3]] {
+            assert!(matches!(replay(wrong), Err(Verdict::InternalError(_))), "{wrong:?}");
+        }
+    }
+}

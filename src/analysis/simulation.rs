@@ -1,0 +1,199 @@
+//! Running a node on given inputs, and replaying saved traces.
+
+use serde_json::Value as Json;
+
+use super::execution::Tree;
+use super::stimulus::{self, Stimulus};
+use super::{Execution, LoadError, Model};
+use crate::budget::Budget;
+use crate::collections::Map;
+use crate::lustre::{
+    self, Abstraction, CheckKind, Elaborated, Goal, Instances, Rules, Run, Scenario, Site,
+};
+use crate::source::{Position, decode};
+
+/// What drives a simulation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Inputs {
+    /// The name of the trace, for messages.
+    pub name: String,
+    /// CSV, Kind 2's JSON, or a saved trace. It may be empty for a node without inputs.
+    pub contents: Vec<u8>,
+    /// How many steps to run. By default, as many as the trace has.
+    pub steps: Option<usize>,
+}
+
+/// A condition that fails in a simulation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Violation {
+    /// Its quoted name, or else its text.
+    pub name: String,
+    /// What kind of property it is; absent for an assertion, an assumption of the main node, or
+    /// another condition that `check` takes for granted.
+    pub kind: Option<CheckKind>,
+    /// Where it is written.
+    pub position: Position,
+    /// The calls that lead to it.
+    pub instance: String,
+    /// The steps at which it fails, from 0.
+    pub steps: Vec<usize>,
+}
+
+/// The outcome of a simulation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// The values of the streams.
+    pub trace: Execution,
+    /// What fails along it, earliest first.
+    pub violations: Vec<Violation>,
+    /// Whether the program has free choices besides its inputs, such as an unguarded `pre`, that
+    /// the inputs say nothing of. They were false or zero.
+    pub used_defaults: bool,
+}
+
+impl Model {
+    /// Runs the main node, or the node that a saved trace names, on the reference simulator.
+    pub fn simulate(&self, inputs: &Inputs, budget: &Budget) -> Result<Simulation, LoadError> {
+        let in_trace = |cause: String| LoadError::unplaced(format!("{}: {cause}", inputs.name));
+        let in_model = |failure| LoadError::new(&self.sources, failure);
+        let text = decode(inputs.contents.clone());
+        let is_json = text.trim_start().starts_with(['[', '{']);
+        let mut stimulus = if is_json {
+            Stimulus::from_json(&text).map_err(in_trace)?
+        } else {
+            Stimulus::default()
+        };
+        let replayed = self.program_of_trace(&stimulus, budget).map_err(in_model)?;
+        let core = replayed.as_ref().unwrap_or(&self.core);
+        let instances = &Instances::new(&core.program, select_goal(core, &stimulus)?.root);
+        let tree = Tree { sources: &self.sources, program: &core.program, instances };
+        let declared = tree.node(0).choices.iter().filter(|choice| choice.is_input);
+        let names: Vec<&str> = declared.map(|choice| &choice.name[..]).collect();
+        if !is_json {
+            stimulus = Stimulus::from_csv(&text, &names).map_err(in_trace)?;
+        }
+        let (given, steps) = (stimulus.steps.len(), inputs.steps.unwrap_or(stimulus.steps.len()));
+        if steps == 0 || (steps > given && !names.is_empty()) {
+            return Err(in_trace(format!("there are inputs for only {given} steps")));
+        }
+        let scenario = scenario(tree, &stimulus, steps).map_err(in_trace)?;
+        let watched = tree.visible_streams(steps, true);
+        let run = lustre::simulate(tree.program, instances, &scenario, &watched, budget)
+            .map_err(in_model)?;
+        let is_free = !tree.choice_labels().is_empty() || !tree.function_labels().is_empty();
+        Ok(Simulation {
+            trace: tree.execution(&scenario, &watched, &run),
+            violations: violations(tree, &run),
+            used_defaults: is_free && stimulus.node.is_none(),
+        })
+    }
+
+    /// The program as it was when a trace was saved.
+    fn program_of_trace(
+        &self,
+        stimulus: &Stimulus,
+        budget: &Budget,
+    ) -> Result<Option<Elaborated>, lustre::Failure> {
+        let Some(node) = stimulus.node.as_ref().filter(|node| *node != lustre::GLOBAL_CONSTANTS)
+        else {
+            return Ok(None);
+        };
+        let abstraction = Abstraction::Only(stimulus.abstracted.iter().cloned().collect());
+        let rules =
+            Rules { main: vec![node.clone()], modular: false, abstraction, ..self.rules.clone() };
+        lustre::elaborate(&self.ast, &self.sources, &rules, budget).map(Some)
+    }
+}
+
+fn select_goal(core: &Elaborated, stimulus: &Stimulus) -> Result<Goal, LoadError> {
+    let name = |goal: &Goal| &core.program.nodes[goal.root].name[..];
+    let wanted = |goal: &&Goal| match &stimulus.node {
+        Some(node) => {
+            name(goal) == node && goal.is_mode_check == stimulus.abstracted.contains(node)
+        }
+        None => !goal.is_mode_check && name(goal) != lustre::GLOBAL_CONSTANTS,
+    };
+    match core.goals.iter().filter(wanted).collect::<Vec<_>>()[..] {
+        [only] => Ok(*only),
+        [] => Err(LoadError::unplaced("there is no node to simulate")),
+        ref several => {
+            let names: Vec<&str> = several.iter().map(|goal| name(goal)).collect();
+            Err(LoadError::unplaced(format!("choose a main node among {}", names.join(", "))))
+        }
+    }
+}
+
+fn scenario(tree: Tree, stimulus: &Stimulus, steps: usize) -> Result<Scenario, String> {
+    let types = &tree.program.types;
+    let mut scenario = Scenario { steps, ..Scenario::default() };
+    for (position, choice) in
+        tree.node(0).choices.iter().enumerate().filter(|entry| entry.1.is_input)
+    {
+        let values =
+            stimulus.steps[..steps].iter().map(|step| step.input(types, &choice.name, choice.ty));
+        scenario.choices.insert((0, position), values.collect::<Result<_, _>>()?);
+    }
+    let sites: Map<String, Site> = tree.choice_labels().into_iter().collect();
+    for (label, values) in &stimulus.choices {
+        let (Some(&site), Some(values)) = (sites.get(label), values.as_array()) else {
+            return Err(format!("the model has no choice `{label}`; it may have changed"));
+        };
+        let ty = tree.choice(site).ty;
+        let values = values.iter().map(|value| stimulus::value(types, ty, value));
+        scenario.choices.insert(site, values.collect::<Result<_, _>>()?);
+    }
+    let functions: Map<String, _> = tree.function_labels().into_iter().collect();
+    for point in &stimulus.functions {
+        let args = point["arguments"].as_array().map_or(&[] as &[Json], Vec::as_slice);
+        let found = point["name"].as_str().and_then(|name| functions.get(name));
+        let Some(&id) =
+            found.filter(|&&id| tree.program.functions[id].parameters.len() == args.len())
+        else {
+            return Err(format!(
+                "the model has no function {}; it may have changed",
+                point["name"]
+            ));
+        };
+        let function = &tree.program.functions[id];
+        let args =
+            function.parameters.iter().zip(args).map(|(&ty, arg)| stimulus::value(types, ty, arg));
+        let result = stimulus::value(types, function.result, &point["value"])?;
+        scenario.functions.insert((id, args.collect::<Result<_, _>>()?), result);
+    }
+    Ok(scenario)
+}
+
+fn violations(tree: Tree, run: &Run) -> Vec<Violation> {
+    let mut found: Vec<Violation> = Vec::new();
+    for (is_check, failures) in [(false, &run.broken_constraints), (true, &run.failed_checks)] {
+        let mut places: Map<Site, usize> = Map::default();
+        for &((instance, position), step) in failures {
+            let node = tree.node(instance);
+            let check = is_check.then(|| &node.checks[position]);
+            if check.is_some_and(|check| check.kind.seeks_witness()) {
+                continue;
+            }
+            let place = *places.entry((instance, position)).or_insert_with(|| {
+                let span =
+                    check.map_or_else(|| node.constraints[position].span, |check| check.span);
+                found.push(Violation {
+                    name: check.map_or_else(
+                        || tree.sources.slice(span).to_owned(),
+                        |check| check.name.clone(),
+                    ),
+                    kind: check.map(|check| check.kind),
+                    position: tree.sources.position(span),
+                    instance: tree.path(instance),
+                    steps: Vec::new(),
+                });
+                found.len() - 1
+            });
+            found[place].steps.push(step);
+        }
+    }
+    found.sort_by_key(|violation| violation.steps[0]);
+    found
+}

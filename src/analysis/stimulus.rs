@@ -1,0 +1,229 @@
+//! Reads the values that drive a simulation: CSV, Kind 2's JSON, or a saved trace.
+//!
+//! Every format is first brought to one shape, a JSON object for each step, and values get their
+//! types only when the node is known.
+
+use serde_json::{Map as Object, Value as Json};
+
+use crate::lustre::{self, Type, TypeId, Types, Value};
+use crate::term::Rational;
+
+/// The version of saved traces.
+pub const TRACE_VERSION: u64 = 1;
+
+/// A trace file, not yet matched with a program.
+#[derive(Default)]
+pub struct Stimulus {
+    /// The node that a saved trace is a run of.
+    pub node: Option<String>,
+    /// The nodes for which contracts stood in, perhaps the main node itself.
+    pub abstracted: Vec<String>,
+    pub steps: Vec<Step>,
+    pub choices: Object<String, Json>,
+    pub functions: Vec<Json>,
+}
+
+/// The inputs of one step.
+pub struct Step {
+    /// Where it is in the file, for messages.
+    pub place: String,
+    pub values: Object<String, Json>,
+}
+
+impl Stimulus {
+    pub fn from_json(text: &str) -> Result<Stimulus, String> {
+        let mut saved = match serde_json::from_str(text).map_err(|error| error.to_string())? {
+            Json::Object(saved) => saved,
+            steps => return Ok(Stimulus { steps: json_steps(steps)?, ..Stimulus::default() }),
+        };
+        let mut member = |name: &str| saved.remove(name).unwrap_or_default();
+        match member("version").as_u64() {
+            Some(TRACE_VERSION) => {}
+            Some(other) => {
+                return Err(format!("this trace has version {other}, not {TRACE_VERSION}"));
+            }
+            None => {
+                return Err("expected an array of steps, or a saved trace with a `version`".into());
+            }
+        }
+        let malformed = |error: serde_json::Error| format!("this saved trace is damaged: {error}");
+        let list = |json: Json| if json.is_null() { Json::Array(Vec::new()) } else { json };
+        Ok(Stimulus {
+            node: serde_json::from_value(member("node")).map_err(malformed)?,
+            abstracted: serde_json::from_value(list(member("abstracted"))).map_err(malformed)?,
+            steps: json_steps(member("inputs"))?,
+            choices: serde_json::from_value::<Option<_>>(member("choices"))
+                .map_err(malformed)?
+                .unwrap_or_default(),
+            functions: serde_json::from_value(list(member("functions"))).map_err(malformed)?,
+        })
+    }
+
+    /// Reads a table with a column for each of `inputs`, or, as Kind 2 has it, a row for each.
+    pub fn from_csv(text: &str, inputs: &[&str]) -> Result<Stimulus, String> {
+        let names_input = |cell: &String| {
+            let variable = cell.split(['.', '[']).next().unwrap_or_default();
+            inputs.iter().any(|input| input.eq_ignore_ascii_case(variable) || input == cell)
+        };
+        let count = |row: &Row| row.cells.iter().filter(|cell| names_input(cell)).count();
+        let mut tables = Vec::new();
+        for separator in [b' ', b'|', b'\t', b';', b','] {
+            tables.push(rows(text, separator)?);
+        }
+        let fit = |table: &Vec<Row>| table.iter().map(|row| (count(row), row.cells.len())).max();
+        let mut table = tables.into_iter().max_by_key(fit).unwrap_or_default();
+        let most = table.iter().map(count).max().unwrap_or(0);
+        if most == 0 && !inputs.is_empty() {
+            return Err(format!(
+                "no row names an input; expected the header `{}`",
+                inputs.join(",")
+            ));
+        }
+        table.drain(..table.iter().position(|row| count(row) == most).unwrap_or(0));
+        let is_value =
+            |cell: &String| number(cell).is_some() || matches!(&cell[..], "true" | "false");
+        let by_rows = most == 1
+            && names_input(&table[0].cells[0])
+            && match &table[1..] {
+                [] => table[0].cells.len() > 1,
+                rest => {
+                    rest.iter().any(|row| count(row) > 0) || table[0].cells.iter().any(is_value)
+                }
+            };
+        let steps = if by_rows { steps_by_column(&table)? } else { steps_by_row(&table)? };
+        Ok(Stimulus { steps, ..Stimulus::default() })
+    }
+}
+
+fn json_steps(steps: Json) -> Result<Vec<Step>, String> {
+    let Json::Array(steps) = steps else { return Err("expected an array of steps".into()) };
+    let step = |(number, step)| match step {
+        Json::Object(values) => Ok(Step { place: format!("step {number}"), values }),
+        _ => Err(format!("step {number}: expected an object with a member for each input")),
+    };
+    steps.into_iter().enumerate().map(step).collect()
+}
+
+struct Row {
+    line: u64,
+    cells: Vec<String>,
+}
+
+/// The rows that are neither empty nor comments, without empty cells at their ends.
+fn rows(text: &str, separator: u8) -> Result<Vec<Row>, String> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).delimiter(separator).comment(Some(b'#'));
+    let mut rows = Vec::new();
+    for record in reader.from_reader(text.as_bytes()).records() {
+        let record = record.map_err(|error| error.to_string())?;
+        let cells = record.iter().map(|cell| cell.trim().trim_matches('"'));
+        let cells = cells.filter(|cell| separator != b' ' || !cell.is_empty());
+        let mut cells: Vec<String> =
+            cells.map(|cell| with_decimal_point(cell, separator)).collect();
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+        if !cells.is_empty() {
+            rows.push(Row { line: record.position().map_or(0, csv::Position::line), cells });
+        }
+    }
+    Ok(rows)
+}
+
+/// Where semicolons separate cells, spreadsheets write `0,5` for `0.5`.
+fn with_decimal_point(cell: &str, separator: u8) -> String {
+    let pointed = cell.replacen(',', ".", 1);
+    if separator == b';' && number(&pointed).is_some() { pointed } else { cell.to_owned() }
+}
+
+fn step(place: String, cells: impl Iterator<Item = (String, String)>) -> Result<Step, String> {
+    let mut values = Object::new();
+    for (name, cell) in cells.filter(|(name, _)| !name.is_empty()) {
+        if values.insert(name.clone(), cell.into()).is_some() {
+            return Err(format!("`{name}` is given twice"));
+        }
+    }
+    Ok(Step { place, values })
+}
+
+fn steps_by_row(table: &[Row]) -> Result<Vec<Step>, String> {
+    let Some((header, body)) = table.split_first() else { return Ok(Vec::new()) };
+    let read = |Row { line, cells }: &Row| {
+        if cells.len() > header.cells.len() {
+            return Err(format!("line {line}: there are more cells than the header has names"));
+        }
+        step(format!("line {line}"), header.cells.iter().cloned().zip(cells.iter().cloned()))
+    };
+    body.iter().filter(|row| row.cells != header.cells).map(read).collect()
+}
+
+fn steps_by_column(table: &[Row]) -> Result<Vec<Step>, String> {
+    let read = |column: usize| {
+        let cells = table
+            .iter()
+            .filter_map(|row| Some((row.cells[0].clone(), row.cells.get(column)?.clone())));
+        step(format!("step {}", column - 1), cells)
+    };
+    (1..table.iter().map(|row| row.cells.len()).max().unwrap_or(0)).map(read).collect()
+}
+
+impl Step {
+    /// The value of the input `name`, given whole or by its parts, such as `r.x` and `a[0]`.
+    pub fn input(&self, types: &Types, name: &str, ty: TypeId) -> Result<Value, String> {
+        let mut alike = self.values.iter().filter(|(key, _)| key.eq_ignore_ascii_case(name));
+        let only_alike = alike.next().filter(|_| alike.next().is_none()).map(|entry| entry.1);
+        if let Some(json) = self.values.get(name).or(only_alike) {
+            return value(types, ty, json)
+                .map_err(|cause| format!("{}: `{name}`: {cause}", self.place));
+        }
+        let Some(count) = types.arity(ty) else {
+            return Err(format!("{}: there is no value for `{name}`", self.place));
+        };
+        let part = |at| {
+            self.input(types, &format!("{name}{}", types.selector(ty, at)), types.part(ty, at))
+        };
+        Ok(Value::Compound((0..count).map(part).collect::<Result<_, _>>()?))
+    }
+}
+
+/// A signed numeral or a quotient of two.
+fn number(text: &str) -> Option<Rational> {
+    let signed = |text: &str| match text.trim().strip_prefix(['-', '\u{2212}']) {
+        Some(rest) => lustre::number(rest).map(|number| -number),
+        None => lustre::number(text.trim().strip_prefix('+').unwrap_or(text.trim())),
+    };
+    let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
+    Some(&signed(numerator)? / &signed(denominator).filter(|number| !number.is_zero())?)
+}
+
+/// The value of type `ty` that `json` gives.
+pub fn value(types: &Types, ty: TypeId, json: &Json) -> Result<Value, String> {
+    let wrong = || format!("expected a value of type `{}`, found {json}", types.show(ty));
+    if let Some(count) = types.arity(ty) {
+        let parsed = json.as_str().and_then(|text| serde_json::from_str::<Json>(text).ok());
+        let part = |at: usize| {
+            let found = match (parsed.as_ref().unwrap_or(json), types.get(ty)) {
+                (Json::Object(given), _) if given.len() != count => None,
+                (Json::Object(given), Type::Record { fields, .. }) => given.get(&fields[at].0),
+                (Json::Object(given), _) => given.get(&at.to_string()),
+                (Json::Array(given), Type::Tuple(_) | Type::Array(..)) if given.len() == count => {
+                    given.get(at)
+                }
+                _ => None,
+            };
+            value(types, types.part(ty, at), found.ok_or_else(wrong)?)
+        };
+        return Ok(Value::Compound((0..count).map(part).collect::<Result<_, _>>()?));
+    }
+    let text = json.as_str().map_or_else(|| json.to_string(), |text| text.trim().to_owned());
+    let found = match (types.get(ty), &text.to_ascii_lowercase()[..]) {
+        (Type::Bool, "true" | "t" | "1" | "yes" | "y") => Some(Value::Bool(true)),
+        (Type::Bool, "false" | "f" | "0" | "no" | "n") => Some(Value::Bool(false)),
+        (Type::Enum { values, .. }, _) => {
+            let alike: Vec<usize> =
+                (0..values.len()).filter(|&at| values[at].eq_ignore_ascii_case(&text)).collect();
+            let exact = values.iter().position(|value| *value == text);
+            exact.or(alike.first().copied().filter(|_| alike.len() == 1)).map(Value::integer)
+        }
+        _ => number(&text).map(Value::Number),
+    };
+    found.filter(|value| value.belongs_to(types, ty)).ok_or_else(wrong)
+}

@@ -1,0 +1,69 @@
+//! `lustrate simulate`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::check::Reading;
+use super::{Console, Exit, console, input};
+use crate::analysis::{Inputs, LoadError, Message, Model, Simulation};
+use crate::budget::Budget;
+use crate::report::{json, text};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    reading: Reading,
+    /// The inputs: CSV, Kind 2's JSON, or a trace that `check` saved
+    #[arg(required_unless_present = "steps")]
+    trace: Option<PathBuf>,
+    /// Run this many steps [default: as many as the trace has]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    steps: Option<u32>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
+    timeout: Option<Duration>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+    let (model, simulation) = match simulate(arguments, &console.budget(arguments.timeout)) {
+        Ok(outcome) => outcome,
+        Err(error) => {
+            let (message, exit) = input::report_failure(error, console);
+            if arguments.json {
+                console.print(&json::report(None, &[message], []));
+            }
+            return exit;
+        }
+    };
+    let mut messages = model.warnings();
+    if simulation.used_defaults {
+        messages
+            .push(Message::warning("free choices that are not inputs were taken as false or zero"));
+    }
+    console.note(&messages.iter().map(text::message).collect::<String>());
+    if arguments.json {
+        let violations = simulation.violations.iter().map(json::violation).collect();
+        let results = [("trace", json::execution(&simulation.trace)), ("violations", violations)];
+        console.print(&json::report(Some(model.dialect()), &messages, results));
+    } else {
+        console.print(&text::simulation(&simulation));
+    }
+    if simulation.violations.is_empty() { Exit::Holds } else { Exit::Refuted }
+}
+
+fn simulate(arguments: &Arguments, budget: &Budget) -> Result<(Model, Simulation), LoadError> {
+    let Arguments { reading, trace, .. } = arguments;
+    let model = input::load(&reading.file, &reading.include_dir, &reading.options(), budget)?;
+    let inputs = Inputs {
+        name: trace.as_ref().map_or("no trace".into(), |path| path.display().to_string()),
+        contents: trace.as_deref().map(input::read).transpose()?.unwrap_or_default(),
+        steps: arguments.steps.map(|steps| steps as usize),
+    };
+    let simulation = model.simulate(&inputs, budget)?;
+    Ok((model, simulation))
+}
