@@ -155,6 +155,7 @@ impl Observer for Log {
 
 impl Drop for Log {
     fn drop(&mut self) {
+        self.write(|_| {});
         if let Some(Script { path, file, .. }) = self.script.take() {
             let partial = path.with_extension("part");
             let written = file.and_then(|mut writer| writer.flush());

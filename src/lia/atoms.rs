@@ -5,11 +5,12 @@
 //! new bound implies a contiguous run of them.
 
 use super::delta::Delta;
+use super::equations::Equations;
 use super::integers::IntegerSearch;
 use super::simplex::{Side, Simplex};
 use super::tableau::Unknown;
 use crate::budget::{Budget, Stop};
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::sat::{self, FinalCheck, Lit, Theory, Trail, Var};
 use crate::term::{Linear, Rational};
 
@@ -35,6 +36,11 @@ pub struct Arithmetic {
     pub(super) bounds_propagated: usize,
     /// The δ of the last model.
     pub(super) delta: Rational,
+    /// The last model, if it is not the simplex's.
+    pub(super) found_point: Option<Map<Unknown, Rational>>,
+    /// The atoms that only branching uses.
+    pub(super) branches: Set<Var>,
+    pub(super) equations: Equations,
 }
 
 impl Arithmetic {
@@ -56,7 +62,7 @@ impl Arithmetic {
 
     /// An unknown equal to `form`, which has no constant and whose coefficients are coprime
     /// integers, the first of them positive.
-    pub fn unknown_for(&mut self, sat: &mut sat::Solver, form: Linear<Unknown>) -> Unknown {
+    fn unknown_for(&mut self, sat: &mut sat::Solver, form: Linear<Unknown>) -> Unknown {
         if let [(only, _)] = form.monomials() {
             return *only;
         }
@@ -87,11 +93,21 @@ impl Arithmetic {
         let real = -std::mem::take(&mut form.constant);
         let unknown = self.unknown_for(sat, form);
         let epsilon = if strict != flipped { Rational::MINUS_ONE } else { Rational::ZERO };
-        self.atom(sat, unknown, Delta { real, epsilon }).lit(!flipped)
+        let atom = self.atom(sat, unknown, Delta { real, epsilon });
+        self.branches.remove(&atom);
+        atom.lit(!flipped)
+    }
+
+    /// Has the search split on an integer whose value is fractional.
+    pub(super) fn branch(&mut self, sat: &mut sat::Solver, unknown: Unknown) {
+        let first_new = self.meanings.len();
+        let atom = self.atom(sat, unknown, self.simplex.value(unknown).clone());
+        self.branches.extend((atom.index() >= first_new).then_some(atom));
+        sat.demand_decision(atom);
     }
 
     /// The variable for `unknown <= limit`.
-    pub(super) fn atom(&mut self, sat: &mut sat::Solver, unknown: Unknown, limit: Delta) -> Var {
+    fn atom(&mut self, sat: &mut sat::Solver, unknown: Unknown, limit: Delta) -> Var {
         let limit = if self.simplex.is_integer(unknown) { limit.floor().into() } else { limit };
         let atoms = &mut self.atoms[unknown.index()];
         let position = match atoms.binary_search_by(|atom| atom.0.cmp(&limit)) {
@@ -116,8 +132,19 @@ impl Arithmetic {
 
     /// The value of an unknown in the last model. One outside the domain may have any value.
     pub fn value(&self, unknown: Unknown) -> Rational {
+        if let Some(point) = &self.found_point {
+            return point.get(&unknown).cloned().unwrap_or_default();
+        }
         let value = self.simplex.value(unknown).at(&self.delta);
         if self.simplex.is_integer(unknown) { value.floor() } else { value }
+    }
+
+    /// The same for any unknown of the domain, slacks included.
+    pub(super) fn model_value(&mut self, unknown: Unknown) -> Rational {
+        match self.found_point {
+            Some(_) => self.simplex.form(unknown).evaluate(|key| self.value(key)),
+            None => self.simplex.refreshed_value(unknown).at(&self.delta),
+        }
     }
 
     /// The number of pivots so far.
@@ -127,7 +154,7 @@ impl Arithmetic {
 
     /// The bound that a literal asserts, if it is an atom's.
     #[inline]
-    fn bound_of(&self, literal: Lit) -> Option<(Unknown, Side, Delta)> {
+    pub(super) fn bound_of(&self, literal: Lit) -> Option<(Unknown, Side, Delta)> {
         let (unknown, limit) = self.meanings.get(literal.var().index())?.as_ref()?;
         let mut value = limit.clone();
         if literal.is_positive() {
@@ -176,6 +203,8 @@ impl Arithmetic {
                     }
                     self.simplex.work += work;
                 }
+            } else {
+                self.equations.take_in(self.seen, literal);
             }
             self.seen += 1;
         }
@@ -206,6 +235,7 @@ impl Theory for Arithmetic {
 
     fn backtrack(&mut self, length: usize) {
         self.seen = self.seen.min(length);
+        self.equations.backtrack(length);
         let count = self.bound_positions.partition_point(|&position| (position as usize) < length);
         self.bound_positions.truncate(count);
         self.bounds_propagated = self.bounds_propagated.min(count);
@@ -225,9 +255,13 @@ impl Theory for Arithmetic {
     }
 
     fn final_check(&mut self, sat: &mut sat::Solver, budget: &Budget) -> Result<FinalCheck, Stop> {
+        self.found_point = None;
         let outcome = self.check_integers(sat, budget)?;
         if matches!(outcome, FinalCheck::Consistent) {
             self.delta = self.simplex.concrete_delta();
+            if self.split_equations(sat) {
+                return Ok(FinalCheck::Continue);
+            }
         }
         Ok(outcome)
     }

@@ -1,37 +1,33 @@
 //! From a real solution to an integer one, or to a reason why there is none.
 //!
 //! Cheap steps come first: patching, the GCD test and branching on one unknown settle nearly every
-//! query of a model checker. When they do not, the equalities are solved and the bounds tightened
-//! (Griggio, JSAT 2012), a unit cube is sought (Bromberger and Weidenbach, IJCAR 2016), and
-//! branches alternate with Gomory cuts and cuts from proofs (Dillig, Dillig and Aiken, CAV 2009).
+//! query of a model checker. Branching alone need not end, so after a few rounds it takes turns
+//! with the search in `complete`, which gets up to two thirds of the work.
 //!
-//! Only unknowns in the query's domain need whole values. Nothing bounds the number of rounds but
-//! the budget.
+//! Only unknowns in the query's domain need whole values.
 
 use super::Arithmetic;
 use super::delta::Delta;
-use super::lattice::{Lattice, Obstacle};
-use super::simplex::{Side, Simplex};
+use super::simplex::Side;
 use super::tableau::Unknown;
 use crate::budget::{Budget, Stop};
-use crate::collections::Map;
 use crate::random::Random;
 use crate::sat::{self, FinalCheck, Lit};
-use crate::term::{Linear, Rational};
+use crate::term::Rational;
 
-/// Rounds of one query in which plain branching is the only step.
+/// Rounds of one query in which branching is the only step.
 const PLAIN_ROUNDS: u64 = 4;
-/// Cuts with longer coefficients slow every later pivot more than they help.
-pub(super) const LONGEST_CUT_COEFFICIENT_BITS: u64 = 24;
+/// The allowance of the complete search, which doubles whenever it runs out.
+const FIRST_COMPLETE_WORK: u64 = 500_000;
 
 /// How far the current query has gone.
 #[derive(Default)]
 pub struct IntegerSearch {
     query: u64,
     rounds: u64,
-    /// Lattice reasoning waits until this much work is spent, which keeps it to a share of all.
-    next_lattice_at: u64,
-    next_cube_round: u64,
+    /// The complete search waits until this much work is spent.
+    next_complete_at: u64,
+    complete_failures: u32,
 }
 
 impl Arithmetic {
@@ -56,24 +52,20 @@ impl Arithmetic {
             self.integer_search = IntegerSearch { query, ..IntegerSearch::default() };
         }
         self.integer_search.rounds += 1;
-        let round = self.integer_search.rounds;
-        let mut random = Random::new(round);
-        if round > PLAIN_ROUNDS && budget.spent() >= self.integer_search.next_lattice_at {
-            let before = budget.spent();
-            let outcome = self.reason_on_lattice(sat, random.chance(50), budget)?;
-            self.integer_search.next_lattice_at = budget.spent() + (budget.spent() - before) / 2;
-            if let Some(outcome) = outcome {
-                return Ok(outcome);
+        let IntegerSearch { rounds, next_complete_at, complete_failures, .. } = self.integer_search;
+        let before = budget.spent();
+        if rounds > PLAIN_ROUNDS && before >= next_complete_at {
+            let work = FIRST_COMPLETE_WORK << complete_failures.min(40);
+            let outcome = budget.limited(work, || self.search_completely(sat, budget))?;
+            self.integer_search.next_complete_at = budget.spent() + (budget.spent() - before) / 2;
+            match outcome {
+                Some(outcome) => return Ok(outcome),
+                None => self.integer_search.complete_failures += 1,
             }
         }
-        let chosen = self.branching_unknown(&fractional, &mut random);
-        if round > PLAIN_ROUNDS
-            && random.chance(30)
-            && let Some((premises, cut)) = self.gomory_cut(chosen)
-        {
-            return Ok(self.add_cut(sat, premises, cut));
-        }
-        Ok(self.branch(sat, Linear::from_key(chosen)))
+        let chosen = self.branching_unknown(&fractional, &mut Random::new(rounds));
+        self.branch(sat, chosen);
+        Ok(FinalCheck::Continue)
     }
 
     fn fractional_unknowns(&mut self, sat: &sat::Solver) -> Vec<Unknown> {
@@ -149,171 +141,5 @@ impl Arithmetic {
             }
         }
         (!(&fixed_part / &gcd).is_integer()).then_some(reasons)
-    }
-
-    /// Has the search split on an integer `form` whose value is fractional.
-    fn branch(&mut self, sat: &mut sat::Solver, mut form: Linear<Unknown>) -> FinalCheck {
-        form.constant -= &self.simplex.evaluate(&form).floor();
-        let literal = self.literal(sat, form, false);
-        sat.demand_decision(literal.var());
-        FinalCheck::Continue
-    }
-
-    /// Learns that `premises` imply `cut <= 0`, which the current values violate.
-    fn add_cut(
-        &mut self,
-        sat: &mut sat::Solver,
-        mut premises: Vec<Lit>,
-        cut: Linear<Unknown>,
-    ) -> FinalCheck {
-        if !cut.is_constant() {
-            let literal = self.literal(sat, cut, false);
-            if !sat.trail().is_false(literal) {
-                sat.demand_decision(literal.var());
-                sat.add_lemma(&premises, literal);
-                return FinalCheck::Continue;
-            }
-            premises.push(!literal);
-        }
-        FinalCheck::Conflict(premises)
-    }
-
-    /// Solves the equalities over the integers, and takes the first step that this allows.
-    fn reason_on_lattice(
-        &mut self,
-        sat: &mut sat::Solver,
-        may_branch: bool,
-        budget: &Budget,
-    ) -> Result<Option<FinalCheck>, Stop> {
-        let mut bounded: Vec<Unknown> = self.simplex.bounds().iter().map(|b| b.unknown).collect();
-        bounded.sort_unstable();
-        bounded.dedup();
-        let mut lattice = Lattice::default();
-        let mut inequalities = Vec::new();
-        for unknown in bounded {
-            let Some(reasons) = self.simplex.fixed_by(unknown) else {
-                inequalities.push(unknown);
-                continue;
-            };
-            if let Some(obstacle) = lattice.fix(&self.simplex, unknown, &reasons, budget)? {
-                return Ok(Some(FinalCheck::Conflict(obstacle.reasons)));
-            }
-        }
-        let mut reduced = Vec::new();
-        for &unknown in &inequalities {
-            let (form, solved) = lattice.reduce(&self.simplex, unknown, budget)?;
-            if let Some((side, cut)) = self.tightened_bound(&lattice, unknown, &form) {
-                let mut premises = lattice.reasons(solved);
-                premises.extend(self.simplex.bound(unknown, side).map(|bound| bound.reason));
-                return Ok(Some(self.add_cut(sat, premises, cut)));
-            }
-            reduced.push((unknown, form));
-        }
-        if self.integer_search.rounds >= self.integer_search.next_cube_round {
-            self.integer_search.next_cube_round = self.integer_search.rounds * 5 / 4 + 4;
-            if self.find_unit_cube(&lattice, &reduced, budget)? {
-                return Ok(Some(FinalCheck::Consistent));
-            }
-        }
-        if !may_branch {
-            return Ok(None);
-        }
-        // The bounds that define this vertex, read as equalities, have no integer solution.
-        for unknown in inequalities {
-            let value = self.simplex.value(unknown);
-            let is_met =
-                |&side: &Side| self.simplex.bound(unknown, side).is_some_and(|b| b.value == *value);
-            if value.epsilon.is_zero()
-                && Side::BOTH.iter().any(is_met)
-                && let Some(Obstacle { form, .. }) =
-                    lattice.fix(&self.simplex, unknown, &[], budget)?
-            {
-                let is_small =
-                    form.monomials().iter().all(|m| m.1.bits() <= LONGEST_CUT_COEFFICIENT_BITS);
-                return Ok(is_small.then(|| self.branch(sat, form)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Under the equalities, `unknown` is `form`, which moves in steps of its GCD. If a bound lies
-    /// between two steps and the value is past the last one, gives that side and the cut.
-    fn tightened_bound(
-        &self,
-        lattice: &Lattice,
-        unknown: Unknown,
-        form: &Linear<Unknown>,
-    ) -> Option<(Side, Linear<Unknown>)> {
-        if form.is_constant() || !form.keys().all(|parameter| lattice.is_integer(parameter)) {
-            return None;
-        }
-        let step = form.content();
-        Side::BOTH.into_iter().find_map(|side| {
-            let bound = &self.simplex.bound(unknown, side)?.value;
-            let steps = bound.minus(&form.constant.clone().into()).times(&step.reciprocal());
-            let mut limit = form.constant.clone();
-            limit.add_product(
-                &step,
-                &if side == Side::Lower { steps.ceil() } else { steps.floor() },
-            );
-            side.exceeds(self.simplex.value(unknown), &limit.clone().into()).then(|| {
-                let mut cut = self.simplex.form(unknown);
-                cut.constant = -limit;
-                (side, if side == Side::Lower { cut.scaled(&Rational::MINUS_ONE) } else { cut })
-            })
-        })
-    }
-
-    /// Looks for a point of the lattice's space so far inside the bounds that rounding it is safe,
-    /// and adopts the rounded point.
-    fn find_unit_cube(
-        &mut self,
-        lattice: &Lattice,
-        reduced: &[(Unknown, Linear<Unknown>)],
-        budget: &Budget,
-    ) -> Result<bool, Stop> {
-        let half = Rational::from(2).reciprocal();
-        let mut shrunk = Simplex::default();
-        let parameters: Vec<Unknown> =
-            (0..lattice.len()).map(|_| shrunk.add_unknown(false)).collect();
-        for (unknown, form) in reduced.iter().filter(|(_, form)| !form.is_constant()) {
-            let mut margin = Rational::ZERO;
-            for (_, coefficient) in form.monomials().iter().filter(|m| lattice.is_integer(m.0)) {
-                margin.add_product(&half, &coefficient.abs());
-            }
-            // Rounding gives an integer, so anything strictly within one unit of the bound will do.
-            let margin = match self.simplex.is_integer(*unknown) {
-                true => Delta { real: &margin - &Rational::ONE, epsilon: Rational::ONE },
-                false => margin.into(),
-            };
-            let slack =
-                shrunk.add_slack(Linear::new(form.monomials().to_vec(), Rational::ZERO), false);
-            for (side, inwards) in
-                [(Side::Lower, Rational::ONE), (Side::Upper, Rational::MINUS_ONE)]
-            {
-                if let Some(bound) = self.simplex.bound(*unknown, side) {
-                    let mut limit = bound.value.minus(&form.constant.clone().into());
-                    limit.add_product(&inwards, &margin);
-                    if !shrunk.assert_bound(slack, side, limit, bound.reason) {
-                        return Ok(false);
-                    }
-                }
-            }
-        }
-        if !shrunk.check(budget)? {
-            return Ok(false);
-        }
-        let delta = shrunk.concrete_delta();
-        let rounded = |&parameter: &Unknown| {
-            let value = shrunk.value(parameter).at(&delta);
-            if lattice.is_integer(parameter) { (&value + &half).floor() } else { value }
-        };
-        let mut point: Map<Unknown, Delta> =
-            lattice.point(parameters.iter().map(rounded).collect());
-        for &unknown in &self.integers {
-            point.entry(unknown).or_insert_with(|| self.simplex.value(unknown).floor().into());
-        }
-        self.simplex.adopt(point);
-        Ok(true)
     }
 }

@@ -8,7 +8,6 @@
 //! Parameters are numbered as `Unknown`s of their own. A replacement mentions only parameters that
 //! were not yet replaced when it was made.
 
-use super::delta::Delta;
 use super::simplex::Simplex;
 use super::tableau::Unknown;
 use crate::budget::{Budget, Stop};
@@ -37,14 +36,6 @@ struct Parameter {
     integer_form: Option<Linear<Unknown>>,
 }
 
-/// Why equalities have no integer solution.
-pub struct Obstacle {
-    /// An integer form to which they give a fractional value.
-    pub form: Linear<Unknown>,
-    /// The reasons of the equalities involved.
-    pub reasons: Vec<Lit>,
-}
-
 #[derive(Default)]
 pub struct Lattice {
     parameters: Vec<Parameter>,
@@ -60,6 +51,12 @@ impl Lattice {
 
     pub fn is_integer(&self, parameter: Unknown) -> bool {
         self.parameters[parameter.index()].integer_form.is_some()
+    }
+
+    /// The current value of an integer parameter, if it is whole.
+    pub fn whole_value(&self, simplex: &Simplex, parameter: Unknown) -> Option<Rational> {
+        let value = simplex.evaluate(self.parameters[parameter.index()].integer_form.as_ref()?);
+        value.is_integer().then_some(value.real)
     }
 
     /// `unknown` as a form of free parameters, and the fixed ones that went into its constant.
@@ -93,14 +90,15 @@ impl Lattice {
         Ok((form, used))
     }
 
-    /// Adds the equality of `unknown` with its current value.
+    /// Adds the equality of `unknown` with its current value. Gives the reasons of equalities that
+    /// have no integer solution, if it finds any.
     pub fn fix(
         &mut self,
         simplex: &Simplex,
         unknown: Unknown,
         reasons: &[Lit],
         budget: &Budget,
-    ) -> Result<Option<Obstacle>, Stop> {
+    ) -> Result<Option<Vec<Lit>>, Stop> {
         let (mut form, uses) = self.reduce(simplex, unknown, budget)?;
         let target = &simplex.value(unknown).real - &std::mem::take(&mut form.constant);
         let fixed = |value| Status::Fixed { value, reasons: reasons.to_vec(), uses };
@@ -119,10 +117,7 @@ impl Lattice {
         let value = &target / coefficient;
         let is_whole = value.is_integer();
         self.parameters[last.index()].status = fixed(value);
-        Ok((!is_whole).then(|| Obstacle {
-            form: self.parameters[last.index()].integer_form.clone().unwrap_or_default(),
-            reasons: self.reasons(vec![*last]),
-        }))
+        Ok((!is_whole).then(|| self.reasons(vec![*last])))
     }
 
     /// The reasons of the equalities that fixed these parameters.
@@ -140,7 +135,7 @@ impl Lattice {
     }
 
     /// The values of the original unknowns, given a value at each free parameter's position.
-    pub fn point(&self, mut values: Vec<Rational>) -> Map<Unknown, Delta> {
+    pub fn point(&self, mut values: Vec<Rational>) -> Map<Unknown, Rational> {
         for (slot, parameter) in values.iter_mut().zip(&self.parameters) {
             if let Status::Fixed { value, .. } = &parameter.status {
                 *slot = value.clone();
@@ -153,7 +148,7 @@ impl Lattice {
         }
         self.of_original
             .iter()
-            .map(|(&original, p)| (original, values[p.index()].clone().into()))
+            .map(|(&original, p)| (original, values[p.index()].clone()))
             .collect()
     }
 

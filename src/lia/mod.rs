@@ -4,10 +4,13 @@
 //! them, and `integers` closes the gap to an integer solution.
 
 mod atoms;
+mod basis;
+mod complete;
 mod delta;
-mod gomory;
+mod equations;
 mod integers;
 mod lattice;
+mod polytope;
 mod row_bounds;
 mod simplex;
 mod tableau;

@@ -237,20 +237,6 @@ impl Simplex {
         }
     }
 
-    /// Gives the unknowns that are not slacks these values, which must satisfy every bound and
-    /// make every integer whole.
-    pub fn adopt(&mut self, values: impl IntoIterator<Item = (Unknown, Delta)>) {
-        for (unknown, value) in values {
-            self.states[unknown.index()].value = value;
-        }
-        for index in 0..self.states.len() {
-            if self.states[index].is_slack && !self.states[index].is_dormant {
-                self.states[index].value = self.evaluate(&self.definitions[index]);
-            }
-        }
-        self.work += self.states.len() as u64;
-    }
-
     /// Finds values within all bounds. Returns false if there are none.
     pub fn check(&mut self, budget: &Budget) -> Result<bool, Stop> {
         for round in 0.. {

@@ -1,7 +1,7 @@
 //! Incremental CDCL search with assumptions, and the interface that theories implement.
 //!
-//! The search follows MiniSat (Eén and Sörensson, SAT 2003), with glue-based clause deletion and
-//! restarts (Audemard and Simon, IJCAI 2009). Each query is confined to its *domain*, the cone of
+//! The search follows MiniSat (Eén and Sörensson, SAT 2003), with glue-based clause deletion
+//! (Audemard and Simon, IJCAI 2009). Each query is confined to its *domain*, the cone of
 //! what is asserted and assumed, as in GipSAT (Su, Yang, Ci, Li, Bu and Huang, 2025); see `domain`.
 //!
 //! After a satisfiable query the assignment stays in place until the next change.
@@ -136,23 +136,6 @@ impl Solver {
             _ => drop(self.attach(&clause, None)),
         }
         self.conflict = clause;
-    }
-
-    /// During a final check: learns that the true `premises` imply `conclusion`, which is
-    /// unassigned and in the domain, and assigns it.
-    pub fn add_lemma(&mut self, premises: &[Lit], conclusion: Lit) {
-        let mut clause: Vec<Lit> = premises.iter().map(|&premise| !premise).collect();
-        clause.sort_unstable_by_key(|&l| (std::cmp::Reverse(self.trail.level_of(l.var())), l));
-        clause.dedup();
-        clause.insert(0, conclusion);
-        self.trail.log(clause.iter().copied(), false);
-        match clause.len() {
-            1 => self.trail.imply(conclusion, &[]),
-            length => {
-                let reason = self.attach(&clause, Some(length as u32));
-                self.trail.assign(conclusion, reason);
-            }
-        }
     }
 
     /// Stores a clause of two or more literals and watches its first two. A learnt clause has a

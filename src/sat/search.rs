@@ -8,7 +8,7 @@ use crate::budget::{Budget, Stop};
 
 /// Conflicts in one query after which variables are ordered exactly.
 const CONFLICTS_BEFORE_HEAP: u64 = 50;
-const LEAST_RESTART_INTERVAL: u64 = 50;
+const RESTART_UNIT: u64 = 100;
 
 /// The answer to a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,28 +19,21 @@ pub enum Answer {
     Unsat,
 }
 
-/// Restarts when recent clauses are worse than the query's average.
-#[derive(Default)]
+/// Restarts after the intervals of Luby, Sinclair and Zuckerman (1993), by Knuth's doubling pair.
 struct Restarts {
     conflicts: u64,
     last: u64,
-    recent_glue: f64,
-    average_glue: f64,
+    pair: (u64, u64),
 }
 
 impl Restarts {
-    fn record(&mut self, glue: u32) {
-        self.conflicts += 1;
-        let (glue, count) = (f64::from(glue), self.conflicts as f64);
-        self.recent_glue += (glue - self.recent_glue) / count.min(32.0);
-        self.average_glue += (glue - self.average_glue) / count.min(8192.0);
-    }
-
     fn take_due(&mut self) -> bool {
-        let due = self.conflicts >= self.last + LEAST_RESTART_INTERVAL
-            && self.recent_glue > 1.1 * self.average_glue;
+        let (count, interval) = self.pair;
+        let due = self.conflicts >= self.last + RESTART_UNIT * interval;
         if due {
             self.last = self.conflicts;
+            let is_peak = 1 << count.trailing_zeros() == interval;
+            self.pair = if is_peak { (count + 1, 1) } else { (count, 2 * interval) };
         }
         due
     }
@@ -76,7 +69,7 @@ impl Solver {
         mut work: u64,
     ) -> Result<Answer, Stop> {
         let assumption_levels = assumptions.len() as u32;
-        let mut restarts = Restarts::default();
+        let mut restarts = Restarts { conflicts: 0, last: 0, pair: (1, 1) };
         loop {
             budget.spend(std::mem::take(&mut work))?;
             let assumed = self.trail.level() >= assumption_levels;
@@ -190,7 +183,7 @@ impl Solver {
         self.trail.assign(learnt[0], reason);
         self.analysis.learnt = learnt;
         self.order.decay();
-        restarts.record(glue);
+        restarts.conflicts += 1;
         if restarts.conflicts == CONFLICTS_BEFORE_HEAP {
             self.order.switch_to_heap();
         }

@@ -9,7 +9,7 @@ pub enum FinalCheck {
     Consistent,
     /// These true literals cannot all hold.
     Conflict(Vec<Lit>),
-    /// The theory added a lemma or a variable to decide, so the search goes on.
+    /// The theory added a variable to decide, so the search goes on.
     Continue,
 }
 

@@ -205,7 +205,9 @@ impl Encoding {
             Op::Compare(_) => {
                 let form = self.form(terms, &atom_form(terms, node));
                 let sides = self.equality(form);
-                sides.iter().for_each(|side| self.sat.set_decided(side.var()));
+                self.theories.arithmetic.add_equation(gate.var(), sides);
+                self.share_equations(terms, Some((node, gate)));
+
                 sides.into_iter().collect()
             }
             _ => (0..terms.args(node).len())
@@ -245,6 +247,7 @@ impl Encoding {
                 excess.constant -= &Rational::ONE;
                 self.define_bound(anchor, excess, true);
             }
+            Op::Apply(_) => self.share_equations(terms, None),
             Op::Quotient => {
                 let definition = nonlinear::quotient_definition(terms, term);
                 self.add_lemma(terms, anchor, definition);

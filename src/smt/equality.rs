@@ -1,6 +1,6 @@
 //! The theory of equality over opaque sorts, and its pairing with arithmetic.
 //!
-//! The two theories share no term: where a function takes or gives a number or a word,
+//! The two theories exchange only literals. Where a function takes or gives a number or a word,
 //! `abstraction` relates them by lemmas.
 
 use smallvec::SmallVec;

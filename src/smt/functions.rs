@@ -14,6 +14,10 @@ pub struct Symbols {
     functions: Map<Function, NodeId>,
     partial_applications: Map<Shape, NodeId>,
     booleans: Map<Lit, NodeId>,
+    numbers: Map<Term, NodeId>,
+    /// Equations between numbers that the graph has not been given, each with its gate.
+    equations: Vec<(Term, Lit)>,
+    has_numeric_functions: bool,
     /// The value of each constant, and a number above them all.
     constants: Map<NodeId, Rational>,
     above_constants: Rational,
@@ -127,6 +131,32 @@ impl Encoding {
         };
         if shape != Shape::Leaf {
             self.theories.equality.add_boolean(shape, gate, self.sat.trail());
+        }
+    }
+
+    /// Notes an equation, or an application that gives a number. Once there is such an
+    /// application, the graph gets every `x = y` and `x = 3`: problems with functions are full of
+    /// them, and the simplex finds their transitivity only through conflicts.
+    pub(super) fn share_equations(&mut self, terms: &mut TermStore, equation: Option<(Term, Lit)>) {
+        let Symbols { numbers, equations, has_numeric_functions, .. } = &mut self.symbols;
+        equations.extend(equation);
+        *has_numeric_functions |= equation.is_none();
+        while *has_numeric_functions && let Some((atom, gate)) = equations.pop() {
+            let (left, bound) = (terms.args(atom)[0], terms.numbers(atom)[0].clone());
+            let sides = match terms.linear(left).monomials() {
+                [_] => [left, terms.number(terms.sort(left), bound)],
+                [(a, c), (b, d)] if bound.is_zero() && (c + d).is_zero() => [*a, *b],
+                _ => continue,
+            };
+            let equality = &mut self.theories.equality;
+            let [a, b] = sides.map(|side| {
+                let (key, shape) = match terms.as_constant(side) {
+                    Some(value) => (terms.number(Sort::Real, value.clone()), Shape::Constant),
+                    None => (side, Shape::Leaf),
+                };
+                *numbers.entry(key).or_insert_with(|| equality.add(shape))
+            });
+            equality.add_boolean(Shape::Equal(a, b), gate, self.sat.trail());
         }
     }
 

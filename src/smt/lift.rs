@@ -4,6 +4,7 @@
 //! Jin, SAT 2009). Sums of several if-then-elses can make the result exponential, so an attempt
 //! that meets too many different sums is given up, and the comparison stays as it is.
 
+use super::outcomes::Outcomes;
 use crate::collections::{Map, Set};
 use crate::term::{Op, Rational, Term, TermStore};
 
@@ -20,6 +21,7 @@ pub struct Lifter {
     known_sums: Set<Term>,
     /// Left sides on which an attempt was given up.
     hopeless: Set<Term>,
+    outcomes: Outcomes,
     work: u64,
 }
 
@@ -41,9 +43,12 @@ impl Lifter {
     }
 
     /// The result for a comparison or a constant, if it needs no more splitting.
-    fn finished(&self, terms: &TermStore, formula: Term) -> Option<Term> {
+    fn finished(&mut self, terms: &TermStore, formula: Term) -> Option<Term> {
         if let Some(result) = self.lifted.get(&formula.positive()) {
             return Some(result.negated_if(formula.is_negated()));
+        }
+        if let Some(truth) = self.outcomes.decide(terms, formula) {
+            return Some(truth.into());
         }
         let splittable =
             |&left: &Term| newest_choice(terms, left).is_some() && !self.hopeless.contains(&left);

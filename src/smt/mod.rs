@@ -14,6 +14,7 @@ mod functions;
 mod lift;
 mod nonlinear;
 mod observer;
+mod outcomes;
 mod refutation;
 #[cfg(test)]
 mod tests;

@@ -112,8 +112,16 @@ impl Transcript {
         let mut list = |items: &[Term]| {
             items.iter().map(|&item| self.literal(terms, item)).collect::<Vec<_>>().join(" ")
         };
-        let mut line = format!("(check-sat-assuming ({}))", list(query.assumptions));
-        if let Some(clause) = query.clause {
+        // Some solvers accept no constant among the assumptions.
+        let open: Vec<Term> =
+            query.assumptions.iter().copied().filter(|a| a.as_bool().is_none()).collect();
+        let clause = if query.assumptions.contains(&Term::FALSE) {
+            Some(&[Term::FALSE][..])
+        } else {
+            query.clause
+        };
+        let mut line = format!("(check-sat-assuming ({}))", list(&open));
+        if let Some(clause) = clause {
             line = format!("(push 1) (assert (or false {})) {line} (pop 1)", list(clause));
         }
         self.text

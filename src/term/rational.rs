@@ -12,7 +12,7 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive};
+use num_traits::{FromPrimitive, Signed, ToPrimitive};
 
 const UNIT: NonZeroI64 = NonZeroI64::new(1).unwrap();
 
@@ -94,6 +94,19 @@ impl Rational {
             Small(n, UNIT) => Some(n),
             _ => None,
         }
+    }
+
+    /// The nearest float, for heuristics.
+    pub(crate) fn to_f64(&self) -> f64 {
+        match &self.0 {
+            Small(n, d) => *n as f64 / d.get() as f64,
+            Big(big) => big.to_f64().unwrap_or(f64::INFINITY),
+        }
+    }
+
+    /// The integer nearest to `value`, or 0 if that is not finite.
+    pub(crate) fn nearest_integer(value: f64) -> Rational {
+        BigInt::from_f64(value.round()).unwrap_or_default().into()
     }
 
     /// The numerator in lowest terms; it carries the sign.
