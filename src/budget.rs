@@ -95,6 +95,17 @@ impl Budget {
         Budget { deadline: self.deadline.map(part), ..self.fork(None) }
     }
 
+    /// The work left under the limit in force, if there is one.
+    pub(crate) fn remaining_work(&self) -> Option<u64> {
+        let limit = self.work_limit.get();
+        (limit != u64::MAX).then(|| limit.saturating_sub(self.spent()))
+    }
+
+    /// Gives up the work left under the limit in force, and returns the stop that says so.
+    pub(crate) fn exhaust(&self) -> Stop {
+        self.spend(self.remaining_work().unwrap_or(0)).err().unwrap_or(Stop::Exhausted)
+    }
+
     /// The work spent so far.
     pub fn spent(&self) -> u64 {
         self.spent.get()

@@ -21,6 +21,8 @@ mod interp;
 
 mod system;
 
+mod ltl;
+
 mod lustre;
 mod smtlib;
 
@@ -33,8 +35,8 @@ mod report;
 mod cli;
 
 pub use analysis::{
-    CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model, NodeTrace,
-    Point, Property, Simulation, Stream, Value, Verdict, Violation,
+    Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
+    NodeTrace, Point, Property, Simulation, Stream, Value, Verdict, Violation,
 };
 pub use budget::{Budget, Interrupter, Stop};
 #[doc(hidden)]

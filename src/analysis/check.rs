@@ -7,6 +7,7 @@
 use std::time::Instant;
 
 use super::execution::Tree;
+use super::liveness::Question;
 use super::replay::{Replay, stop_of};
 use super::{Finding, Model, Property, Verdict};
 use crate::budget::{Budget, Stop};
@@ -47,6 +48,16 @@ impl Default for CheckOptions {
             smooth: false,
             trace_callees: true,
             watch: None,
+        }
+    }
+}
+
+impl CheckOptions {
+    fn for_engines(&self) -> mc::Options {
+        mc::Options {
+            engines: self.engines.clone(),
+            jobs: self.jobs.max(1),
+            watch: self.watch.clone(),
         }
     }
 }
@@ -160,7 +171,13 @@ impl Checker<'_> {
                 .collect();
             callees.sort_unstable();
             callees.dedup();
-            if callees.is_empty() && self.run(tree, &abstracted, &mut analysis.results, budget) {
+            let results = &mut analysis.results;
+            // Safety goes first, because liveness can use what it proves.
+            let for_safety = &budget.share(1 + tree.node(0).temporal.len());
+            if callees.is_empty()
+                && (self.run(tree, &abstracted, results, for_safety)
+                    || self.run_liveness(tree, &abstracted, results, budget))
+            {
                 callees = nearest_refinable(tree);
             }
             if callees.is_empty() {
@@ -222,14 +239,14 @@ impl Checker<'_> {
         }
     }
 
-    /// The checks that have no verdict yet. Each gets an entry in `results`.
-    fn open_checks(
+    /// The checks to decide. Each gets an entry in `results`.
+    fn selected_checks(
         &self,
         tree: Tree,
         abstracted: &[String],
         results: &mut Map<Key, Property>,
-    ) -> (Vec<Site>, Vec<Key>) {
-        let (mut open, mut counts) = ((Vec::new(), Vec::new()), Map::<Key, usize>::default());
+    ) -> Vec<(Site, Key)> {
+        let (mut selected, mut counts) = (Vec::new(), Map::<Key, usize>::default());
         for instance in 0..tree.instances.len() {
             let checks = tree.node(instance).checks.iter().enumerate();
             for (position, check) in
@@ -246,27 +263,88 @@ impl Checker<'_> {
                     ordinal: *counts.entry(key.clone()).and_modify(|n| *n += 1).or_default(),
                     ..key
                 };
-                let property = results.entry(key.clone()).or_insert_with(|| Property {
-                    name: check.name.clone(),
-                    kind: check.kind,
-                    position: tree.sources.position(check.span),
-                    node: tree.node(0).name.clone(),
-                    instance: tree.path(instance),
-                    verdict: Verdict::Unknown(Stop::Timeout),
-                    engine: None,
-                    depth: 0,
-                    time: self.started.elapsed(),
-                    abstracted: Vec::new(),
-                    trace: None,
-                });
-                if matches!(property.verdict, Verdict::Unknown(_)) {
-                    property.abstracted = abstracted.to_vec();
-                    open.0.push((instance, position));
-                    open.1.push(key);
-                }
+                self.enter(tree, (instance, &check.name), &key, abstracted, results);
+                selected.push(((instance, position), key));
             }
         }
-        open
+        selected
+    }
+
+    /// The entry of a property, which is made if it is new.
+    fn enter<'r>(
+        &self,
+        tree: Tree,
+        (instance, name): (usize, &str),
+        key: &Key,
+        abstracted: &[String],
+        results: &'r mut Map<Key, Property>,
+    ) -> &'r mut Property {
+        let property = results.entry(key.clone()).or_insert_with(|| Property {
+            name: name.to_owned(),
+            kind: key.kind,
+            position: tree.sources.position(key.span),
+            node: tree.node(0).name.clone(),
+            instance: tree.path(instance),
+            verdict: Verdict::Unknown(Stop::Timeout),
+            engine: None,
+            depth: 0,
+            time: self.started.elapsed(),
+            abstracted: Vec::new(),
+            trace: None,
+            argument: None,
+        });
+        if matches!(property.verdict, Verdict::Unknown(_)) {
+            property.abstracted = abstracted.to_vec();
+        }
+        property
+    }
+
+    /// Works on each undecided liveness property, and says whether a contract has to be refined.
+    fn run_liveness(
+        &mut self,
+        tree: Tree,
+        abstracted: &[String],
+        results: &mut Map<Key, Property>,
+        budget: &Budget,
+    ) -> bool {
+        let temporal = &tree.node(0).temporal;
+        if temporal.is_empty() {
+            return false;
+        }
+        let checks = self.selected_checks(tree, abstracted, results).into_iter();
+        let invariants: &Vec<Site> = &checks
+            .filter(|(_, key)| results[key].verdict == Verdict::Valid)
+            .map(|check| check.0)
+            .collect();
+        let (options, trace_callees) = (&self.options.for_engines(), self.options.trace_callees);
+        let (mut must_refine, mut is_vacuous) = (false, false);
+        for (left, temporal) in (1..=temporal.len()).rev().zip(temporal) {
+            let key = Key {
+                calls: Vec::new(),
+                span: temporal.span,
+                kind: CheckKind::Liveness,
+                ordinal: 0,
+            };
+            let property = self.enter(tree, (0, &temporal.name), &key, abstracted, results);
+            if !matches!(property.verdict, Verdict::Unknown(_)) {
+                continue;
+            }
+            let mut answered = property.clone();
+            let question = Question { tree, temporal, invariants, options, trace_callees };
+            is_vacuous |= question.answer(&mut answered, &budget.share(left));
+            if answered.verdict == Verdict::Falsifiable && refinable(tree).next().is_some() {
+                must_refine = true;
+                continue;
+            }
+            *property = Property { time: self.started.elapsed(), ..answered };
+            if !matches!(property.verdict, Verdict::Unknown(_)) {
+                (self.observer)(Finding::Decided(property));
+            }
+        }
+        if is_vacuous {
+            (self.observer)(Finding::NoFairRun { node: &tree.node(0).name });
+        }
+        must_refine
     }
 
     /// Runs the engines once, and says whether a contract has to be refined.
@@ -277,7 +355,9 @@ impl Checker<'_> {
         results: &mut Map<Key, Property>,
         budget: &Budget,
     ) -> bool {
-        let (sites, keys) = self.open_checks(tree, abstracted, results);
+        let checks = self.selected_checks(tree, abstracted, results).into_iter();
+        let (sites, keys): (Vec<Site>, Vec<Key>) =
+            checks.filter(|(_, key)| matches!(results[key].verdict, Verdict::Unknown(_))).unzip();
         if sites.is_empty() {
             return false;
         }
@@ -295,11 +375,7 @@ impl Checker<'_> {
         };
         let can_refine = refinable(tree).next().is_some();
         let mut must_refine = false;
-        let options = mc::Options {
-            engines: self.options.engines.clone(),
-            jobs: self.options.jobs.max(1),
-            watch: self.options.watch.clone(),
-        };
+        let options = self.options.for_engines();
         mc::check(&lowered.system, &options, budget, &mut |event| match event {
             Event::NoRun { steps } => {
                 (self.observer)(Finding::NoRun { node: &tree.node(0).name, steps })

@@ -5,6 +5,7 @@
 
 mod check;
 mod execution;
+mod liveness;
 mod model;
 mod replay;
 mod results;
@@ -13,6 +14,7 @@ mod stimulus;
 
 pub use check::CheckOptions;
 pub use execution::{Execution, NodeTrace, Point, Stream, Value};
+pub use liveness::Argument;
 pub use model::{LoadError, LoadOptions, Message, Model};
 pub use results::{Finding, Property, Verdict};
 pub use simulation::{Inputs, Simulation, Violation};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Execution;
+use super::{Argument, Execution};
 use crate::budget::Stop;
 use crate::lustre::CheckKind;
 use crate::mc::Engine;
@@ -71,6 +71,8 @@ pub struct Property {
     pub abstracted: Vec<String>,
     /// The counterexample or witness.
     pub trace: Option<Execution>,
+    /// Why a liveness property holds, or how its counterexample goes on.
+    pub argument: Option<Argument>,
 }
 
 /// News from a running check.
@@ -86,6 +88,12 @@ pub enum Finding<'a> {
         node: &'a str,
         /// The least such length; 1 means that there is no run at all.
         steps: usize,
+    },
+    /// No infinite run satisfies the assertions, assumptions and fairness conditions, so every
+    /// liveness property of the node holds vacuously.
+    NoFairRun {
+        /// The node that was analysed.
+        node: &'a str,
     },
     /// The contracts of these callees were too weak, so the node is analysed again with their
     /// bodies.

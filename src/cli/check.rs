@@ -168,9 +168,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         Finding::Decided(_) if arguments.json => {}
         Finding::Decided(_) => console.print(&text::finding(finding, traces)),
         _ => {
-            if let Finding::NoRun { node, steps } = finding {
-                messages.push(Message::warning(text::no_run(node, steps)));
-            }
+            messages.extend(match finding {
+                Finding::NoRun { node, steps } => Some(Message::warning(text::no_run(node, steps))),
+                Finding::NoFairRun { node } => Some(Message::warning(text::no_fair_run(node))),
+                _ => None,
+            });
             console.note(&text::finding(finding, traces));
         }
     });

@@ -8,6 +8,7 @@ mod arena;
 mod elaborate;
 mod guard;
 mod lower;
+mod print;
 mod program;
 mod simulate;
 mod syntax;
@@ -18,9 +19,10 @@ pub use elaborate::{
     Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
 };
 pub use guard::Failure;
-pub use lower::{Lowered, lower};
+pub use lower::{Lowered, Meaning, lower, lower_observing};
+pub use print::expression;
 pub use program::{
-    Call, Check, CheckKind, Choice, FunctionId, Instances, Node, Program, Role, Site,
+    Call, Check, CheckKind, Choice, FunctionId, Instances, Node, Program, Role, Site, Temporal,
 };
 pub use simulate::{Run, Scenario, simulate};
 pub use syntax::{Includer, ast::Ast, number, parse};

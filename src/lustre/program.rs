@@ -59,6 +59,17 @@ pub struct Node {
     pub choices: Arena<Choice>,
     pub constraints: Vec<Constraint>,
     pub checks: Vec<Check>,
+    pub temporal: Vec<Temporal>,
+    /// Conditions that hold infinitely often on the runs that temporal properties range over.
+    pub fairness: Vec<StreamId>,
+}
+
+/// A property of infinite runs. Its atoms are Boolean streams on the base clock.
+pub struct Temporal {
+    pub name: String,
+    pub formula: crate::ltl::Formula,
+    pub atoms: Vec<StreamId>,
+    pub span: Span,
 }
 
 impl Node {
@@ -155,6 +166,8 @@ pub enum CheckKind {
     Division,
     /// An index is within its array.
     Bounds,
+    /// `--%PROPERTY Live` or `--%PROPERTY LTL`.
+    Liveness,
 }
 
 impl CheckKind {
@@ -172,6 +185,7 @@ impl CheckKind {
             CheckKind::Overflow => "overflow",
             CheckKind::Division => "division",
             CheckKind::Bounds => "bounds",
+            CheckKind::Liveness => "liveness",
         }
     }
 

@@ -31,15 +31,35 @@ struct Shared {
     safe_steps: Vec<Option<usize>>,
 }
 
+/// Claims that have left a board, in a store of their own.
+pub struct Proved {
+    terms: TermStore,
+    common: usize,
+    claims: Vec<Term>,
+}
+
+impl Proved {
+    /// The claims, copied into the store of the board's system.
+    pub fn import(&self, target: &mut TermStore) -> Vec<Term> {
+        self.claims.iter().map(|&claim| target.import(&self.terms, self.common, claim)).collect()
+    }
+}
+
 impl<'a> Board<'a> {
+    /// A board that starts with `known`, rechecked formulas that hold at every step.
     pub fn new(
         lowered: &'a System,
+        known: &[Term],
         watch: Option<&'a dyn Watch>,
         events: Sender<Option<Event>>,
     ) -> Self {
         let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
-        let shared =
-            Shared { terms, proofs: Vec::new(), rechecked: 0, safe_steps: vec![Some(0); count] };
+        let shared = Shared {
+            terms,
+            proofs: vec![Proof { claims: known.to_vec(), depth: 1 }],
+            rechecked: 1,
+            safe_steps: vec![Some(0); count],
+        };
         Board { lowered, watch, shared: Mutex::new(shared), open_count: count.into(), events }
     }
 
@@ -102,6 +122,18 @@ impl<'a> Board<'a> {
             properties: properties.clone(),
         };
         (system, shared.proofs[..count].to_vec(), shared.rechecked.min(count))
+    }
+
+    /// Empties the board of its claims, all of them or only the rechecked ones.
+    pub fn take_proved(&self, rechecked_only: bool) -> Proved {
+        let mut shared = self.lock();
+        let count = if rechecked_only { shared.rechecked } else { shared.proofs.len() };
+        let claims = shared.proofs.drain(..).take(count).flat_map(|proof| proof.claims).collect();
+        Proved {
+            terms: std::mem::take(&mut shared.terms),
+            common: self.lowered.terms.len(),
+            claims,
+        }
     }
 
     pub fn record_rechecked(&self, count: usize) {

@@ -9,6 +9,7 @@ mod board;
 mod ic3;
 mod induction;
 mod invariants;
+pub mod live;
 mod outcome;
 mod recheck;
 mod relevance;
@@ -29,8 +30,9 @@ use std::sync::mpsc;
 
 use crate::budget::{Budget, Stop};
 use crate::system::System;
+use crate::term::Term;
 use bmc::Bmc;
-use board::Board;
+use board::{Board, Proved};
 use ic3::Ic3;
 use induction::Induction;
 use invariants::Invariants;
@@ -45,24 +47,35 @@ const OPENING_STEPS: usize = 3;
 pub fn check(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
     let slice = system.has_words().then(|| system.sliced());
     match slice.as_ref().and_then(|slice| Some((slice, slice.with_words_as_integers()?))) {
-        None => run_engines(system, options, budget, report),
-        Some((slice, integers)) => run_engines(&integers, options, budget, &mut |mut event| {
-            if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) =
-                &mut event
-            {
-                *trace = std::mem::take(trace).with_integers_as_words(slice).widened(slice, system);
-            }
-            report(event);
-        }),
-    }
+        None => run_engines(system, &[], options, budget, report),
+        Some((slice, integers)) => {
+            run_engines(&integers, &[], options, budget, &mut |mut event| {
+                if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) =
+                    &mut event
+                {
+                    *trace =
+                        std::mem::take(trace).with_integers_as_words(slice).widened(slice, system);
+                }
+                report(event);
+            })
+        }
+    };
     if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
         report(Event::NoRun { steps });
     }
 }
 
-fn run_engines(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
+/// Runs the selected engines, which may assume the `known` invariants, and returns what has been
+/// proved and rechecked.
+fn run_engines(
+    system: &System,
+    known: &[Term],
+    options: &Options,
+    budget: &Budget,
+    report: &mut dyn FnMut(Event),
+) -> Proved {
     let (sender, events) = mpsc::channel();
-    let board = Board::new(system, options.watch.as_deref(), sender);
+    let board = Board::new(system, known, options.watch.as_deref(), sender);
     let selected = |task: &Task| {
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
         needs_base || options.engines.contains(&task.engine)
@@ -71,7 +84,7 @@ fn run_engines(system: &System, options: &Options, budget: &Budget, report: &mut
     let opening = budget.limited(OPENING_WORK, || open(&mut tasks, &board, budget));
     events.try_iter().flatten().for_each(&mut *report);
     let stop = match opening {
-        Err(stop @ (Stop::Timeout | Stop::Interrupted | Stop::Memory)) => stop,
+        Err(stop) if !matches!(stop, Stop::Incomplete(_)) => stop,
         _ if board.is_finished() => Stop::Cancelled,
         _ => schedule::run(tasks, &board, options.jobs, budget, || {
             events.iter().map_while(|event| event).for_each(&mut *report);
@@ -79,6 +92,7 @@ fn run_engines(system: &System, options: &Options, budget: &Budget, report: &mut
     };
     board.give_up(stop);
     events.try_iter().flatten().for_each(&mut *report);
+    board.take_proved(true)
 }
 
 /// Every engine, with its share of the work.

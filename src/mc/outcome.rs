@@ -20,6 +20,16 @@ pub enum Engine {
     Invariants,
     /// Random simulation: finds long counterexamples.
     Simulation,
+    /// Liveness: synthesis of lexicographic, multiphase and piecewise ranks.
+    Ranking,
+    /// Liveness: a bound on the number of violations.
+    KLiveness,
+    /// Liveness: reduction to safety over an abstraction, with well-founded relations.
+    L2s,
+    /// Liveness: counterexamples that repeat.
+    Lasso,
+    /// Liveness: counterexamples that never repeat, or only after very long.
+    Recurrence,
 }
 
 impl Engine {
@@ -31,6 +41,11 @@ impl Engine {
         Engine::Ic3ia,
         Engine::Invariants,
         Engine::Simulation,
+        Engine::Ranking,
+        Engine::KLiveness,
+        Engine::L2s,
+        Engine::Lasso,
+        Engine::Recurrence,
     ];
 
     /// The name used on the command line and in reports.
@@ -42,6 +57,11 @@ impl Engine {
             Engine::Ic3ia => "ic3ia",
             Engine::Invariants => "invgen",
             Engine::Simulation => "sim",
+            Engine::Ranking => "rank",
+            Engine::KLiveness => "klive",
+            Engine::L2s => "l2s",
+            Engine::Lasso => "lasso",
+            Engine::Recurrence => "recur",
         }
     }
 }

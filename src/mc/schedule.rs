@@ -5,7 +5,7 @@
 //! share. With one job, the order of all events therefore depends on no clock.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -141,9 +141,9 @@ pub fn run<'a>(
     budget: &Budget,
     listen: impl FnOnce(),
 ) -> Stop {
-    let exhausted = Stop::Incomplete("the selected engines cannot decide it");
+    let undecidable = Stop::Incomplete("the selected engines cannot decide it");
     if tasks.is_empty() {
-        return exhausted;
+        return undecidable;
     }
     let turns = Arc::new(Turns {
         states: Mutex::new(vec![(Status::Ready, 0); tasks.len()]),
@@ -152,6 +152,10 @@ pub fn run<'a>(
         cancelled: AtomicBool::new(false),
     });
     turns.grant(&mut turns.lock());
+    // A limit on the caller's work is shared out, and what the engines spend is charged to it.
+    let shares: u64 = tasks.iter().map(|task| task.share).sum();
+    let (allowance, spent) =
+        (budget.remaining_work().map(|work| work / shares), &AtomicU64::new(0));
     std::thread::scope(|scope| {
         for (index, mut task) in tasks.into_iter().enumerate() {
             let paced = turns.paced(index, task.share, budget);
@@ -162,7 +166,13 @@ pub fn run<'a>(
                 scope,
                 move || {
                     let mut seat = seat;
-                    seat.stop = work(&mut task, &seat, &paced).err().unwrap_or(Stop::Cancelled);
+                    let limit = allowance.map_or(u64::MAX, |unit| unit * task.share);
+                    seat.stop = match paced.limited(limit, || work(&mut task, &seat, &paced)) {
+                        Ok(Some(())) => Stop::Cancelled,
+                        Ok(None) => Stop::Exhausted,
+                        Err(stop) => stop,
+                    };
+                    spent.fetch_add(paced.spent(), Ordering::Relaxed);
                 },
             );
         }
@@ -172,7 +182,11 @@ pub fn run<'a>(
         Status::Ended(stop) if stop != Stop::Cancelled => Some(stop),
         _ => None,
     });
-    reasons.min_by_key(|stop| matches!(stop, Stop::Incomplete(_))).unwrap_or(exhausted)
+    let charged = budget.spend(spent.load(Ordering::Relaxed));
+    match reasons.min_by_key(|stop| matches!(stop, Stop::Incomplete(_))) {
+        Some(Stop::Exhausted) if !board.is_finished() => budget.exhaust(),
+        reason => charged.err().or(reason).unwrap_or(undecidable),
+    }
 }
 
 fn work<'a>(task: &mut Task<'a>, seat: &Seat<'_, 'a>, budget: &Budget) -> Result<(), Stop> {

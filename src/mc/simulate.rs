@@ -96,12 +96,7 @@ impl Walker {
         for attempt in 0..ATTEMPTS {
             budget.spend(self.step_cost)?;
             self.draw_inputs(system, is_first || attempt > 0, attempt >= ATTEMPTS / 2);
-            self.evaluator.reset();
-            self.evaluator.assign(system.first, Value::Bool(is_first));
-            let latches = system.latches.iter().map(|latch| &latch.state).zip(state);
-            for (&variable, value) in latches.chain(system.inputs.iter().zip(&self.inputs)) {
-                self.evaluator.assign(variable, value.clone());
-            }
+            system.load_step(&mut self.evaluator, is_first, state, &self.inputs);
             if self.value(system, self.admissible).is_true() {
                 let next: Vec<Value> =
                     system.latches.iter().map(|latch| self.value(system, latch.next)).collect();

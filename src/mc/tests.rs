@@ -11,7 +11,7 @@ use crate::term::generate::Generator;
 use crate::term::{Evaluator, Model, Sort, Substitution, Term, Value};
 
 /// Two Boolean inputs, two Boolean latches, and two integer latches that stay in `-3..=3`.
-fn random_system(seed: u64) -> System {
+pub fn random_system(seed: u64) -> System {
     let mut source = Generator::new(
         seed,
         &[Sort::Bool, Sort::Bool, Sort::Bool, Sort::Bool, Sort::Int, Sort::Int],
@@ -58,7 +58,7 @@ fn random_system(seed: u64) -> System {
 }
 
 /// If the step is allowed: whether each property holds in it, and the next state.
-fn take_step(
+pub fn take_step(
     system: &System,
     is_first: bool,
     state: &[Value],

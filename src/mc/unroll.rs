@@ -91,6 +91,11 @@ impl Unrolling {
         self.steps.push(Step { substitution, latches, inputs });
     }
 
+    /// The input variables of the first `length` steps, which must have been built.
+    pub fn inputs(&self, length: usize) -> Vec<Term> {
+        self.steps[..length].iter().flat_map(|step| step.inputs.iter().copied()).collect()
+    }
+
     /// The values of the latches at `step`, in the solver's model.
     pub fn state(&mut self, system: &mut System, solver: &mut Solver, step: usize) -> Vec<Value> {
         self.at(system, step, Term::TRUE);

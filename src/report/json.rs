@@ -63,6 +63,9 @@ pub fn property(property: &Property, traces: bool) -> Json {
         Verdict::InternalError(cause) => json["reason"] = format!("internal error: {cause}").into(),
         _ => {}
     }
+    if let Some(argument) = &property.argument {
+        json["argument"] = super::argument::json(argument);
+    }
     if let Some(trace) = property.trace.as_ref().filter(|_| traces) {
         json["trace"] = execution(trace);
     }

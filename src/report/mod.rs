@@ -1,5 +1,6 @@
 //! Results as text and as JSON. Everything here returns strings; `cli` writes them.
 
+mod argument;
 pub mod json;
 pub mod text;
 

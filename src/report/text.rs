@@ -41,9 +41,12 @@ pub fn finding(finding: Finding, traces: bool) -> String {
                 .as_ref()
                 .filter(|_| shown)
                 .map(|trace| format!("\n{}", execution(trace)));
-            verdict_line(property) + &table.unwrap_or_default()
+            let argument = property.argument.as_ref().filter(|_| traces);
+            let argument = argument.map(|argument| super::argument::text(argument, property.depth));
+            verdict_line(property) + &table.unwrap_or_default() + &argument.unwrap_or_default()
         }
         Finding::NoRun { node, steps } => format!("warning: {}\n", no_run(node, steps)),
+        Finding::NoFairRun { node } => format!("warning: {}\n", no_fair_run(node)),
         Finding::Refining { node, callees } => {
             format!("note: analysing `{node}` again, with the bodies of {}\n", callees.join(", "))
         }
@@ -61,10 +64,19 @@ pub fn no_run(node: &str, steps: usize) -> String {
     )
 }
 
+/// Says that a node has no infinite run that counts.
+pub fn no_fair_run(node: &str) -> String {
+    format!(
+        "`{node}` has no infinite execution that is allowed and fair, so its liveness properties hold vacuously"
+    )
+}
+
 fn verdict_line(property: &Property) -> String {
     let Property { name, kind, position, node, instance, verdict, depth, .. } = property;
     let engine = property.engine.map_or(String::new(), |engine| format!("{}, ", engine.name()));
     let how = match verdict {
+        Verdict::Valid if *kind == CheckKind::Liveness => engine.trim_end_matches(", ").to_owned(),
+        Verdict::Unknown(stop) if *kind == CheckKind::Liveness => stop.to_string(),
         Verdict::Valid | Verdict::Unreachable => format!("{engine}depth {depth}"),
         Verdict::Falsifiable | Verdict::Reachable => format!("{engine}{}", counted(*depth, "step")),
         Verdict::Unknown(stop) => format!("{stop}, none found in {}", counted(*depth, "step")),

@@ -9,10 +9,12 @@
 //!
 //! Invariant: the variables in these terms are `first`, latches and inputs, and no others.
 
+mod replay;
 mod slice;
 mod trace;
 mod words;
 
+pub use replay::Snapshot;
 pub use trace::Trace;
 
 use crate::source::Span;
@@ -82,5 +84,15 @@ impl System {
         let state = self.terms.variable(sort);
         self.latches.push(Latch { state, next: state });
         self.latches.len() - 1
+    }
+
+    /// Adds a Boolean latch that is false at the first step. `next` gets its value and gives the
+    /// next one. Returns both.
+    pub fn delay(&mut self, next: impl FnOnce(&mut TermStore, Term) -> Term) -> (Term, Term) {
+        let state = self.terms.variable(Sort::Bool);
+        let value = self.terms.and(!self.first, state);
+        let next = next(&mut self.terms, value);
+        self.latches.push(Latch { state, next });
+        (value, next)
     }
 }

@@ -200,6 +200,27 @@ impl TermStore {
         self.sum(Sort::Int, &outside)
     }
 
+    /// A literal as `form relation 0`, unless it is no comparison or says that two numbers differ.
+    pub(crate) fn as_constraint(&self, literal: Term) -> Option<(Linear, Relation)> {
+        let Op::Compare(relation) = self.op(literal) else { return None };
+        let left = self.args(literal)[0];
+        let mut form = self.linear(left);
+        form.constant -= &self.numbers(literal)[0];
+        if !literal.is_negated() {
+            return Some((form, relation));
+        }
+        form.scale(&Rational::MINUS_ONE);
+        match relation {
+            Relation::Equal => None,
+            Relation::Less => Some((form, Relation::AtMost)),
+            Relation::AtMost if self.sort(left) == Sort::Real => Some((form, Relation::Less)),
+            Relation::AtMost => {
+                form.constant += &Rational::ONE;
+                Some((form, Relation::AtMost))
+            }
+        }
+    }
+
     /// `a <= b`.
     pub fn at_most(&mut self, a: Term, b: Term) -> Term {
         self.compare(a, Relation::AtMost, b)

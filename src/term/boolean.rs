@@ -133,6 +133,21 @@ impl TermStore {
         }
     }
 
+    /// The distinct terms that `term` chooses among, through nested if-then-elses.
+    pub(crate) fn choices(&self, term: Term) -> Vec<Term> {
+        let mut seen = crate::collections::Set::default();
+        let (mut pending, mut found) = (vec![term], Vec::new());
+        while let Some(next) = pending.pop() {
+            match self.op(next) {
+                _ if !seen.insert(next) => {}
+                Op::Ite => pending
+                    .extend(self.args(next)[1..].iter().map(|a| a.negated_if(next.is_negated()))),
+                _ => found.push(next),
+            }
+        }
+        found
+    }
+
     /// The distinct conjuncts of `term`, through nested conjunctions.
     pub(crate) fn conjuncts(&self, term: Term) -> Vec<Term> {
         let mut seen = crate::collections::Set::default();

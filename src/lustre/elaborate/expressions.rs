@@ -75,6 +75,10 @@ impl Elaborator<'_> {
             ExprKind::Quantifier { universal, ref variables, body } => {
                 self.quantifier(universal, variables, body, context)
             }
+            ExprKind::TemporalUnary(..) | ExprKind::TemporalBinary(..) => refuse(
+                span,
+                "a temporal operator can stand only under `not`, `and`, `or`, `xor`, `=>`, `=`, `<>` or another one",
+            ),
             _ => self.structured(id, context),
         }
     }

@@ -20,6 +20,7 @@ mod operators;
 mod properties;
 mod quantifiers;
 mod scope;
+mod temporal;
 mod types;
 
 use super::Dialect;

@@ -83,18 +83,23 @@ impl Elaborator<'_> {
         context: Context,
     ) -> Fallible<()> {
         let (name, span) = (self.claim_name(claim), claim.span);
-        let value = self.condition(claim.expr, context)?;
         match *kind {
+            PropertyKind::Live | PropertyKind::Formula | PropertyKind::Fairness => {
+                self.temporal(claim, kind, context)
+            }
             PropertyKind::Invariant { provided: None } => {
+                let value = self.condition(claim.expr, context)?;
                 self.check(name, CheckKind::Invariant, value, context, span)
             }
             PropertyKind::Invariant { provided: Some(written) } => {
+                let value = self.condition(claim.expr, context)?;
                 let premise = self.condition(written, context)?;
                 let holds = self.implies(premise, value);
                 self.check(name, CheckKind::Invariant, holds, context, span)?;
                 self.check_non_vacuity(self.quote(self.span(written)), premise, context, span)
             }
             PropertyKind::Reachable { from, within } => {
+                let value = self.condition(claim.expr, context)?;
                 let in_time = self.step_between(from, within, context, span)?;
                 let reached = self.test(Op::And, &[value, in_time]);
                 let holds = self.not(reached);

@@ -99,6 +99,7 @@ impl Lowering<'_> {
             // Only values of the type are ever written, so this excludes no run, and it spares
             // the engines from finding that out.
             self.confine(state, leaf, self.node(instance).span);
+            self.out.delayed.insert(state, (instance, pre.args[0], states.len()));
             states.push(state);
         }
         self.store(states)

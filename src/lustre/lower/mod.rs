@@ -6,6 +6,7 @@
 
 mod decode;
 mod memory;
+mod names;
 mod operators;
 
 use std::ops::Range;
@@ -19,6 +20,7 @@ use crate::source::Span;
 use crate::system::{Constraint, System};
 use crate::term::{Function, Sort, Term};
 use memory::Memory;
+pub use names::Meaning;
 
 /// A system, and what is needed to read its traces as scenarios.
 #[derive(Default)]
@@ -27,6 +29,8 @@ pub struct Lowered {
     pub system: System,
     /// Each choice, with the position of its first scalar among the system's inputs.
     choices: Vec<(Site, usize)>,
+    /// For each latch of a `pre`: the instance, what is delayed, and which of its scalars this is.
+    delayed: Map<Term, (usize, ExprId, usize)>,
     /// Each free constant, with the latches that hold its scalars.
     constants: Map<FunctionId, Vec<Term>>,
     /// Each function, with one function of the system for each scalar of its result.
@@ -40,12 +44,28 @@ pub fn lower(
     checks: &[Site],
     budget: &Budget,
 ) -> Fallible<Lowered> {
+    lower_observing(program, instances, checks, &[], budget)
+}
+
+/// The same, with the Boolean `streams` as further properties after the checks.
+pub fn lower_observing(
+    program: &Program,
+    instances: &Instances,
+    checks: &[Site],
+    streams: &[Site],
+    budget: &Budget,
+) -> Fallible<Lowered> {
     Guard::run(budget, |guard| {
         let mut lowering = Lowering::new(program, instances, guard);
         for &(instance, position) in checks {
             let check = &lowering.node(instance).checks[position];
             let holds = lowering.on_ticks(instance, check.clock, check.holds)?;
             lowering.out.system.properties.push(holds);
+        }
+        for &(instance, position) in streams {
+            let value = lowering
+                .scalar(instance, lowering.node(instance).streams.as_ref()[position].definition)?;
+            lowering.out.system.properties.push(value);
         }
         for instance in 0..instances.len() {
             for constraint in &lowering.node(instance).constraints {

@@ -245,8 +245,19 @@ pub struct Target {
 }
 
 pub enum PropertyKind {
-    Invariant { provided: Option<ExprId> },
-    Reachable { from: Option<ExprId>, within: Option<ExprId> },
+    /// `Live`: the claim holds from some step on.
+    Live,
+    /// `LTL`: the claim may have temporal operators.
+    Formula,
+    /// No property, but a condition that holds infinitely often on the runs that count.
+    Fairness,
+    Invariant {
+        provided: Option<ExprId>,
+    },
+    Reachable {
+        from: Option<ExprId>,
+        within: Option<ExprId>,
+    },
 }
 
 pub struct Automaton {
@@ -283,6 +294,8 @@ pub enum Selector {
 }
 
 pub enum ExprKind {
+    TemporalUnary(crate::ltl::Unary, ExprId),
+    TemporalBinary(crate::ltl::Binary, ExprId, ExprId),
     Bool(bool),
     Integer(Rational),
     Real(Rational),

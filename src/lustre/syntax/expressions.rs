@@ -15,6 +15,7 @@ pub enum Level {
     Implication,
     Disjunction,
     Conjunction,
+    Temporal,
     Comparison,
     Sum,
     Product,
@@ -53,9 +54,9 @@ impl Parser<'_> {
             Kind::Or => (Binary::Or, L::Disjunction, L::Conjunction),
             Kind::Xor => (Binary::Xor, L::Disjunction, L::Conjunction),
             Kind::And if self.peek(1) == Kind::Then => {
-                (Binary::AndThen, L::Conjunction, L::Comparison)
+                (Binary::AndThen, L::Conjunction, L::Temporal)
             }
-            Kind::And => (Binary::And, L::Conjunction, L::Comparison),
+            Kind::And => (Binary::And, L::Conjunction, L::Temporal),
             Kind::Equal => comparison(Binary::Equal),
             Kind::Unequal => comparison(Binary::Unequal),
             Kind::Less => comparison(Binary::Less),
@@ -88,6 +89,11 @@ impl Parser<'_> {
         let mut left = self.nested(Self::operand)?;
         left = self.postfix(start, left)?;
         loop {
+            if let Some(operator) = self.temporal_operator().filter(|_| lowest <= Level::Temporal) {
+                let kind = self.temporal_infix(operator, left)?;
+                left = self.finish(start, kind);
+                continue;
+            }
             let kind = match self.infix() {
                 Some((op, level, right_level)) if level >= lowest => {
                     self.advance();

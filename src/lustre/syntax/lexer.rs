@@ -46,6 +46,7 @@ pub enum Kind {
     #[token("@")] At, #[token("#")] Hash,
 
     #[regex(r"--[%!]PROPERTY")] Property,
+    #[regex(r"--[%!]FAIRNESS")] Fairness,
     #[regex(r"--[%!]MAIN")] Main,
     #[regex(r"[(/]\*[%!]PROPERTY")] BlockProperty,
     #[regex(r"[(/]\*[%!]MAIN")] BlockMain,
@@ -73,7 +74,7 @@ fn line_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
     let starts_with = |start: &str| {
         word.trim_start().get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
     };
-    match ["property", "main", "contract"].into_iter().any(starts_with) {
+    match ["property", "fairness", "main", "contract"].into_iter().any(starts_with) {
         true => FilterResult::Emit(()),
         false => FilterResult::Skip,
     }
@@ -114,7 +115,7 @@ pub fn tokenize(
             (Ok(Kind::Suspect), _) => {
                 warned = true;
                 let message = "this is read as a comment; annotations are spelt exactly \
-                               `--%PROPERTY`, `--%MAIN` and `(*@contract`";
+                               `--%PROPERTY`, `--%FAIRNESS`, `--%MAIN` and `(*@contract`";
                 warnings.push(Diagnostic::warning(span, message));
             }
             (Ok(Kind::IntegerAndDots), _) => {

@@ -12,6 +12,7 @@ mod names;
 mod operands;
 mod parser;
 mod statements;
+mod temporal;
 mod types;
 
 pub use lexer::number;

@@ -26,7 +26,7 @@ impl Parser<'_> {
         self.peek(1) == Kind::Word && !FOLLOWERS.contains(&self.spelling(1))
     }
 
-    fn before_operand(&self) -> bool {
+    pub fn before_operand(&self) -> bool {
         self.before_name() || self.peek(1) == Kind::Open || Self::only_starts_operand(self.peek(1))
     }
 
@@ -103,6 +103,11 @@ impl Parser<'_> {
     }
 
     fn word_operand(&mut self) -> Fallible<ExprKind> {
+        if self.in_formula
+            && let Some(kind) = self.temporal_prefix()?
+        {
+            return Ok(kind);
+        }
         match (self.spelling(0), self.peek(1)) {
             ("int" | "real", _) => self.cast(Level::Repetition),
             ("condact", Kind::Open) => self.condact(),

@@ -19,6 +19,8 @@ pub struct Parser<'a> {
     pub guard: &'a Guard<'a>,
     /// Whether the node being read has a `--%MAIN`.
     pub saw_main: bool,
+    /// Whether temporal operators may occur here.
+    pub in_formula: bool,
     text: &'a str,
     tokens: &'a [Token],
     next: usize,
@@ -27,7 +29,7 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(ast: &'a mut Ast, text: &'a str, tokens: &'a [Token], guard: &'a Guard) -> Self {
-        Parser { ast, guard, saw_main: false, text, tokens, next: 0, depth: 0 }
+        Parser { ast, guard, saw_main: false, in_formula: false, text, tokens, next: 0, depth: 0 }
     }
 
     fn token(&self, ahead: usize) -> Token {

@@ -1,8 +1,8 @@
 //! Parsing of what stands between `let` and `tel`: equations, annotations, blocks and automata.
 
 use super::ast::{
-    Automaton, BlockId, Body, Equation, ExprId, PropertyKind, Selector, State, Statement, Target,
-    Transition,
+    Automaton, BlockId, Body, Claim, Equation, ExprId, PropertyKind, Selector, State, Statement,
+    Target, Transition,
 };
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
@@ -27,6 +27,12 @@ impl Parser<'_> {
                     continue;
                 }
                 (Kind::Property | Kind::BlockProperty, _) | (_, "check") => self.property()?,
+                (Kind::Fairness, _) => {
+                    let start = self.advance();
+                    let claim = self.claim(start)?;
+                    self.semicolon()?;
+                    Statement::Property(claim, PropertyKind::Fairness)
+                }
                 (Kind::Assert, _) => {
                     let start = self.advance();
                     let claim = self.claim(start)?;
@@ -57,7 +63,7 @@ impl Parser<'_> {
     }
 
     /// Whether the next word qualifies a property, and is not the start of its expression.
-    fn at_qualifier(&self, word: &str) -> bool {
+    pub fn at_qualifier(&self, word: &str) -> bool {
         let infix = matches!(self.spelling(1), "provided" | "fby" | "when" | "lsh" | "rsh");
         let operand = match self.peek(1) {
             Kind::Word => !infix,
@@ -67,7 +73,7 @@ impl Parser<'_> {
         self.at_word(word) && operand
     }
 
-    fn is_node_name(&self, word: &str) -> bool {
+    pub fn is_node_name(&self, word: &str) -> bool {
         let symbol = self.ast.names.find(word);
         symbol.is_some_and(|symbol| self.ast.nodes.iter().any(|node| node.name.symbol == symbol))
     }
@@ -77,9 +83,18 @@ impl Parser<'_> {
         self.ast.hints.kind2_only |= !self.at(Kind::Property);
         let start = self.advance();
         self.eat(Kind::Colon);
-        if self.at_word("Live") && self.at_qualifier("Live") {
-            return self.unsupported("liveness properties");
+        let (claim, kind) = match self.temporal_claim(start)? {
+            Some(temporal) => temporal,
+            None => self.safety_claim(start)?,
+        };
+        self.semicolon()?;
+        if in_comment {
+            self.expect(Kind::BlockEnd, "*)")?;
         }
+        Ok(Statement::Property(claim, kind))
+    }
+
+    fn safety_claim(&mut self, start: Span) -> Fallible<(Claim, PropertyKind)> {
         let reachable = self.at_qualifier("reachable");
         if reachable || (self.at_word("Safe") && self.at_qualifier("Safe")) {
             self.advance();
@@ -95,11 +110,7 @@ impl Parser<'_> {
             let from = if from.is_none() { clause("from")? } else { from };
             PropertyKind::Reachable { from, within }
         };
-        self.semicolon()?;
-        if in_comment {
-            self.expect(Kind::BlockEnd, "*)")?;
-        }
-        Ok(Statement::Property(claim, kind))
+        Ok((claim, kind))
     }
 
     fn equation(&mut self) -> Fallible<Equation> {

@@ -7,28 +7,10 @@ use super::Ic3;
 use super::frames::Cube;
 use crate::budget::{Budget, Stop};
 use crate::system::System;
-use crate::term::{Linear, Op, Rational, Relation, Term, TermStore};
+use crate::term::{Op, Rational, Term, TermStore};
 
 /// Sums are tried only in cubes with at most this many bounds.
 const MOST_BOUNDS_TO_COMBINE: usize = 6;
-
-/// A bound as `form relation 0`.
-fn as_inequality(terms: &TermStore, literal: Term) -> Option<(Linear, Relation)> {
-    let Op::Compare(relation @ (Relation::AtMost | Relation::Less)) = terms.op(literal) else {
-        return None;
-    };
-    let mut form = terms.linear(terms.args(literal)[0]);
-    form.constant -= &terms.numbers(literal)[0];
-    if !literal.is_negated() {
-        return Some((form, relation));
-    }
-    form.scale(&Rational::MINUS_ONE);
-    if terms.common_sort(form.keys()) == crate::term::Sort::Int {
-        form.constant += &Rational::ONE;
-        return Some((form, Relation::AtMost));
-    }
-    Some((form, if relation == Relation::Less { Relation::AtMost } else { Relation::Less }))
-}
 
 /// What a literal is about: its left side if it is a bound.
 fn subject(terms: &TermStore, literal: Term) -> Term {
@@ -115,7 +97,7 @@ impl Ic3 {
     ) -> Result<Option<Cube>, Stop> {
         let own = cube.iter().filter(|literal| !self.relevant.contains(literal));
         let bounds: Vec<_> =
-            own.filter_map(|&l| Some((l, as_inequality(&system.terms, l)?))).collect();
+            own.filter_map(|&l| Some((l, system.terms.as_constraint(l)?))).collect();
         if bounds.len() > MOST_BOUNDS_TO_COMBINE {
             return Ok(None);
         }

@@ -7,20 +7,23 @@
 
 mod affine;
 mod bounds;
+mod congruence;
 mod implications;
 mod templates;
 
 use super::bmc::Bmc;
+use super::board::Board;
 use super::induction::Induction;
 use super::relevance::relevant_literals;
 use super::simulate::Walker;
 use super::stepper::{Stepper, claim_about_states};
 use super::worker::{Progress, Search, Worker};
+use super::{Engine, Watch};
 use crate::budget::{Budget, Stop};
 use crate::smt::Answer;
 use crate::system::System;
 use crate::term::{Term, Value};
-use templates::{STAGES, Templates};
+use templates::{STAGES, Stage, Templates};
 
 /// Random runs from the start, and their length, before a stage asks the solver.
 const SEED_RUNS: usize = 6;
@@ -42,6 +45,21 @@ impl Invariants {
         let relevant = relevant_literals(&mut worker.system, budget)?;
         let relevant = worker.system.terms.all(relevant);
         Ok(Invariants { stage: 0, relevant, walker: Walker::new(&mut worker.system, relevant) })
+    }
+
+    /// Shares the invariants of one stage, and says whether any was new.
+    fn share_stage(
+        &mut self,
+        worker: &mut Worker,
+        stage: &Stage,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
+        let mut templates = Templates::new(&mut worker.system, stage);
+        let candidates = self.fixpoint(worker, &mut templates, budget)?;
+        let claims = self.new_claims(worker, candidates, budget)?;
+        let is_news = !claims.is_empty();
+        worker.share(claims);
+        Ok(is_news)
     }
 
     /// Weakens the templates until their candidates are inductive, and returns those.
@@ -147,17 +165,28 @@ impl Invariants {
     }
 }
 
+/// Claims about `system` from the richest templates, inductive together but not yet rechecked.
+pub fn generate(
+    system: &mut System,
+    watch: Option<&dyn Watch>,
+    budget: &Budget,
+) -> Result<Vec<Term>, Stop> {
+    let (sender, _events) = std::sync::mpsc::channel();
+    let board = Board::new(system, &[], watch, sender);
+    let mut worker = Worker::new(Engine::Invariants, &board);
+    let mut engine = Invariants::new(&mut worker, budget)?;
+    engine.share_stage(&mut worker, &STAGES[STAGES.len() - 1], budget)?;
+    drop(worker);
+    Ok(board.take_proved(false).import(&mut system.terms))
+}
+
 impl Search for Invariants {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         let Some(stage) = STAGES.get(self.stage) else { return Ok(Progress::Finished) };
         self.stage += 1;
-        let mut templates = Templates::new(&mut worker.system, stage);
-        let candidates = self.fixpoint(worker, &mut templates, budget)?;
-        let claims = self.new_claims(worker, candidates, budget)?;
-        if claims.is_empty() && self.stage > 1 {
+        if !self.share_stage(worker, stage, budget)? && self.stage > 1 {
             return Ok(Progress::Continuing);
         }
-        worker.share(claims);
         let (mut base, mut induction) = (Bmc::new(worker), Induction::new(worker));
         for _ in 0..=INDUCTION_DEPTH {
             while induction.advance(worker, budget)? == Progress::Waiting {

@@ -5,6 +5,7 @@
 
 use super::affine::AffineHull;
 use super::bounds::Ceiling;
+use super::congruence::Congruence;
 use super::implications::Implications;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
@@ -17,7 +18,7 @@ use crate::term::{Evaluator, Linear, Model, Op, Rational, Relation, Sort, Term, 
 const MOST_PREDICATES: usize = 1500;
 const MOST_ORDERED_PREDICATES: usize = 200;
 /// Values of one latch that become predicates.
-const MOST_MODES: usize = 12;
+const MOST_MODES: usize = 200;
 /// Numeric latches up to which all their differences are bounded.
 const MOST_RELATED_LATCHES: usize = 14;
 /// The number of conditions times the number of forms.
@@ -45,9 +46,13 @@ struct Region {
 
 pub struct Templates {
     implications: Implications,
+    /// Whether implications and congruences are proposed.
     ordered: bool,
     numeric_latches: Vec<Term>,
+    /// The numeric latches, and then sums of them.
     forms: Vec<Term>,
+    /// One for each numeric latch, once a state has been seen.
+    congruences: Vec<Congruence>,
     thresholds: Vec<Rational>,
     /// The first has the condition true.
     regions: Vec<Region>,
@@ -67,15 +72,10 @@ fn comparisons_of_states(system: &mut System) -> Vec<Term> {
 
 /// `latch = c` for each constant that `next` chooses among, if it computes nothing else.
 fn mode_predicates(terms: &mut TermStore, latch: Term, next: Term) -> Vec<Term> {
-    let (mut pending, mut seen, mut modes) = (vec![next], Set::default(), Vec::new());
-    while let Some(term) = pending.pop() {
-        match terms.op(term) {
-            _ if !seen.insert(term) => {}
-            Op::Ite => pending.extend(&terms.args(term)[1..]),
-            Op::Constant if modes.len() < MOST_MODES => modes.push(term),
-            Op::Variable(_) => {}
-            _ => return Vec::new(),
-        }
+    let mut modes = terms.choices(next);
+    modes.retain(|&choice| !terms.is_variable(choice));
+    if modes.len() > MOST_MODES || modes.iter().any(|&choice| terms.op(choice) != Op::Constant) {
+        return Vec::new();
     }
     modes.into_iter().map(|mode| terms.equal(latch, mode)).collect()
 }
@@ -145,6 +145,7 @@ impl Templates {
             numeric_latches,
             forms,
             thresholds,
+            congruences: Vec::new(),
             regions: conditions
                 .into_iter()
                 .map(|condition| Region { condition, numbers: None })
@@ -171,6 +172,12 @@ impl Templates {
         let mut is_news = self.implications.cover(|predicate| value_of(predicate).is_one());
         let values: Vec<[Rational; 2]> =
             self.forms.iter().map(|&form| value_of(form)).map(|v| [v.clone(), -v]).collect();
+        for (position, [value, _]) in values[..self.numeric_latches.len()].iter().enumerate() {
+            match self.congruences.get_mut(position) {
+                Some(congruence) => is_news |= congruence.cover(value),
+                None => self.congruences.push(Congruence::at(value.clone())),
+            }
+        }
         for region in &mut self.regions {
             if value_of(region.condition).is_zero() {
                 continue;
@@ -195,6 +202,11 @@ impl Templates {
         budget: &Budget,
     ) -> Result<Vec<Term>, Stop> {
         let mut found = self.implications.candidates(terms, self.ordered);
+        let congruences =
+            self.congruences.iter().zip(&self.numeric_latches).filter(|_| self.ordered);
+        found.extend(
+            congruences.filter_map(|(congruence, &latch)| congruence.propose(terms, latch)),
+        );
         let (mut unconditional, mut full_rank) = (Set::default(), None);
         for Region { condition, numbers } in &mut self.regions {
             let Some((hull, ceilings)) = numbers else {

@@ -1,0 +1,256 @@
+//! Liveness properties: runs the engines on each, replays what refutes it, and puts the argument
+//! in the program's own words.
+
+use super::execution::Tree;
+use super::replay::stop_of;
+use super::{Execution, Property, Verdict};
+use crate::budget::Budget;
+use crate::ltl::Lasso;
+use crate::lustre::{self, Lowered, Meaning, Site, Temporal};
+use crate::mc::Options;
+use crate::mc::live::{self, Decision, Evidence, Origin, Undecided};
+use crate::system::Trace;
+use crate::term::{Substitution, Term, TermStore};
+
+/// A delayed expression is spelt out through this many unnamed delays.
+const DEEPEST_DELAY: usize = 3;
+
+/// Why a liveness property holds or fails. Expressions describe every step but the first, and a
+/// state is what `pre` refers to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// Each violation lowers the ranks, read lexicographically, and no other step raises them.
+    #[non_exhaustive]
+    Ranking {
+        /// The ranks, most significant first.
+        ranks: Vec<String>,
+        /// What holds throughout.
+        invariant: Vec<String>,
+    },
+    /// There are at most so many violations.
+    #[non_exhaustive]
+    Bounded {
+        /// That number.
+        bound: usize,
+        /// What holds throughout.
+        invariant: Vec<String>,
+    },
+    /// Between any two violations that agree on what is observed, some rank falls.
+    #[non_exhaustive]
+    Relations {
+        /// The ranks, in no order.
+        ranks: Vec<String>,
+        /// Expressions with finitely many values.
+        observed: Vec<String>,
+        /// What holds throughout.
+        invariant: Vec<String>,
+    },
+    /// The trace's last steps repeat for ever.
+    #[non_exhaustive]
+    Lasso {
+        /// The first of them.
+        loop_start: usize,
+    },
+    /// The trace leads into a set of states from which violations can recur for ever.
+    #[non_exhaustive]
+    Recurrence {
+        /// The set.
+        set: String,
+        /// The steps that lead from the set back into it.
+        period: usize,
+        /// What counts down to the next violation; nothing, if every period has one.
+        ranks: Vec<String>,
+    },
+}
+
+/// One liveness property of the node at the root of `tree`.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub tree: Tree<'a>,
+    pub temporal: &'a Temporal,
+    /// Checks that are valid.
+    pub invariants: &'a [Site],
+    pub options: &'a Options,
+    pub trace_callees: bool,
+}
+
+impl Question<'_> {
+    /// Fills in the verdict of `property`, with its evidence. Returns whether it is valid only
+    /// because no infinite run is fair.
+    pub fn answer(self, property: &mut Property, budget: &Budget) -> bool {
+        self.decide(property, budget).unwrap_or_else(|verdict| {
+            property.verdict = verdict;
+            false
+        })
+    }
+
+    /// The atoms, and then the fairness conditions.
+    fn streams(self) -> Vec<Site> {
+        let streams = self.temporal.atoms.iter().chain(&self.tree.node(0).fairness);
+        streams.map(|stream| (0, stream.index())).collect()
+    }
+
+    fn decide(self, property: &mut Property, budget: &Budget) -> Result<bool, Verdict> {
+        let Tree { program, instances, .. } = self.tree;
+        let mut lowered =
+            lustre::lower_observing(program, instances, self.invariants, &self.streams(), budget)
+                .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
+        let observed = lowered.system.properties.split_off(self.invariants.len());
+        let (atoms, fairness) = observed.split_at(self.temporal.atoms.len());
+        let mut product = lowered.system.clone();
+        let mut conditions =
+            self.temporal.formula.add_violations(&mut product, atoms, self.temporal.span);
+        conditions.extend(fairness);
+        let mut decision =
+            live::check(&product, &conditions, self.options, budget).map_err(|why| match why {
+                Undecided::Stopped(stop) => Verdict::Unknown(stop),
+                Undecided::InternalError(cause) => Verdict::InternalError(cause),
+            })?;
+        let is_valid = decision.evidence.is_proof();
+        property.trace = match &decision.evidence {
+            Evidence::Lasso { trace, loop_start } => {
+                self.confirm_lasso(&lowered, trace, *loop_start, budget)?;
+                Some(self.replay(&lowered, trace, budget)?)
+            }
+            Evidence::Recurrence { stem, .. } => Some(self.replay(&lowered, stem, budget)?),
+            _ => None,
+        };
+        property.verdict = if is_valid { Verdict::Valid } else { Verdict::Falsifiable };
+        property.depth = property.trace.as_ref().map_or(0, |trace| trace.steps);
+        property.engine = Some(decision.engine);
+        property.argument = Some(self.argument(&lowered, &mut decision));
+        Ok(is_valid && live::has_no_fair_run(&lowered.system, fairness, self.options, budget))
+    }
+
+    fn simulate(
+        self,
+        scenario: &lustre::Scenario,
+        watched: &[Site],
+        budget: &Budget,
+    ) -> Result<lustre::Run, Verdict> {
+        let run =
+            lustre::simulate(self.tree.program, self.tree.instances, scenario, watched, budget)
+                .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
+        if run.broken_constraints.is_empty() { Ok(run) } else { Err(wrong("breaks an assertion")) }
+    }
+
+    fn replay(
+        self,
+        lowered: &Lowered,
+        trace: &Trace,
+        budget: &Budget,
+    ) -> Result<Execution, Verdict> {
+        let scenario = lowered.scenario(self.tree.program, self.tree.instances, trace);
+        let watched = self.tree.visible_streams(scenario.steps, self.trace_callees);
+        Ok(self.tree.execution(&scenario, &watched, &self.simulate(&scenario, &watched, budget)?))
+    }
+
+    /// Simulates two turns of the loop, and evaluates the formula on what the simulator saw.
+    fn confirm_lasso(
+        self,
+        lowered: &Lowered,
+        trace: &Trace,
+        loop_start: usize,
+        budget: &Budget,
+    ) -> Result<(), Verdict> {
+        let (length, mut twice) = (trace.steps.len(), trace.clone());
+        twice.steps.extend_from_within(loop_start..);
+        let scenario = lowered.scenario(self.tree.program, self.tree.instances, &twice);
+        let mut lassos = Vec::new();
+        for row in self.simulate(&scenario, &self.streams(), budget)?.values {
+            let mut values: Vec<bool> =
+                row.iter().map(|value| value.as_ref().is_some_and(|v| v.is_true())).collect();
+            if values.split_off(length) != values[loop_start..] {
+                return Err(wrong("does not repeat"));
+            }
+            lassos.push(Lasso { values, loop_start });
+        }
+        let (atoms, fairness) = lassos.split_at(self.temporal.atoms.len());
+        if !fairness.iter().all(|condition| condition.values[loop_start..].contains(&true)) {
+            return Err(wrong("is not fair"));
+        }
+        if self.temporal.formula.holds_on(atoms) {
+            Err(wrong("satisfies the property"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn argument(self, lowered: &Lowered, decision: &mut Decision) -> Argument {
+        let Decision { evidence, terms, origins, .. } = decision;
+        let mut later = Substitution::default();
+        later.bind(lowered.system.first, Term::FALSE);
+        let mut show = |formulas: &[Term]| {
+            let mut texts: Vec<String> = Vec::new();
+            for &formula in formulas {
+                let formula = later.apply(terms, formula);
+                let name_of = |term| match origins.get(&term) {
+                    Some(&Origin::Saved(latch)) => {
+                        format!("saved({})", self.name(lowered, terms, latch, 0))
+                    }
+                    Some(Origin::IsSaved) => "is_saved".to_owned(),
+                    Some(Origin::Count) => "violations".to_owned(),
+                    Some(&Origin::Given(variable)) => self.name(lowered, terms, variable, 0),
+                    None => self.name(lowered, terms, term, 0),
+                };
+                texts.extend(
+                    (formula != Term::TRUE).then(|| lustre::expression(terms, formula, &name_of)),
+                );
+            }
+            texts
+        };
+        match evidence {
+            Evidence::Ranking { invariant, ranks } => {
+                Argument::Ranking { ranks: show(ranks), invariant: show(invariant) }
+            }
+            Evidence::Bounded { invariant, bound } => {
+                Argument::Bounded { bound: *bound, invariant: show(invariant) }
+            }
+            Evidence::Relations { invariant, observed, ranks } => Argument::Relations {
+                ranks: show(ranks),
+                observed: show(observed),
+                invariant: show(invariant),
+            },
+            Evidence::Lasso { loop_start, .. } => Argument::Lasso { loop_start: *loop_start },
+            Evidence::Recurrence { set, period, ranks, .. } => {
+                let set = show(&[*set]).pop().unwrap_or_else(|| "true".to_owned());
+                Argument::Recurrence { set, period: *period, ranks: show(ranks) }
+            }
+        }
+    }
+
+    /// The name of a variable. One that is not the program's belongs to the formula's tableau.
+    fn name(self, lowered: &Lowered, terms: &TermStore, variable: Term, delays: usize) -> String {
+        let qualified = |instance: usize, name: String| match instance {
+            0 => name,
+            _ => format!("{}.{name}", self.tree.path(instance)),
+        };
+        match lowered.meaning(self.tree.program, self.tree.instances, terms, variable) {
+            _ if variable == lowered.system.first => "(true -> false)".to_owned(),
+            Some(Meaning::Named { instance, name }) => qualified(instance, name),
+            Some(Meaning::Previous { instance, name }) => {
+                format!("pre {}", qualified(instance, name))
+            }
+            Some(Meaning::Delayed(next)) if delays < DEEPEST_DELAY => {
+                format!(
+                    "pre ({})",
+                    lustre::expression(terms, next, &|inner| self.name(
+                        lowered,
+                        terms,
+                        inner,
+                        delays + 1
+                    ))
+                )
+            }
+            Some(Meaning::Delayed(_)) => "pre (…)".to_owned(),
+            None => {
+                format!("tableau_{}", variable.index().saturating_sub(lowered.system.terms.len()))
+            }
+        }
+    }
+}
+
+fn wrong(fault: &str) -> Verdict {
+    Verdict::InternalError(format!("on the simulator, the counterexample {fault}"))
+}

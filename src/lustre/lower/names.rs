@@ -1,0 +1,87 @@
+//! What the variables of a lowered system are called in the program.
+
+use super::Lowered;
+use crate::lustre::program::{Instances, Op, Program};
+use crate::lustre::types::{TypeId, Types};
+use crate::term::{self, Term, TermStore};
+
+/// What a variable or a function stands for.
+pub enum Meaning {
+    /// A stream or choice of an instance, or a scalar part of one.
+    Named { instance: usize, name: String },
+    /// The last value of one.
+    Previous { instance: usize, name: String },
+    /// The last value of this term, which has no name.
+    Delayed(Term),
+}
+
+/// The selectors that lead to one scalar of a type.
+fn selectors(types: &Types, mut ty: TypeId, mut scalar: usize) -> String {
+    let mut text = String::new();
+    while let Some(arity) = types.arity(ty) {
+        let mut position = 0;
+        while position + 1 < arity && scalar >= types.scalars(types.part(ty, position)) {
+            scalar -= types.scalars(types.part(ty, position));
+            position += 1;
+        }
+        text += &types.selector(ty, position);
+        ty = types.part(ty, position);
+    }
+    text
+}
+
+impl Lowered {
+    /// The meaning of a variable of the system, or of the function that a term of `terms` applies.
+    pub fn meaning(
+        &self,
+        program: &Program,
+        instances: &Instances,
+        terms: &TermStore,
+        term: Term,
+    ) -> Option<Meaning> {
+        let node = |instance: usize| &program.nodes[instances[instance].node];
+        let part =
+            |name: &str, ty, scalar| name.to_owned() + &selectors(&program.types, ty, scalar);
+        let applied =
+            if let term::Op::Apply(function) = terms.op(term) { Some(function) } else { None };
+        let constants = self
+            .constants
+            .iter()
+            .map(|(id, latches)| (id, latches.iter().position(|&latch| latch == term)));
+        let functions = self
+            .functions
+            .iter()
+            .map(|(id, parts)| (id, parts.iter().position(|&own| Some(own) == applied)));
+        if let Some((&id, Some(scalar))) =
+            constants.chain(functions).find(|found| found.1.is_some())
+        {
+            let function = &program.functions[id];
+            return Some(Meaning::Named {
+                instance: 0,
+                name: part(&function.name, function.result, scalar),
+            });
+        }
+        if let Some(input) = self.system.inputs.iter().position(|&input| input == term) {
+            let &((instance, position), start) =
+                self.choices.iter().filter(|c| c.1 <= input).max_by_key(|c| c.1)?;
+            let choice = &node(instance).choices.as_ref()[position];
+            return Some(Meaning::Named {
+                instance,
+                name: part(&choice.name, choice.ty, input - start),
+            });
+        }
+        let next = self.system.latches.iter().find(|latch| latch.state == term)?.next;
+        let stream = self.delayed.get(&term).and_then(|&(instance, expr, scalar)| {
+            match node(instance).exprs[expr].op {
+                Op::Stream(stream) => Some((instance, &node(instance).streams[stream], scalar)),
+                _ => None,
+            }
+        });
+        Some(match stream.filter(|found| found.1.role.is_some()) {
+            Some((instance, stream, scalar)) => {
+                Meaning::Previous { instance, name: part(&stream.name, stream.ty, scalar) }
+            }
+            None => Meaning::Delayed(next),
+        })
+    }
+}

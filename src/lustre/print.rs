@@ -1,0 +1,169 @@
+//! Terms as Lustre expressions, for evidence that people read.
+//!
+//! Sharing is lost in text, so printing stops at a fixed length and depth, and marks the cut.
+
+use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
+
+const LONGEST_TEXT: usize = 20_000;
+const DEEPEST_NESTING: usize = 200;
+
+/// How tightly a place binds, loosest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Free,
+    Disjunct,
+    Conjunct,
+    Compared,
+    Operand,
+}
+
+struct Printer<'a> {
+    terms: &'a TermStore,
+    name_of: &'a dyn Fn(Term) -> String,
+    text: String,
+    depth: usize,
+}
+
+/// `term` as an expression. `name_of` gives the text of a variable, or of an application's function.
+pub fn expression(terms: &TermStore, term: Term, name_of: &dyn Fn(Term) -> String) -> String {
+    let mut printer = Printer { terms, name_of, text: String::new(), depth: 0 };
+    printer.term(term, Place::Free);
+    printer.text
+}
+
+fn number(value: &Rational, sort: Sort) -> String {
+    match (sort, value.is_integer()) {
+        (Sort::Real, true) => format!("{value}.0"),
+        (Sort::Real, false) => format!("{}.0 / {}.0", value.numerator(), value.denominator()),
+        (Sort::BitVec(width), _) => format!("(uint@<{width}> {value})"),
+        _ => value.to_string(),
+    }
+}
+
+impl Printer<'_> {
+    fn term(&mut self, term: Term, place: Place) {
+        if self.text.len() > LONGEST_TEXT || self.depth > DEEPEST_NESTING {
+            return self.text.push('…');
+        }
+        let binds = match self.terms.op(term) {
+            Op::Ite => Place::Free,
+            Op::And if term.is_negated() => Place::Disjunct,
+            Op::And | Op::Xor | Op::Compare(_) | Op::Equal => Place::Conjunct,
+            Op::Sum | Op::Product | Op::Quotient | Op::Floor | Op::Constant => Place::Compared,
+            _ => Place::Operand,
+        };
+        self.depth += 1;
+        self.text.extend((binds < place).then_some('('));
+        self.node(term);
+        self.text.extend((binds < place).then_some(')'));
+        self.depth -= 1;
+    }
+
+    fn joined(&mut self, parts: impl IntoIterator<Item = Term>, separator: &str, place: Place) {
+        for (position, part) in parts.into_iter().enumerate() {
+            self.text += if position > 0 { separator } else { "" };
+            self.term(part, place);
+        }
+    }
+
+    fn node(&mut self, term: Term) {
+        let (terms, negated) = (self.terms, term.is_negated());
+        let args = terms.args(term).iter().copied();
+        match terms.op(term) {
+            Op::True => self.text += if negated { "false" } else { "true" },
+            Op::Constant => self.text += &number(&terms.numbers(term)[0], terms.sort(term)),
+            Op::And if negated => self.joined(args.map(|arg| !arg), " or ", Place::Disjunct),
+            Op::And => self.joined(args, " and ", Place::Conjunct),
+            Op::Xor => self.joined(args, if negated { " = " } else { " <> " }, Place::Operand),
+            Op::Equal => self.joined(args, if negated { " <> " } else { " = " }, Place::Operand),
+            Op::Ite => {
+                for (word, (position, arg)) in
+                    ["if ", " then ", " else "].into_iter().zip(args.enumerate())
+                {
+                    self.text += word;
+                    self.term(arg.negated_if(negated && position > 0), Place::Free);
+                }
+            }
+            Op::Sum => self.sum(&terms.linear(term), terms.sort(term)),
+            Op::Compare(relation) => self.comparison(term, relation),
+            Op::Floor => self.floor(terms.args(term)[0]),
+            Op::Product => self.joined(args, " * ", Place::Operand),
+            Op::Quotient => self.joined(
+                args,
+                if terms.sort(term) == Sort::Int { " div " } else { " / " },
+                Place::Operand,
+            ),
+            op => {
+                self.text += if negated { "not " } else { "" };
+                self.text += &if let Op::Bits(op) = op {
+                    format!("{op:?}")
+                } else {
+                    (self.name_of)(term.positive())
+                };
+                if args.len() > 0 {
+                    self.text.push('(');
+                    self.joined(args, ", ", Place::Free);
+                    self.text.push(')');
+                }
+            }
+        }
+    }
+
+    /// Positive summands come first, so that `y - x` is not `-x + y`.
+    fn sum(&mut self, form: &Linear, sort: Sort) {
+        let mut summands: Vec<(Option<Term>, &Rational)> =
+            form.monomials().iter().map(|(key, c)| (Some(*key), c)).collect();
+        summands.extend(
+            (!form.constant.is_zero() || form.is_constant()).then_some((None, &form.constant)),
+        );
+        summands.sort_by_key(|summand| summand.1.is_negative());
+        for (position, (operand, factor)) in summands.into_iter().enumerate() {
+            self.text +=
+                [["", "-"], [" + ", " - "]][position.min(1)][usize::from(factor.is_negative())];
+            let Some(operand) = operand else {
+                self.text += &number(&factor.abs(), sort);
+                continue;
+            };
+            if !factor.abs().is_one() {
+                self.text += &format!("{} * ", number(&factor.abs(), sort));
+            }
+            self.text += if self.terms.sort(operand) == sort { "" } else { "real " };
+            self.term(operand, Place::Operand);
+        }
+    }
+
+    /// Negative summands move to the right.
+    fn comparison(&mut self, literal: Term, relation: Relation) {
+        let side = self.terms.args(literal)[0];
+        let (sort, mut bound) = (self.terms.sort(side), self.terms.numbers(literal)[0].clone());
+        let symbol = match (relation, literal.is_negated()) {
+            (Relation::AtMost, false) => " <= ",
+            (Relation::AtMost, true) if sort == Sort::Int => {
+                bound += &Rational::ONE;
+                " >= "
+            }
+            (Relation::AtMost, true) => " > ",
+            (Relation::Less, false) => " < ",
+            (Relation::Less, true) => " >= ",
+            (Relation::Equal, false) => " = ",
+            (Relation::Equal, true) => " <> ",
+        };
+        let (left, right) =
+            self.terms.linear(side).monomials().iter().cloned().partition(|m| m.1.is_positive());
+        self.sum(&Linear::new(left, Rational::ZERO), sort);
+        self.text += symbol;
+        self.sum(&Linear::new(right, -bound).scaled(&Rational::MINUS_ONE), sort);
+    }
+
+    fn floor(&mut self, argument: Term) {
+        let form = self.terms.linear(argument);
+        if self.terms.common_sort(form.keys()) == Sort::Real {
+            self.text += "int ";
+            return self.term(argument, Place::Operand);
+        }
+        let divisor = form.content().gcd(&form.constant).gcd(&Rational::ONE).reciprocal();
+        self.text.push('(');
+        self.sum(&form.scaled(&divisor), Sort::Int);
+        self.text += &format!(") div {divisor}");
+    }
+}

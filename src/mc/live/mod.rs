@@ -1,0 +1,140 @@
+//! Liveness: is there an infinite run on which some conditions all hold infinitely often?
+//!
+//! Such a run is *fair*, and is a counterexample. The conditions are first merged into one, and a
+//! step at which that holds is *accepting*. Engines then take turns with allowances of work that
+//! grow from round to round, so the outcome does not depend on the clock. Those that reduce the
+//! question to safety use all the safety engines. Evidence is rechecked in `evidence`.
+
+mod evidence;
+mod farkas;
+mod graph;
+mod k_liveness;
+mod l2s;
+mod lasso;
+mod loops;
+mod problem;
+mod ranking;
+mod recurrence;
+#[cfg(test)]
+mod tests;
+
+pub use evidence::{Evidence, Origin};
+
+use super::{Engine, Options};
+use crate::budget::{Budget, Stop};
+use crate::collections::Map;
+use crate::system::System;
+use crate::term::{Term, TermStore};
+use problem::Problem;
+
+/// Each engine's allowance in the first round, and the factor from one round to the next.
+const FIRST_ALLOWANCE: u64 = 1_500_000;
+const GROWTH: u64 = 3;
+/// The allowance up to which a proof is examined for vacuity.
+const VACUITY_ALLOWANCE: u64 = 5_000_000;
+
+/// Rechecked evidence, with what is needed to read it.
+pub struct Decision {
+    pub engine: Engine,
+    /// Its traces are of the system that was checked.
+    pub evidence: Evidence,
+    /// Owns the evidence's terms.
+    pub terms: TermStore,
+    /// What each variable of those terms stands for.
+    pub origins: Map<Term, Origin>,
+}
+
+/// Why there is no decision.
+#[derive(Debug)]
+pub enum Undecided {
+    Stopped(Stop),
+    /// Evidence failed its recheck: a fault in this program.
+    InternalError(String),
+}
+
+impl From<Stop> for Undecided {
+    fn from(stop: Stop) -> Self {
+        Undecided::Stopped(stop)
+    }
+}
+
+/// A liveness engine. An attempt that runs out of work is repeated with more.
+trait Method {
+    /// Evidence that is still to be rechecked, or `None` if more work would not help.
+    fn attempt(
+        &mut self,
+        problem: &mut Problem,
+        budget: &Budget,
+    ) -> Result<Option<(Engine, Evidence)>, Undecided>;
+}
+
+/// Decides whether `system` has a run on which each of `fairness` holds infinitely often.
+/// Its properties must be valid, and serve as invariants.
+pub fn check(
+    system: &System,
+    fairness: &[Term],
+    options: &Options,
+    budget: &Budget,
+) -> Result<Decision, Undecided> {
+    let mut problem = Problem::new(system, fairness, options);
+    let (engine, evidence) = search(&mut problem, &options.engines, u64::MAX, budget)?;
+    Ok(problem.conclude(engine, evidence))
+}
+
+/// Whether a short search proves that no run is fair under `fairness` alone, so that every
+/// liveness property holds vacuously.
+pub fn has_no_fair_run(
+    system: &System,
+    fairness: &[Term],
+    options: &Options,
+    budget: &Budget,
+) -> bool {
+    if system.constraints.is_empty() && fairness.is_empty() {
+        return false;
+    }
+    let mut problem = Problem::new(system, fairness, options);
+    let engines = [Engine::Lasso, Engine::Ranking, Engine::KLiveness];
+    search(&mut problem, &engines, VACUITY_ALLOWANCE, budget)
+        .is_ok_and(|(_, evidence)| evidence.is_proof())
+}
+
+fn search(
+    problem: &mut Problem,
+    engines: &[Engine],
+    most: u64,
+    budget: &Budget,
+) -> Result<(Engine, Evidence), Undecided> {
+    let uses = |engine| engines.contains(&engine);
+    let (proves, refutes) = (uses(Engine::Ranking), uses(Engine::Recurrence));
+    let all: [(bool, Box<dyn Method>); 4] = [
+        (uses(Engine::KLiveness), Box::new(k_liveness::KLiveness::default())),
+        (proves || refutes, Box::new(ranking::Synthesis::new(proves, refutes))),
+        (uses(Engine::Lasso), Box::new(lasso::LassoSearch)),
+        (uses(Engine::L2s), Box::new(l2s::L2s::default())),
+    ];
+    let mut methods: Vec<Box<dyn Method>> =
+        all.into_iter().filter_map(|(used, method)| used.then_some(method)).collect();
+    let mut reason = Stop::Incomplete("the selected engines cannot decide it");
+    let mut allowance = FIRST_ALLOWANCE;
+    while !methods.is_empty() && allowance <= most {
+        for mut method in std::mem::take(&mut methods) {
+            let attempt = || match method.attempt(problem, budget) {
+                Err(Undecided::Stopped(stop)) => Err(stop),
+                other => Ok(other),
+            };
+            match budget.limited(allowance, attempt) {
+                Ok(None) => methods.push(method),
+                Ok(Some(outcome)) => {
+                    if let Some((engine, evidence)) = outcome? {
+                        evidence::recheck(problem, &evidence, budget)?;
+                        return Ok((engine, evidence));
+                    }
+                }
+                Err(stop @ Stop::Incomplete(_)) => reason = stop,
+                Err(stop) => return Err(stop.into()),
+            }
+        }
+        allowance = allowance.saturating_mul(GROWTH);
+    }
+    Err(reason.into())
+}

@@ -1,0 +1,241 @@
+//! The question that the liveness engines work on, and what they share.
+
+use super::{Decision, Evidence, Origin, Undecided};
+use crate::budget::{Budget, Stop};
+use crate::collections::{Map, Set};
+use crate::mc::unroll::{self, Unrolling};
+use crate::mc::{Engine, Event, Options, Verdict, invariants, recheck, run_engines};
+use crate::smt::Solver;
+use crate::system::{System, Trace};
+use crate::term::{Op, Sort, Term};
+
+pub struct Problem {
+    /// The given system with its conditions merged, and the slice of that which matters.
+    whole: System,
+    slice: System,
+    /// The slice, over integers if it had words. Its one property is that no step is accepting.
+    pub system: System,
+    pub accept: Term,
+    /// Rechecked formulas that hold at every step.
+    pub facts: Vec<Term>,
+    has_generated_invariants: bool,
+    /// The variables that monitors have added.
+    pub origins: Map<Term, Origin>,
+    options: Options,
+}
+
+/// What the safety engines say of a monitor.
+pub enum Safety {
+    /// Its property is valid, with these supporting claims. The proof has been rechecked.
+    Holds(Vec<Term>),
+    Fails(Trace),
+}
+
+/// A condition that holds infinitely often exactly when each of `conditions` does.
+fn merge(system: &mut System, conditions: &[Term]) -> Term {
+    if conditions.len() <= 1 {
+        return system.terms.all(conditions.iter().copied());
+    }
+    let start = system.latches.len();
+    let seen_or_holds = |&condition: &Term| system.delay(|terms, seen| terms.or(seen, condition)).1;
+    let met: Vec<Term> = conditions.iter().map(seen_or_holds).collect();
+    let all_met = system.terms.all(met);
+    for latch in &mut system.latches[start..] {
+        latch.next = system.terms.and(latch.next, !all_met);
+    }
+    all_met
+}
+
+impl Problem {
+    pub fn new(given: &System, fairness: &[Term], options: &Options) -> Problem {
+        let mut whole = given.clone();
+        let accept = merge(&mut whole, fairness);
+        // An invariant that needs more latches would hide the lassos of the cone.
+        let in_cone = whole.cone([accept]);
+        let is_inside = |fact: &Term| {
+            whole
+                .terms
+                .variables_of([*fact])
+                .iter()
+                .all(|v| *v == whole.first || in_cone[v.index()])
+        };
+        whole.properties = [!accept]
+            .into_iter()
+            .chain(given.properties.iter().copied().filter(is_inside))
+            .collect();
+        let slice = whole.sliced();
+        let mut system = slice
+            .has_words()
+            .then(|| slice.with_words_as_integers())
+            .flatten()
+            .unwrap_or_else(|| slice.clone());
+        let facts = system.properties.split_off(1);
+        let options = Options { engines: Engine::ALL.to_vec(), ..options.clone() };
+        let (accept, origins) = (!system.properties[0], Map::default());
+        Problem {
+            whole,
+            slice,
+            system,
+            accept,
+            facts,
+            has_generated_invariants: false,
+            origins,
+            options,
+        }
+    }
+
+    /// A solver for `engine`.
+    pub fn solver(&self, engine: Engine) -> Solver {
+        let mut solver = Solver::new();
+        if let Some(watch) = &self.options.watch {
+            solver.observe(watch.observer(engine, &self.system));
+        }
+        solver
+    }
+
+    /// Adds generated invariants to the facts, once.
+    pub fn generate_invariants(&mut self, budget: &Budget) -> Result<(), Undecided> {
+        if !self.has_generated_invariants {
+            let claims =
+                invariants::generate(&mut self.system, self.options.watch.as_deref(), budget)?;
+            self.add_inductive_facts(claims, budget)?;
+            self.has_generated_invariants = true;
+        }
+        Ok(())
+    }
+
+    /// Rechecks that `claims` are inductive together given the facts, and adds them.
+    pub fn add_inductive_facts(
+        &mut self,
+        claims: Vec<Term>,
+        budget: &Budget,
+    ) -> Result<(), Undecided> {
+        let proofs =
+            [self.facts.clone(), claims.clone()].map(|claims| recheck::Proof { claims, depth: 1 });
+        if let Some(fault) =
+            recheck::first_fault(&mut self.system, &proofs, 1, &Solver::new, budget)?
+        {
+            return Err(Undecided::InternalError(format!(
+                "a supporting invariant failed its recheck: {fault}"
+            )));
+        }
+        self.facts.extend(claims);
+        Ok(())
+    }
+
+    /// Checks the system as `monitor` extends it; the term that it returns should never hold.
+    /// The extension is dropped afterwards, but its terms stay valid. A trace has the monitor's
+    /// latches and inputs after the system's.
+    pub fn check_monitor(
+        &mut self,
+        monitor: impl FnOnce(&mut Problem) -> Term,
+        budget: &Budget,
+    ) -> Result<Safety, Undecided> {
+        let (latches, inputs) = (self.system.latches.len(), self.system.inputs.len());
+        self.system.properties = vec![!monitor(self)];
+        let mut verdict = Verdict::Unknown(Stop::Cancelled);
+        let proved = run_engines(&self.system, &self.facts, &self.options, budget, &mut |event| {
+            if let Event::Decided(_, outcome) = event {
+                verdict = outcome.verdict;
+            }
+        });
+        self.system.latches.truncate(latches);
+        self.system.inputs.truncate(inputs);
+        self.system.properties = vec![!self.accept];
+        match verdict {
+            Verdict::Valid => Ok(Safety::Holds(proved.import(&mut self.system.terms))),
+            Verdict::Falsified(trace) => Ok(Safety::Fails(trace)),
+            Verdict::Unknown(stop) => Err(stop.into()),
+            Verdict::InternalError(fault) => Err(Undecided::InternalError(fault)),
+        }
+    }
+
+    /// Gives a monitor a copy of the state, taken at one later step of its choice at which `when`
+    /// holds. Returns whether that step is past, and the latches of the copy. The input that
+    /// chooses is the monitor's first.
+    pub fn save_state(&mut self, when: Term) -> (Term, Vec<Term>) {
+        let system = &mut self.system;
+        let (wish, count) = (system.add_input(Sort::Bool), system.latches.len());
+        let now = system.terms.all([wish, when, !system.first]);
+        let is_saved = system.delay(|terms, saved| terms.or(saved, now)).0;
+        self.origins.insert(system.latches[count].state, Origin::IsSaved);
+        let mut copies = Vec::new();
+        for position in 0..count {
+            let state = system.latches[position].state;
+            let latch = system.add_latch(system.terms.sort(state));
+            let copy = system.latches[latch].state;
+            system.latches[latch].next = system.terms.ite(is_saved, copy, state);
+            self.origins.insert(copy, Origin::Saved(self.slice.latches[position].state));
+            copies.push(copy);
+        }
+        (is_saved, copies)
+    }
+
+    /// A monitor's trace without the monitor, and the steps at which its first input is true.
+    pub fn split_trace(&self, mut trace: Trace) -> (Trace, Vec<bool>) {
+        let count = self.system.inputs.len();
+        let wishes = trace
+            .steps
+            .iter()
+            .map(|step| step.get(count).is_some_and(|wish| wish.is_true()))
+            .collect();
+        trace.initial.truncate(self.system.latches.len());
+        trace.steps.iter_mut().for_each(|step| step.truncate(count));
+        (trace, wishes)
+    }
+
+    /// The latches that take finitely many values on any one run, because after the first step
+    /// they only choose among constants and each other. If `from_the_start`, that holds of the
+    /// first step too, so that all runs together have finitely many values.
+    pub fn finite_latches(&mut self, from_the_start: bool) -> Vec<usize> {
+        let system = &mut self.system;
+        let (mut start, mut later) =
+            (Unrolling::new(unroll::Origin::Start), Unrolling::new(unroll::Origin::Later));
+        let mut sources: Vec<(usize, Vec<Term>)> = Vec::new();
+        for (position, latch) in system.latches.clone().into_iter().enumerate() {
+            let (initially, afterwards) =
+                (start.at(system, 0, latch.next), later.at(system, 0, latch.next));
+            let variable_choices = |next| {
+                let choices = system.terms.choices(next).into_iter();
+                choices
+                    .filter(|&choice| system.terms.op(choice) != Op::Constant)
+                    .collect::<Vec<_>>()
+            };
+            if system.terms.sort(latch.state) == Sort::Bool {
+                sources.push((position, Vec::new()));
+            } else if !from_the_start || variable_choices(initially).is_empty() {
+                sources.push((position, variable_choices(afterwards)));
+            }
+        }
+        loop {
+            let finite: Set<Term> =
+                sources.iter().map(|(position, _)| system.latches[*position].state).collect();
+            sources.retain(|(_, choices)| choices.iter().all(|choice| finite.contains(choice)));
+            if sources.len() == finite.len() {
+                return sources.into_iter().map(|(position, _)| position).collect();
+            }
+        }
+    }
+
+    /// Puts evidence in terms of the system that was given.
+    pub fn conclude(mut self, engine: Engine, mut evidence: Evidence) -> Decision {
+        if let Evidence::Lasso { trace, .. } | Evidence::Recurrence { stem: trace, .. } =
+            &mut evidence
+        {
+            *trace = std::mem::take(trace)
+                .with_integers_as_words(&self.slice)
+                .widened(&self.slice, &self.whole);
+        }
+        for (own, given) in self.system.latches.iter().zip(&self.slice.latches) {
+            self.origins.insert(own.state, Origin::Given(given.state));
+        }
+        let inputs = self
+            .system
+            .inputs
+            .iter()
+            .zip(&self.slice.inputs)
+            .chain([(&self.system.first, &self.slice.first)]);
+        self.origins.extend(inputs.map(|(&own, &given)| (own, Origin::Given(given))));
+        Decision { engine, evidence, terms: self.system.terms, origins: self.origins }
+    }
+}

@@ -1,0 +1,271 @@
+//! Direct synthesis of ranks over the system's graph.
+//!
+//! Each round numbers the strongly connected components, finds a linear function for each one
+//! that matters, and removes the edges that lower it; the numbers and functions of all rounds form
+//! a *lexicographic* rank. An edge that lowers a function without a bound is kept only where that
+//! is negative, which gives *multiphase* ranks (Larraz, Oliveras, Rodríguez-Carbonell and Rubio,
+//! FMCAD 2013). Observing comparisons as well as modes gives *piecewise* ones.
+
+use super::evidence::falls;
+use super::farkas::{Shape, find_functions};
+use super::graph::{Edge, Graph, components};
+use super::problem::Problem;
+use super::{Evidence, Method, Undecided, recurrence};
+use crate::budget::{Budget, Stop};
+use crate::collections::{Map, Set};
+use crate::mc::Engine;
+use crate::mc::relevance::atoms_of_states;
+use crate::mc::stepper::claim_about_states;
+use crate::smt::{Answer, Solver};
+use crate::term::{Linear, Op, Rational, Relation, Sort, Substitution, Term, TermStore};
+
+/// Rounds that may split an edge at one location into phases.
+const MOST_PHASES: usize = 4;
+/// Comparisons that a piecewise rank may distinguish.
+const MOST_PIECES: usize = 10;
+
+/// What ranking a graph gave.
+pub struct Ranked {
+    /// Each edge that is gone lowers these, or is not accepting and keeps them.
+    pub ranks: Vec<Term>,
+    /// The linear functions that they are made of.
+    pub functions: Vec<Term>,
+    /// The edges of the components with an accepting edge that could not be ranked.
+    pub remaining: Vec<Edge>,
+}
+
+/// Ranks `edges` of `graph` as far as possible.
+pub fn rank(
+    terms: &mut TermStore,
+    graph: &Graph,
+    mut edges: Vec<Edge>,
+    budget: &Budget,
+) -> Result<Ranked, Stop> {
+    let mut result = Ranked { ranks: Vec::new(), functions: Vec::new(), remaining: Vec::new() };
+    let mut phases = vec![0; graph.locations.len()];
+    while !edges.is_empty() {
+        let component = components(graph.locations.len(), &edges);
+        if edges.iter().any(|edge| component[edge.source] != component[edge.target]) {
+            let numbers = component.iter().enumerate().map(|(location, &number)| {
+                (location, Linear::from_constant((number as i64).into()))
+            });
+            result.ranks.push(by_location(terms, graph, &numbers.collect()));
+        }
+        edges.retain(|edge| component[edge.source] == component[edge.target]);
+        edges.sort_by_key(|edge| component[edge.source]);
+        let (mut round, mut next_edges) = (Map::default(), Vec::new());
+        for cycle in edges.chunk_by(|a, b| component[a.source] == component[b.source]) {
+            if !cycle.iter().any(|edge| edge.accepts) {
+                continue;
+            }
+            let may_split = cycle.iter().all(|edge| phases[edge.source] < MOST_PHASES);
+            match lower_some_edges(terms, graph, cycle, may_split, budget)? {
+                None => result.remaining.extend_from_slice(cycle),
+                Some((shape, functions, rest)) => {
+                    functions
+                        .keys()
+                        .for_each(|&location| phases[location] += usize::from(!shape.is_bounded));
+                    round.extend(functions);
+                    next_edges.extend(rest);
+                }
+            }
+        }
+        if !round.is_empty() {
+            result.ranks.push(by_location(terms, graph, &round));
+            result.functions.extend(round.values().map(|function| term_of(terms, function)));
+        }
+        edges = next_edges;
+    }
+    Ok(result)
+}
+
+fn term_of(terms: &mut TermStore, function: &Linear) -> Term {
+    let is_whole =
+        function.constant.is_integer() && function.monomials().iter().all(|m| m.1.is_integer());
+    terms.sum(if is_whole { terms.common_sort(function.keys()) } else { Sort::Real }, function)
+}
+
+/// The term that is each location's function there, and 0 at the others.
+fn by_location(terms: &mut TermStore, graph: &Graph, functions: &Map<usize, Linear>) -> Term {
+    let mut pieces: Vec<(Term, Vec<Term>)> = Vec::new();
+    for (location, &formula) in graph.locations.iter().enumerate() {
+        let value = term_of(terms, functions.get(&location).unwrap_or(&Linear::default()));
+        match pieces.iter_mut().find(|piece| piece.0 == value) {
+            Some(piece) => piece.1.push(formula),
+            None => pieces.push((value, vec![formula])),
+        }
+    }
+    let sort = terms.common_sort(pieces.iter().map(|piece| piece.0));
+    // The commonest value needs no condition.
+    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.1.len()));
+    let mut whole = None;
+    for (value, locations) in pieces {
+        let (value, condition) = (terms.sum(sort, &terms.linear(value)), terms.any(locations));
+        whole = Some(whole.map_or(value, |rest| terms.ite(condition, value, rest)));
+    }
+    whole.unwrap_or_else(|| terms.integer(0))
+}
+
+type Lowering = (Shape, Map<usize, Linear>, Vec<Edge>);
+
+/// Functions that some edges of a component lower, and the edges or parts of edges that are left.
+fn lower_some_edges(
+    terms: &mut TermStore,
+    graph: &Graph,
+    edges: &[Edge],
+    may_split: bool,
+    budget: &Budget,
+) -> Result<Option<Lowering>, Stop> {
+    let is_one_location = edges.iter().all(|edge| edge.source == edge.target);
+    for (is_bounded, is_piecewise) in [(true, false), (true, true), (false, false), (false, true)] {
+        if (is_piecewise && is_one_location) || (!is_bounded && !may_split) {
+            continue;
+        }
+        let shape = Shape { is_piecewise, is_bounded };
+        let Some(mut functions) = find_functions(terms, edges, &graph.measured, shape, budget)?
+        else {
+            continue;
+        };
+        // Whole coefficients read better, and a larger multiple falls by more.
+        let unit = functions
+            .values()
+            .fold(Rational::ONE, |unit, f| unit.gcd(&f.content()).gcd(&f.constant));
+        for function in functions.values_mut() {
+            function.scale(&unit.reciprocal());
+            // The next phase then starts well below 0, even where strictness is lost.
+            function.constant += &i64::from(!is_bounded).into();
+        }
+        let rest = unlowered_parts(terms, graph, edges, &functions, !is_bounded, budget)?;
+        return Ok(Some((shape, functions, rest)));
+    }
+    Ok(None)
+}
+
+fn unlowered_parts(
+    terms: &mut TermStore,
+    graph: &Graph,
+    edges: &[Edge],
+    functions: &Map<usize, Linear>,
+    splits: bool,
+    budget: &Budget,
+) -> Result<Vec<Edge>, Stop> {
+    let (mut solver, mut advance, mut rest) = (Solver::new(), Substitution::default(), Vec::new());
+    let pairs = graph.measured.latches.iter().zip(&graph.measured.next_variables);
+    pairs.for_each(|(&latch, &next)| advance.bind(latch, next));
+    for edge in edges {
+        let (before, after) =
+            (term_of(terms, &functions[&edge.source]), term_of(terms, &functions[&edge.target]));
+        let after = advance.apply(terms, after);
+        let mut admits = |terms: &mut TermStore, extra: &[Term]| {
+            Ok(solver.check(terms, &[&edge.literals, extra].concat(), budget)? == Answer::Sat)
+        };
+        let fell = falls(terms, before, after);
+        if !admits(terms, &[!fell])? {
+            continue;
+        }
+        let (mut part, is_negative) =
+            (edge.clone(), terms.compare_to(before, Relation::Less, &Rational::ZERO));
+        if splits && !admits(terms, &[!fell, !is_negative])? {
+            part.literals.push(is_negative);
+        }
+        rest.push(part);
+    }
+    Ok(rest)
+}
+
+/// The engine: ranks graphs of growing detail, and looks for a recurrent set in each that fails.
+pub struct Synthesis {
+    proves: bool,
+    refutes: bool,
+    /// 0: modes alone; 1: with generated invariants; 2: with comparisons too.
+    detail: usize,
+    /// The comparisons on the edges that could not be ranked.
+    comparisons: Vec<Term>,
+    /// Graphs that could not be ranked, and are still to be searched for a recurrent set.
+    suspects: Vec<(Graph, Vec<Edge>)>,
+}
+
+impl Synthesis {
+    pub fn new(proves: bool, refutes: bool) -> Self {
+        Synthesis { proves, refutes, detail: 0, comparisons: Vec::new(), suspects: Vec::new() }
+    }
+
+    fn rank_next_graph(
+        &mut self,
+        problem: &mut Problem,
+        budget: &Budget,
+    ) -> Result<Option<Evidence>, Undecided> {
+        if self.detail > 0 {
+            problem.generate_invariants(budget)?;
+        }
+        let modes = problem
+            .finite_latches(true)
+            .into_iter()
+            .map(|position| problem.system.latches[position].state);
+        let mut observed: Vec<Term> = modes.collect();
+        observed.extend(self.comparisons.iter().filter(|_| self.detail > 1));
+        let (graph, somewhere) = Graph::explore(problem, &observed, budget)?;
+        let ranked = rank(&mut problem.system.terms, &graph, graph.edges.clone(), budget)?;
+        let claim = claim_about_states(&mut problem.system, somewhere);
+        if ranked.remaining.is_empty() {
+            problem.add_inductive_facts(vec![claim], budget)?;
+            return Ok(Some(Evidence::Ranking {
+                invariant: problem.facts.clone(),
+                ranks: ranked.ranks,
+            }));
+        }
+        self.comparisons = comparisons_on(problem, &ranked.remaining, &graph.measured.latches);
+        if self.refutes && self.detail > 0 {
+            self.suspects.push((graph, ranked.remaining));
+        }
+        self.detail += 1;
+        Ok(None)
+    }
+}
+
+/// The bounds on measured latches that some but not all of `edges` test.
+fn comparisons_on(problem: &mut Problem, edges: &[Edge], measured: &[Term]) -> Vec<Term> {
+    let literals: Vec<Term> = edges.iter().flat_map(|edge| edge.literals.iter().copied()).collect();
+    let mut atoms = atoms_of_states(&problem.system, &literals);
+    let terms = &mut problem.system.terms;
+    atoms.retain(|&atom| {
+        matches!(terms.op(atom), Op::Compare(_))
+            && terms.variables_of([atom]).iter().all(|v| measured.contains(v))
+    });
+    let is_everywhere = |literal| edges.iter().all(|edge| edge.literals.contains(&literal));
+    atoms.retain(|&atom| !is_everywhere(atom) && !is_everywhere(!atom));
+    let (mut bounds, mut seen) = (Vec::new(), Set::default());
+    for atom in atoms {
+        let (left, limit) = (terms.args(atom)[0], terms.numbers(atom)[0].clone());
+        match terms.op(atom) {
+            Op::Compare(Relation::Equal) => bounds.extend(
+                [Relation::Less, Relation::AtMost].map(|r| terms.compare_to(left, r, &limit)),
+            ),
+            _ => bounds.push(atom),
+        }
+    }
+    bounds.retain(|&bound| seen.insert(bound));
+    bounds.truncate(MOST_PIECES);
+    bounds
+}
+
+impl Method for Synthesis {
+    fn attempt(
+        &mut self,
+        problem: &mut Problem,
+        budget: &Budget,
+    ) -> Result<Option<(Engine, Evidence)>, Undecided> {
+        while self.detail < 2 || (self.detail == 2 && !self.comparisons.is_empty()) {
+            if let Some(evidence) = self.rank_next_graph(problem, budget)? {
+                return Ok(self.proves.then_some((Engine::Ranking, evidence)));
+            }
+        }
+        while let Some((graph, cycles)) = self.suspects.first() {
+            if let Some(evidence) = recurrence::within(problem, graph, cycles, budget)? {
+                return Ok(Some((Engine::Recurrence, evidence)));
+            }
+            self.suspects.remove(0);
+        }
+        Ok(None)
+    }
+}

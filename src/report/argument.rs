@@ -1,0 +1,61 @@
+//! The argument behind a liveness verdict, for people and for programs.
+
+use serde_json::{Value as Json, json};
+
+use crate::analysis::Argument;
+
+fn section(title: &str, lines: &[String]) -> String {
+    let body: String = lines.iter().map(|line| format!("    {line}\n")).collect();
+    if lines.is_empty() { body } else { format!("  {title}:\n{body}") }
+}
+
+/// Indented lines that follow the verdict, and the trace of `steps` steps if there is one.
+pub fn text(argument: &Argument, steps: usize) -> String {
+    match argument {
+        Argument::Ranking { ranks, invariant } if ranks.is_empty() => {
+            "  no violation is possible after the first step\n".to_owned()
+                + &section("invariant", invariant)
+        }
+        Argument::Ranking { ranks, invariant } => {
+            section("each violation lowers these ranks, and no step raises them", ranks)
+                + &section("invariant", invariant)
+        }
+        Argument::Bounded { bound, invariant } => {
+            format!("  violations on any run: at most {bound}\n") + &section("invariant", invariant)
+        }
+        Argument::Relations { ranks, observed, invariant } => {
+            section("no two violations agree on all of these", observed)
+                + &section("unless one of these ranks falls between them", ranks)
+                + &section("invariant", invariant)
+        }
+        Argument::Lasso { loop_start } => match steps.saturating_sub(1) {
+            last if last == *loop_start => format!("  loop: step {last} repeats for ever\n"),
+            last => format!("  loop: steps {loop_start} to {last} repeat for ever\n"),
+        },
+        Argument::Recurrence { set, period, ranks } => {
+            let title = format!(
+                "from step {steps} on, violations can recur for ever, in this set (period {period})"
+            );
+            section(&title, std::slice::from_ref(set))
+                + &section("these ranks count down to the next violation", ranks)
+        }
+    }
+}
+
+pub fn json(argument: &Argument) -> Json {
+    match argument {
+        Argument::Ranking { ranks, invariant } => {
+            json!({ "kind": "ranking", "ranks": ranks, "invariant": invariant })
+        }
+        Argument::Bounded { bound, invariant } => {
+            json!({ "kind": "bounded", "bound": bound, "invariant": invariant })
+        }
+        Argument::Relations { ranks, observed, invariant } => {
+            json!({ "kind": "relations", "ranks": ranks, "observed": observed, "invariant": invariant })
+        }
+        Argument::Lasso { loop_start } => json!({ "kind": "lasso", "loop_start": loop_start }),
+        Argument::Recurrence { set, period, ranks } => {
+            json!({ "kind": "recurrence", "set": set, "period": period, "ranks": ranks })
+        }
+    }
+}
