@@ -81,6 +81,7 @@ impl Model {
             started: Instant::now(),
             refuted: Set::default(),
             analysed_alone,
+            covered: self.covered_checks(),
         };
         let mut analyses: Vec<Analysis> =
             self.core.goals.iter().map(|&goal| Analysis::new(goal)).collect();
@@ -110,6 +111,20 @@ impl Model {
             }
         }
         properties
+    }
+
+    fn covered_checks(&self) -> Set<Span> {
+        let Elaborated { program, goals, .. } = &self.core;
+        let stating = goals
+            .iter()
+            .filter(|goal| !goal.is_mode_check && !program.nodes[goal.root].checks.is_empty());
+        let mut nodes: Set<_> = stating.map(|goal| goal.root).collect();
+        for id in program.nodes.ids().rev() {
+            if nodes.contains(&id) {
+                nodes.extend(program.nodes[id].calls.iter().map(|call| call.callee));
+            }
+        }
+        nodes.into_iter().flat_map(|id| &program.nodes[id].checks).map(|check| check.span).collect()
     }
 }
 
@@ -154,6 +169,9 @@ struct Checker<'a> {
     refuted: Set<String>,
     /// In a modular analysis, the nodes whose properties are checked once and not at each call.
     analysed_alone: Set<&'a str>,
+    /// The checks under the main nodes that state something themselves. A main node that states
+    /// nothing is only a library node that happens not to be called, and does not repeat them.
+    covered: Set<Span>,
 }
 
 impl Checker<'_> {
@@ -232,6 +250,7 @@ impl Checker<'_> {
             | CheckKind::Division
             | CheckKind::Bounds => true,
             _ if instance == 0 => true,
+            _ if tree.node(0).checks.is_empty() && self.covered.contains(&check.span) => false,
             _ => {
                 self.options.subproperties
                     && !self.analysed_alone.contains(&tree.node(instance).name[..])

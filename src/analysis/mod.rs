@@ -11,6 +11,8 @@ mod replay;
 mod results;
 mod simulation;
 mod stimulus;
+#[cfg(test)]
+mod tests;
 
 pub use check::CheckOptions;
 pub use execution::{Execution, NodeTrace, Point, Stream, Value};

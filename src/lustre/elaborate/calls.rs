@@ -8,7 +8,7 @@ use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
 use crate::lustre::types::Types;
-use crate::lustre::value::Value;
+
 use crate::source::Span;
 
 impl<'a> Elaborator<'a> {
@@ -90,6 +90,7 @@ impl<'a> Elaborator<'a> {
             false => self.new_clock(context.clock, active, restart),
         };
         let rigid = declaration.is_function
+            && !self.summaries[callee.index()].makes_choices
             && clock == context.clock
             && arguments.iter().all(|arg| self.builder.facts[arg.index()].rigid);
         let id = self.builder.node.calls.add(Call {
@@ -109,26 +110,10 @@ impl<'a> Elaborator<'a> {
         Ok(outputs)
     }
 
-    /// The conversions that JKind and lustrec's library write as calls.
+    /// The conversion that JKind writes as a call.
     fn built_in(&mut self, call: &ast::Call, context: Context, span: Span) -> Fallible<ExprId> {
         match (self.text(call.callee.symbol), &call.arguments[..]) {
             ("floor", &[operand]) => self.cast(Types::INT, operand, context, span),
-            ("int_to_real", &[operand]) => self.cast(Types::REAL, operand, context, span),
-            ("real_to_int", &[operand]) => {
-                // As in C, this rounds towards zero.
-                let value = self.typed(operand, Types::REAL, context)?;
-                let (zero, negated) = (
-                    self.literal(Types::REAL, Value::integer(0)),
-                    self.make(Op::Negate, Types::REAL, &[value]),
-                );
-                let [down, mirrored] =
-                    [value, negated].map(|real| self.make(Op::Convert, Types::INT, &[real]));
-                let (negative, up) = (
-                    self.test(Op::Less, &[value, zero]),
-                    self.make(Op::Negate, Types::INT, &[mirrored]),
-                );
-                Ok(self.choose(negative, up, down))
-            }
             (name, _) => refuse(call.callee.span, format!("there is no node or function `{name}`")),
         }
     }

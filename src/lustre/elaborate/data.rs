@@ -9,6 +9,9 @@ use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, TypeKind};
 use crate::lustre::types::{Type, TypeId, Types};
 use crate::source::Span;
 
+/// The name of the value that an index out of range gives.
+pub const BEYOND_BOUNDS: &str = "beyond bounds";
+
 /// Which part of a value a selector names.
 #[derive(Clone, Copy)]
 pub enum Part {
@@ -264,9 +267,9 @@ impl Elaborator<'_> {
                 && !self.is_open(index)
                 && self.known(index).is_none() =>
             {
-                self.apply(Origin::Element(written), "element", &[], element)
+                self.apply(Origin::Element(written), BEYOND_BOUNDS, &[], element)
             }
-            _ => self.choice("element", element, written, &[]),
+            _ => self.choice(BEYOND_BOUNDS, element, written, &[]),
         };
         self.builder.beyond_bounds.insert((whole, index), outside);
         Ok(self.make(Op::Index, element, &[whole, index, outside]))

@@ -44,6 +44,8 @@ pub struct Summary {
     /// Whether every part of the declaration was read.
     pub is_complete: bool,
     pub has_modes: bool,
+    /// Whether it, or a node that it calls, makes a free choice.
+    pub makes_choices: bool,
     /// Whether it is a node without a body, whose outputs are only presumed to read its inputs.
     pub is_imported_node: bool,
     pub inputs: Vec<TypeId>,
@@ -118,7 +120,10 @@ impl<'a> Elaborator<'a> {
         let node = std::mem::replace(&mut self.builder, *outer).node;
         let own = node.streams.iter().map(|stream| self.program.types.scalars(stream.ty));
         let called = node.calls.iter().map(|call| self.summaries[call.callee.index()].size);
-        let summary = Summary { size: own.chain(called).fold(1, usize::saturating_add), ..filled? };
+        let size = own.chain(called).fold(1, usize::saturating_add);
+        let makes_choices = !node.choices.is_empty()
+            || node.calls.iter().any(|call| self.summaries[call.callee.index()].makes_choices);
+        let summary = Summary { size, makes_choices, ..filled? };
         if summary.size > MAX_SCALARS {
             return refuse(span, "this node expands beyond the limit of 10 million scalar streams");
         }
@@ -162,7 +167,10 @@ impl<'a> Elaborator<'a> {
         for (position, output) in outputs.iter().enumerate() {
             let holds = self.conforms(output.declared, output.expr, context)?;
             if self.leave_open(node, position, output, &arguments)? && body.is_some() {
-                self.warn(output.name.span, "no equation defines this output, so it is arbitrary");
+                self.warn(
+                    output.name.span,
+                    "no equation defines this output, so at each call and step it is arbitrary",
+                );
                 self.constrain(holds, context, output.name.span);
             } else {
                 contract.add_type(self.text(output.name.symbol), holds, false, output.name.span);
@@ -262,7 +270,7 @@ impl<'a> Elaborator<'a> {
             return refuse(output.name.span, "equations define only part of this output");
         }
         let (ty, name) = (output.declared.base, self.text(output.name.symbol));
-        let value = if node.is_function {
+        let value = if node.is_function && self.builder.node.is_abstract {
             let name = format!("{}.{name}", self.text(node.name.symbol));
             self.apply(Origin::Output(node.name.symbol, position), &name, inputs, ty)
         } else {

@@ -5,7 +5,8 @@
 
 use super::Elaborator;
 use super::builder::{Exprs, FALSE, TRUE};
-use super::scope::{Binding, Context};
+use super::data::BEYOND_BOUNDS;
+use super::scope::Context;
 use crate::collections::Map;
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{Expr, ExprId, NodeId, Op};
@@ -24,15 +25,14 @@ impl Elaborator<'_> {
         universal: bool,
         variables: &[Variable],
         body: ast::ExprId,
-        context: Context,
+        mut context: Context,
     ) -> Fallible<ExprId> {
-        let mut context = Context { scope: self.new_scope(Some(context.scope)), ..context };
         let outer = self.builder.bound.len();
         let mut declared = Vec::new();
         for variable in variables {
             let ty = self.resolve(variable.ty, context)?;
             let expr = self.bound_value(ty.base, variable.name.span)?;
-            self.bind(context.scope, variable.name, Binding::constant(expr))?;
+            context = self.shadow(context, variable.name.symbol, expr);
             declared.push((ty, expr));
         }
         let conditions = declared.into_iter().map(|(ty, expr)| self.conforms(ty, expr, context));
@@ -208,10 +208,17 @@ impl Elaborator<'_> {
             Op::Bound(level) => {
                 self.bound_variable(self.first_free_level(arguments) + level, ty, span)?
             }
-            Op::Choice(_) if self.program.nodes[from].is_abstract => {
-                return refuse(span, "an imported node cannot be applied to a quantified variable");
+            Op::Choice(choice)
+                if self.program.nodes[from].choices[choice].name == BEYOND_BOUNDS =>
+            {
+                self.choice(BEYOND_BOUNDS, ty, span, &[])
             }
-            Op::Choice(_) => self.choice("element", ty, span, &[]),
+            Op::Choice(_) => {
+                return refuse(
+                    span,
+                    "this call makes free choices, so it cannot depend on a quantified variable",
+                );
+            }
             op => self.make(op, ty, &args),
         };
         done.insert(id, image);

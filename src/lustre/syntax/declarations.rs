@@ -35,13 +35,16 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// lustrec's `#open <library>`. Its libraries are C code, so this declares nothing.
+    /// lustrec's `#open <library>`, which is read as an include of that name, brackets and all.
     fn library(&mut self) -> Fallible<()> {
-        self.advance();
+        let start = self.advance();
         self.expect_word("open")?;
         self.expect(Kind::Less, "<")?;
+        let name = format!("<{}>", self.spelling(0));
         self.name()?;
-        self.expect(Kind::Greater, ">")
+        self.expect(Kind::Greater, ">")?;
+        self.ast.includes.push((name, self.since(start)));
+        Ok(())
     }
 
     /// Whether another declaration follows under the same `type`, `const` or `var`.

@@ -29,6 +29,12 @@ use ast::Ast;
 /// name that is the same however the file is reached, and its contents; or why it cannot.
 pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
 
+/// The libraries of lustrec that have a definition in Lustre.
+const LIBRARIES: [(&str, &str); 2] = [
+    ("<conv>", include_str!("libraries/conv.lus")),
+    ("<simulink_math_fcn>", include_str!("libraries/simulink_math_fcn.lus")),
+];
+
 /// Parses `main` and all that it includes, each file once. Without a `dialect`, the syntax decides.
 pub fn parse(
     sources: &mut Sources,
@@ -46,8 +52,15 @@ pub fn parse(
         parsed += 1;
         parse_file(&mut ast, sources, file, budget)?;
         for (path, span) in std::mem::take(&mut ast.includes) {
-            let (name, contents) = includer(sources.name(file), &path)
-                .or_else(|cause| refuse(span, format!("cannot include `{path}`: {cause}")))?;
+            let found = match LIBRARIES.iter().find(|library| library.0 == path) {
+                Some(&(name, text)) => Ok((name.to_owned(), text.into())),
+                None if path.starts_with('<') => {
+                    Err("this lustrec library is not supported".into())
+                }
+                None => includer(sources.name(file), &path),
+            };
+            let (name, contents) =
+                found.or_else(|cause| refuse(span, format!("cannot include `{path}`: {cause}")))?;
             if seen.insert(name.clone()) {
                 bytes += contents.len();
                 if bytes > MAX_INPUT_BYTES {
@@ -61,6 +74,11 @@ pub fn parse(
         ast = Ast::new(Dialect::JKind);
         files.iter().try_for_each(|&file| parse_file(&mut ast, sources, file, budget))?;
     }
+    let in_library = |node: &&ast::Node| {
+        LIBRARIES.iter().any(|library| library.0 == sources.name(node.name.span.file))
+    };
+    // A library's function is never a main node.
+    ast.called.extend(ast.nodes.iter().filter(in_library).map(|node| node.name.symbol));
     ast.refuse_set_literals()?;
     Ok(ast)
 }
