@@ -5,6 +5,7 @@
 mod budget;
 mod collections;
 mod diagnostic;
+mod guard;
 mod random;
 mod source;
 

@@ -6,7 +6,6 @@
 
 mod arena;
 mod elaborate;
-mod guard;
 mod lower;
 mod print;
 mod program;
@@ -14,6 +13,8 @@ mod simulate;
 mod syntax;
 mod types;
 mod value;
+
+use crate::guard;
 
 pub use elaborate::{
     Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,

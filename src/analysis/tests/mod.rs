@@ -70,11 +70,11 @@ fn domain(system: &mut System, term: Term) -> Vec<Value> {
         Sort::Real => numbers(-6..7, 4),
         _ => {
             let is_confined_below = |&count: &i64| {
-let count = system.terms.integer(count);
-let confined = system.terms.less(term, count);
-system.constraints.iter().any(|constraint| constraint.holds == confined)
-};
-numbers([2, 3].into_iter().find(is_confined_below).map_or(-2..5, |count| 0..count), 1)
+                let count = system.terms.integer(count);
+                let confined = system.terms.less(term, count);
+                system.constraints.iter().any(|constraint| constraint.holds == confined)
+            };
+            numbers([2, 3].into_iter().find(is_confined_below).map_or(-2..5, |count| 0..count), 1)
         }
     }
 }
