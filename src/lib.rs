@@ -27,6 +27,7 @@ mod ltl;
 mod lustre;
 mod smtlib;
 
+mod hors;
 mod mc;
 
 mod analysis;

@@ -9,6 +9,8 @@
 //!
 //! Every counterexample is also saved, and must replay through `simulate`.
 
+mod hors;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;

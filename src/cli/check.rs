@@ -208,11 +208,7 @@ fn save_traces(folder: &Path, properties: &[Property]) -> std::io::Result<()> {
         let name: String =
             words.flat_map(|word| std::iter::once('-').chain(word.chars())).take(40).collect();
         let path = folder.join(format!("{number}{name}.json"));
-        let partial = path.with_extension(format!("{}.partial", std::process::id()));
-        let written = std::fs::write(&partial, json::saved_trace(&property.name, trace));
-        written
-            .and_then(|()| std::fs::rename(&partial, &path))
-            .inspect_err(|_| drop(std::fs::remove_file(&partial)))?;
+        console::write_whole(&path, &json::saved_trace(&property.name, trace))?;
     }
     Ok(())
 }

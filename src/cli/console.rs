@@ -1,6 +1,7 @@
 //! Standard output and error, time-outs and Ctrl-C.
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use super::Exit;
@@ -17,6 +18,17 @@ pub struct Console {
 pub fn seconds(text: &str) -> Result<Duration, String> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or_else(|| "expected a number of seconds".to_owned())
+}
+
+/// Writes a file whole or not at all. A pipe or a device cannot be replaced, and is just written.
+pub fn write_whole(path: &Path, contents: &str) -> std::io::Result<()> {
+    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, contents);
+    }
+    let partial = path.with_extension(format!("{}.partial", std::process::id()));
+    std::fs::write(&partial, contents)
+        .and_then(|()| std::fs::rename(&partial, path))
+        .inspect_err(|_| drop(std::fs::remove_file(&partial)))
 }
 
 impl Console {

@@ -2,6 +2,8 @@
 
 mod check;
 mod console;
+mod hors;
+mod horsat2;
 mod input;
 mod kind2;
 mod recorder;
@@ -25,6 +27,8 @@ enum Exit {
     Refused = 3,
     Undecided = 30,
     Refuted = 40,
+    /// Only for `horsat2`.
+    Unparsed = 255,
 }
 
 /// A model checker for Lustre
@@ -43,6 +47,10 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Check a Lustre program, with Kind 2's flags
     Kind2(kind2::Arguments),
+    /// Decide whether an automaton accepts the tree of a higher-order recursion scheme
+    Hors(hors::Arguments),
+    /// Check a recursion scheme, with HorSat2's flags and output
+    Horsat2(horsat2::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
 }
@@ -50,12 +58,9 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
-    if words
-        .first()
-        .and_then(|program| Path::new(program).file_stem())
-        .is_some_and(|name| name == "kind2")
-    {
-        words.insert(1, "kind2".into());
+    let name = words.first().and_then(|program| Path::new(program).file_stem());
+    if let Some(tool) = name.filter(|&name| name == "kind2" || name == "horsat2") {
+        words.insert(1, tool.to_owned());
     }
     let command = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments.command,
@@ -76,6 +81,8 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments, &mut console),
         Command::Simulate(arguments) => simulate::run(&arguments, &mut console),
         Command::Kind2(arguments) => kind2::run(arguments, &mut console),
+        Command::Hors(arguments) => hors::run(&arguments, &mut console),
+        Command::Horsat2(arguments) => horsat2::run(&arguments, &mut console),
         Command::Smt(arguments) => smt::run(&arguments, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)

@@ -1,6 +1,9 @@
 //! Results as text and as JSON. Everything here returns strings; `cli` writes them.
 
 mod argument;
+pub mod hors;
+mod hors_types;
+pub mod horsat2;
 pub mod json;
 pub mod text;
 

@@ -23,7 +23,7 @@ mod trail;
 pub use literal::{Lit, Var};
 pub use proof::Step;
 pub use search::Answer;
-pub use theory::{FinalCheck, Theory};
+pub use theory::{FinalCheck, NoTheory, Theory};
 pub use trail::Trail;
 
 use analyze::Analysis;

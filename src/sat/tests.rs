@@ -3,26 +3,8 @@
 use varisat::ExtendFormula;
 
 use super::*;
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::random::Random;
-
-struct NoTheory;
-
-impl Theory for NoTheory {
-    fn propagate(&mut self, _: &mut Trail, _: bool, _: &Budget) -> Result<Option<&[Lit]>, Stop> {
-        Ok(None)
-    }
-
-    fn backtrack(&mut self, _: usize) {}
-
-    fn phase(&mut self, _: Var) -> Option<bool> {
-        None
-    }
-
-    fn final_check(&mut self, _: &mut Solver, _: &Budget) -> Result<FinalCheck, Stop> {
-        Ok(FinalCheck::Consistent)
-    }
-}
 
 /// Our solver and varisat, given the same clauses.
 struct Pair {

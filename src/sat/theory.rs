@@ -34,3 +34,22 @@ pub trait Theory {
     /// Called when nothing is left to decide and a thorough propagation found nothing.
     fn final_check(&mut self, sat: &mut Solver, budget: &Budget) -> Result<FinalCheck, Stop>;
 }
+
+/// For purely propositional problems.
+pub struct NoTheory;
+
+impl Theory for NoTheory {
+    fn propagate(&mut self, _: &mut Trail, _: bool, _: &Budget) -> Result<Option<&[Lit]>, Stop> {
+        Ok(None)
+    }
+
+    fn backtrack(&mut self, _: usize) {}
+
+    fn phase(&mut self, _: Var) -> Option<bool> {
+        None
+    }
+
+    fn final_check(&mut self, _: &mut Solver, _: &Budget) -> Result<FinalCheck, Stop> {
+        Ok(FinalCheck::Consistent)
+    }
+}

@@ -1,0 +1,113 @@
+//! `lustrate hors`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::builder::PossibleValue;
+use clap::{Args, ValueEnum};
+
+use super::{Console, Exit, console, input};
+use crate::analysis::{LoadError, Message};
+use crate::budget::Budget;
+use crate::hors::{self, Evidence, Fault, Mode, Outcome, Problem, Unread};
+use crate::report::{self, json, text};
+use crate::source::{self, Sources};
+
+impl ValueEnum for Mode {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Mode::Auto, Mode::Correlated, Mode::Merged]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(report::hors::mode_name(*self).into())
+    }
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The scheme and the automaton in HorSat2's format, or - for standard input
+    file: PathBuf,
+    /// Whether to track the arguments of a call together or each on its own
+    #[arg(long, default_value = "auto")]
+    mode: Mode,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
+    timeout: Option<Duration>,
+    /// On success, list the type environment that proves it
+    #[arg(long)]
+    environment: bool,
+    /// On a violation, write the counterexample to this file, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    dot: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// Why a problem was not loaded.
+pub struct Unloaded {
+    pub error: LoadError,
+    /// The file was read and parsed as far as the fault.
+    pub parsed: bool,
+}
+
+/// Reads a problem and its warnings, which are also shown.
+pub fn load(
+    path: &Path,
+    budget: &Budget,
+    console: &mut Console,
+) -> Result<(Problem, Vec<Message>), Unloaded> {
+    let bytes = input::read(path).map_err(|error| Unloaded { error, parsed: false })?;
+    let (mut sources, mut warnings) = (Sources::default(), Vec::new());
+    let file = sources.add(path.to_string_lossy().into_owned(), source::decode(bytes));
+    let refused = |diagnostic| LoadError::Refused(Box::new(Message::new(&sources, &diagnostic)));
+    let problem =
+        hors::read(&sources, file, &mut warnings, budget).map_err(|unread| match unread {
+            Unread::Syntax(diagnostic) => Unloaded { error: refused(diagnostic), parsed: false },
+            Unread::Meaning(diagnostic) => Unloaded { error: refused(diagnostic), parsed: true },
+            Unread::Stopped(stop) => Unloaded { error: LoadError::Stopped(stop), parsed: true },
+        })?;
+    let warnings: Vec<_> = warnings.iter().map(|warning| Message::new(&sources, warning)).collect();
+    console.note(&warnings.iter().map(text::message).collect::<String>());
+    Ok((problem, warnings))
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+    let budget = console.budget(arguments.timeout);
+    let (problem, warnings) = match load(&arguments.file, &budget, console) {
+        Ok(loaded) => loaded,
+        Err(Unloaded { error, .. }) => {
+            let (message, exit) = input::report_failure(error, console);
+            if arguments.json {
+                let result = report::hors::json_without_verdict(&message.text);
+                console.print(&json::report(None, &[message], [("result", result)]));
+            }
+            return exit;
+        }
+    };
+    let result = hors::decide(&problem, arguments.mode, &budget);
+    console.print(&if arguments.json {
+        let result = report::hors::json(&problem, &result, arguments.environment);
+        json::report(None, &warnings, [("result", result)])
+    } else {
+        report::hors::text(&problem, &result, arguments.environment)
+    });
+    match result {
+        Ok(Outcome { evidence: Evidence::Rejected(found), .. }) => match &arguments.dot {
+            Some(path) if !save(path, &report::hors::graphviz(&problem, &found), console) => {
+                Exit::Failed
+            }
+            _ => Exit::Refuted,
+        },
+        Ok(_) => Exit::Holds,
+        Err(Fault::Stopped(_)) => Exit::Undecided,
+        Err(Fault::Wrong(_)) => Exit::Failed,
+    }
+}
+
+/// Writes a file, or says why not.
+pub fn save(path: &Path, contents: &str, console: &mut Console) -> bool {
+    let complain =
+        |error| console.note(&format!("error: cannot write {}: {error}\n", path.display()));
+    console::write_whole(path, contents).map_err(complain).is_ok()
+}

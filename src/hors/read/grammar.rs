@@ -1,0 +1,329 @@
+//! The `%BEGING` section. Names are resolved and each `_fun` is lifted to a rule as it is read.
+
+use std::ops::Range;
+
+use super::Unread;
+use super::tokens::{Token, Tokens};
+use crate::collections::Map;
+use crate::diagnostic::Diagnostic;
+use crate::hors::pool::NONE;
+use crate::source::Span;
+
+/// What a written term applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Atom {
+    Variable(u32),
+    Terminal(u32),
+    Nonterminal(u32),
+    Numeral(u32),
+    /// `_case` with this many branches.
+    Case(u32),
+}
+
+/// An atom applied to earlier terms of its rule.
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub atom: Atom,
+    /// Where the atom is.
+    pub span: Span,
+    /// A range of [`Grammar::arguments`].
+    pub arguments: Range<u32>,
+}
+
+/// A non-terminal with its rule.
+#[derive(Clone, Debug)]
+pub struct Definition<'a> {
+    pub name: &'a str,
+    /// The name in the rule or, until that is read, its first use.
+    pub span: Span,
+    pub parameters: u32,
+    /// A range of [`Grammar::terms`], with the root last; empty until the rule is read.
+    pub body: Range<u32>,
+}
+
+/// A terminal, from its first mention.
+#[derive(Clone, Debug)]
+pub struct Terminal<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    /// As the automaton fixes it.
+    pub arity: Option<u32>,
+}
+
+/// The terminals of the grammar and of the automaton.
+#[derive(Default)]
+pub struct Terminals<'a> {
+    pub list: Vec<Terminal<'a>>,
+    numbers: Map<&'a str, u32>,
+}
+
+impl<'a> Terminals<'a> {
+    /// The number of the terminal `name`, mentioned at `span`.
+    pub fn mention(&mut self, name: &'a str, span: Span) -> u32 {
+        *self.numbers.entry(name).or_insert_with(|| {
+            self.list.push(Terminal { name, span, arity: None });
+            self.list.len() as u32 - 1
+        })
+    }
+}
+
+/// The rules as written. The first defines the start symbol.
+#[derive(Default)]
+pub struct Grammar<'a> {
+    pub definitions: Vec<Definition<'a>>,
+    pub terminals: Terminals<'a>,
+    pub terms: Vec<Term>,
+    /// Positions of terms in their rule's body.
+    pub arguments: Vec<u32>,
+    /// The most branches of any `_case`.
+    pub widest_case: u32,
+}
+
+impl Grammar<'_> {
+    /// The terms of a rule.
+    pub fn body(&self, definition: &Definition) -> &[Term] {
+        &self.terms[definition.body.start as usize..definition.body.end as usize]
+    }
+
+    /// The positions of the arguments of `term`.
+    pub fn arguments(&self, term: &Term) -> &[u32] {
+        &self.arguments[term.arguments.start as usize..term.arguments.end as usize]
+    }
+}
+
+/// What began an unfinished application.
+enum Opener {
+    Rule,
+    Parenthesis,
+    /// With the numbers of variables in scope and of finished terms before it.
+    Lambda {
+        span: Span,
+        scope: usize,
+        terms: usize,
+    },
+}
+
+struct Application {
+    opener: Opener,
+    head: Option<(Atom, Span)>,
+    /// Where its arguments start in [`Parser::operands`].
+    operands: usize,
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    grammar: Grammar<'a>,
+    nonterminals: Map<&'a str, u32>,
+    /// By name: the position in `scope` that it refers to, or `NONE`.
+    variables: Map<&'a str, u32>,
+    /// Variables in scope, each with what its name meant before.
+    scope: Vec<(&'a str, u32)>,
+    open: Vec<Application>,
+    operands: Vec<u32>,
+    /// The finished terms of the rule and the lambdas being read.
+    terms: Vec<Term>,
+}
+
+/// Reads the section.
+pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Result<Grammar<'a>, Unread> {
+    if !tokens.section("%BEGING")? {
+        return Err(tokens.unexpected("`%BEGING`"));
+    }
+    let mut parser = Parser::default();
+    parser.rule(tokens, "a rule")?;
+    while !tokens.section("%ENDG")? {
+        parser.rule(tokens, "a rule or `%ENDG`")?;
+    }
+    match parser.grammar.definitions.iter().find(|definition| definition.body.is_empty()) {
+        Some(Definition { name, span, .. }) => {
+            Err(Diagnostic::error(*span, format!("the non-terminal `{name}` has no rule")).into())
+        }
+        None => Ok(parser.grammar),
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn nonterminal(&mut self, name: &'a str, span: Span) -> u32 {
+        let definitions = &mut self.grammar.definitions;
+        *self.nonterminals.entry(name).or_insert_with(|| {
+            definitions.push(Definition { name, span, parameters: 0, body: 0..0 });
+            definitions.len() as u32 - 1
+        })
+    }
+
+    fn rule(&mut self, tokens: &mut Tokens<'a>, expected: &str) -> Result<(), Unread> {
+        let (name, span) = tokens.expect(Token::Upper, expected)?;
+        let number = self.nonterminal(name, span) as usize;
+        if !self.grammar.definitions[number].body.is_empty() {
+            let message = format!("the non-terminal `{name}` already has a rule");
+            return Err(Diagnostic::error(span, message).into());
+        }
+        let parameters = self.parameters(tokens)?;
+        self.begin(Opener::Rule);
+        while !self.open.is_empty() {
+            self.step(tokens)?;
+        }
+        let body = self.take_body(0);
+        self.leave_scope(0);
+        self.grammar.definitions[number] = Definition { name, span, parameters, body };
+        Ok(())
+    }
+
+    /// Reads parameters and the arrow after them. Of two with one name, the first is meant.
+    fn parameters(&mut self, tokens: &mut Tokens<'a>) -> Result<u32, Unread> {
+        let first = self.scope.len() as u32;
+        while tokens.next == Token::Lower {
+            let meaning = self.variables.entry(tokens.text()).or_insert(NONE);
+            self.scope.push((tokens.text(), *meaning));
+            if *meaning == NONE || *meaning < first {
+                *meaning = self.scope.len() as u32 - 1;
+            }
+            tokens.advance()?;
+        }
+        tokens.expect(Token::Arrow, "a parameter or `->`")?;
+        Ok(self.scope.len() as u32 - first)
+    }
+
+    fn leave_scope(&mut self, size: usize) {
+        for (name, meaning) in self.scope.drain(size..).rev() {
+            self.variables.insert(name, meaning);
+        }
+    }
+
+    fn begin(&mut self, opener: Opener) {
+        self.open.push(Application { opener, head: None, operands: self.operands.len() });
+    }
+
+    /// Reads one more part of a body.
+    fn step(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Unread> {
+        let (text, span) = (tokens.text(), tokens.span);
+        let atom = match tokens.next {
+            Token::Upper => Atom::Nonterminal(self.nonterminal(text, span)),
+            Token::Lower => match self.variables.get(text) {
+                Some(&position) if position != NONE => Atom::Variable(position),
+                _ => Atom::Terminal(self.grammar.terminals.mention(text, span)),
+            },
+            Token::Number | Token::Case => return self.data(tokens),
+            Token::Open => {
+                self.begin(Opener::Parenthesis);
+                return tokens.advance();
+            }
+            Token::Fun => return self.begin_lambda(tokens),
+            Token::Constructor => return Err(tokens.error("`_dcons` is not supported")),
+            Token::Comma => return Err(tokens.error("pairs are not supported")),
+            _ => return self.end(tokens),
+        };
+        self.add(atom, span, self.operands.len());
+        tokens.advance()
+    }
+
+    fn data(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Unread> {
+        let span = tokens.span;
+        let atom = if tokens.next == Token::Case {
+            tokens.advance()?;
+            let (branches, span) = tokens.number("the number of branches")?;
+            if branches == 0 {
+                return Err(Diagnostic::error(span, "`_case` needs at least one branch").into());
+            }
+            self.grammar.widest_case = self.grammar.widest_case.max(branches);
+            Atom::Case(branches)
+        } else {
+            Atom::Numeral(tokens.number("a numeral")?.0)
+        };
+        self.add(atom, span, self.operands.len());
+        Ok(())
+    }
+
+    fn begin_lambda(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Unread> {
+        let (span, scope, terms) = (tokens.span, self.scope.len(), self.terms.len());
+        tokens.advance()?;
+        if tokens.next != Token::Lower {
+            return Err(tokens.unexpected("a parameter"));
+        }
+        self.parameters(tokens)?;
+        self.begin(Opener::Lambda { span, scope, terms });
+        Ok(())
+    }
+
+    /// Gives the innermost application `atom` applied to the operands from `first` on: as its
+    /// beginning if it has none, so that `(f x) y` is `f x y`, and otherwise as an argument.
+    fn add(&mut self, atom: Atom, span: Span, first: usize) {
+        match self.open.last_mut() {
+            Some(Application { head: head @ None, .. }) => *head = Some((atom, span)),
+            _ => {
+                let term = self.finish(atom, span, first);
+                self.operands.push(term);
+            }
+        }
+    }
+
+    fn finish(&mut self, atom: Atom, span: Span, first: usize) -> u32 {
+        let start = self.grammar.arguments.len() as u32;
+        self.grammar.arguments.extend(self.operands.drain(first..));
+        self.terms.push(Term { atom, span, arguments: start..self.grammar.arguments.len() as u32 });
+        self.terms.len() as u32 - 1
+    }
+
+    /// Ends the innermost application at a token that cannot continue it.
+    fn end(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Unread> {
+        let Some(Application { opener, head: Some((atom, span)), operands }) = self.open.pop()
+        else {
+            return Err(tokens.unexpected("a term"));
+        };
+        match opener {
+            Opener::Rule => {
+                tokens.expect(Token::Dot, "an argument or the `.` that ends the rule")?;
+                self.finish(atom, span, operands);
+            }
+            Opener::Parenthesis => {
+                tokens.expect(Token::Close, "an argument or `)`")?;
+                self.add(atom, span, operands);
+            }
+            Opener::Lambda { span: keyword, scope, terms } => {
+                self.finish(atom, span, operands);
+                tokens.budget.spend((self.terms.len() - terms) as u64)?;
+                self.lift(keyword, scope, terms);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a rule of the lambda just read, and applies it to the variables that it captures.
+    fn lift(&mut self, span: Span, scope: usize, first_term: usize) {
+        let free = self.terms[first_term..].iter().filter_map(|term| match term.atom {
+            Atom::Variable(position) if (position as usize) < scope => Some((position, term.span)),
+            _ => None,
+        });
+        let mut captured: Vec<(u32, Span)> = free.collect();
+        captured.sort_unstable();
+        captured.dedup_by_key(|variable| variable.0);
+        for term in &mut self.terms[first_term..] {
+            if let Atom::Variable(position) = &mut term.atom {
+                let before = captured.partition_point(|variable| variable.0 < *position);
+                *position = before as u32 + position.saturating_sub(scope as u32);
+            }
+        }
+        let parameters = (captured.len() + self.scope.len() - scope) as u32;
+        let body = self.take_body(first_term);
+        self.leave_scope(scope);
+        self.grammar.definitions.push(Definition { name: "_fun", span, parameters, body });
+        let first = self.operands.len();
+        for (position, span) in captured {
+            let term = self.finish(Atom::Variable(position), span, self.operands.len());
+            self.operands.push(term);
+        }
+        self.add(Atom::Nonterminal(self.grammar.definitions.len() as u32 - 1), span, first);
+    }
+
+    /// Moves the finished terms from `first` on into the grammar, as one body.
+    fn take_body(&mut self, first: usize) -> Range<u32> {
+        let start = self.grammar.terms.len() as u32;
+        for term in self.terms.drain(first..) {
+            for position in term.arguments.clone() {
+                self.grammar.arguments[position as usize] -= first as u32;
+            }
+            self.grammar.terms.push(term);
+        }
+        start..self.grammar.terms.len() as u32
+    }
+}

@@ -1,0 +1,59 @@
+//! The reader: HorSat2's format, with the finite data of TRecS.
+//!
+//! `grammar` and `transitions` parse, `sorts` infers simple sorts, and `lower` builds the
+//! [`Problem`]. None of them recurses, so terms may nest to any depth.
+
+mod grammar;
+mod lower;
+mod sorts;
+mod tokens;
+mod transitions;
+
+use super::scheme::Problem;
+use crate::budget::{Budget, Stop};
+use crate::diagnostic::Diagnostic;
+use crate::source::{FileId, Sources};
+use tokens::{Token, Tokens};
+
+/// Why there is no problem to solve.
+#[derive(Debug)]
+pub enum Unread {
+    /// The input does not parse.
+    Syntax(Diagnostic),
+    /// It parses, but its names, arities or sorts do not fit together.
+    Meaning(Diagnostic),
+    /// The budget ended first.
+    Stopped(Stop),
+}
+
+impl From<Diagnostic> for Unread {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Unread::Meaning(diagnostic)
+    }
+}
+
+impl From<Stop> for Unread {
+    fn from(stop: Stop) -> Self {
+        Unread::Stopped(stop)
+    }
+}
+
+/// Reads a problem, and adds to `warnings` what is accepted but probably not meant.
+pub fn read(
+    sources: &Sources,
+    file: FileId,
+    warnings: &mut Vec<Diagnostic>,
+    budget: &Budget,
+) -> Result<Problem, Unread> {
+    let mut tokens = Tokens::new(sources.text(file), file, budget)?;
+    let mut grammar = grammar::parse(&mut tokens)?;
+    let automaton = transitions::parse(&mut tokens, &mut grammar.terminals, warnings)?;
+    tokens.expect(Token::End, "the end of the file")?;
+    let sorting = sorts::infer(&grammar, budget)?;
+    lower::lower(&grammar, sorting, automaton, budget)
+}
+
+/// `1 argument` or `2 arguments`.
+fn arguments(count: usize) -> String {
+    format!("{count} argument{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,213 @@
+//! The automaton: a `%BEGINA` section, or `%BEGINR` followed by `%BEGINATA`.
+
+use super::grammar::Terminals;
+use super::tokens::{Token, Tokens};
+use super::{Unread, arguments};
+use crate::collections::Map;
+use crate::diagnostic::Diagnostic;
+use crate::hors::automaton::{Automaton, Gate, State};
+use crate::source::Span;
+
+struct Parser<'a, 'b> {
+    tokens: &'b mut Tokens<'a>,
+    terminals: &'b mut Terminals<'a>,
+    warnings: &'b mut Vec<Diagnostic>,
+    automaton: Automaton,
+    states: Map<&'a str, State>,
+    formulas: Map<(u32, State), Vec<Gate>>,
+}
+
+/// Reads the automaton, and records the arities that it gives to terminals.
+pub fn parse<'a>(
+    tokens: &mut Tokens<'a>,
+    terminals: &mut Terminals<'a>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Automaton, Unread> {
+    let (automaton, states, formulas) = Default::default();
+    let mut parser = Parser { tokens, terminals, warnings, automaton, states, formulas };
+    if parser.tokens.section("%BEGINA")? {
+        parser.automaton.deterministic = true;
+        parser.entries("%ENDA", Parser::deterministic_transition)?;
+    } else if parser.tokens.section("%BEGINR")? {
+        parser.entries("%ENDR", Parser::declaration)?;
+        (0..parser.terminals.list.len()).try_for_each(|t| parser.arity(t as u32).map(drop))?;
+        if !parser.tokens.section("%BEGINATA")? {
+            return Err(parser.tokens.unexpected("`%BEGINATA`"));
+        }
+        parser.entries("%ENDATA", Parser::alternating_transition)?;
+    } else {
+        return Err(parser.tokens.unexpected("`%BEGINA` or `%BEGINR`"));
+    }
+    let mut automaton = parser.automaton;
+    automaton.transitions = vec![Vec::new(); parser.terminals.list.len()];
+    for ((terminal, state), formula) in parser.formulas {
+        automaton.transitions[terminal as usize].push((state, formula));
+    }
+    automaton.transitions.iter_mut().for_each(|list| list.sort_unstable_by_key(|entry| entry.0));
+    Ok(automaton)
+}
+
+fn push(formula: &mut Vec<Gate>, gate: Gate) -> u32 {
+    formula.push(gate);
+    formula.len() as u32 - 1
+}
+
+/// A parenthesis being read: its finished disjuncts, and the conjuncts of the last one.
+#[derive(Default)]
+struct Group {
+    disjunction: Option<u32>,
+    conjunction: Option<u32>,
+}
+
+impl Parser<'_, '_> {
+    fn entries(
+        &mut self,
+        end: &str,
+        entry: fn(&mut Self) -> Result<(), Unread>,
+    ) -> Result<(), Unread> {
+        loop {
+            entry(self)?;
+            if self.tokens.section(end)? {
+                return Ok(());
+            }
+            if self.tokens.next != Token::Lower {
+                return Err(self.tokens.unexpected(&format!("a lower-case name or `{end}`")));
+            }
+        }
+    }
+
+    fn state(&mut self) -> Result<State, Unread> {
+        let (name, _) = self.tokens.expect(Token::Lower, "a state")?;
+        Ok(*self.states.entry(name).or_insert_with(|| {
+            self.automaton.states.push(name.into());
+            self.automaton.states.len() as State - 1
+        }))
+    }
+
+    /// Reads a terminal and the arrow after it.
+    fn terminal(&mut self) -> Result<(u32, Span), Unread> {
+        let (name, span) = self.tokens.expect(Token::Lower, "a terminal")?;
+        self.tokens.expect(Token::Arrow, "`->`")?;
+        Ok((self.terminals.mention(name, span), span))
+    }
+
+    fn fix_arity(&mut self, terminal: u32, arity: u32, span: Span) -> Result<(), Unread> {
+        let terminal = &mut self.terminals.list[terminal as usize];
+        let earlier = *terminal.arity.get_or_insert(arity);
+        if earlier == arity {
+            return Ok(());
+        }
+        let (name, here) = (terminal.name, arguments(arity as usize));
+        let message = format!("the terminal `{name}` has {here} here, but {earlier} earlier");
+        Err(Diagnostic::error(span, message).into())
+    }
+
+    fn arity(&self, terminal: u32) -> Result<u32, Unread> {
+        let terminal = &self.terminals.list[terminal as usize];
+        terminal.arity.ok_or_else(|| {
+            let message = format!("the terminal `{}` is not declared in `%BEGINR`", terminal.name);
+            Diagnostic::error(terminal.span, message).into()
+        })
+    }
+
+    fn declaration(&mut self) -> Result<(), Unread> {
+        let (terminal, span) = self.terminal()?;
+        let (arity, _) = self.tokens.number("an arity")?;
+        self.tokens.expect(Token::Dot, "`.`")?;
+        self.fix_arity(terminal, arity, span)
+    }
+
+    /// Repeated transitions must all hold, and the target `top` asks nothing.
+    fn deterministic_transition(&mut self) -> Result<(), Unread> {
+        let state = self.state()?;
+        let (terminal, span) = self.terminal()?;
+        let earlier = self.formulas.remove(&(terminal, state));
+        let mut formula = earlier.unwrap_or_else(|| vec![Gate::Constant(true)]);
+        let mut child = 0;
+        while self.tokens.next == Token::Lower {
+            if self.tokens.text() == "top" {
+                self.tokens.advance()?;
+            } else {
+                let atom = push(&mut formula, Gate::Atom(child, self.state()?));
+                formula.push(Gate::And(atom - 1, atom));
+            }
+            child += 1;
+        }
+        self.tokens.expect(Token::Dot, "a state or `.`")?;
+        self.formulas.insert((terminal, state), formula);
+        self.fix_arity(terminal, child, span)
+    }
+
+    fn alternating_transition(&mut self) -> Result<(), Unread> {
+        let state = self.state()?;
+        let (terminal, span) = self.terminal()?;
+        let formula = self.formula(self.arity(terminal)?)?;
+        self.tokens.expect(Token::Dot, "`/\\`, `\\/` or `.`")?;
+        if self.formulas.contains_key(&(terminal, state)) {
+            let message = "this transition is ignored: the state already has one for the terminal";
+            self.warnings.push(Diagnostic::warning(span, message));
+        }
+        self.formulas.entry((terminal, state)).or_insert(formula);
+        Ok(())
+    }
+
+    fn formula(&mut self, arity: u32) -> Result<Vec<Gate>, Unread> {
+        let (mut formula, mut outer, mut group) = (Vec::new(), Vec::new(), Group::default());
+        loop {
+            let gate = if self.tokens.next == Token::Open {
+                self.tokens.advance()?;
+                if self.tokens.next != Token::Number {
+                    outer.push(std::mem::take(&mut group));
+                    continue;
+                }
+                self.atom(arity)?
+            } else {
+                self.constant()?
+            };
+            let mut operand = push(&mut formula, gate);
+            // Each round takes the operand into its group, and closes the group if it ends.
+            loop {
+                if let Some(left) = group.conjunction.take() {
+                    operand = push(&mut formula, Gate::And(left, operand));
+                }
+                if self.tokens.next == Token::And {
+                    group.conjunction = Some(operand);
+                    break;
+                }
+                if let Some(left) = group.disjunction.take() {
+                    operand = push(&mut formula, Gate::Or(left, operand));
+                }
+                if self.tokens.next == Token::Or {
+                    group.disjunction = Some(operand);
+                    break;
+                }
+                let Some(enclosing) = outer.pop() else { return Ok(formula) };
+                self.tokens.expect(Token::Close, "`/\\`, `\\/` or `)`")?;
+                group = enclosing;
+            }
+            self.tokens.advance()?;
+        }
+    }
+
+    /// Reads `(child, state)` after its opening parenthesis.
+    fn atom(&mut self, arity: u32) -> Result<Gate, Unread> {
+        let (child, span) = self.tokens.number("a child")?;
+        if !(1..=arity).contains(&child) {
+            let arity = arguments(arity as usize);
+            let message = format!("there is no child {child}: the terminal has {arity}");
+            return Err(Diagnostic::error(span, message).into());
+        }
+        self.tokens.expect(Token::Comma, "`,`")?;
+        let state = self.state()?;
+        self.tokens.expect(Token::Close, "`)`")?;
+        Ok(Gate::Atom(child - 1, state))
+    }
+
+    fn constant(&mut self) -> Result<Gate, Unread> {
+        let (word, span) = self.tokens.expect(Token::Lower, "`true`, `false` or `(`")?;
+        if word != "true" && word != "false" {
+            self.warnings.push(Diagnostic::warning(span, format!("`{word}` is read as `false`")));
+        }
+        Ok(Gate::Constant(word == "true"))
+    }
+}
