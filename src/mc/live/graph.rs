@@ -12,7 +12,7 @@ use crate::interp::project;
 use crate::mc::Engine;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::{Answer, Solver};
-use crate::term::{Op, Sort, Substitution, Term, TermStore, Value};
+use crate::term::{Op, Substitution, Term, TermStore, Value};
 
 #[derive(Clone)]
 pub struct Edge {

@@ -117,7 +117,7 @@ fn random_formulas_agree_with_cycle_search() {
 fn the_tableau_accepts_exactly_the_words_that_violate_a_formula() {
     for seed in 0..500 {
         let mut random = Random::new(seed);
-        let (length, loop_start) = (5, random.below(5));
+        let (length, loop_start) = (5_usize, random.below(5));
         let mut word =
             || Lasso { values: (0..length).map(|_| random.chance(50)).collect(), loop_start };
         let (words, mut system) = ([word(), word()], System::default());
