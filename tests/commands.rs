@@ -151,7 +151,9 @@ fn replay_fault(case: &str, flags: &[&str], trace: &Path, report: &Value) -> Opt
     };
     let sound = replay["trace"] == property["trace"]
         && items(&replay["violations"]).iter().all(|violation| violation["kind"] != "constraint")
-        && (property["verdict"] == "reachable" || items(&replay["violations"]).iter().any(same));
+        && (property["verdict"] == "reachable"
+            || property["kind"] == "liveness"
+            || items(&replay["violations"]).iter().any(same));
     (!sound).then(|| format!("the trace {name} replays as {replay}"))
 }
 

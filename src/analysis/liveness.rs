@@ -4,16 +4,19 @@
 use super::execution::Tree;
 use super::replay::stop_of;
 use super::{Execution, Property, Verdict};
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
+use crate::interp::simplify;
 use crate::ltl::Lasso;
 use crate::lustre::{self, Lowered, Meaning, Site, Temporal};
 use crate::mc::Options;
 use crate::mc::live::{self, Decision, Evidence, Origin, Undecided};
 use crate::system::Trace;
-use crate::term::{Substitution, Term, TermStore};
+use crate::term::{Op, Sort, Substitution, Term, TermStore};
 
-/// A delayed expression is spelt out through this many unnamed delays.
-const DEEPEST_DELAY: usize = 3;
+/// A delay that the source does not spell out is shown through this many others.
+const DEEPEST_DELAY: usize = 1;
+/// The work that may go into shortening one expression.
+const SHORTENING_WORK: u64 = 1_000_000;
 
 /// Why a liveness property holds or fails. Expressions describe every step but the first, and a
 /// state is what `pre` refers to.
@@ -119,7 +122,7 @@ impl Question<'_> {
         property.verdict = if is_valid { Verdict::Valid } else { Verdict::Falsifiable };
         property.depth = property.trace.as_ref().map_or(0, |trace| trace.steps);
         property.engine = Some(decision.engine);
-        property.argument = Some(self.argument(&lowered, &mut decision));
+        property.argument = Some(self.argument(&lowered, &mut decision, budget));
         Ok(is_valid && live::has_no_fair_run(&lowered.system, fairness, self.options, budget))
     }
 
@@ -177,7 +180,7 @@ impl Question<'_> {
         }
     }
 
-    fn argument(self, lowered: &Lowered, decision: &mut Decision) -> Argument {
+    fn argument(self, lowered: &Lowered, decision: &mut Decision, budget: &Budget) -> Argument {
         let Decision { evidence, terms, origins, .. } = decision;
         let mut later = Substitution::default();
         later.bind(lowered.system.first, Term::FALSE);
@@ -185,6 +188,8 @@ impl Question<'_> {
             let mut texts: Vec<String> = Vec::new();
             for &formula in formulas {
                 let formula = later.apply(terms, formula);
+                let shorter = budget.limited(SHORTENING_WORK, || shortened(terms, formula, budget));
+                let formula = shorter.ok().flatten().unwrap_or(formula);
                 let name_of = |term| match origins.get(&term) {
                     Some(&Origin::Saved(latch)) => {
                         format!("saved({})", self.name(lowered, terms, latch, 0))
@@ -232,6 +237,13 @@ impl Question<'_> {
             Some(Meaning::Previous { instance, name }) => {
                 format!("pre {}", qualified(instance, name))
             }
+            Some(Meaning::Written { instance, span, part }) => {
+                let words: Vec<&str> = self.tree.sources.slice(span).split_whitespace().collect();
+                match (instance, part.is_empty()) {
+                    (0, true) => words.join(" "),
+                    _ => qualified(instance, format!("({}){part}", words.join(" "))),
+                }
+            }
             Some(Meaning::Delayed(next)) if delays < DEEPEST_DELAY => {
                 format!(
                     "pre ({})",
@@ -249,6 +261,21 @@ impl Question<'_> {
             }
         }
     }
+}
+
+/// An equal term: a formula simplified, or a piecewise rank with its conditions simplified.
+fn shortened(terms: &mut TermStore, term: Term, budget: &Budget) -> Result<Term, Stop> {
+    if terms.sort(term) == Sort::Bool {
+        return simplify(terms, term, budget);
+    }
+    let mut conditions = Substitution::default();
+    for part in terms.subterms([term]) {
+        if terms.op(part) == Op::Ite && terms.sort(part) != Sort::Bool {
+            let condition = terms.args(part)[0];
+            conditions.bind(condition, simplify(terms, condition, budget)?);
+        }
+    }
+    Ok(conditions.apply(terms, term))
 }
 
 fn wrong(fault: &str) -> Verdict {

@@ -62,6 +62,8 @@ pub struct Node {
     pub temporal: Vec<Temporal>,
     /// Conditions that hold infinitely often on the runs that temporal properties range over.
     pub fairness: Vec<StreamId>,
+    /// The operand of each `pre` in the source, and where that `pre` stands.
+    pub written_delays: Vec<(ExprId, Span)>,
 }
 
 /// A property of infinite runs. Its atoms are Boolean streams on the base clock.

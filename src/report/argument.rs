@@ -4,8 +4,16 @@ use serde_json::{Value as Json, json};
 
 use crate::analysis::Argument;
 
+/// The characters of a section that text shows. JSON has the rest.
+const LONGEST_SECTION: usize = 1200;
+
 fn section(title: &str, lines: &[String]) -> String {
-    let body: String = lines.iter().map(|line| format!("    {line}\n")).collect();
+    let by_cases =
+        |line: &String| format!("    {}\n", line.replace(" else if ", "\n      else if "));
+    let mut body: String = lines.iter().map(by_cases).collect();
+    if let Some((end, _)) = body.char_indices().nth(LONGEST_SECTION) {
+        body.replace_range(end.., " … (see --json)\n");
+    }
     if lines.is_empty() { body } else { format!("  {title}:\n{body}") }
 }
 

@@ -217,6 +217,7 @@ impl Elaborator<'_> {
             });
         }
         let ty = self.type_of(value);
+        self.builder.node.written_delays.push((value, span));
         if context.guarded {
             return Ok(self.make(Op::Pre(context.clock), ty, &[value]));
         }

@@ -3,6 +3,7 @@
 use super::Lowered;
 use crate::lustre::program::{Instances, Op, Program};
 use crate::lustre::types::{TypeId, Types};
+use crate::source::Span;
 use crate::term::{self, Term, TermStore};
 
 /// What a variable or a function stands for.
@@ -11,6 +12,8 @@ pub enum Meaning {
     Named { instance: usize, name: String },
     /// The last value of one.
     Previous { instance: usize, name: String },
+    /// The value of the `pre` at `span`, or the `part` of it that these selectors give.
+    Written { instance: usize, span: Span, part: String },
     /// The last value of this term, which has no name.
     Delayed(Term),
 }
@@ -71,17 +74,19 @@ impl Lowered {
             });
         }
         let next = self.system.latches.iter().find(|latch| latch.state == term)?.next;
-        let stream = self.delayed.get(&term).and_then(|&(instance, expr, scalar)| {
-            match node(instance).exprs[expr].op {
-                Op::Stream(stream) => Some((instance, &node(instance).streams[stream], scalar)),
-                _ => None,
+        let Some(&(instance, expr, scalar)) = self.delayed.get(&term) else {
+            return Some(Meaning::Delayed(next));
+        };
+        let (owner, ty) = (node(instance), node(instance).exprs[expr].ty);
+        let written = owner.written_delays.iter().find(|delay| delay.0 == expr);
+        Some(match (&owner.exprs[expr].op, written) {
+            (&Op::Stream(stream), _) if owner.streams[stream].role.is_some() => {
+                Meaning::Previous { instance, name: part(&owner.streams[stream].name, ty, scalar) }
             }
-        });
-        Some(match stream.filter(|found| found.1.role.is_some()) {
-            Some((instance, stream, scalar)) => {
-                Meaning::Previous { instance, name: part(&stream.name, stream.ty, scalar) }
+            (_, Some(&(_, span))) => {
+                Meaning::Written { instance, span, part: part("", ty, scalar) }
             }
-            None => Meaning::Delayed(next),
+            (_, None) => Meaning::Delayed(next),
         })
     }
 }

@@ -43,19 +43,21 @@ pub fn rank(
 ) -> Result<Ranked, Stop> {
     let mut result = Ranked { ranks: Vec::new(), functions: Vec::new(), remaining: Vec::new() };
     let mut phases = vec![0; graph.locations.len()];
-    while !edges.is_empty() {
+    while edges.iter().any(|edge| edge.accepts) {
         let component = components(graph.locations.len(), &edges);
-        if edges.iter().any(|edge| component[edge.source] != component[edge.target]) {
-            let numbers = component.iter().enumerate().map(|(location, &number)| {
-                (location, Linear::from_constant((number as i64).into()))
-            });
-            result.ranks.push(by_location(terms, graph, &numbers.collect()));
+        let heights = heights(&component, &edges);
+        if heights.iter().any(|&height| height > 0) {
+            let height_of = |&number: &usize| Linear::from_constant(heights[number].into());
+            let by_height = component.iter().map(height_of).enumerate().collect();
+            result.ranks.push(by_location(terms, graph, &by_height));
         }
         edges.retain(|edge| component[edge.source] == component[edge.target]);
         edges.sort_by_key(|edge| component[edge.source]);
         let (mut round, mut next_edges) = (Map::default(), Vec::new());
         for cycle in edges.chunk_by(|a, b| component[a.source] == component[b.source]) {
             if !cycle.iter().any(|edge| edge.accepts) {
+                // These need no rank, but later rounds must give their locations one number.
+                next_edges.extend_from_slice(cycle);
                 continue;
             }
             let may_split = cycle.iter().all(|edge| phases[edge.source] < MOST_PHASES);
@@ -77,6 +79,21 @@ pub fn rank(
         edges = next_edges;
     }
     Ok(result)
+}
+
+/// For each component, the least number that the edges between components lower. When no further
+/// rank follows, only the accepting ones need to, which gives fewer cases to read.
+fn heights(component: &[usize], edges: &[Edge]) -> Vec<i64> {
+    let (mut between, within): (Vec<&Edge>, Vec<&Edge>) =
+        edges.iter().partition(|edge| component[edge.source] != component[edge.target]);
+    let is_last = !within.iter().any(|edge| edge.accepts);
+    between.sort_by_key(|edge| component[edge.source]);
+    let mut heights = vec![0; component.len()];
+    for edge in between {
+        let least = heights[component[edge.target]] + i64::from(edge.accepts || !is_last);
+        heights[component[edge.source]] = least.max(heights[component[edge.source]]);
+    }
+    heights
 }
 
 fn term_of(terms: &mut TermStore, function: &Linear) -> Term {

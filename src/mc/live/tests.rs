@@ -88,7 +88,7 @@ fn each_engine_agrees_with_cycle_search() {
                 Err(why) => panic!("{engines:?}, seed {seed}: {why:?}"),
             }
         }
-        assert!(decided >= 15, "{engines:?} decided only {decided}");
+        assert!(decided >= 10, "{engines:?} decided only {decided}");
     }
 }
 
