@@ -40,12 +40,19 @@ pub use analysis::{
     Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
     NodeTrace, Point, Property, Simulation, Stream, Value, Verdict, Violation,
 };
+pub use analysis::{
+    ContractCheck, CoreOptions, Cores, Cut, CutOptions, Cuts, Deadlock, Element, Group, Party,
+    Progress, RealizeOptions,
+};
 pub use budget::{Budget, Interrupter, Stop};
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use diagnostic::Severity;
 pub use lustre::{CheckKind, Dialect, Role, RuntimeChecks};
+pub use lustre::{outline::Category, weaken::Selection};
 pub use mc::Engine;
+pub use mc::cores::{Core, Extent, Need, Shortfall};
+pub use mc::realize::Realizability;
 pub use source::Position;
 
 /// The SMT solver: terms, incremental queries, interpolation and quantifier elimination.

@@ -53,7 +53,7 @@ impl Default for CheckOptions {
 }
 
 impl CheckOptions {
-    fn for_engines(&self) -> mc::Options {
+    pub(super) fn for_engines(&self) -> mc::Options {
         mc::Options {
             engines: self.engines.clone(),
             jobs: self.jobs.max(1),
@@ -282,7 +282,10 @@ impl Checker<'_> {
                     ordinal: *counts.entry(key.clone()).and_modify(|n| *n += 1).or_default(),
                     ..key
                 };
-                self.enter(tree, (instance, &check.name), &key, abstracted, results);
+                let property = self.enter(tree, (instance, &check.name), &key, abstracted, results);
+                if property.abstracted == abstracted {
+                    property.site = Some((instance, position));
+                }
                 selected.push(((instance, position), key));
             }
         }
@@ -311,6 +314,7 @@ impl Checker<'_> {
             abstracted: Vec::new(),
             trace: None,
             argument: None,
+            site: None,
         });
         if matches!(property.verdict, Verdict::Unknown(_)) {
             property.abstracted = abstracted.to_vec();

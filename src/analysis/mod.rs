@@ -4,9 +4,14 @@
 //! the reference simulator has replayed it.
 
 mod check;
+mod cores;
+mod cuts;
+mod element;
 mod execution;
 mod liveness;
 mod model;
+mod realize;
+mod removal;
 mod replay;
 mod results;
 mod simulation;
@@ -15,9 +20,13 @@ mod stimulus;
 mod tests;
 
 pub use check::CheckOptions;
+pub use cores::{CoreOptions, Cores};
+pub use cuts::{Cut, CutOptions, Cuts};
+pub use element::{Element, Progress};
 pub use execution::{Execution, NodeTrace, Point, Stream, Value};
 pub use liveness::Argument;
 pub use model::{LoadError, LoadOptions, Message, Model};
+pub use realize::{ContractCheck, Deadlock, Group, Party, RealizeOptions};
 pub use results::{Finding, Property, Verdict};
 pub use simulation::{Inputs, Simulation, Violation};
 pub(crate) use stimulus::TRACE_VERSION;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Argument, Execution};
 use crate::budget::Stop;
-use crate::lustre::CheckKind;
+use crate::lustre::{CheckKind, Site};
 use crate::mc::Engine;
 use crate::source::Position;
 
@@ -73,6 +73,8 @@ pub struct Property {
     pub trace: Option<Execution>,
     /// Why a liveness property holds, or how its counterexample goes on.
     pub argument: Option<Argument>,
+    /// Which check it is, in the program with those contracts for bodies.
+    pub(super) site: Option<Site>,
 }
 
 /// News from a running check.

@@ -213,7 +213,7 @@ fn save_traces(folder: &Path, properties: &[Property]) -> std::io::Result<()> {
     Ok(())
 }
 
-fn exit_code(properties: &[Property]) -> Exit {
+pub fn exit_code(properties: &[Property]) -> Exit {
     let any =
         |test: fn(&Verdict) -> bool| properties.iter().any(|property| test(&property.verdict));
     if any(|verdict| matches!(verdict, Verdict::InternalError(_))) {

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod explain;
 mod hors;
 mod horsat2;
 mod input;
@@ -43,6 +44,12 @@ struct Arguments {
 enum Command {
     /// Prove or refute the properties and contracts of a Lustre program
     Check(check::Arguments),
+    /// Decide whether contracts can be implemented, and explain those that cannot
+    Realize(explain::Realize),
+    /// Find which equations, calls and clauses the valid properties rest on
+    Cores(explain::FindCores),
+    /// Find the smallest sets of equations, calls and clauses whose failure breaks a property
+    Cuts(explain::FindCuts),
     /// Run a Lustre node on given inputs, or replay a saved counterexample
     Simulate(simulate::Arguments),
     /// Check a Lustre program, with Kind 2's flags
@@ -79,6 +86,9 @@ pub fn main() -> ExitCode {
     let mut console = Console::default();
     let exit = match command {
         Command::Check(arguments) => check::run(&arguments, &mut console),
+        Command::Realize(arguments) => explain::realize(&arguments, &mut console),
+        Command::Cores(arguments) => explain::cores(&arguments, &mut console),
+        Command::Cuts(arguments) => explain::cuts(&arguments, &mut console),
         Command::Simulate(arguments) => simulate::run(&arguments, &mut console),
         Command::Kind2(arguments) => kind2::run(arguments, &mut console),
         Command::Hors(arguments) => hors::run(&arguments, &mut console),

@@ -11,8 +11,8 @@ mod simplify;
 #[cfg(test)]
 mod tests;
 
-pub use eliminate::eliminate;
+pub use eliminate::{dependents, eliminate};
 pub use interpolate::sequence_interpolants;
-pub use project::project;
+pub use project::{project, substitute_witness};
 pub use quantifiers::Quantifiers;
-pub use simplify::simplify;
+pub use simplify::{minimal_core, simplify};

@@ -5,14 +5,19 @@
 //! `lower` turns it into a transition system, and `simulate` runs it.
 
 mod arena;
+pub mod contract;
 mod elaborate;
 mod lower;
+pub mod outline;
+mod phrase;
 mod print;
 mod program;
+pub mod reduce;
 mod simulate;
 mod syntax;
 mod types;
 mod value;
+pub mod weaken;
 
 use crate::guard;
 
@@ -23,7 +28,8 @@ pub use guard::Failure;
 pub use lower::{Lowered, Meaning, lower, lower_observing};
 pub use print::expression;
 pub use program::{
-    Call, Check, CheckKind, Choice, FunctionId, Instances, Node, Program, Role, Site, Temporal,
+    Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role, Site,
+    Temporal,
 };
 pub use simulate::{Run, Scenario, simulate};
 pub use syntax::{Includer, ast::Ast, number, parse};

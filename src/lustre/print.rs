@@ -2,7 +2,7 @@
 //!
 //! Sharing is lost in text, so printing stops at a fixed length and depth, and marks the cut.
 
-use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
+use crate::term::{BitOp, Linear, Op, Rational, Relation, Sort, Term, TermStore};
 
 const LONGEST_TEXT: usize = 20_000;
 const DEEPEST_NESTING: usize = 200;
@@ -31,7 +31,7 @@ pub fn expression(terms: &TermStore, term: Term, name_of: &dyn Fn(Term) -> Strin
     printer.text
 }
 
-fn number(value: &Rational, sort: Sort) -> String {
+pub fn number(value: &Rational, sort: Sort) -> String {
     match (sort, value.is_integer()) {
         (Sort::Real, true) => format!("{value}.0"),
         (Sort::Real, false) => format!("{}.0 / {}.0", value.numerator(), value.denominator()),
@@ -93,13 +93,13 @@ impl Printer<'_> {
                 if terms.sort(term) == Sort::Int { " div " } else { " / " },
                 Place::Operand,
             ),
-            op => {
+            Op::Bits(op) => {
                 self.text += if negated { "not " } else { "" };
-                self.text += &if let Op::Bits(op) = op {
-                    format!("{op:?}")
-                } else {
-                    (self.name_of)(term.positive())
-                };
+                self.word_operation(op, terms.args(term));
+            }
+            _ => {
+                self.text += if negated { "not " } else { "" };
+                self.text += &(self.name_of)(term.positive());
                 if args.len() > 0 {
                     self.text.push('(');
                     self.joined(args, ", ", Place::Free);
@@ -107,6 +107,55 @@ impl Printer<'_> {
                 }
             }
         }
+    }
+
+    /// Words are written as unsigned ones. In the pattern, `#` and `$` stand for the operands.
+    fn word_operation(&mut self, op: BitOp, args: &[Term]) {
+        let width = self.terms.width(args[0]);
+        let signed = |operator: &str| format!("(sint@<{width}> #) {operator} (sint@<{width}> $)");
+        let pattern = match op {
+            BitOp::Not => "!#".to_owned(),
+            BitOp::Negate => format!("(uint@<{width}> 0) - #"),
+            BitOp::And => "# && $".to_owned(),
+            BitOp::Or => "# || $".to_owned(),
+            BitOp::Xor => "(# || $) && !(# && $)".to_owned(),
+            BitOp::Add => "# + $".to_owned(),
+            BitOp::Subtract => "# - $".to_owned(),
+            BitOp::Multiply => "# * $".to_owned(),
+            BitOp::UnsignedDivide => "# div $".to_owned(),
+            BitOp::UnsignedRemainder => "# mod $".to_owned(),
+            BitOp::ShiftLeft => "# lsh $".to_owned(),
+            BitOp::LogicalShiftRight => "# rsh $".to_owned(),
+            BitOp::UnsignedLess => "# < $".to_owned(),
+            BitOp::Concat => "# ++ $".to_owned(),
+            BitOp::SignedLess => signed("<"),
+            BitOp::SignedDivide => format!("uint@<{width}> ({})", signed("div")),
+            BitOp::SignedRemainder => format!("uint@<{width}> ({})", signed("mod")),
+            BitOp::SignedModulo => {
+                let rest = signed("mod");
+                let divisor = format!("(sint@<{width}> $)");
+                let zero = format!("(sint@<{width}> 0)");
+                let stays = format!("{rest} = {zero} or ({rest} < {zero}) = ({divisor} < {zero})");
+                format!("uint@<{width}> (if {stays} then {rest} else {rest} + {divisor})")
+            }
+            BitOp::ArithmeticShiftRight => format!("uint@<{width}> ((sint@<{width}> #) rsh $)"),
+            BitOp::ToNatural => "int #".to_owned(),
+            BitOp::FromInteger(to) => format!("uint@<{to}> #"),
+            BitOp::ZeroExtend(more) => format!("uint@<{}> #", width + more),
+            BitOp::SignExtend(more) => {
+                format!("uint@<{0}> (sint@<{0}> (sint@<{width}> #))", width + more)
+            }
+            BitOp::Extract { high, low } => format!("#[{high}:{low}]"),
+        };
+        self.text.push('(');
+        for symbol in pattern.chars() {
+            match symbol {
+                '#' => self.term(args[0], Place::Operand),
+                '$' => self.term(args[1], Place::Operand),
+                _ => self.text.push(symbol),
+            }
+        }
+        self.text.push(')');
     }
 
     /// Positive summands come first, so that `y - x` is not `-x + y`.

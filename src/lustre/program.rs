@@ -75,6 +75,11 @@ pub struct Temporal {
 }
 
 impl Node {
+    /// Adds an expression, without the sharing and folding of elaboration.
+    pub fn add_expr(&mut self, op: Op, ty: TypeId, args: &[ExprId]) -> ExprId {
+        self.exprs.add(Expr { op, ty, args: args.into() })
+    }
+
     /// The uninterpreted functions that its expressions apply.
     pub fn applied_functions(&self) -> impl Iterator<Item = FunctionId> {
         self.exprs

@@ -36,6 +36,8 @@ pub struct Proved {
     terms: TermStore,
     common: usize,
     claims: Vec<Term>,
+    /// The depth of the deepest proof.
+    pub depth: usize,
 }
 
 impl Proved {
@@ -128,11 +130,13 @@ impl<'a> Board<'a> {
     pub fn take_proved(&self, rechecked_only: bool) -> Proved {
         let mut shared = self.lock();
         let count = if rechecked_only { shared.rechecked } else { shared.proofs.len() };
+        let depth = shared.proofs[..count].iter().map(|proof| proof.depth).max().unwrap_or(1);
         let claims = shared.proofs.drain(..).take(count).flat_map(|proof| proof.claims).collect();
         Proved {
             terms: std::mem::take(&mut shared.terms),
             common: self.lowered.terms.len(),
             claims,
+            depth,
         }
     }
 

@@ -6,11 +6,14 @@
 
 mod bmc;
 mod board;
+pub mod cores;
+mod count;
 mod ic3;
 mod induction;
 mod invariants;
 pub mod live;
 mod outcome;
+pub mod realize;
 mod recheck;
 mod relevance;
 mod schedule;

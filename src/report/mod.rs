@@ -1,6 +1,8 @@
 //! Results as text and as JSON. Everything here returns strings; `cli` writes them.
 
 mod argument;
+pub mod explanation;
+pub mod explanation_json;
 pub mod hors;
 mod hors_types;
 pub mod horsat2;

@@ -9,11 +9,13 @@
 //!
 //! Invariant: the variables in these terms are `first`, latches and inputs, and no others.
 
+mod game;
 mod replay;
 mod slice;
 mod trace;
 mod words;
 
+pub use game::Game;
 pub use replay::Snapshot;
 pub use trace::Trace;
 

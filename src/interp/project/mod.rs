@@ -16,6 +16,7 @@ mod witness;
 use crate::budget::{Budget, Stop};
 use crate::term::{Term, TermStore, Value};
 use implicant::{Implicant, implicant};
+pub use witness::substitute_witness;
 
 /// The projection of `formulas`, all true in `model`, onto the variables that `keep` accepts.
 pub fn project(
@@ -30,7 +31,7 @@ pub fn project(
         let mut cube =
             finish(implicant(terms, formulas, model, &|_| true, budget)?, terms, budget)?;
         for variable in found.pinned {
-            witness::substitute_witness(terms, &mut cube, variable, model, budget)?;
+            substitute_witness(terms, &mut cube, variable, model, budget)?;
         }
         found = implicant(terms, &cube, model, keep, budget)?;
     }

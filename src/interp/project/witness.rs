@@ -12,14 +12,15 @@ use crate::term::{BitOp, Op, Rational, Relation, Sort, Substitution, Term, TermS
 /// The literals of one variable that are solved for it.
 const MOST_SOLVED: usize = 12;
 
-/// Replaces `variable` in `literals` by a term under which they stay true, if one is found.
+/// Replaces `variable` in `literals` by a term under which they stay true, if one is found, and
+/// returns that term.
 pub fn substitute_witness(
     terms: &mut TermStore,
     literals: &mut Vec<Term>,
     variable: Term,
     model: &mut dyn FnMut(&TermStore, Term) -> Value,
     budget: &Budget,
-) -> Result<(), Stop> {
+) -> Result<Option<Term>, Stop> {
     let all = terms.all(literals.iter().copied());
     let dependent = dependents(terms, all, &Set::from_iter([variable]));
     let mut own: Vec<Term> =
@@ -33,18 +34,20 @@ pub fn substitute_witness(
     for &literal in own.iter().take(MOST_SOLVED) {
         candidates.extend(search.candidates(literal));
     }
+    let mut witness = None;
     for candidate in candidates {
         budget.spend(60 * dependent.len() as u64)?;
         let mut substitution = Substitution::default();
         substitution.bind(variable, candidate);
         let images: Vec<Term> = own.iter().map(|&l| substitution.apply(terms, l)).collect();
         if images.iter().all(|&image| model(terms, image).is_true()) {
-            own = images;
+            (own, witness) = (images, Some(candidate));
             break;
         }
     }
     literals.extend(own);
-    budget.spend(100 * literals.len() as u64)
+    budget.spend(100 * literals.len() as u64)?;
+    Ok(witness)
 }
 
 struct Search<'a> {

@@ -5,6 +5,7 @@
 //! type and constant arguments, so array sizes are numbers in the core. Causality is checked on
 //! each finished node.
 
+mod alone;
 mod automata;
 mod blocks;
 mod builder;
@@ -34,8 +35,10 @@ use crate::budget::Budget;
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
+pub use alone::elaborate_contract;
 use builder::Builder;
 use nodes::{Specialisation, Summary, View};
+pub use properties::quote;
 use scope::{Globals, Scope};
 use types::Refinement;
 

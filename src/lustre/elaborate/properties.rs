@@ -7,10 +7,23 @@ use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op};
 use crate::lustre::syntax::ast::{self, Claim, PropertyKind};
 use crate::lustre::types::Types;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 
 /// The most characters of source text that name a property.
 const LONGEST_NAME: usize = 200;
+
+/// The text at `span`, on one line.
+pub fn quote(sources: &Sources, span: Span) -> String {
+    let mut text = String::new();
+    for word in sources.slice(span).split_whitespace() {
+        if text.len() > LONGEST_NAME {
+            return text + " …";
+        }
+        text.extend((!text.is_empty()).then_some(' '));
+        text.extend(word.chars().take(10 * LONGEST_NAME));
+    }
+    text
+}
 
 impl Elaborator<'_> {
     pub fn constrain(&mut self, holds: ExprId, context: Context, span: Span) {
@@ -51,15 +64,7 @@ impl Elaborator<'_> {
 
     /// The text at `span`, on one line.
     pub fn quote(&self, span: Span) -> String {
-        let mut text = String::new();
-        for word in self.sources.slice(span).split_whitespace() {
-            if text.len() > LONGEST_NAME {
-                return text + " …";
-            }
-            text.extend((!text.is_empty()).then_some(' '));
-            text.extend(word.chars().take(10 * LONGEST_NAME));
-        }
-        text
+        quote(self.sources, span)
     }
 
     pub fn claim_name(&self, claim: &Claim) -> String {

@@ -20,7 +20,7 @@ use crate::source::Span;
 use crate::system::{Constraint, System};
 use crate::term::{Function, Sort, Term};
 use memory::Memory;
-pub use names::Meaning;
+pub use names::{Meaning, selectors};
 
 /// A system, and what is needed to read its traces as scenarios.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! What the variables of a lowered system are called in the program.
 
 use super::Lowered;
-use crate::lustre::program::{Instances, Op, Program};
+use crate::lustre::program::{ExprId, FunctionId, Instances, Op, Program, Site};
 use crate::lustre::types::{TypeId, Types};
 use crate::source::Span;
 use crate::term::{self, Term, TermStore};
@@ -19,7 +19,7 @@ pub enum Meaning {
 }
 
 /// The selectors that lead to one scalar of a type.
-fn selectors(types: &Types, mut ty: TypeId, mut scalar: usize) -> String {
+pub fn selectors(types: &Types, mut ty: TypeId, mut scalar: usize) -> String {
     let mut text = String::new();
     while let Some(arity) = types.arity(ty) {
         let mut position = 0;
@@ -34,6 +34,23 @@ fn selectors(types: &Types, mut ty: TypeId, mut scalar: usize) -> String {
 }
 
 impl Lowered {
+    /// Each choice that matters, with the system's inputs for its scalars.
+    pub fn choice_scalars(&self) -> impl Iterator<Item = (Site, &[Term])> {
+        let inputs = &self.system.inputs;
+        let ends = self.choices.iter().skip(1).map(|choice| choice.1).chain([inputs.len()]);
+        self.choices.iter().zip(ends).map(|(&(site, start), end)| (site, &inputs[start..end]))
+    }
+
+    /// The latches of a free constant; none if nothing depends on it.
+    pub fn constant_scalars(&self, constant: FunctionId) -> &[Term] {
+        self.constants.get(&constant).map_or(&[], |latches| latches)
+    }
+
+    /// For the latch of a `pre`: the instance, what is delayed, and which of its scalars this is.
+    pub fn delayed_by(&self, latch: Term) -> Option<(usize, ExprId, usize)> {
+        self.delayed.get(&latch).copied()
+    }
+
     /// The meaning of a variable of the system, or of the function that a term of `terms` applies.
     pub fn meaning(
         &self,

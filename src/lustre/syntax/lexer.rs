@@ -53,7 +53,7 @@ pub enum Kind {
     #[regex(r"[(/]\*@contract")] BlockContract,
     #[regex(r"\*[)/]")] BlockEnd,
     /// JKind's directives for other analyses, whose lists may span lines.
-    #[regex(r"--%(IVC|REALIZABLE)[a-zA-Z0-9_~!,.\[\] \t\n]*;", logos::skip)]
+    #[regex(r"--%(IVC|REALIZABLE)[a-zA-Z0-9_~!,.\[\] \t\n]*;")] Directive,
     #[token("--", line_comment)]
     #[token("//", line_comment)]
     #[token("(*", |lexer| block_comment(lexer, "*)"))]
@@ -111,6 +111,7 @@ pub fn tokenize(
         let span = Span { file, start: range.start as u32, end: range.end as u32 };
         match (kind, tokens.last_mut()) {
             (Err(()), _) => return unreadable(&text[range.start..], span),
+            (Ok(Kind::Directive), _) => {}
             (Ok(Kind::Suspect), _) if warned => {}
             (Ok(Kind::Suspect), _) => {
                 warned = true;
@@ -136,6 +137,12 @@ pub fn tokenize(
     let end = tokens.last().map_or(0, |last| last.span.end);
     tokens.push(Token { kind: Kind::End, span: Span { file, start: end, end } });
     Ok(tokens)
+}
+
+/// The places of a file's directives, which the parser does not see.
+pub fn directives(text: &str, file: FileId) -> impl Iterator<Item = Span> {
+    let found = Kind::lexer(text).spanned().filter(|token| token.0 == Ok(Kind::Directive));
+    found.map(move |(_, range)| Span { file, start: range.start as u32, end: range.end as u32 })
 }
 
 fn unreadable<T>(rest: &str, span: Span) -> Fallible<T> {

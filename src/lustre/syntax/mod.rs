@@ -15,7 +15,7 @@ mod statements;
 mod temporal;
 mod types;
 
-pub use lexer::number;
+pub use lexer::{directives, number};
 pub use names::Symbol;
 
 use super::Dialect;

@@ -1,0 +1,428 @@
+//! `lustrate realize`, `lustrate cores` and `lustrate cuts`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use serde_json::Value as Json;
+
+use super::check::{self, Detail, Reading};
+use super::{Console, Exit, console, input};
+use crate::analysis::{
+    CheckOptions, CoreOptions, Cores, CutOptions, Finding, LoadError, LoadOptions, Message, Model,
+    Progress, Property, RealizeOptions,
+};
+use crate::budget::Budget;
+use crate::lustre::CheckKind;
+use crate::lustre::outline::Category;
+use crate::lustre::weaken::Selection;
+use crate::mc::cores::{Extent, Need, Shortfall};
+use crate::mc::realize::Realizability;
+use crate::report::{explanation, explanation_json, json, text};
+
+/// The flags of all three commands.
+#[derive(Args)]
+struct Common {
+    #[command(flatten)]
+    reading: Reading,
+    /// Stop after this long, and report what is known
+    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
+    timeout: Option<Duration>,
+    /// Run at most this many engines at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub struct Realize {
+    #[command(flatten)]
+    common: Common,
+    /// Skip the check that the environment can keep the assumptions
+    #[arg(long)]
+    no_environment: bool,
+    /// Give only the verdicts, without deadlocks, conflicts or satisfiability
+    #[arg(long)]
+    no_explanation: bool,
+    /// Print the viable states of each realizable contract
+    #[arg(long)]
+    viable: bool,
+    /// How much of each trace to show
+    #[arg(long, value_name = "DETAIL", default_value = "main")]
+    traces: Detail,
+}
+
+/// Elements that may be removed.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Kind {
+    Equations,
+    Calls,
+    Assertions,
+    Assumptions,
+    Guarantees,
+    /// The assumptions and guarantees that are marked `weakly`
+    Weak,
+    /// The equations that a `--%IVC` lists
+    Listed,
+    /// The first five
+    All,
+}
+
+/// The flags of `cores` and `cuts`.
+#[derive(Args)]
+struct Removing {
+    #[command(flatten)]
+    common: Common,
+    /// The elements that may be removed; a list with commas [default: those marked, or else all]
+    #[arg(long, value_delimiter = ',', value_name = "KINDS")]
+    elements: Vec<Kind>,
+    /// Only the elements of the main node and of its contract
+    #[arg(long)]
+    main_only: bool,
+    /// Explain only the property with this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    property: Vec<String>,
+    /// Also analyse each called node on its own
+    #[arg(long)]
+    modular: bool,
+    /// Replace called nodes by their contracts, unless those prove too weak
+    #[arg(long)]
+    compositional: bool,
+    /// Skip the properties, guarantees and types of called nodes
+    #[arg(long)]
+    no_subproperties: bool,
+    /// Also list the elements that each set lacks
+    #[arg(long)]
+    complement: bool,
+}
+
+#[derive(Args)]
+pub struct FindCores {
+    #[command(flatten)]
+    removing: Removing,
+    /// Give what one proof uses, which may not be minimal
+    #[arg(long, conflicts_with_all = ["smallest", "all"])]
+    quick: bool,
+    /// Give a core with as few elements as any; with --all, give smaller ones first
+    #[arg(long)]
+    smallest: bool,
+    /// Give all minimal cores, and sort the elements into must, may and irrelevant
+    #[arg(long)]
+    all: bool,
+    /// Also list the elements that every core has
+    #[arg(long)]
+    must: bool,
+    /// Explain each property on its own, and print a table of elements against properties
+    #[arg(long)]
+    per_property: bool,
+    /// Write the program reduced to each core into this folder
+    #[arg(long, value_name = "DIR")]
+    reduce: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct FindCuts {
+    #[command(flatten)]
+    removing: Removing,
+    /// Give all minimal cut sets, smaller ones first
+    #[arg(long)]
+    all: bool,
+    /// Give all of them that have at most this many elements
+    #[arg(long, value_name = "N")]
+    max_size: Option<usize>,
+    /// Seek sets that break any property of a node, and not sets for each
+    #[arg(long)]
+    together: bool,
+    /// How much of each trace to show
+    #[arg(long, value_name = "DETAIL", default_value = "main")]
+    traces: Detail,
+}
+
+/// One run of a command: its model, and the messages so far.
+struct Session<'a> {
+    console: &'a mut Console,
+    is_json: bool,
+    messages: Vec<Message>,
+}
+
+impl Session<'_> {
+    fn warn(&mut self, message: Message) {
+        self.console.note(&text::message(&message));
+        self.messages.push(message);
+    }
+
+    /// Prints text, unless JSON is wanted.
+    fn tell(&mut self, text: impl FnOnce() -> String) {
+        if !self.is_json {
+            self.console.print(&text());
+        }
+    }
+}
+
+/// Loads the model and runs `analysis`, which gives the exit code and the members `keys` of the
+/// JSON report.
+fn run<const N: usize>(
+    (common, options): (&Common, LoadOptions),
+    keys: [&str; N],
+    console: &mut Console,
+    analysis: impl FnOnce(&Model, &Budget, &mut Session) -> Result<(Exit, [Json; N]), LoadError>,
+) -> Exit {
+    let (budget, Reading { file, include_dir, .. }) =
+        (console.budget(common.timeout), &common.reading);
+    let (mut session, mut dialect) =
+        (Session { console, is_json: common.json, messages: Vec::new() }, None);
+    let outcome = input::load(file, include_dir, &options, &budget).and_then(|model| {
+        model.warnings().into_iter().for_each(|warning| session.warn(warning));
+        dialect = Some(model.dialect());
+        analysis(&model, &budget, &mut session)
+    });
+    let (exit, mut results) = outcome.unwrap_or_else(|error| {
+        let (message, exit) = input::report_failure(error, session.console);
+        session.messages.push(message);
+        (exit, keys.map(|_| Json::Array(Vec::new())))
+    });
+    if common.json {
+        let members: [_; N] = std::array::from_fn(|at| (keys[at], results[at].take()));
+        session.console.print(&json::report(dialect, &session.messages, members));
+    }
+    exit
+}
+
+/// The exit code that says most.
+fn gravest(exits: impl IntoIterator<Item = Exit>) -> Exit {
+    let order = [Exit::Holds, Exit::Undecided, Exit::Refuted, Exit::Failed];
+    let rank = |exit: &Exit| order.iter().position(|other| other == exit);
+    exits.into_iter().max_by_key(rank).unwrap_or(Exit::Holds)
+}
+
+fn exit_for(shortfall: &Option<Shortfall>) -> Exit {
+    match shortfall {
+        None => Exit::Holds,
+        Some(Shortfall::Stopped(_)) => Exit::Undecided,
+        Some(Shortfall::Internal(_)) => Exit::Failed,
+    }
+}
+
+pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
+    let (common, traces) = (&arguments.common, arguments.traces != Detail::None);
+    let options = RealizeOptions {
+        environment: !arguments.no_environment,
+        deadlocks: !arguments.no_explanation,
+        satisfiability: !arguments.no_explanation,
+        viable_states: arguments.viable,
+    };
+    run((common, common.reading.options()), ["contracts"], console, |model, budget, session| {
+        let checks = model.realize(&options, budget, &mut |check| {
+            session.tell(|| explanation::contract(check, traces));
+            if arguments.viable
+                && check.verdict == Realizability::Realizable
+                && check.viable.is_none()
+            {
+                let cause =
+                    "depend on a clocked memory or on something else that Lustre cannot name";
+                session.warn(Message::warning(format!(
+                    "the viable states of `{}` {cause}",
+                    check.node
+                )));
+            }
+        })?;
+        if checks.is_empty() {
+            session.warn(Message::warning("there is no contract and no `--%REALIZABLE` to check"));
+        }
+        let exit = gravest(checks.iter().map(|check| match check.verdict {
+            Realizability::Realizable => Exit::Holds,
+            Realizability::Unrealizable => Exit::Refuted,
+            Realizability::Unknown(_) => Exit::Undecided,
+            Realizability::InternalError(_) => Exit::Failed,
+        }));
+        Ok((exit, [checks.iter().map(|check| explanation_json::contract(check, traces)).collect()]))
+    })
+}
+
+impl Removing {
+    fn reading(&self) -> (&Common, LoadOptions) {
+        let Removing { common, modular, compositional, .. } = self;
+        let options = common.reading.options();
+        (common, LoadOptions { modular: *modular, compositional: *compositional, ..options })
+    }
+
+    fn selection(&self, model: &Model, usually_weak: bool) -> Option<Selection> {
+        let has = |kind| self.elements.contains(&kind);
+        let kinds =
+            [Kind::Equations, Kind::Calls, Kind::Assertions, Kind::Assumptions, Kind::Guarantees];
+        let named =
+            kinds.into_iter().zip(Category::ALL).filter(|pair| has(pair.0) || has(Kind::All));
+        let (categories, main_only) = (named.map(|pair| *pair.1).collect(), self.main_only);
+        Some(match self.elements.is_empty() {
+            true => Selection { main_only, ..model.usual_selection(usually_weak) },
+            false => Selection {
+                categories,
+                weak: has(Kind::Weak),
+                listed: has(Kind::Listed),
+                main_only,
+            },
+        })
+    }
+
+    fn check_options(&self, traces: Detail) -> CheckOptions {
+        let jobs = self.common.jobs.or_else(|| std::thread::available_parallelism().ok());
+        CheckOptions {
+            jobs: jobs.map_or(1, usize::from),
+            subproperties: !self.no_subproperties,
+            non_vacuity: false,
+            trace_callees: traces == Detail::All,
+            ..CheckOptions::default()
+        }
+    }
+
+    /// Decides the properties to be explained, in half of the time.
+    fn check(
+        &self,
+        (model, options): (&Model, &CheckOptions),
+        budget: &Budget,
+        session: &mut Session,
+    ) -> Result<Vec<Property>, LoadError> {
+        let is_wanted = |p: &Property| self.property.is_empty() || self.property.contains(&p.name);
+        let mut properties = model.check(options, &budget.share(2), &mut |finding| match finding {
+            Finding::Decided(property) if !is_wanted(property) => {}
+            Finding::Decided(_) => session.tell(|| text::finding(finding, false)),
+            Finding::NoRun { node, steps } => {
+                session.warn(Message::warning(text::no_run(node, steps)))
+            }
+            _ => session.console.note(&text::finding(finding, false)),
+        });
+        properties.retain(is_wanted);
+        if let Some(name) = self.property.iter().find(|&n| properties.iter().all(|p| p.name != *n))
+        {
+            return Err(LoadError::unplaced(format!("there is no property `{name}`")));
+        }
+        if properties.is_empty() {
+            session.warn(Message::warning("there is no property to explain"));
+        }
+        for property in &properties {
+            if property.kind == CheckKind::Liveness || property.kind.seeks_witness() {
+                let kind = property.kind.name();
+                session
+                    .warn(about(property, &format!("is not explained: it is a {kind} property")));
+            }
+        }
+        Ok(properties)
+    }
+}
+
+fn about(property: &Property, remark: &str) -> Message {
+    let message = Message::warning(format!("`{}` {remark}", text::printable(&property.name)));
+    Message { position: Some(property.position.clone()), ..message }
+}
+
+fn listing(properties: &[Property]) -> Json {
+    properties.iter().map(|property| json::property(property, false)).collect()
+}
+
+pub fn cores(arguments: &FindCores, console: &mut Console) -> Exit {
+    let FindCores { removing, quick, smallest, all, must, per_property, .. } = arguments;
+    let extent = match (quick, smallest, all) {
+        (true, ..) => Extent::Quick,
+        (_, true, true) => Extent::AllBySize,
+        (_, true, false) => Extent::Smallest,
+        (_, false, true) => Extent::All,
+        (_, false, false) => Extent::Minimal,
+    };
+    let needs: &[Need] = match (all, must) {
+        (true, _) => &[Need::Must, Need::May, Need::Irrelevant, Need::Undetermined],
+        (_, true) => &[Need::Must],
+        _ => &[],
+    };
+    run(removing.reading(), ["properties", "cores"], console, |model, budget, session| {
+        let options = CoreOptions {
+            selection: removing.selection(model, false),
+            extent,
+            must: *must,
+            per_property: *per_property,
+            check: removing.check_options(Detail::None),
+        };
+        let properties = removing.check((model, &options.check), budget, session)?;
+        for vacuous in model.vacuous(&properties, &options.check, &budget.share(8)) {
+            let remark = "holds vacuously: the left side of its `=>` or `or` always decides it";
+            session.warn(about(&properties[vacuous], remark));
+        }
+        let found = model.cores(&properties, &options, budget, &mut |progress| {
+            session.tell(|| match progress {
+                Progress::Found(found) => {
+                    explanation::core(found, &properties, removing.complement)
+                }
+                Progress::Finished(found) => explanation::cores(found, &properties, needs),
+            })
+        })?;
+        if *per_property {
+            session.tell(|| explanation::traceability(&found, &properties));
+        }
+        let mut exits = vec![check::exit_code(&properties)];
+        exits.extend(found.iter().map(|found| exit_for(&found.shortfall)));
+        if let Some(folder) = &arguments.reduce
+            && let Err(error) = write_reduced(folder, model, &found)
+        {
+            session
+                .console
+                .note(&format!("error: cannot write into {}: {error}\n", folder.display()));
+            exits.push(Exit::Failed);
+        }
+        let cores = found.iter().map(explanation_json::cores).collect();
+        Ok((gravest(exits), [listing(&properties), cores]))
+    })
+}
+
+/// Writes the files of each reduced program into `folder/coreN`, as they lie to one another.
+fn write_reduced(folder: &Path, model: &Model, all: &[Cores]) -> std::io::Result<()> {
+    let cores = all.iter().flat_map(|found| found.cores.iter().map(move |core| (found, core)));
+    for ((found, core), number) in cores.zip(1..) {
+        let files = model.reduced(found, core);
+        let place = |name: &str| match name {
+            "-" => std::env::current_dir().map(|here| here.join("main.lus")),
+            _ => Path::new(name).canonicalize(),
+        };
+        let paths: Vec<PathBuf> =
+            files.iter().map(|file| place(&file.0)).collect::<Result<_, _>>()?;
+        let holds_all = |top: &&Path| paths.iter().all(|path| path.starts_with(top));
+        let top = paths[0].ancestors().skip(1).find(holds_all).unwrap_or(Path::new(""));
+        for (path, (_, text)) in paths.iter().zip(&files) {
+            let within = path.strip_prefix(top).ok().filter(|within| within.is_relative());
+            let within =
+                within.ok_or_else(|| std::io::Error::other("the files share no folder"))?;
+            let target = folder.join(format!("core{number}")).join(within);
+            target.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            console::write_whole(&target, text)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn cuts(arguments: &FindCuts, console: &mut Console) -> Exit {
+    let FindCuts { removing, all, max_size, together, .. } = arguments;
+    let traces = arguments.traces != Detail::None;
+    run(removing.reading(), ["properties", "cuts"], console, |model, budget, session| {
+        let options = CutOptions {
+            selection: removing.selection(model, true),
+            all: *all || max_size.is_some(),
+            max_size: *max_size,
+            together: *together,
+            check: removing.check_options(arguments.traces),
+        };
+        let properties = removing.check((model, &options.check), budget, session)?;
+        let found = model.cuts(&properties, &options, budget, &mut |progress| {
+            session.tell(|| match progress {
+                Progress::Found(found) => {
+                    explanation::cut(found, &properties, traces, removing.complement)
+                }
+                Progress::Finished(found) => explanation::cuts(found, &properties, *max_size),
+            })
+        })?;
+        let exits = found.iter().map(|found| exit_for(&found.shortfall));
+        let exit = gravest(exits.chain([check::exit_code(&properties)]));
+        let cuts = found.iter().map(|found| explanation_json::cuts(found, traces)).collect();
+        Ok((exit, [listing(&properties), cuts]))
+    })
+}

@@ -1,0 +1,139 @@
+//! Explains an unrealizable group by a shortest run into a deadlock, and the guarantees that
+//! conflict there (Larraz, Viswanathan, Tinelli and Laurent, "Beyond model checking of idealized
+//! Lustre in Kind 2").
+
+use super::synthesis::{Synthesis, Synthesized, pins};
+use super::{Group, Realizability};
+use crate::budget::{Budget, Stop};
+use crate::collections::{Map, Set};
+use crate::interp::minimal_core;
+use crate::mc::count::at_most;
+use crate::mc::unroll::{Origin, Unrolling};
+use crate::smt::{Answer, Solver};
+use crate::system::{Game, System, Trace};
+use crate::term::Term;
+
+/// A run that keeps the assumptions, and whose last inputs leave no legal outputs. Guarantees are
+/// named by their positions, and are all stated ones.
+pub struct Deadlock {
+    pub trace: Trace,
+    /// The guarantees that hold before the last step: at least the group's.
+    pub kept: Vec<usize>,
+    /// Those that the last step breaks. No other outputs at that step break fewer.
+    pub violated: Vec<usize>,
+    /// Guarantees of the group that no last outputs keep together. None of them is needless.
+    pub conflict: Vec<usize>,
+}
+
+/// A shortest deadlock of `group`, which is one of `groups` and unrealizable. Before its last step
+/// it keeps all guarantees, unless another group cannot last that long.
+pub fn deadlock(
+    game: &Game,
+    groups: &[Group],
+    group: &Group,
+    budget: &Budget,
+) -> Result<Deadlock, Stop> {
+    let (system, run) = (game.system.clone(), Unrolling::new(Origin::Start));
+    let mut search = Search { game, group, system, run, budget };
+    let stated = |wanted: &dyn Fn(&Group) -> bool| -> Vec<usize> {
+        let all = groups.iter().filter(|other| std::ptr::eq(*other, group) || wanted(other));
+        all.flat_map(|other| other.guarantees.clone()).filter(|&g| g < game.stated).collect()
+    };
+    let own = stated(&|_| false);
+    let mut choices =
+        vec![stated(&|_| true), stated(&|other| other.verdict == Realizability::Realizable)];
+    choices.dedup();
+    choices.retain(|kept| kept.len() > own.len());
+    let mut step = 0;
+    loop {
+        if let Some(found) = search.ending_at(step, own.clone())? {
+            for kept in choices {
+                if let Some(better) = search.ending_at(step, kept)? {
+                    return Ok(better);
+                }
+            }
+            return Ok(found);
+        }
+        step += 1;
+    }
+}
+
+struct Search<'a> {
+    game: &'a Game,
+    group: &'a Group,
+    system: System,
+    run: Unrolling,
+    budget: &'a Budget,
+}
+
+impl Search<'_> {
+    /// A deadlock at step `last`, before which the guarantees `kept` hold.
+    fn ending_at(&mut self, last: usize, kept: Vec<usize>) -> Result<Option<Deadlock>, Stop> {
+        let Search { game, group, ref mut system, ref mut run, budget } = *self;
+        let properties = &game.system.properties;
+        let held = kept.iter().copied().chain(game.stated..properties.len());
+        let (held, mut context): (Vec<Term>, _) =
+            (held.map(|g| properties[g]).collect(), Vec::new());
+        for step in 0..=last {
+            context.push(run.constraint_at(system, step, budget)?);
+            context.extend((step < last).then(|| run.all_at(system, step, &held)));
+        }
+        let guarantees: Vec<Term> = properties.iter().map(|&p| run.at(system, last, p)).collect();
+        let own = game.controlled.iter().filter(|o| last == 0 || game.system.inputs.contains(o));
+        let outputs: Set<Term> = own.map(|&output| run.at(system, last, output)).collect();
+        let terms = &mut system.terms;
+        let (context, goal) =
+            (terms.all(context), terms.all(group.guarantees.iter().map(|&g| guarantees[g])));
+        let mut search = Synthesis::new(terms, context, budget)?;
+        let found = search.run(terms, (goal, &outputs), &mut Map::default(), None, budget)?;
+        let Synthesized::Lost(_) = found else { return Ok(None) };
+        let outputs: Vec<Term> = outputs.into_iter().collect();
+        let read = [&[context], &guarantees[..]].concat();
+        let point = pins(terms, &mut search.challenger, &read, &outputs);
+        let (stated, duties) = guarantees.split_at(game.stated);
+        let given = terms.all(point.into_iter().chain([context]).chain(duties.to_vec()));
+        let mut ending = LastStep { system, solver: Solver::new(), given, stated };
+        let (conflict, violated) =
+            (ending.conflict(group, budget)?, ending.fewest_violated(budget)?);
+        let formulas = [stated, &[given]].concat();
+        let trace = run.trace(ending.system, &mut ending.solver, last + 1, &formulas);
+        Ok(Some(Deadlock { trace, kept, violated, conflict }))
+    }
+}
+
+struct LastStep<'a> {
+    system: &'a mut System,
+    solver: Solver,
+    /// The run so far, the last inputs, and the types of the last outputs.
+    given: Term,
+    stated: &'a [Term],
+}
+
+impl LastStep<'_> {
+    fn conflict(&mut self, group: &Group, budget: &Budget) -> Result<Vec<usize>, Stop> {
+        let own = || group.guarantees.iter().copied().filter(|&g| g < self.stated.len());
+        let (terms, literals) = (&mut self.system.terms, own().map(|g| self.stated[g]).collect());
+        let core = minimal_core(terms, &mut self.solver, self.given, literals, budget)?;
+        let core = core.ok_or(Stop::Incomplete("the deadlock rests on an unspecified value"))?;
+        if core.is_empty() {
+            return Err(Stop::Incomplete("an `any` or a type leaves no value to choose"));
+        }
+        let first_with = |formula: Term| own().find(|&g| self.stated[g] == formula);
+        let mut conflict: Vec<usize> = core.into_iter().filter_map(first_with).collect();
+        conflict.sort_unstable();
+        Ok(conflict)
+    }
+
+    /// Leaves the solver with a model that breaks as few guarantees as possible, and names them.
+    fn fewest_violated(&mut self, budget: &Budget) -> Result<Vec<usize>, Stop> {
+        let terms = &mut self.system.terms;
+        let broken: Vec<Term> = self.stated.iter().map(|&guarantee| !guarantee).collect();
+        for most in 1..=broken.len() {
+            let few = at_most(terms, &broken, most);
+            if self.solver.check(terms, &[self.given, few], budget)? == Answer::Sat {
+                break;
+            }
+        }
+        Ok((0..broken.len()).filter(|&g| self.solver.holds(terms, broken[g])).collect())
+    }
+}

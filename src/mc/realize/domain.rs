@@ -1,0 +1,51 @@
+//! An invariant of the plays in which the component has not yet lost.
+//!
+//! States outside it cannot matter. Among them the fixpoint often goes on for ever, as it does
+//! through the negative values of a counter that starts at zero.
+
+use super::Arena;
+use crate::budget::{Budget, Stop};
+use crate::mc::invariants;
+use crate::mc::unroll::Origin;
+use crate::smt::{Answer, Solver};
+use crate::source::Span;
+use crate::system::Constraint;
+use crate::term::Term;
+
+/// A formula over latches that every step leads into, as long as `guarantees` are kept.
+pub(super) fn domain(
+    arena: &mut Arena,
+    guarantees: &[usize],
+    budget: &Budget,
+) -> Result<Term, Stop> {
+    let (mut system, common) = (arena.system.clone(), arena.system.terms.len());
+    let kept = system.terms.all(guarantees.iter().map(|&g| system.properties[g]));
+    let was_broken = system.delay(|_, _| !kept).0;
+    system.constraints.push(Constraint { holds: !was_broken, origin: Span::default() });
+    system.properties = vec![Term::FALSE];
+    let mut claims = invariants::generate(&mut system, None, budget)?;
+    claims.retain(|&claim| system.terms.variables_of([claim]).iter().all(|v| v.index() < common));
+    let about_states = |claim| {
+        let claim = arena.system.terms.import(&system.terms, common, claim);
+        arena.steps[Origin::Later as usize].at(arena.system, 0, claim)
+    };
+    let mut claims: Vec<Term> = claims.into_iter().map(about_states).collect();
+    // The claims may have relied on the next step's assumptions, or on those just dropped.
+    let mut solver = Solver::new();
+    for origin in [Origin::Start, Origin::Later] {
+        let given = [arena.assumptions(origin), arena.goal(origin, guarantees, Term::TRUE)];
+        loop {
+            let step = &mut arena.steps[origin as usize];
+            let broken: Vec<Term> = claims.iter().map(|&c| !step.at(arena.system, 1, c)).collect();
+            let assumed =
+                [&given[..], if origin == Origin::Later { &claims[..] } else { &[] }].concat();
+            let terms = &mut arena.system.terms;
+            if solver.check_with(terms, &assumed, Some(&broken), budget)? == Answer::Unsat {
+                break;
+            }
+            let mut broken = broken.into_iter();
+            claims.retain(|_| broken.next().is_some_and(|b| !solver.holds(terms, b)));
+        }
+    }
+    Ok(arena.system.terms.all(claims))
+}
