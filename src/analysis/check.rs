@@ -13,7 +13,7 @@ use super::{Finding, Model, Property, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::lustre::{
-    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Rules, Site,
+    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Lowered, Rules, Site,
 };
 use crate::mc::{self, Engine, Event, Outcome};
 use crate::source::Span;
@@ -378,24 +378,12 @@ impl Checker<'_> {
         results: &mut Map<Key, Property>,
         budget: &Budget,
     ) -> bool {
-        let checks = self.selected_checks(tree, abstracted, results).into_iter();
-        let (sites, keys): (Vec<Site>, Vec<Key>) =
-            checks.filter(|(_, key)| matches!(results[key].verdict, Verdict::Unknown(_))).unzip();
-        if sites.is_empty() {
+        let mut checks = self.selected_checks(tree, abstracted, results);
+        checks.retain(|(_, key)| matches!(results[key].verdict, Verdict::Unknown(_)));
+        let Some(lowered) = lower_what_can_be(tree, &mut checks, results, budget) else {
             return false;
-        }
-        let lowered = match lustre::lower(tree.program, tree.instances, &sites, budget) {
-            Ok(lowered) => lowered,
-            Err(failure) => {
-                let stop = stop_of(failure);
-                for key in keys {
-                    results
-                        .entry(key)
-                        .and_modify(|property| property.verdict = Verdict::Unknown(stop));
-                }
-                return false;
-            }
         };
+        let (sites, keys): (Vec<Site>, Vec<Key>) = checks.into_iter().unzip();
         let can_refine = refinable(tree).next().is_some();
         let mut must_refine = false;
         let options = self.options.for_engines();
@@ -454,6 +442,29 @@ impl Checker<'_> {
             (self.observer)(Finding::Decided(property));
         }
     }
+}
+
+/// The system for `checks`. Those that no system expresses are dropped, and become unknown.
+fn lower_what_can_be(
+    tree: Tree,
+    checks: &mut Vec<(Site, Key)>,
+    results: &mut Map<Key, Property>,
+    budget: &Budget,
+) -> Option<Lowered> {
+    let lower = |checks: &[(Site, Key)]| {
+        let sites: Vec<Site> = checks.iter().map(|check| check.0).collect();
+        lustre::lower(tree.program, tree.instances, &sites, budget).map_err(stop_of)
+    };
+    let mut give_up = |key: &Key, stop| {
+        results.entry(key.clone()).and_modify(|found| found.verdict = Verdict::Unknown(stop));
+    };
+    let mut lowered = (!checks.is_empty()).then(|| lower(checks))?;
+    if matches!(lowered, Err(Stop::Incomplete(_))) && lower(&[]).is_ok() {
+        let alone = |check: &(Site, Key)| lower(std::slice::from_ref(check));
+        checks.retain(|check| alone(check).map_err(|stop| give_up(&check.1, stop)).is_ok());
+        lowered = (!checks.is_empty()).then(|| lower(checks))?;
+    }
+    lowered.map_err(|stop| checks.iter().for_each(|check| give_up(&check.1, stop))).ok()
 }
 
 /// The instances whose contracts may be replaced by their bodies, nearest first, with their names.

@@ -28,6 +28,10 @@ function imported opaque_f(x: int) returns (y: int);
 node imported sensor(x: int) returns (y: int); con assume x > -2; guarantee y >= x - 2; noc
 node delay<T>(x: T) returns (y: T); let y = x -> pre x; tel
 function twice(x: int) returns (y: int); let y = 2 * x; tel
+function half(x: int) returns (y: subrange [-1, 1] of int); con assume x <> 1; noc let y = x div 2; tel
+contract Grows(x: int) returns (y: int);
+let var top: int = x -> pre y; mode up (require x > top; ensure y > top;); weakly assume x < 4; tel
+opaque node filter(x: int) returns (y: int); con import Grows(x) returns (y); noc let y = x; tel
 ";
 
 impl Ty {
@@ -105,6 +109,8 @@ impl Ty {
                 "free",
                 "opaque_f($I)",
                 "sensor($I)",
+"filter($I)",
+"half($I)",
                 "any { k: int | k <> 1 }",
                 "choose { k: int | k <= i + 2 }",
                 "when $B then twice(i) else 1",
@@ -222,6 +228,7 @@ impl Generator {
         if is_main {
             body += &self.claims();
         }
+        let contract = self.contract(inputs, is_main);
         let declare = |list: &[(String, Ty)]| -> String {
             list.iter().map(|(name, ty)| format!("{name}: {}; ", ty.name())).collect()
         };
@@ -230,9 +237,27 @@ impl Generator {
         let [inputs, outputs, locals] = [inputs, output, locals].map(declare);
         self.nodes.push(output[0].1);
         format!(
-            "node n{}({inputs}) returns ({outputs});\nvar {locals}\nlet\n{body}tel\n",
+            "node n{}({inputs}) returns ({outputs});\n{contract}var {locals}\nlet\n{body}tel\n",
             self.nodes.len()
         )
+    }
+
+    /// A contract over the node's inputs and its output.
+    fn contract(&mut self, inputs: usize, is_main: bool) -> String {
+        if self.is_finite || self.random.chance(50) {
+            return String::new();
+        }
+        let all = self.variables.clone();
+        self.variables.drain(inputs..all.len() - 1);
+        self.defined = self.variables.len();
+        let modes = if is_main { "" } else { "mode m (require $B; ensure $B;); guarantee ::m or $B;" };
+        let template = format!(
+            "con var g: subrange [0, 2] of int = $I; assume $B or $B or $B; guarantee g < $I; {modes}
+             import Grows($I) returns (g); noc\n"
+        );
+        let contract = self.fill(&template, Bool, 1);
+        self.variables = all;
+        contract
     }
 
     fn claims(&mut self) -> String {
@@ -258,7 +283,9 @@ impl Generator {
             };
             format!("check {number} mod 2 = 0; check {number} mod 3 = 0; check {number} > 1;\n")
         };
-        assertion + &self.variables.iter().map(observe).collect::<String>()
+        let observers: String = self.variables.iter().map(observe).collect();
+        let others = "check $B provided $B; check reachable $B from 2 within 5;\n";
+        assertion + &observers + &self.fill(others, Bool, 1)
     }
 
     /// Statements that define the next variable, which the templates call `%v`.
@@ -272,6 +299,10 @@ impl Generator {
                   state B: let automaton state C: let %v = $X; tel until $B resume D
                                          state D: let %v = $X; tel tel
                            until if $B restart B elsif $B resume A end;\n"
+            }
+            4 if ty == Int && !self.is_finite => {
+                "cond | $B: %v = half(i); | b: when i > 0 then %v = i; else %v = half(-i); end
+                 otherwise: %v = 1; end\n"
             }
             3 if ty == Array => {
                 "%v[k] = if k = 0 then $I else %v[k - 1] + (0 -> pre %v[k]) mod 5;\n"

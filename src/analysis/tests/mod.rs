@@ -23,7 +23,8 @@ fn load(text: &str, options: &LoadOptions) -> Model {
 /// The main node's call tree, all its checks, and their system.
 fn lower(model: &Model) -> (Instances, Vec<Site>, Lowered) {
     let program = &model.core.program;
-    let instances = Instances::new(program, model.core.goals[0].root);
+    let goal = model.core.goals.iter().find(|goal| !goal.is_mode_check).unwrap();
+    let instances = Instances::new(program, goal.root);
     let checks = |instance: usize| 0..program.nodes[instances[instance].node].checks.len();
     let sites: Vec<Site> =
         (0..instances.len()).flat_map(|at| checks(at).map(move |check| (at, check))).collect();
@@ -110,7 +111,8 @@ fn the_lowered_system_agrees_with_the_simulator() {
     let (mut held, mut failed) = (0, 0);
     for seed in 0..300 {
         let text = Generator::whole_language(seed);
-        let model = load(&text, &LoadOptions { runtime_checks, ..LoadOptions::default() });
+        let compositional = seed % 4 == 0;
+        let model = load(&text, &LoadOptions { runtime_checks, compositional, ..LoadOptions::default() });
         let (instances, sites, mut lowered) = lower(&model);
         let trace = random_trace(&mut lowered.system, 10, &mut Random::new(seed));
         let scenario = lowered.scenario(&model.core.program, &instances, &trace);

@@ -13,7 +13,7 @@ use crate::collections::{Map, Set};
 use crate::lustre::arena::Id;
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{
-    BASE_CLOCK, CallId, Choice, Clock, ClockId, Expr, ExprId, Node, Op, Role, Stream, StreamId,
+    BASE_CLOCK, CallId, Choice, Clock, ClockId, Expr, ExprId, Node, NodeId, Op, Role, Stream, StreamId,
 };
 use crate::lustre::syntax::Symbol;
 use crate::lustre::types::{TypeId, Types};
@@ -60,6 +60,8 @@ pub struct Builder {
     pub refinements: Map<StreamId, super::types::Declared>,
     /// Calls of imported nodes that are taken not to read their inputs, to break a cycle.
     pub cut_calls: Set<CallId>,
+    /// The outputs of calls of functions that make free choices, by callee, clock and arguments.
+    pub function_calls: Map<(NodeId, ClockId, Exprs), Exprs>,
     /// The quantified variables in scope, outermost first.
     pub bound: Vec<ExprId>,
     table: HashTable<ExprId>,

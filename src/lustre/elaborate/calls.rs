@@ -89,8 +89,14 @@ impl<'a> Elaborator<'a> {
             true => context.clock,
             false => self.new_clock(context.clock, active, restart),
         };
+        // Equal calls of a function agree, even on what its body leaves open.
+        let makes_choices = self.summaries[callee.index()].makes_choices;
+        let key = (declaration.is_function && makes_choices).then(|| (callee, clock, arguments.clone()));
+        if let Some(known) = key.as_ref().and_then(|key| self.builder.function_calls.get(key)) {
+            return Ok(known.clone());
+        }
         let rigid = declaration.is_function
-            && !self.summaries[callee.index()].makes_choices
+            && !makes_choices
             && clock == context.clock
             && arguments.iter().all(|arg| self.builder.facts[arg.index()].rigid);
         let id = self.builder.node.calls.add(Call {
@@ -107,6 +113,7 @@ impl<'a> Elaborator<'a> {
             self.builder.facts[output.index()].rigid = rigid;
             outputs.push(output);
         }
+        self.builder.function_calls.extend(key.map(|key| (key, outputs.clone())));
         Ok(outputs)
     }
 

@@ -48,9 +48,16 @@ pub fn parse(
     let mut bytes = sources.text(main).len();
     let mut ast = Ast::new(dialect.unwrap_or(Dialect::Kind2));
     let mut parsed = 0;
-    while let Some(&file) = files.get(parsed) {
+    loop {
+        // Kind 2's grammar is tried first, as far as it goes.
+        let outcome = files.get(parsed).map(|&file| parse_file(&mut ast, sources, file, budget));
+        let may_switch = !matches!(outcome, Some(Ok(()))) && ast.dialect == Dialect::Kind2;
+        if may_switch && dialect.is_none() && ast.looks_like_jkind() {
+            (ast, parsed) = (Ast::new(Dialect::JKind), 0);
+            continue;
+        }
+        let Some(file) = outcome.transpose()?.map(|()| files[parsed]) else { break };
         parsed += 1;
-        parse_file(&mut ast, sources, file, budget)?;
         for (path, span) in std::mem::take(&mut ast.includes) {
             let found = match LIBRARIES.iter().find(|library| library.0 == path) {
                 Some(&(name, text)) => Ok((name.to_owned(), text.into())),
@@ -69,10 +76,6 @@ pub fn parse(
                 files.push(sources.add(name, decode(contents)));
             }
         }
-    }
-    if dialect.is_none() && ast.looks_like_jkind() {
-        ast = Ast::new(Dialect::JKind);
-        files.iter().try_for_each(|&file| parse_file(&mut ast, sources, file, budget))?;
     }
     let in_library = |node: &&ast::Node| {
         LIBRARIES.iter().any(|library| library.0 == sources.name(node.name.span.file))

@@ -118,6 +118,7 @@ impl<'a> Parser<'a> {
 
     pub fn name(&mut self) -> Fallible<Name> {
         if !self.at(Kind::Word) {
+            self.ast.hints.jkind_only |= self.at(Kind::Bang);
             return self.expected("a name");
         }
         let text = self.spelling(0);
