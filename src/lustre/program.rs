@@ -45,6 +45,7 @@ pub struct Function {
 pub struct Node {
     pub name: String,
     pub span: Span,
+    pub is_function: bool,
     /// Whether the contract stands in for the body.
     pub is_abstract: bool,
     /// Whether it does so although there is a body.

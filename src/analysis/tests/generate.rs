@@ -109,8 +109,8 @@ impl Ty {
                 "free",
                 "opaque_f($I)",
                 "sensor($I)",
-"filter($I)",
-"half($I)",
+                "filter($I)",
+                "half($I)",
                 "any { k: int | k <> 1 }",
                 "choose { k: int | k <= i + 2 }",
                 "when $B then twice(i) else 1",
@@ -250,7 +250,8 @@ impl Generator {
         let all = self.variables.clone();
         self.variables.drain(inputs..all.len() - 1);
         self.defined = self.variables.len();
-        let modes = if is_main { "" } else { "mode m (require $B; ensure $B;); guarantee ::m or $B;" };
+        let modes =
+            if is_main { "" } else { "mode m (require $B; ensure $B;); guarantee ::m or $B;" };
         let template = format!(
             "con var g: subrange [0, 2] of int = $I; assume $B or $B or $B; guarantee g < $I; {modes}
              import Grows($I) returns (g); noc\n"

@@ -112,7 +112,8 @@ fn the_lowered_system_agrees_with_the_simulator() {
     for seed in 0..300 {
         let text = Generator::whole_language(seed);
         let compositional = seed % 4 == 0;
-        let model = load(&text, &LoadOptions { runtime_checks, compositional, ..LoadOptions::default() });
+        let model =
+            load(&text, &LoadOptions { runtime_checks, compositional, ..LoadOptions::default() });
         let (instances, sites, mut lowered) = lower(&model);
         let trace = random_trace(&mut lowered.system, 10, &mut Random::new(seed));
         let scenario = lowered.scenario(&model.core.program, &instances, &trace);

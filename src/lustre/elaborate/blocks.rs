@@ -140,7 +140,7 @@ impl Elaborator<'_> {
                 self.unguarded.push(span);
                 Ok(self.remembered(read, context.frame.unwrap_or(clock), span))
             }
-            None if self.builder.is_function => {
+            None if self.builder.node.is_function => {
                 refuse(span, format!("a branch does not define `{name}`"))
             }
             None => {

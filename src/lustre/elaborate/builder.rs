@@ -13,7 +13,8 @@ use crate::collections::{Map, Set};
 use crate::lustre::arena::Id;
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{
-    BASE_CLOCK, CallId, Choice, Clock, ClockId, Expr, ExprId, Node, NodeId, Op, Role, Stream, StreamId,
+    BASE_CLOCK, CallId, Choice, Clock, ClockId, Expr, ExprId, Node, NodeId, Op, Role, Stream,
+    StreamId,
 };
 use crate::lustre::syntax::Symbol;
 use crate::lustre::types::{TypeId, Types};
@@ -32,6 +33,8 @@ pub struct Facts {
     pub open: u64,
     /// Whether it has the same value at every step.
     pub rigid: bool,
+    /// Whether it has a `pre` or a `->` in it, other than through streams.
+    pub remembers: bool,
 }
 
 /// A node under construction.
@@ -40,7 +43,7 @@ pub struct Builder {
     pub node: Node,
     /// Tells this builder's scopes from those of others.
     pub serial: usize,
-    pub is_function: bool,
+
     pub is_top: bool,
     pub facts: Vec<Facts>,
     /// By stream: whether it has its definition.
@@ -108,7 +111,10 @@ impl Builder {
             (Op::Forall, [variables @ .., body]) => open_in(&[*body]) & !open_in(variables),
             (_, args) => open_in(args),
         };
-        Facts { open, rigid: !varies && expr.args.iter().all(|arg| self.facts[arg.index()].rigid) }
+        let mut below = expr.args.iter().map(|arg| self.facts[arg.index()]);
+        let rigid = !varies && below.clone().all(|facts| facts.rigid);
+        let remembers = matches!(expr.op, Op::Pre(_) | Op::Arrow(_)) || below.any(|f| f.remembers);
+        Facts { open, rigid, remembers }
     }
 }
 

@@ -91,7 +91,8 @@ impl<'a> Elaborator<'a> {
         };
         // Equal calls of a function agree, even on what its body leaves open.
         let makes_choices = self.summaries[callee.index()].makes_choices;
-        let key = (declaration.is_function && makes_choices).then(|| (callee, clock, arguments.clone()));
+        let key =
+            (declaration.is_function && makes_choices).then(|| (callee, clock, arguments.clone()));
         if let Some(known) = key.as_ref().and_then(|key| self.builder.function_calls.get(key)) {
             return Ok(known.clone());
         }

@@ -326,7 +326,7 @@ impl<'a> Elaborator<'a> {
     fn assumptions_so_far(&mut self, assumptions: &[Clause]) -> ExprId {
         let now =
             self.test(Op::And, &assumptions.iter().map(|clause| clause.holds).collect::<Exprs>());
-        if self.builder.is_function || now == TRUE {
+        if self.builder.node.is_function || now == TRUE {
             return now;
         }
         let (stream, so_far) = self.hidden_stream("", Types::BOOL, self.builder.node.span);

@@ -7,7 +7,7 @@ use super::builder::{Exprs, FALSE, TRUE};
 use super::scope::Context;
 use crate::collections::Map;
 use crate::lustre::guard::{Fallible, refuse};
-use crate::lustre::program::{CheckKind, ClockId, ExprId, Function, Op};
+use crate::lustre::program::{CallId, CheckKind, ClockId, ExprId, Function, Op};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Binary, ExprKind, Name, Unary};
 use crate::lustre::types::{TypeId, Types};
@@ -229,18 +229,32 @@ impl Elaborator<'_> {
         Ok(self.followed_by(context.clock, initial, value))
     }
 
-    /// JKind's first value of `pre value`: each variable had one value, of its declared type.
+    /// JKind's first value of `pre value`: each variable had one value, of its declared type. An
+    /// operand with a memory of its own is a new variable.
     fn before_first_step(
         &mut self,
         value: ExprId,
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {
-        let mut done = std::mem::take(&mut self.builder.prehistory);
-        let initial = self.rewrite(value, &mut done, &mut |this, part| {
+        if self.builder.facts[value.index()].remembers {
+            return Ok(self.choice("pre", self.type_of(value), span, &[]));
+        }
+        self.rewrite(value, &mut Map::default(), &mut |this, part| {
             let declared = match this.core(part).op {
+                _ if this.builder.prehistory.contains_key(&part) => {
+                    return Ok(Some(this.builder.prehistory[&part]));
+                }
                 Op::Stream(stream) => this.builder.refinements.get(&stream).copied(),
-                Op::Output(..) | Op::Pre(_) | Op::Arrow(_) | Op::Choice(_) => None,
+                Op::Output(call, position) if this.is_uninterpreted(call) => {
+                    let call = &this.builder.node.calls[call];
+                    let (callee, mut arguments) = (call.callee, call.arguments.clone());
+                    for argument in &mut arguments {
+                        *argument = this.before_first_step(*argument, context, span)?;
+                    }
+                    return Ok(Some(this.inline(callee, &arguments, span)?[position]));
+                }
+                Op::Output(..) | Op::Choice(_) => None,
                 _ => return Ok(None),
             };
             let choice = this.choice("pre", this.type_of(part), span, &[]);
@@ -248,10 +262,16 @@ impl Elaborator<'_> {
                 let holds = this.conforms(declared, choice, context)?;
                 this.constrain(holds, context, span);
             }
+            this.builder.prehistory.insert(part, choice);
             Ok(Some(choice))
-        });
-        self.builder.prehistory = done;
-        initial
+        })
+    }
+
+    /// Whether `call` is of a function of which nothing is known.
+    fn is_uninterpreted(&self, call: CallId) -> bool {
+        let callee = &self.program.nodes[self.builder.node.calls[call].callee];
+        let is_bare = callee.constraints.is_empty() && callee.checks.is_empty();
+        callee.is_function && callee.is_abstract && is_bare
     }
 
     /// `initial fby value`, so many times over.
@@ -317,7 +337,7 @@ impl Elaborator<'_> {
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {
-        if !functional && self.builder.is_function {
+        if !functional && self.builder.node.is_function {
             return refuse(span, "`any` cannot be used in a function; `choose` can");
         }
         let declared = self.resolve(ty, context)?;

@@ -134,7 +134,7 @@ impl<'a> Elaborator<'a> {
     fn node(&mut self, node: &'a ast::Node, key: &Specialisation) -> Fallible<Summary> {
         let body = node.body.as_ref().filter(|_| matches!(key.view, View::Top | View::Called));
         let view = if key.view == View::Top && body.is_none() { View::Modes } else { key.view };
-        self.builder.is_function = node.is_function;
+        self.builder.node.is_function = node.is_function;
         self.builder.is_top = matches!(view, View::Top | View::Modes);
         self.builder.node.is_abstract = body.is_none();
         self.builder.node.hides_body = body.is_none() && node.body.is_some();

@@ -285,7 +285,7 @@ impl Elaborator<'_> {
 
     /// Refuses memory, which `what` needs, where none is allowed.
     pub fn require_memory(&self, what: &str, context: Context, span: Span) -> Fallible<()> {
-        match context.stateless.or(self.builder.is_function.then_some("a function")) {
+        match context.stateless.or(self.builder.node.is_function.then_some("a function")) {
             Some(place) => refuse(span, format!("{what} cannot be used in {place}")),
             None => Ok(()),
         }
