@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::{Lowering, Scalars};
-use crate::budget::Stop;
-use crate::interp::eliminate;
+use crate::budget::{Budget, Stop};
+use crate::interp::{dependents, eliminate};
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Expr, Op};
 use crate::lustre::types::Type;
 use crate::lustre::value::Value;
-use crate::term::{BitOp, Rational, Sort, Term, TermStore};
+use crate::term::{self, BitOp, Rational, Sort, Substitution, Term, TermStore};
 
 pub type Terms = SmallVec<[Term; 4]>;
 
@@ -47,7 +47,7 @@ impl Lowering<'_> {
             (Op::Construct, _) => return self.store(args),
             (Op::Forall, _) => {
                 let (variables, body) = args.split_at(args.len() - 1);
-                !eliminate(terms, variables, !body[0], self.guard.budget)?
+                for_all(terms, variables, body[0], self.guard.budget)?
             }
             // Such a type may have any number of elements, but is lowered as if it had infinitely many.
             (Op::Bound(_), Type::Abstract(_)) => {
@@ -102,6 +102,30 @@ impl Lowering<'_> {
         }
         Ok(Scalars { start, end: self.pool.len() as u32 })
     }
+}
+
+/// A formula without `variables` that says that `body` holds for all their values. Operands that
+/// are not linear, but do not mention the variables, are unknowns of their own meanwhile.
+fn for_all(
+    terms: &mut TermStore,
+    variables: &[Term],
+    body: Term,
+    budget: &Budget,
+) -> Result<Term, Stop> {
+    use term::Op::{Apply, Bits, Product, Quotient};
+    let dependent = dependents(terms, body, &variables.iter().copied().collect());
+    let (mut hide, mut restore) = (Substitution::default(), Substitution::default());
+    for part in terms.subterms([body]) {
+        let is_linear = !matches!(terms.op(part), Product | Quotient | Apply(_) | Bits(_));
+        if !is_linear && !dependent.contains(&part) {
+            let unknown = terms.variable(terms.sort(part));
+            hide.bind(part, unknown);
+            restore.bind(unknown, part);
+        }
+    }
+    let body = hide.apply(terms, body);
+    let never_fails = !eliminate(terms, variables, !body, budget)?;
+    Ok(restore.apply(terms, never_fails))
 }
 
 fn constant(terms: &mut TermStore, sort: Sort, value: &Value) -> Term {
