@@ -95,6 +95,18 @@ impl Budget {
         Budget { deadline: self.deadline.map(part), ..self.fork(None) }
     }
 
+    /// A fork that ends after `time` at the latest.
+    pub(crate) fn within(&self, time: Duration) -> Budget {
+        let ends = self.deadline.into_iter().chain(Instant::now().checked_add(time));
+        Budget { deadline: ends.min(), ..self.fork(None) }
+    }
+
+    /// A fork that leaves a quarter of the time for what comes after it.
+    pub(crate) fn most(&self) -> Budget {
+        let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        self.within(left.map_or(Duration::MAX, |left| left - left / 4))
+    }
+
     /// The work left under the limit in force, if there is one.
     pub(crate) fn remaining_work(&self) -> Option<u64> {
         let limit = self.work_limit.get();

@@ -38,7 +38,7 @@ mod cli;
 
 pub use analysis::{
     Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
-    NodeTrace, Point, Property, Simulation, Stream, Value, Verdict, Violation,
+    NodeTrace, Point, Property, Scope, Simulation, Stream, Value, Verdict, Violation,
 };
 pub use analysis::{
     ContractCheck, CoreOptions, Cores, Cut, CutOptions, Cuts, Deadlock, Element, Group, Party,

@@ -9,6 +9,7 @@
 //!
 //! Every counterexample is also saved, and must replay through `simulate`.
 
+mod dropin;
 mod hors;
 
 use std::collections::BTreeMap;
@@ -282,10 +283,9 @@ fn exit_codes_follow_kind2() {
     let model = "node sub(x: int) returns (y: int); let y = pre x; check x > 0; tel
                  node top(x: int) returns (y: int); let y = sub(x); check true; tel";
     let code = |flags: &[&str]| run(flags, model).code;
-    assert_eq!(code(&["kind2", "--timeout", "60", "--check_sat_assume", "false", "-"]), 40);
-    assert_eq!(code(&["kind2", "--check_subproperties", "false"]), 0);
-    assert_eq!(code(&["kind2", "--lus_strict", "true"]), 3);
-    assert_eq!(code(&["kind2", "--testgen", "true"]), 2);
+    assert_eq!(code(&["check", "-"]), 40);
+    assert_eq!(code(&["check", "-", "--no-subproperties"]), 0);
+    assert_eq!(code(&["check", "-", "--testgen"]), 2);
     assert_eq!(code(&["check", "-", "--main", "absent"]), 3);
     assert_eq!(code(&["check", "absent.lus"]), 3);
     let endless = "node n() returns (s: int); let s = 0 -> pre s + 1; check s >= 0; tel";

@@ -4,63 +4,20 @@
 //! what the others did not use. In a compositional analysis, a counterexample that may be due to a
 //! weak contract is not reported; the callee's body replaces the contract, nearest calls first.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::execution::Tree;
 use super::liveness::Question;
 use super::replay::{Replay, stop_of};
-use super::{Finding, Model, Property, Verdict};
+use super::{CheckOptions, Finding, Model, Property, Scope, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::lustre::{
-    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Lowered, Rules, Site,
+    self, Abstraction, Check, CheckKind, Elaborated, Failure, Goal, Instances, Lowered, Rules,
+    Site, Wording,
 };
-use crate::mc::{self, Engine, Event, Outcome};
+use crate::mc::{self, Event, Outcome};
 use crate::source::Span;
-
-/// How to check a model.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CheckOptions {
-    /// The engines to run.
-    pub engines: Vec<Engine>,
-    /// How many may run at once. With 1 and no time-out, every run gives the same results.
-    pub jobs: usize,
-    /// Check the properties, guarantees and types of called nodes too. Their assumptions are
-    /// always checked.
-    pub subproperties: bool,
-    /// Check that each mode, and each condition after `provided`, can be reached.
-    pub non_vacuity: bool,
-    /// Make the inputs of each trace change as little as possible.
-    pub smooth: bool,
-    /// Record the streams of called nodes in traces.
-    pub trace_callees: bool,
-    pub(crate) watch: Option<std::sync::Arc<dyn mc::Watch>>,
-}
-
-impl Default for CheckOptions {
-    fn default() -> Self {
-        CheckOptions {
-            engines: Engine::ALL.to_vec(),
-            jobs: 1,
-            subproperties: true,
-            non_vacuity: true,
-            smooth: false,
-            trace_callees: true,
-            watch: None,
-        }
-    }
-}
-
-impl CheckOptions {
-    pub(super) fn for_engines(&self) -> mc::Options {
-        mc::Options {
-            engines: self.engines.clone(),
-            jobs: self.jobs.max(1),
-            watch: self.watch.clone(),
-        }
-    }
-}
 
 impl Model {
     /// Checks every property, tells `observer` of each finding at once, and returns the
@@ -83,34 +40,32 @@ impl Model {
             analysed_alone,
             covered: self.covered_checks(),
         };
+        let is_wanted = |goal: &&Goal| match goal.is_mode_check {
+            true => options.mode_checks,
+            false => options.bodies || self.core.program.nodes[goal.root].is_abstract,
+        };
+        let goals = self.core.goals.iter().filter(is_wanted);
         let mut analyses: Vec<Analysis> =
-            self.core.goals.iter().map(|&goal| Analysis::new(goal)).collect();
+            goals.zip(0..).map(|(&goal, n)| Analysis::new(goal, n)).collect();
         loop {
             let mut open: Vec<&mut Analysis> =
                 analyses.iter_mut().filter(|analysis| analysis.is_open).collect();
             let count = open.len();
             for (position, analysis) in open.iter_mut().enumerate() {
-                checker.advance(analysis, &budget.share(count - position));
+                checker.take_turn(analysis, &budget.share(count - position));
             }
             let progressed = open.iter().any(|analysis| !analysis.is_open);
             if !progressed || budget.poll().is_err() {
                 break;
             }
         }
-        let mut properties = Vec::new();
-        for analysis in analyses {
+        analyses.iter().filter(|analysis| analysis.is_open).for_each(|open| checker.finish(open));
+        let in_order = |analysis: Analysis| {
             let mut found: Vec<(Key, Property)> = analysis.results.into_iter().collect();
-            found.sort_by(|(a, _), (b, _)| {
-                (&a.calls, a.span, a.ordinal).cmp(&(&b.calls, b.span, b.ordinal))
-            });
-            for (_, property) in found {
-                if matches!(property.verdict, Verdict::Unknown(_)) {
-                    (checker.observer)(Finding::Decided(&property));
-                }
-                properties.push(property);
-            }
-        }
-        properties
+            found.sort_by(|a, b| a.0.order().cmp(&b.0.order()));
+            found.into_iter().map(|entry| entry.1)
+        };
+        analyses.into_iter().flat_map(in_order).collect()
     }
 
     fn covered_checks(&self) -> Set<Span> {
@@ -137,9 +92,17 @@ struct Key {
     ordinal: usize,
 }
 
+impl Key {
+    fn order(&self) -> (&[Span], Span, usize, &str) {
+        (&self.calls, self.span, self.ordinal, self.kind.name())
+    }
+}
+
 /// The analysis of one node.
 struct Analysis {
     goal: Goal,
+    scope: Scope,
+    time: Duration,
     /// The program, once some contracts have been replaced by bodies; and those nodes.
     refined: Option<Elaborated>,
     concrete: Set<String>,
@@ -149,9 +112,11 @@ struct Analysis {
 }
 
 impl Analysis {
-    fn new(goal: Goal) -> Self {
+    fn new(goal: Goal, number: usize) -> Self {
         Analysis {
             goal,
+            scope: Scope { number, ..Scope::default() },
+            time: Duration::ZERO,
             refined: None,
             concrete: Set::default(),
             results: Map::default(),
@@ -175,6 +140,33 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// Gives `analysis` one turn, and reports its end if more time could not decide more.
+    fn take_turn(&mut self, analysis: &mut Analysis, budget: &Budget) {
+        let (started, limit) =
+            (Instant::now(), self.options.time_per_node.unwrap_or(Duration::MAX));
+        self.advance(analysis, &budget.within(limit.saturating_sub(analysis.time)));
+        analysis.time += started.elapsed();
+        let lacks_time = |found: &Property| found.verdict == Verdict::Unknown(Stop::Timeout);
+        analysis.is_open = analysis.time < limit && analysis.results.values().any(lacks_time);
+        if !analysis.is_open {
+            self.finish(analysis);
+        }
+    }
+
+    /// Reports the properties that stay undecided.
+    fn finish(&mut self, analysis: &Analysis) {
+        let mut left: Vec<_> = analysis.results.iter().collect();
+        left.retain(|entry| matches!(entry.1.verdict, Verdict::Unknown(_)));
+        left.sort_by_key(|entry| entry.0.order());
+        (self.observer)(Finding::Analysing(&analysis.scope));
+        left.into_iter().for_each(|entry| (self.observer)(Finding::Decided(entry.1)));
+        (self.observer)(Finding::Finished);
+    }
+
+    fn can_refine(&self, tree: Tree) -> bool {
+        self.options.refinement && refinable(tree).next().is_some()
+    }
+
     /// Works on `analysis` until it is finished or the budget ends.
     fn advance(&mut self, analysis: &mut Analysis, budget: &Budget) {
         loop {
@@ -182,9 +174,11 @@ impl Checker<'_> {
             let instances = &Instances::new(program, analysis.goal.root);
             let tree = Tree { sources: &self.model.sources, program, instances };
             let abstracted = tree.abstracted_nodes();
+            analysis.scope = tree.scope(analysis.scope.number);
+            (self.observer)(Finding::Analysing(&analysis.scope));
             let mut callees: Vec<String> = refinable(tree)
                 .map(|entry| entry.1)
-                .filter(|&name| self.refuted.contains(name))
+                .filter(|&name| self.options.refinement && self.refuted.contains(name))
                 .cloned()
                 .collect();
             callees.sort_unstable();
@@ -214,8 +208,6 @@ impl Checker<'_> {
                 break;
             }
         }
-        analysis.is_open =
-            analysis.results.values().any(|p| p.verdict == Verdict::Unknown(Stop::Timeout));
     }
 
     fn refine(
@@ -245,6 +237,8 @@ impl Checker<'_> {
     fn is_selected(&self, tree: Tree, instance: usize, check: &Check) -> bool {
         match check.kind {
             CheckKind::NonVacuity => self.options.non_vacuity,
+            CheckKind::Reachability if !self.options.reachability => false,
+            CheckKind::Exhaustiveness if !self.options.mode_checks => false,
             CheckKind::Assumption
             | CheckKind::Overflow
             | CheckKind::Division
@@ -282,7 +276,13 @@ impl Checker<'_> {
                     ordinal: *counts.entry(key.clone()).and_modify(|n| *n += 1).or_default(),
                     ..key
                 };
-                let property = self.enter(tree, (instance, &check.name), &key, abstracted, results);
+                let property = self.enter(
+                    tree,
+                    (instance, &check.name, &check.wording),
+                    &key,
+                    abstracted,
+                    results,
+                );
                 if property.abstracted == abstracted {
                     property.site = Some((instance, position));
                 }
@@ -296,7 +296,7 @@ impl Checker<'_> {
     fn enter<'r>(
         &self,
         tree: Tree,
-        (instance, name): (usize, &str),
+        (instance, name, wording): (usize, &str, &Wording),
         key: &Key,
         abstracted: &[String],
         results: &'r mut Map<Key, Property>,
@@ -307,6 +307,8 @@ impl Checker<'_> {
             position: tree.sources.position(key.span),
             node: tree.node(0).name.clone(),
             instance: tree.path(instance),
+            wording: wording.clone(),
+            calls: tree.calls(instance),
             verdict: Verdict::Unknown(Stop::Timeout),
             engine: None,
             depth: 0,
@@ -348,14 +350,15 @@ impl Checker<'_> {
                 kind: CheckKind::Liveness,
                 ordinal: 0,
             };
-            let property = self.enter(tree, (0, &temporal.name), &key, abstracted, results);
+            let property =
+                self.enter(tree, (0, &temporal.name, &temporal.wording), &key, abstracted, results);
             if !matches!(property.verdict, Verdict::Unknown(_)) {
                 continue;
             }
             let mut answered = property.clone();
             let question = Question { tree, temporal, invariants, options, trace_callees };
             is_vacuous |= question.answer(&mut answered, &budget.share(left));
-            if answered.verdict == Verdict::Falsifiable && refinable(tree).next().is_some() {
+            if answered.verdict == Verdict::Falsifiable && self.can_refine(tree) {
                 must_refine = true;
                 continue;
             }
@@ -384,7 +387,7 @@ impl Checker<'_> {
             return false;
         };
         let (sites, keys): (Vec<Site>, Vec<Key>) = checks.into_iter().unzip();
-        let can_refine = refinable(tree).next().is_some();
+        let can_refine = self.can_refine(tree);
         let mut must_refine = false;
         let options = self.options.for_engines();
         mc::check(&lowered.system, &options, budget, &mut |event| match event {

@@ -20,6 +20,9 @@ pub struct Element {
     pub extent: [Position; 2],
     /// Whether it is marked `weakly`.
     pub is_weak: bool,
+    /// Whether the name is a quoted one, and whether it is the `ensure` of a mode.
+    pub(crate) is_named: bool,
+    pub(crate) is_ensure: bool,
     pub(super) written: outline::Element,
 }
 
@@ -33,6 +36,8 @@ impl Element {
             position: sources.position(written.span),
             extent: [written.extent, end].map(|span| sources.position(span)),
             is_weak: written.is_weak,
+            is_named: sources.slice(written.extent).split('"').nth(1) == Some(&written.name),
+            is_ensure: sources.slice(written.extent).starts_with("ensure"),
             written: written.clone(),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use super::{Scope, Shape};
 use crate::collections::{Map, Set};
 use crate::lustre::{
     self, FunctionId, Instances, Program, Role, Run, Scenario, Site, Type, TypeId, Types,
 };
-use crate::source::Sources;
+use crate::source::{Position, Sources};
 use crate::term::Rational;
 
 /// The most values of called nodes that one trace records.
@@ -48,6 +49,35 @@ impl Value {
             Type::Tuple(_) => Value::Tuple(parts.collect()),
             Type::Array(..) => Value::Array(parts.collect()),
             _ => Value::Integer(value.number().to_string()),
+        }
+    }
+
+    /// The field, component or element at `position`.
+    pub(crate) fn part(&self, position: usize) -> Option<&Value> {
+        match self {
+            Value::Record(fields) => fields.get(position).map(|field| &field.1),
+            Value::Tuple(parts) | Value::Array(parts) => parts.get(position),
+            _ => None,
+        }
+    }
+
+    /// The numerator and the denominator of a real, in lowest terms.
+    pub(crate) fn fraction(&self) -> Option<(String, String)> {
+        let Value::Real(text) = self else { return None };
+        let quotient = match text.contains('/') {
+            true => text.clone(),
+            false => super::stimulus::number(text)?.to_string(),
+        };
+        let (numerator, denominator) = quotient.split_once('/').unwrap_or((&quotient, "1"));
+        Some((numerator.to_owned(), denominator.to_owned()))
+    }
+
+    /// Its text, in which a real is an integer or a quotient of two.
+    pub(crate) fn as_quotient(&self) -> String {
+        match self.fraction() {
+            Some((whole, denominator)) if denominator == "1" => whole,
+            Some((numerator, denominator)) => format!("{numerator}/{denominator}"),
+            None => self.to_string(),
         }
     }
 }
@@ -97,6 +127,16 @@ pub struct Stream {
     pub type_name: String,
     /// Its value at each step; absent while its clock does not tick.
     pub values: Vec<Option<Value>>,
+    pub(crate) shape: Shape,
+}
+
+/// One call on the way from the analysed node to an instance.
+#[derive(Clone, Debug)]
+pub(crate) struct CallSite {
+    pub node: String,
+    pub position: Position,
+    /// How many earlier calls in the same caller are of that node.
+    pub ordinal: usize,
 }
 
 /// The variables of one node instance over a run.
@@ -111,6 +151,10 @@ pub struct NodeTrace {
     pub is_abstract: bool,
     /// Its variables, in the order of their declarations.
     pub streams: Vec<Stream>,
+    pub(crate) is_function: bool,
+    pub(crate) calls: Vec<CallSite>,
+    /// The position of its caller among the nodes of the run.
+    pub(crate) caller: Option<usize>,
 }
 
 /// A finite run.
@@ -141,6 +185,7 @@ pub struct Point {
     pub arguments: Vec<Value>,
     /// The value there.
     pub value: Value,
+    pub(crate) shape: Shape,
 }
 
 /// A call tree, with all that is needed to name its parts.
@@ -156,18 +201,33 @@ impl<'a> Tree<'a> {
         &self.program.nodes[self.instances[instance].node]
     }
 
-    /// The calls that lead to `instance`, each with its line and column.
-    pub fn path(&self, instance: usize) -> String {
-        let step = |call: &lustre::Call| {
-            let at = self.sources.position(call.span);
-            format!("{}[L{}C{}]", self.program.nodes[call.callee].name, at.line, at.column)
+    /// The calls that lead to `instance`.
+    pub fn calls(&self, instance: usize) -> Vec<CallSite> {
+        let site = |call: &lustre::Call| CallSite {
+            node: self.program.nodes[call.callee].name.clone(),
+            position: self.sources.position(call.span),
+            ordinal: call.ordinal,
         };
-        self.instances
-            .path(self.program, instance)
-            .into_iter()
-            .map(step)
-            .collect::<Vec<_>>()
-            .join(".")
+        self.instances.path(self.program, instance).into_iter().map(site).collect()
+    }
+
+    /// Those calls, each with its line and column.
+    pub fn path(&self, instance: usize) -> String {
+        let step =
+            |CallSite { node, position: at, .. }| format!("{node}[L{}C{}]", at.line, at.column);
+        self.calls(instance).into_iter().map(step).collect::<Vec<_>>().join(".")
+    }
+
+    /// The description of the analysis of this tree.
+    pub fn scope(&self, number: usize) -> Scope {
+        let called: Set<_> = self.instances[1..].iter().map(|instance| instance.node).collect();
+        let [concrete, abstracted] = [false, true].map(|is_abstract| {
+            let nodes = called.iter().map(|&node| &self.program.nodes[node]);
+            let those = nodes.filter(|node| node.is_abstract == is_abstract);
+            let names: std::collections::BTreeSet<_> = those.map(|node| &node.name).collect();
+            names.into_iter().cloned().collect()
+        });
+        Scope { number, node: self.node(0).name.clone(), concrete, abstracted }
     }
 
     /// The streams to show in a run of so many steps: the main node's, and if `callees` then
@@ -196,16 +256,22 @@ impl<'a> Tree<'a> {
 
     /// The `run` of `scenario`, in which `sites` were recorded.
     pub fn execution(&self, scenario: &Scenario, sites: &[Site], run: &Run) -> Execution {
-        let (types, mut nodes, mut last) = (&self.program.types, Vec::<NodeTrace>::new(), None);
+        let (types, mut nodes) = (&self.program.types, Vec::<NodeTrace>::new());
+        let mut places: Map<usize, usize> = Map::default();
         for (&(instance, position), row) in sites.iter().zip(&run.values) {
             let node = self.node(instance);
-            if last.replace(instance) != Some(instance) {
-                let (instance, streams) = (self.path(instance), Vec::new());
+            if *places.entry(instance).or_insert(nodes.len()) == nodes.len() {
+                let callers = std::iter::successors(self.instances[instance].caller, |caller| {
+                    self.instances[caller.0].caller
+                });
                 nodes.push(NodeTrace {
                     node: node.name.clone(),
-                    instance,
+                    instance: self.path(instance),
                     is_abstract: node.is_abstract,
-                    streams,
+                    streams: Vec::new(),
+                    is_function: node.is_function,
+                    calls: self.calls(instance),
+                    caller: callers.into_iter().find_map(|caller| places.get(&caller.0).copied()),
                 });
             }
             let stream = &node.streams.as_ref()[position];
@@ -215,7 +281,8 @@ impl<'a> Tree<'a> {
                 .collect();
             let (name, role) = (stream.name.clone(), stream.role.unwrap_or(Role::Local));
             if let Some(trace) = nodes.last_mut() {
-                trace.streams.push(Stream { name, role, type_name: types.show(stream.ty), values });
+                let (type_name, shape) = (types.show(stream.ty), Shape::new(types, stream.ty));
+                trace.streams.push(Stream { name, role, type_name, values, shape });
             }
         }
         let choice = |(label, site): (String, Site)| {
@@ -246,7 +313,8 @@ impl<'a> Tree<'a> {
             let args =
                 args.iter().zip(&function.parameters).map(|(arg, &ty)| Value::new(types, ty, arg));
             let value = Value::new(types, function.result, value);
-            Some(Point { name: labels.get(id)?.clone(), arguments: args.collect(), value })
+            let shape = Shape::new(types, function.result);
+            Some(Point { name: labels.get(id)?.clone(), arguments: args.collect(), value, shape })
         };
         entries.into_iter().filter_map(point).collect()
     }

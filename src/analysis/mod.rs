@@ -6,27 +6,33 @@
 mod check;
 mod cores;
 mod cuts;
+mod declarations;
 mod element;
 mod execution;
 mod liveness;
 mod model;
+mod options;
 mod realize;
 mod removal;
 mod replay;
 mod results;
+mod shape;
 mod simulation;
 mod stimulus;
 #[cfg(test)]
 mod tests;
 
-pub use check::CheckOptions;
 pub use cores::{CoreOptions, Cores};
 pub use cuts::{Cut, CutOptions, Cuts};
+pub(crate) use declarations::Declaration;
 pub use element::{Element, Progress};
+pub(crate) use execution::CallSite;
 pub use execution::{Execution, NodeTrace, Point, Stream, Value};
 pub use liveness::Argument;
 pub use model::{LoadError, LoadOptions, Message, Model};
+pub use options::CheckOptions;
 pub use realize::{ContractCheck, Deadlock, Group, Party, RealizeOptions};
-pub use results::{Finding, Property, Verdict};
+pub use results::{Finding, Property, Scope, Verdict};
+pub(crate) use shape::Shape;
 pub use simulation::{Inputs, Simulation, Violation};
 pub(crate) use stimulus::TRACE_VERSION;

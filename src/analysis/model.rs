@@ -24,6 +24,8 @@ pub struct LoadOptions {
     pub runtime_checks: RuntimeChecks,
     /// Refuse a `pre` that no `->` guards, and a cycle through an imported node.
     pub strict: bool,
+    /// Add the imported nodes `type T` and `const c`, whose contracts say that those have a value.
+    pub(crate) declarations_as_nodes: bool,
 }
 
 /// An error or a warning, with its place worked out.
@@ -161,8 +163,14 @@ impl Model {
             runtime_checks: options.runtime_checks,
             strict: options.strict,
         };
-        let loaded = lustre::parse(&mut sources, file, options.dialect, includer, budget)
-            .and_then(|ast| Ok((lustre::elaborate(&ast, &sources, &rules, budget)?, ast)));
+        let loaded = lustre::parse(&mut sources, file, options.dialect, includer, budget).and_then(
+            |mut ast| {
+                if options.declarations_as_nodes {
+                    ast.wrap_declarations(&options.main);
+                }
+                Ok((lustre::elaborate(&ast, &sources, &rules, budget)?, ast))
+            },
+        );
         match loaded {
             Ok((core, ast)) => Ok(Model { sources, ast, rules, core }),
             Err(failure) => Err(LoadError::new(&sources, failure)),

@@ -29,6 +29,8 @@ pub struct RealizeOptions {
     pub satisfiability: bool,
     /// Write out the viable states of a realizable contract.
     pub viable_states: bool,
+    /// Show a run of so many steps that keeps a realizable contract; 0 for none.
+    pub example_steps: usize,
 }
 
 impl Default for RealizeOptions {
@@ -38,6 +40,7 @@ impl Default for RealizeOptions {
             deadlocks: true,
             satisfiability: true,
             viable_states: false,
+            example_steps: 0,
         }
     }
 }
@@ -81,6 +84,8 @@ pub struct ContractCheck {
     /// If it is realizable, a Lustre expression that holds at a step exactly if the party can go on
     /// from there for ever. `None` if not asked for, or if Lustre cannot name the memory involved.
     pub viable: Option<String>,
+    /// If it is realizable, a run that keeps it, if that was asked for and one was found.
+    pub example: Option<Execution>,
     /// The time that this check took.
     pub time: Duration,
 }
@@ -168,6 +173,7 @@ impl Model {
                 groups: Vec::new(),
                 satisfiable: None,
                 viable: None,
+                example: None,
                 time: Duration::ZERO,
             };
             let mut tell = |check| {
@@ -253,8 +259,32 @@ impl Examination<'_> {
             let viable = terms.all(viable);
             check.viable = self.contract.phrase(terms, viable);
         }
+        if options.example_steps > 0
+            && check.party == Party::Component
+            && check.verdict == Realizability::Realizable
+        {
+            check.example = self.example(&groups, options.example_steps, budget);
+        }
         check.time = started.elapsed();
         Ok(())
+    }
+
+    /// A run on which the simulator finds every clause kept.
+    fn example(
+        &self,
+        groups: &[realize::Group],
+        steps: usize,
+        budget: &Budget,
+    ) -> Option<Execution> {
+        let Contract { program, instances, lowered, .. } = self.contract;
+        let tree = Tree { sources: &self.model.sources, program, instances };
+        let trace = realize::example(&self.side.game, groups, steps, budget).ok()??;
+        let scenario = lowered.scenario(program, instances, &trace);
+        let watched = tree.visible_streams(steps, false);
+        let run = lustre::simulate(program, instances, &scenario, &watched, budget).ok()?;
+        let is_kept = run.broken_constraints.is_empty()
+            && run.failed_checks.iter().all(|failed| failed.0.0 > 0);
+        is_kept.then(|| tree.execution(&scenario, &watched, &run))
     }
 
     /// The stated ones among these properties of the game.

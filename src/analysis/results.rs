@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Argument, Execution};
+use super::{Argument, CallSite, Execution};
 use crate::budget::Stop;
-use crate::lustre::{CheckKind, Site};
+use crate::lustre::{CheckKind, Site, Wording};
 use crate::mc::Engine;
 use crate::source::Position;
 
@@ -73,14 +73,34 @@ pub struct Property {
     pub trace: Option<Execution>,
     /// Why a liveness property holds, or how its counterexample goes on.
     pub argument: Option<Argument>,
+    pub(crate) wording: Wording,
+    pub(crate) calls: Vec<CallSite>,
     /// Which check it is, in the program with those contracts for bodies.
     pub(super) site: Option<Site>,
+}
+
+/// One analysis: a node, and which of its callees count with their bodies.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scope {
+    /// Its place among the analyses. Refinement keeps it.
+    pub number: usize,
+    /// The node that is analysed.
+    pub node: String,
+    /// The called nodes whose bodies are used.
+    pub concrete: Vec<String>,
+    /// The called nodes whose contracts are used, imported ones included.
+    pub abstracted: Vec<String>,
 }
 
 /// News from a running check.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Finding<'a> {
+    /// The findings from here on belong to this analysis. Analyses take turns, so one may recur.
+    Analysing(&'a Scope),
+    /// That analysis has reported all its properties.
+    Finished,
     /// A property has its final verdict.
     Decided(&'a Property),
     /// The assertions and assumptions leave no run of this length, so from there on every property

@@ -185,7 +185,7 @@ impl Step {
 }
 
 /// A signed numeral or a quotient of two.
-fn number(text: &str) -> Option<Rational> {
+pub fn number(text: &str) -> Option<Rational> {
     let signed = |text: &str| match text.trim().strip_prefix(['-', '\u{2212}']) {
         Some(rest) => lustre::number(rest).map(|number| -number),
         None => lustre::number(text.trim().strip_prefix('+').unwrap_or(text.trim())),

@@ -134,7 +134,7 @@ impl Arguments {
             non_vacuity: !self.no_non_vacuity,
             smooth: self.smooth,
             trace_callees: self.traces == Detail::All,
-            watch: None,
+            ..CheckOptions::default()
         }
     }
 }

@@ -192,7 +192,7 @@ fn run<const N: usize>(
 }
 
 /// The exit code that says most.
-fn gravest(exits: impl IntoIterator<Item = Exit>) -> Exit {
+pub fn gravest(exits: impl IntoIterator<Item = Exit>) -> Exit {
     let order = [Exit::Holds, Exit::Undecided, Exit::Refuted, Exit::Failed];
     let rank = |exit: &Exit| order.iter().position(|other| other == exit);
     exits.into_iter().max_by_key(rank).unwrap_or(Exit::Holds)
@@ -213,6 +213,7 @@ pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
         deadlocks: !arguments.no_explanation,
         satisfiability: !arguments.no_explanation,
         viable_states: arguments.viable,
+        ..RealizeOptions::default()
     };
     run((common, common.reading.options()), ["contracts"], console, |model, budget, session| {
         let checks = model.realize(&options, budget, &mut |check| {

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::{Console, Exit};
-use crate::analysis::{LoadError, LoadOptions, Message, Model};
+use crate::analysis::{Inputs, LoadError, LoadOptions, Message, Model};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::lustre::Dialect;
@@ -57,6 +57,17 @@ pub fn load(
     options: &LoadOptions,
     budget: &Budget,
 ) -> Result<Model, LoadError> {
+    load_contents(path, read(path)?, folders, options, budget)
+}
+
+/// The same, for a model that has been read, or that is only said to be at `path`.
+pub fn load_contents(
+    path: &Path,
+    text: Vec<u8>,
+    folders: &[PathBuf],
+    options: &LoadOptions,
+    budget: &Budget,
+) -> Result<Model, LoadError> {
     let main = path.to_string_lossy().into_owned();
     let mut names: Map<PathBuf, String> = Map::default();
     let mut includer = |from: &str, written: &str| {
@@ -76,7 +87,16 @@ pub fn load(
             bytes,
         ))
     };
-    Model::load_with_includes(&main, read(path)?, &mut includer, options, budget)
+    Model::load_with_includes(&main, text, &mut includer, options, budget)
+}
+
+/// The inputs of a simulation, from a trace if there is one.
+pub fn inputs(trace: Option<&Path>, steps: Option<usize>) -> Result<Inputs, LoadError> {
+    Ok(Inputs {
+        name: trace.map_or("no trace".into(), |path| path.display().to_string()),
+        contents: trace.map(read).transpose()?.unwrap_or_default(),
+        steps,
+    })
 }
 
 /// Tells the user why an input was not loaded, and returns that message and the exit code.

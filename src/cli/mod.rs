@@ -3,9 +3,11 @@
 mod check;
 mod console;
 mod explain;
+mod foreign;
 mod hors;
 mod horsat2;
 mod input;
+mod jkind;
 mod kind2;
 mod recorder;
 mod simulate;
@@ -19,6 +21,9 @@ use clap::{Parser, Subcommand};
 
 use console::Console;
 
+/// The commands that are also chosen by the name under which the program is called.
+const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2"];
+
 /// How a command ends. The numbers are Kind 2's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
@@ -28,8 +33,16 @@ enum Exit {
     Refused = 3,
     Undecided = 30,
     Refuted = 40,
-    /// Only for `horsat2`.
+    /// These three are only for `jkind` and `jrealizability`.
+    JKindRefused = 251,
+    JKindUnreadable = 253,
+    JKindUsage = 254,
+    /// Only for `horsat2`; the other two use its number for any failure.
     Unparsed = 255,
+}
+
+impl Exit {
+    const JKIND_FAILED: Exit = Exit::Unparsed;
 }
 
 /// A model checker for Lustre
@@ -53,7 +66,14 @@ enum Command {
     /// Run a Lustre node on given inputs, or replay a saved counterexample
     Simulate(simulate::Arguments),
     /// Check a Lustre program, with Kind 2's flags
-    Kind2(kind2::Arguments),
+    #[command(disable_help_flag = true)]
+    Kind2(foreign::Words),
+    /// Check a Lustre program, with JKind's flags
+    #[command(disable_help_flag = true)]
+    Jkind(foreign::Words),
+    /// Check a contract's realizability, with JRealizability's flags
+    #[command(disable_help_flag = true)]
+    Jrealizability(foreign::Words),
     /// Decide whether an automaton accepts the tree of a higher-order recursion scheme
     Hors(hors::Arguments),
     /// Check a recursion scheme, with HorSat2's flags and output
@@ -66,7 +86,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let name = words.first().and_then(|program| Path::new(program).file_stem());
-    if let Some(tool) = name.filter(|&name| name == "kind2" || name == "horsat2") {
+    if let Some(tool) = name.filter(|&name| TOOLS.iter().any(|&tool| name == tool)) {
         words.insert(1, tool.to_owned());
     }
     let command = match Arguments::try_parse_from(words) {
@@ -90,7 +110,9 @@ pub fn main() -> ExitCode {
         Command::Cores(arguments) => explain::cores(&arguments, &mut console),
         Command::Cuts(arguments) => explain::cuts(&arguments, &mut console),
         Command::Simulate(arguments) => simulate::run(&arguments, &mut console),
-        Command::Kind2(arguments) => kind2::run(arguments, &mut console),
+        Command::Kind2(words) => kind2::run(&words, &mut console),
+        Command::Jkind(words) => jkind::run(&words, &mut console),
+        Command::Jrealizability(words) => jkind::realize(&words, &mut console),
         Command::Hors(arguments) => hors::run(&arguments, &mut console),
         Command::Horsat2(arguments) => horsat2::run(&arguments, &mut console),
         Command::Smt(arguments) => smt::run(&arguments, &mut console),

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::check::Reading;
 use super::{Console, Exit, console, input};
-use crate::analysis::{Inputs, LoadError, Message, Model, Simulation};
+use crate::analysis::{LoadError, Message, Model, Simulation};
 use crate::budget::Budget;
 use crate::report::{json, text};
 
@@ -42,8 +42,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     };
     let mut messages = model.warnings();
     if simulation.used_defaults {
-        messages
-            .push(Message::warning("free choices that are not inputs were taken as false or zero"));
+        messages.push(Message::warning(text::DEFAULT_CHOICES));
     }
     console.note(&messages.iter().map(text::message).collect::<String>());
     if arguments.json {
@@ -59,11 +58,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
 fn simulate(arguments: &Arguments, budget: &Budget) -> Result<(Model, Simulation), LoadError> {
     let Arguments { reading, trace, .. } = arguments;
     let model = input::load(&reading.file, &reading.include_dir, &reading.options(), budget)?;
-    let inputs = Inputs {
-        name: trace.as_ref().map_or("no trace".into(), |path| path.display().to_string()),
-        contents: trace.as_deref().map(input::read).transpose()?.unwrap_or_default(),
-        steps: arguments.steps.map(|steps| steps as usize),
-    };
+    let inputs = input::inputs(trace.as_deref(), arguments.steps.map(|steps| steps as usize))?;
     let simulation = model.simulate(&inputs, budget)?;
     Ok((model, simulation))
 }

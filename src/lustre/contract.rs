@@ -233,7 +233,7 @@ fn take_clauses(
         }
         clause.map(|clause| found.push((clause, constraint.holds, constraint.clock))).is_none()
     });
-    for Check { name, kind, holds, clock, span } in std::mem::take(&mut node.checks) {
+    for Check { name, kind, holds, clock, span, .. } in std::mem::take(&mut node.checks) {
         if with_properties && kind == CheckKind::Invariant {
             found.push((Element::new(Category::Guarantee, &name, &node.name, span), holds, clock));
         }
@@ -244,7 +244,14 @@ fn take_clauses(
             Category::Guarantee => CheckKind::Guarantee,
             _ => CheckKind::Assumption,
         };
-        node.checks.push(Check { name: name.clone(), kind, holds, clock, span });
+        node.checks.push(Check {
+            name: name.clone(),
+            wording: Default::default(),
+            kind,
+            holds,
+            clock,
+            span,
+        });
     }
     found.into_iter().map(|clause| clause.0).collect()
 }

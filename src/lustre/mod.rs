@@ -29,7 +29,7 @@ pub use lower::{Lowered, Meaning, lower, lower_observing};
 pub use print::expression;
 pub use program::{
     Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role, Site,
-    Temporal,
+    Temporal, Wording,
 };
 pub use simulate::{Run, Scenario, simulate};
 pub use syntax::{Includer, ast::Ast, number, parse};

@@ -70,6 +70,7 @@ pub struct Node {
 /// A property of infinite runs. Its atoms are Boolean streams on the base clock.
 pub struct Temporal {
     pub name: String,
+    pub wording: Wording,
     pub formula: crate::ltl::Formula,
     pub atoms: Vec<StreamId>,
     pub span: Span,
@@ -127,6 +128,8 @@ pub struct Clock {
 /// An instance of a node, whose base clock is `clock`.
 pub struct Call {
     pub callee: NodeId,
+    /// How many earlier calls in this node have a callee of that name.
+    pub ordinal: usize,
     pub arguments: Vec<ExprId>,
     pub clock: ClockId,
     pub span: Span,
@@ -203,10 +206,24 @@ impl CheckKind {
     }
 }
 
+/// How a property is written, for reports that name it in another tool's way.
+#[derive(Clone, Debug, Default)]
+pub struct Wording {
+    /// Its quoted name.
+    pub label: Option<String>,
+    /// Its text, unless elaboration made it up.
+    pub expression: Option<String>,
+    /// The imports that it is in and, if it has no label, the mode: `Spec[L9C3].up.`
+    pub scope: String,
+    /// Whether it has a `provided`, or asks if that condition can be reached.
+    pub is_conditional: bool,
+}
+
 /// A condition to prove at every tick of `clock`. If its kind seeks a witness, it is the negation
 /// of what should be reached.
 pub struct Check {
     pub name: String,
+    pub wording: Wording,
     pub kind: CheckKind,
     pub holds: ExprId,
     pub clock: ClockId,

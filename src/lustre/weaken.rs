@@ -220,6 +220,13 @@ pub fn add_premise_check(node: &mut Node, position: usize) -> Option<usize> {
         holds = node.add_expr(Op::Arrow(clock), Types::BOOL, &[truth, holds]);
     }
     let Check { ref name, kind, clock, span, .. } = node.checks[position];
-    node.checks.push(Check { name: name.clone(), kind, holds, clock, span });
+    node.checks.push(Check {
+        name: name.clone(),
+        wording: Default::default(),
+        kind,
+        holds,
+        clock,
+        span,
+    });
     Some(node.checks.len() - 1)
 }

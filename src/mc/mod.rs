@@ -84,6 +84,9 @@ fn run_engines(
         needs_base || options.engines.contains(&task.engine)
     };
     let mut tasks: Vec<Task> = all_tasks().into_iter().filter(selected).collect();
+    for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
+        bmc.steps = options.max_steps.unwrap_or(usize::MAX);
+    }
     let opening = budget.limited(OPENING_WORK, || open(&mut tasks, &board, budget));
     events.try_iter().flatten().for_each(&mut *report);
     let stop = match opening {

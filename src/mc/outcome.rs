@@ -73,6 +73,8 @@ pub struct Options {
     pub engines: Vec<Engine>,
     /// How many of them may run at once. With 1, results do not depend on timing.
     pub jobs: usize,
+    /// The most steps that BMC unrolls, which also bounds induction.
+    pub max_steps: Option<usize>,
     /// Who is to see the engines' queries.
     pub watch: Option<std::sync::Arc<dyn Watch>>,
 }

@@ -27,17 +27,22 @@ pub struct Task<'a> {
     pub engine: Engine,
     /// Its weight when work is shared out.
     share: u64,
+    /// How many more steps it may take.
+    pub steps: usize,
     start: Start,
     running: Option<(Worker<'a>, Box<dyn Search>)>,
 }
 
 impl<'a> Task<'a> {
     pub fn new(engine: Engine, share: u64, start: Start) -> Self {
-        Task { engine, share, start, running: None }
+        Task { engine, share, steps: usize::MAX, start, running: None }
     }
 
     /// Does one step of the engine's work.
     pub fn advance(&mut self, board: &'a Board<'a>, budget: &Budget) -> Result<Progress, Stop> {
+        if self.steps == 0 {
+            return Ok(Progress::Finished);
+        }
         let (worker, search) = match &mut self.running {
             Some(running) => running,
             None => {
@@ -46,7 +51,7 @@ impl<'a> Task<'a> {
                 self.running.insert((worker, search))
             }
         };
-        search.advance(worker, budget)
+        search.advance(worker, budget).inspect(|_| self.steps -= 1)
     }
 }
 

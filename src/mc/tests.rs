@@ -114,7 +114,7 @@ fn outcomes(system: &System, engines: &[Engine], jobs: usize) -> Vec<(usize, Out
     let mut found = Vec::new();
     check(
         system,
-        &Options { engines: engines.to_vec(), jobs, watch: None },
+        &Options { engines: engines.to_vec(), jobs, max_steps: None, watch: None },
         &Budget::unlimited(),
         &mut |event| {
             if let Event::Decided(property, outcome) = event {

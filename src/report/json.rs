@@ -18,6 +18,11 @@ pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Json)>) -> Json {
     Json::Object(members.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
 }
 
+/// The number that `text` spells, with all its digits.
+pub fn number(text: &str) -> Json {
+    text.parse().map_or_else(|_| text.into(), Json::Number)
+}
+
 /// A whole report: its `results`, and the errors and warnings.
 pub fn report<const N: usize>(
     dialect: Option<Dialect>,

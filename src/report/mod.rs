@@ -1,13 +1,16 @@
 //! Results as text and as JSON. Everything here returns strings; `cli` writes them.
 
-mod argument;
+pub mod argument;
 pub mod explanation;
 pub mod explanation_json;
 pub mod hors;
 mod hors_types;
 pub mod horsat2;
+pub mod jkind;
 pub mod json;
+pub mod kind2;
 pub mod text;
+mod xml;
 
 use crate::analysis::Violation;
 use crate::lustre::{CheckKind, Role};

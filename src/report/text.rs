@@ -11,6 +11,9 @@ use crate::lustre::{CheckKind, Dialect, Role};
 /// A table is continued below once its lines are this long.
 const TABLE_WIDTH: usize = 120;
 
+/// The warning for a simulation whose inputs leave something open.
+pub const DEFAULT_CHOICES: &str = "free choices that are not inputs were taken as false or zero";
+
 /// An error with its source line, or a warning on one line.
 pub fn message(message: &Message) -> String {
     let (Some(position), Some((line, marked))) = (&message.position, &message.excerpt) else {
@@ -45,6 +48,7 @@ pub fn finding(finding: Finding, traces: bool) -> String {
             let argument = argument.map(|argument| super::argument::text(argument, property.depth));
             verdict_line(property) + &table.unwrap_or_default() + &argument.unwrap_or_default()
         }
+        Finding::Analysing(_) | Finding::Finished => String::new(),
         Finding::NoRun { node, steps } => format!("warning: {}\n", no_run(node, steps)),
         Finding::NoFairRun { node } => format!("warning: {}\n", no_fair_run(node)),
         Finding::Refining { node, callees } => {
@@ -131,7 +135,7 @@ pub fn simulation(simulation: &Simulation) -> String {
 /// A run, as tables of streams by step.
 pub fn execution(execution: &Execution) -> String {
     let mut text = String::new();
-    for Point { name, arguments, value } in &execution.functions {
+    for Point { name, arguments, value, .. } in &execution.functions {
         let at = if arguments.is_empty() {
             String::new()
         } else {

@@ -65,6 +65,8 @@ pub struct Builder {
     pub cut_calls: Set<CallId>,
     /// The outputs of calls of functions that make free choices, by callee, clock and arguments.
     pub function_calls: Map<(NodeId, ClockId, Exprs), Exprs>,
+    /// How often each name has been called.
+    pub call_counts: Map<Symbol, usize>,
     /// The quantified variables in scope, outermost first.
     pub bound: Vec<ExprId>,
     table: HashTable<ExprId>,

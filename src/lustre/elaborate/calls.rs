@@ -100,8 +100,11 @@ impl<'a> Elaborator<'a> {
             && !makes_choices
             && clock == context.clock
             && arguments.iter().all(|arg| self.builder.facts[arg.index()].rigid);
+        let counts = self.builder.call_counts.entry(call.callee.symbol);
+        let ordinal = *counts.and_modify(|count| *count += 1).or_default();
         let id = self.builder.node.calls.add(Call {
             callee,
+            ordinal,
             arguments: arguments.to_vec(),
             clock,
             span,

@@ -7,6 +7,7 @@ use super::Elaborator;
 use super::builder::{Exprs, TRUE};
 use super::equations::Depths;
 use super::nodes::{Parameter, Summary, View};
+use super::properties::Title;
 use super::scope::{Binding, Context};
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, CheckKind, ExprId, Op, Role, StreamId};
@@ -17,7 +18,7 @@ use crate::source::Span;
 
 /// One condition of a contract.
 struct Clause {
-    name: String,
+    title: Title,
     kind: CheckKind,
     holds: ExprId,
     span: Span,
@@ -40,13 +41,22 @@ impl Contract {
             false => (&mut self.guarantees, CheckKind::Type),
         };
         if holds != TRUE {
-            clauses.push(Clause { name: format!("type of {variable}"), kind, holds, span });
+            clauses.push(Clause { title: format!("type of {variable}").into(), kind, holds, span });
         }
     }
 }
 
 /// The modes of a contract and of its imports, by path.
 type Modes = Vec<(Vec<Symbol>, ExprId)>;
+
+/// The imports that lead to an item.
+#[derive(Clone, Default)]
+struct Imports {
+    /// As traces show them: `Spec::`.
+    prefix: String,
+    /// With their places: `Spec[L9C3].`
+    scope: String,
+}
 
 /// An item whose names have been declared, and whose expressions are still to be read.
 enum Pending<'a> {
@@ -69,22 +79,22 @@ impl<'a> Elaborator<'a> {
             return Ok(());
         }
         let mut pending = Vec::new();
-        self.declare_items(items, "", outer, &mut pending)?;
-        pending
-            .into_iter()
-            .try_for_each(|(item, context)| self.define_item(item, context, contract))
+        self.declare_items(items, &Imports::default(), outer, &mut pending)?;
+        pending.into_iter().try_for_each(|(item, scope, context)| {
+            self.define_item(item, &scope, context, contract)
+        })
     }
 
-    /// Declares the names of `items`, which get `prefix` in traces.
+    /// Declares the names of `items`.
     fn declare_items(
         &mut self,
         items: &'a [ContractItem],
-        prefix: &str,
+        imports: &Imports,
         outer: Context,
-        pending: &mut Vec<(Pending<'a>, Context)>,
+        pending: &mut Vec<(Pending<'a>, String, Context)>,
     ) -> Fallible<Modes> {
         let context = Context { scope: self.new_scope(Some(outer.scope)), ..outer };
-        let mut modes = Modes::new();
+        let (mut modes, prefix) = (Modes::new(), &imports.prefix);
         for item in items {
             let item = match item {
                 ContractItem::Constant(constant) => {
@@ -119,11 +129,11 @@ impl<'a> Elaborator<'a> {
                     Pending::Mode(mode, stream)
                 }
             };
-            pending.push((item, context));
+            pending.push((item, imports.scope.clone(), context));
         }
         for item in items {
             if let ContractItem::Import(import) = item {
-                let imported = self.declare_import(import, prefix, context, pending)?;
+                let imported = self.declare_import(import, imports, context, pending)?;
                 self.scopes[context.scope].modes.extend(imported.iter().cloned());
                 modes.extend(imported);
             }
@@ -134,9 +144,9 @@ impl<'a> Elaborator<'a> {
     fn declare_import(
         &mut self,
         import: &'a Import,
-        prefix: &str,
+        imports: &Imports,
         outer: Context,
-        pending: &mut Vec<(Pending<'a>, Context)>,
+        pending: &mut Vec<(Pending<'a>, String, Context)>,
     ) -> Fallible<Modes> {
         let name = self.text(import.name.symbol);
         let Some(&contract) = self.globals.contracts.get(&import.name.symbol) else {
@@ -173,10 +183,14 @@ impl<'a> Elaborator<'a> {
             self.bind(context.scope, name, Binding::constant(expr))?;
             parameters.push(Parameter { name, declared, stream, expr });
         }
-        pending.push((Pending::Import(import, parameters, context), outer));
-        let prefix = format!("{prefix}{name}::");
+        pending.push((Pending::Import(import, parameters, context), String::new(), outer));
+        let at = self.sources.position(import.keyword);
+        let imports = Imports {
+            prefix: format!("{}{name}::", imports.prefix),
+            scope: format!("{}{name}[L{}C{}].", imports.scope, at.line, at.column),
+        };
         let modes = self.expand(contract.name.span, |this| {
-            this.declare_items(&contract.items, &prefix, context, pending)
+            this.declare_items(&contract.items, &imports, context, pending)
         })?;
         Ok(modes
             .into_iter()
@@ -184,9 +198,15 @@ impl<'a> Elaborator<'a> {
             .collect())
     }
 
-    fn clause(&mut self, claim: &Claim, kind: CheckKind, context: Context) -> Fallible<Clause> {
+    fn clause(
+        &mut self,
+        claim: &Claim,
+        scope: &str,
+        kind: CheckKind,
+        context: Context,
+    ) -> Fallible<Clause> {
         Ok(Clause {
-            name: self.claim_name(claim),
+            title: self.title(claim, scope),
             kind,
             holds: self.condition(claim.expr, context)?,
             span: claim.span,
@@ -196,16 +216,23 @@ impl<'a> Elaborator<'a> {
     fn define_item(
         &mut self,
         item: Pending,
+        scope: &str,
         context: Context,
         contract: &mut Contract,
     ) -> Fallible<()> {
         match item {
-            Pending::Assume(claim) => {
-                contract.assumptions.push(self.clause(claim, CheckKind::Assumption, context)?)
-            }
-            Pending::Guarantee(claim) => {
-                contract.guarantees.push(self.clause(claim, CheckKind::Guarantee, context)?)
-            }
+            Pending::Assume(claim) => contract.assumptions.push(self.clause(
+                claim,
+                scope,
+                CheckKind::Assumption,
+                context,
+            )?),
+            Pending::Guarantee(claim) => contract.guarantees.push(self.clause(
+                claim,
+                scope,
+                CheckKind::Guarantee,
+                context,
+            )?),
             Pending::Ghosts(ghosts, written) => {
                 let values = self.values(written, context)?;
                 self.define_parameters(&ghosts, &values, self.span(written))?;
@@ -219,15 +246,18 @@ impl<'a> Elaborator<'a> {
                 let requires: Exprs = requires.collect::<Fallible<_>>()?;
                 let (definition, active) = (self.test(Op::And, &requires), self.read(stream));
                 self.define(stream, definition);
-                let name = self.builder.node.streams[stream].name.clone();
+                let mut title = Title::from(self.builder.node.streams[stream].name.clone());
+                title.wording.scope = scope.to_owned();
+                let in_mode = format!("{scope}{}.", self.text(mode.name.symbol));
                 for claim in &mode.ensures {
-                    let ensure = self.clause(claim, CheckKind::Ensure, context)?;
+                    let scope = if claim.label.is_some() { scope } else { &in_mode };
+                    let ensure = self.clause(claim, scope, CheckKind::Ensure, context)?;
                     contract
                         .guarantees
                         .push(Clause { holds: self.implies(active, ensure.holds), ..ensure });
                 }
                 contract.modes.push(Clause {
-                    name,
+                    title,
                     kind: CheckKind::NonVacuity,
                     holds: active,
                     span: mode.span,
@@ -290,24 +320,24 @@ impl<'a> Elaborator<'a> {
         if view == View::Abstracted {
             licence = self.assumptions_so_far(&assumptions);
         }
-        for Clause { name, kind, holds, span } in assumptions {
+        for Clause { title, kind, holds, span } in assumptions {
             match view {
                 View::Top | View::Modes => self.constrain(holds, context, span),
-                View::Called | View::Abstracted => self.check(name, kind, holds, context, span)?,
+                View::Called | View::Abstracted => self.check(title, kind, holds, context, span)?,
             }
         }
-        for Clause { name, kind, holds, span } in guarantees {
+        for Clause { title, kind, holds, span } in guarantees {
             let holds = self.implies(licence, holds);
             match view {
                 View::Modes | View::Abstracted => self.constrain(holds, context, span),
-                View::Top | View::Called => self.check(name, kind, holds, context, span)?,
+                View::Top | View::Called => self.check(title, kind, holds, context, span)?,
             }
         }
         let Some(span) = modes.first().map(|mode| mode.span) else { return Ok(false) };
         if view == View::Modes {
             let some = self.test(Op::Or, &modes.iter().map(|mode| mode.holds).collect::<Exprs>());
             self.check(
-                "some mode is active".into(),
+                "some mode is active".to_owned(),
                 CheckKind::Exhaustiveness,
                 some,
                 context,
@@ -315,8 +345,8 @@ impl<'a> Elaborator<'a> {
             )?;
         }
         if view == View::Top || !has_body {
-            for Clause { name, holds, span, .. } in modes {
-                self.check_non_vacuity(name, holds, context, span)?;
+            for Clause { title, holds, span, .. } in modes {
+                self.check_non_vacuity(title, holds, context, span)?;
             }
         }
         Ok(true)

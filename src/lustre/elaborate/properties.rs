@@ -4,7 +4,7 @@ use super::Elaborator;
 use super::builder::TRUE;
 use super::scope::Context;
 use crate::lustre::guard::Fallible;
-use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op};
+use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op, Wording};
 use crate::lustre::syntax::ast::{self, Claim, PropertyKind};
 use crate::lustre::types::Types;
 use crate::source::{Sources, Span};
@@ -25,6 +25,19 @@ pub fn quote(sources: &Sources, span: Span) -> String {
     text
 }
 
+/// What a check is called.
+#[derive(Clone)]
+pub struct Title {
+    pub name: String,
+    pub wording: Wording,
+}
+
+impl From<String> for Title {
+    fn from(name: String) -> Title {
+        Title { name, wording: Wording::default() }
+    }
+}
+
 impl Elaborator<'_> {
     pub fn constrain(&mut self, holds: ExprId, context: Context, span: Span) {
         if holds != TRUE {
@@ -35,14 +48,15 @@ impl Elaborator<'_> {
     /// Adds a check, for all values of the quantified variables that it mentions.
     pub fn check(
         &mut self,
-        name: String,
+        title: impl Into<Title>,
         kind: CheckKind,
         holds: ExprId,
         context: Context,
         span: Span,
     ) -> Fallible<()> {
         let holds = self.for_all(&self.builder.bound.clone(), holds)?;
-        self.builder.node.checks.push(Check { name, kind, holds, clock: context.clock, span });
+        let (Title { name, wording }, clock) = (title.into(), context.clock);
+        self.builder.node.checks.push(Check { name, wording, kind, holds, clock, span });
         Ok(())
     }
 
@@ -67,8 +81,12 @@ impl Elaborator<'_> {
         quote(self.sources, span)
     }
 
-    pub fn claim_name(&self, claim: &Claim) -> String {
-        claim.label.clone().unwrap_or_else(|| self.quote(self.span(claim.expr)))
+    /// The title of a claim that stands in `scope`.
+    pub fn title(&self, claim: &Claim, scope: &str) -> Title {
+        let (label, text) = (claim.label.clone(), self.quote(self.span(claim.expr)));
+        let name = label.clone().unwrap_or_else(|| text.clone());
+        let (expression, scope) = (Some(text), scope.to_owned());
+        Title { name, wording: Wording { label, expression, scope, is_conditional: false } }
     }
 
     pub fn assertion(&mut self, claim: &Claim, context: Context) -> Fallible<()> {
@@ -87,28 +105,31 @@ impl Elaborator<'_> {
         kind: &PropertyKind,
         context: Context,
     ) -> Fallible<()> {
-        let (name, span) = (self.claim_name(claim), claim.span);
+        let (mut title, span) = (self.title(claim, ""), claim.span);
         match *kind {
             PropertyKind::Live | PropertyKind::Formula | PropertyKind::Fairness => {
                 self.temporal(claim, kind, context)
             }
             PropertyKind::Invariant { provided: None } => {
                 let value = self.condition(claim.expr, context)?;
-                self.check(name, CheckKind::Invariant, value, context, span)
+                self.check(title, CheckKind::Invariant, value, context, span)
             }
             PropertyKind::Invariant { provided: Some(written) } => {
                 let value = self.condition(claim.expr, context)?;
                 let premise = self.condition(written, context)?;
                 let holds = self.implies(premise, value);
-                self.check(name, CheckKind::Invariant, holds, context, span)?;
-                self.check_non_vacuity(self.quote(self.span(written)), premise, context, span)
+                title.wording.is_conditional = true;
+                self.check(title.clone(), CheckKind::Invariant, holds, context, span)?;
+                title.name = self.quote(self.span(written));
+                title.wording.expression = Some(title.name.clone());
+                self.check_non_vacuity(title, premise, context, span)
             }
             PropertyKind::Reachable { from, within } => {
                 let value = self.condition(claim.expr, context)?;
                 let in_time = self.step_between(from, within, context, span)?;
                 let reached = self.test(Op::And, &[value, in_time]);
                 let holds = self.not(reached);
-                self.check(name, CheckKind::Reachability, holds, context, span)
+                self.check(title, CheckKind::Reachability, holds, context, span)
             }
         }
     }
@@ -116,7 +137,7 @@ impl Elaborator<'_> {
     /// Asks whether `premise` can hold. That is a question about the node, not about one call.
     pub fn check_non_vacuity(
         &mut self,
-        name: String,
+        title: Title,
         premise: ExprId,
         context: Context,
         span: Span,
@@ -125,7 +146,7 @@ impl Elaborator<'_> {
             return Ok(());
         }
         let never = self.not(premise);
-        self.check(name, CheckKind::NonVacuity, never, context, span)
+        self.check(title, CheckKind::NonVacuity, never, context, span)
     }
 
     /// Whether the number of this step, from 0, is within the bounds that are given.

@@ -4,6 +4,7 @@
 //! hidden stream.
 
 use super::Elaborator;
+use super::properties::Title;
 use super::scope::Context;
 use crate::collections::Map;
 use crate::ltl::{self, Formula, Node};
@@ -49,8 +50,14 @@ impl Elaborator<'_> {
         } else if matches!(kind, PropertyKind::Fairness) {
             self.builder.node.fairness.extend(atoms);
         } else {
-            let name = self.claim_name(claim);
-            self.builder.node.temporal.push(Temporal { name, formula, atoms, span: claim.span });
+            let Title { name, wording } = self.title(claim, "");
+            self.builder.node.temporal.push(Temporal {
+                name,
+                wording,
+                formula,
+                atoms,
+                span: claim.span,
+            });
         }
         Ok(())
     }

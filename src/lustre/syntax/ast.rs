@@ -161,11 +161,13 @@ pub enum Opacity {
 
 pub struct Node {
     pub name: Name,
+    pub span: Span,
     pub is_function: bool,
     pub is_main: bool,
     pub opacity: Opacity,
     pub signature: Signature,
     pub contract: Vec<ContractItem>,
+    pub contract_start: Option<Span>,
     /// Absent for an imported node.
     pub body: Option<Body>,
 }
@@ -179,6 +181,7 @@ pub struct Body {
 
 pub struct ContractNode {
     pub name: Name,
+    pub span: Span,
     pub signature: Signature,
     pub items: Vec<ContractItem>,
 }
@@ -208,6 +211,7 @@ pub struct Mode {
 
 pub struct Import {
     pub name: Name,
+    pub keyword: Span,
     pub type_arguments: Vec<TypeId>,
     pub inputs: Vec<ExprId>,
     pub outputs: Vec<ExprId>,

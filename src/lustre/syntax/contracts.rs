@@ -8,14 +8,15 @@ use crate::source::Span;
 
 impl Parser<'_> {
     pub fn contract_node(&mut self) -> Fallible<()> {
-        self.advance();
+        let start = self.advance();
         let name = self.name()?;
         let signature = self.signature()?;
         self.expect(Kind::Let, "let")?;
         let items = self.contract_items()?;
         self.expect(Kind::Tel, "tel")?;
         self.end_of_declaration();
-        self.ast.contracts.push(ContractNode { name, signature, items });
+        let span = self.since(start);
+        self.ast.contracts.push(ContractNode { name, span, signature, items });
         Ok(())
     }
 
@@ -98,7 +99,7 @@ impl Parser<'_> {
     }
 
     fn import(&mut self) -> Fallible<Import> {
-        self.advance();
+        let keyword = self.advance();
         let name = self.name()?;
         let type_arguments = self.type_arguments()?;
         let inputs = self.arguments()?;
@@ -106,6 +107,6 @@ impl Parser<'_> {
         self.expect(Kind::Open, "(")?;
         let outputs = self.until(PARENTHESIS, Self::expr)?;
         self.semicolon()?;
-        Ok(Import { name, type_arguments, inputs, outputs })
+        Ok(Import { name, keyword, type_arguments, inputs, outputs })
     }
 }

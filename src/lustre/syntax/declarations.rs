@@ -111,6 +111,7 @@ impl Parser<'_> {
     }
 
     fn node(&mut self) -> Fallible<()> {
+        let start = self.here();
         let opacity = match () {
             () if self.eat_word("opaque") => Opacity::Opaque,
             () if self.eat_word("transparent") => Opacity::Transparent,
@@ -124,15 +125,27 @@ impl Parser<'_> {
         let imported = self.eat_word_before("imported", Kind::Word) || external;
         let name = self.declared_name()?;
         let signature = self.signature()?;
+        let after_signature = self.here();
         let contract = self.inline_contract()?;
+        let contract_start = (!contract.is_empty()).then_some(after_signature);
         let bodiless = !imported && is_function && !self.at_body();
         self.ast.hints.jkind_only |= bodiless;
         self.ast.hints.kind2_only |= imported || (is_function && !bodiless);
         self.saw_main = false;
         let body = if imported || bodiless { None } else { Some(self.body()?) };
         self.end_of_declaration();
-        let is_main = self.saw_main;
-        let node = Node { name, is_function, is_main, opacity, signature, contract, body };
+        let (span, is_main) = (self.since(start), self.saw_main);
+        let node = Node {
+            name,
+            span,
+            is_function,
+            is_main,
+            opacity,
+            signature,
+            contract,
+            contract_start,
+            body,
+        };
         self.ast.nodes.push(node);
         Ok(())
     }

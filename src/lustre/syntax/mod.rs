@@ -14,6 +14,7 @@ mod parser;
 mod statements;
 mod temporal;
 mod types;
+mod wrappers;
 
 pub use lexer::{directives, number};
 pub use names::Symbol;

@@ -6,6 +6,7 @@
 
 mod deadlock;
 mod domain;
+mod example;
 mod fixpoint;
 mod groups;
 mod recheck;
@@ -13,6 +14,7 @@ mod synthesis;
 mod witness;
 
 pub use deadlock::{Deadlock, deadlock};
+pub use example::example;
 
 use super::unroll::{Origin, Unrolling};
 use crate::budget::{Budget, Stop};

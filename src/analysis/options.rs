@@ -1,0 +1,71 @@
+//! The options of a check.
+
+use std::time::Duration;
+
+use crate::mc::{self, Engine};
+
+/// How to check a model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    /// The engines to run.
+    pub engines: Vec<Engine>,
+    /// How many may run at once. With 1 and no time-out, every run gives the same results.
+    pub jobs: usize,
+    /// Check the properties, guarantees and types of called nodes too. Their assumptions are
+    /// always checked.
+    pub subproperties: bool,
+    /// Check that each mode, and each condition after `provided`, can be reached.
+    pub non_vacuity: bool,
+    /// Check `reachable` properties.
+    pub reachability: bool,
+    /// Check that the modes of each contract cover every case.
+    pub mode_checks: bool,
+    /// Check the bodies of nodes, and not only their contracts.
+    pub bodies: bool,
+    /// In a compositional analysis, put bodies back for contracts that prove too weak. Without
+    /// this, a counterexample may be due to such a contract.
+    pub refinement: bool,
+    /// The most steps for BMC and induction. With a bound, there is no random simulation.
+    pub max_steps: Option<usize>,
+    /// The most time for the analysis of one node.
+    pub time_per_node: Option<Duration>,
+    /// Make the inputs of each trace change as little as possible.
+    pub smooth: bool,
+    /// Record the streams of called nodes in traces.
+    pub trace_callees: bool,
+    pub(crate) watch: Option<std::sync::Arc<dyn mc::Watch>>,
+}
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        CheckOptions {
+            engines: Engine::ALL.to_vec(),
+            jobs: 1,
+            subproperties: true,
+            non_vacuity: true,
+            reachability: true,
+            mode_checks: true,
+            bodies: true,
+            refinement: true,
+            max_steps: None,
+            time_per_node: None,
+            smooth: false,
+            trace_callees: true,
+            watch: None,
+        }
+    }
+}
+
+impl CheckOptions {
+    pub(super) fn for_engines(&self) -> mc::Options {
+        // Simulation would never end, and finds only counterexamples beyond the bound.
+        let is_useful = |&engine: &Engine| engine != Engine::Simulation || self.max_steps.is_none();
+        mc::Options {
+            engines: self.engines.iter().copied().filter(is_useful).collect(),
+            jobs: self.jobs.max(1),
+            max_steps: self.max_steps,
+            watch: self.watch.clone(),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! `lustrate jkind` and `lustrate jrealizability`: the analyses, under those tools' flags and with
+//! their output and exit codes. Whatever the answers are, the exit code is 0.
+
+mod properties;
+mod realizability;
+
+use std::fs::File;
+use std::io::{IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+use clap::error::ErrorKind;
+
+use super::foreign::{self, Unused, Words};
+use super::{Console, Exit, input};
+use crate::analysis::{LoadError, LoadOptions, Model};
+use crate::budget::{Budget, Stop};
+use crate::lustre::Dialect;
+use crate::report::jkind::{self, Answer};
+use crate::report::text;
+
+pub use realizability::run as realize;
+
+/// The byte by which a caller cancels a run.
+const END_OF_TEXT: u8 = 3;
+
+/// Runs JKind, or JRealizability if the first word says so, as it does to JKind's jar.
+pub fn run(words: &Words, console: &mut Console) -> Exit {
+    match words.words.first().and_then(|word| word.to_str()) {
+        Some("-jrealizability") => realize(words, console),
+        _ => properties::run(words, console),
+    }
+}
+
+/// The flags, unless they are wrong or only ask for help.
+fn parse<T: Parser>(words: &Words, unused: &Unused, console: &mut Console) -> Result<T, Exit> {
+    match words.parse(unused) {
+        _ if words.has("excel") => {
+            console.note("Error lustrate does not support -excel\n");
+            Err(Exit::JKindUsage)
+        }
+        Ok((flags, note)) => {
+            note.iter().for_each(|note| console.note(&format!("Note {note}\n")));
+            Ok(flags)
+        }
+        Err(error)
+            if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) =>
+        {
+            console.print(&error.to_string());
+            Err(Exit::Holds)
+        }
+        Err(error) => {
+            console.note(&format!(
+                "Error reading command line arguments: {}\n",
+                foreign::cause(&error)
+            ));
+            Err(Exit::JKindUsage)
+        }
+    }
+}
+
+/// The model; none if the budget ends first.
+fn load(
+    file: &Path,
+    main: Option<&String>,
+    budget: &Budget,
+    console: &mut Console,
+) -> Result<Option<Model>, Exit> {
+    let main = main.into_iter().cloned().collect();
+    let options = LoadOptions { dialect: Some(Dialect::JKind), main, ..LoadOptions::default() };
+    let contents =
+        input::read(file).map_err(|error| refuse(error, Exit::JKindUnreadable, console))?;
+    match input::load_contents(file, contents, &[], &options, budget) {
+        Ok(model) => {
+            console.note(&model.warnings().iter().map(text::message).collect::<String>());
+            Ok(Some(model))
+        }
+        Err(error @ LoadError::Stopped(_)) => {
+            input::report_failure(error, console);
+            Ok(None)
+        }
+        Err(error) => Err(refuse(error, Exit::JKindRefused, console)),
+    }
+}
+
+fn refuse(error: LoadError, exit: Exit, console: &mut Console) -> Exit {
+    input::report_failure(error, console);
+    exit
+}
+
+/// `FILE.extension`.
+fn beside(file: &Path, extension: &str) -> PathBuf {
+    let mut path = file.as_os_str().to_owned();
+    path.push(extension);
+    path.into()
+}
+
+/// Lets the program that started this one end the run through standard input.
+fn listen_for_cancel(budget: &Budget) {
+    if std::io::stdin().is_terminal() {
+        return;
+    }
+    let interrupter = budget.interrupter();
+    // Without this thread, the run still ends at its time-out.
+    drop(std::thread::Builder::new().spawn(move || {
+        if std::io::stdin().lock().bytes().map_while(Result::ok).any(|byte| byte == END_OF_TEXT) {
+            interrupter.stop(Stop::Interrupted);
+        }
+    }));
+}
+
+/// Where XML goes. Callers follow the file as it grows, so it is written answer by answer.
+enum Xml {
+    Nowhere,
+    Console,
+    File(PathBuf, std::io::Result<File>),
+}
+
+impl Xml {
+    fn beside(file: &Path) -> Xml {
+        let path = beside(file, ".xml");
+        let file = File::create(&path);
+        Xml::File(path, file)
+    }
+
+    fn start(&mut self, console: &mut Console) {
+        self.write(&jkind::frame().0, console);
+    }
+
+    fn add(&mut self, answer: &Answer, console: &mut Console) {
+        if !matches!(self, Xml::Nowhere) {
+            self.write(&answer.xml(), console);
+        }
+    }
+
+    fn write(&mut self, text: &str, console: &mut Console) {
+        match self {
+            Xml::Console => console.print(text),
+            Xml::File(path, state) => {
+                if let Ok(file) = state
+                    && let Err(error) = file.write_all(text.as_bytes())
+                {
+                    *state = Err(error);
+                    // A link or a device is not ours to remove.
+                    if path.symlink_metadata().is_ok_and(|found| found.is_file()) {
+                        drop(std::fs::remove_file(path));
+                    }
+                }
+            }
+            Xml::Nowhere => {}
+        }
+    }
+
+    fn finish(mut self, console: &mut Console) -> Result<(), Exit> {
+        self.write(&jkind::frame().1, console);
+        match self {
+            Xml::File(path, Err(error)) => Err(cannot_write(&path, &error, console)),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn cannot_write(path: &Path, error: &std::io::Error, console: &mut Console) -> Exit {
+    console.note(&format!("Error cannot write {}: {error}\n", path.display()));
+    Exit::JKIND_FAILED
+}
