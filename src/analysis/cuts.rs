@@ -47,7 +47,7 @@ pub struct Cuts {
     pub properties: Vec<usize>,
     /// Every element that could be removed, in source order.
     pub elements: Arc<[Element]>,
-    /// The cut sets, smaller ones first.
+    /// The cut sets. Once the search has ended, smaller ones come first.
     pub cuts: Vec<Cut>,
     /// Why there may be more of them, or smaller ones.
     pub shortfall: Option<Shortfall>,
@@ -138,14 +138,16 @@ impl Search<'_> {
             }
             (None, Err(shortfall)) => Some(shortfall),
             (None, Ok((removal, oracle))) => {
-                cuts(oracle, goal, options.max_size.unwrap_or(usize::MAX), budget, &mut |cut| {
+                let wish = (options.all, options.max_size.unwrap_or(usize::MAX));
+                cuts(oracle, goal, wish, budget, &mut |cut| {
                     let callees = options.check.trace_callees;
                     let (broken, trace) = removal.execution(&cut, goal, callees, budget)?;
                     add(Cut { elements: cut.elements, property: class[broken], trace });
-                    Ok(options.all)
+                    Ok(())
                 })
             }
         };
+        found.cuts.sort_by_key(|cut| cut.elements.len());
         found.time = started.elapsed();
         (self.observer)(Progress::Finished(&found));
         self.all.push(found);

@@ -189,7 +189,7 @@ impl Model {
             };
             // With assertions about outputs, the environment's duties cannot be told apart.
             let is_apart = options.environment && component.shared.is_empty();
-            let environment = is_apart.then(|| contract.environment(&outline));
+            let environment = is_apart.then(|| contract.environment());
             let environment =
                 environment.filter(|side| !matches!(side, Ok(s) if s.guarantees.is_empty()));
             let sides = environment.map(|side| (Party::Environment, side, ENVIRONMENT_PARTS));

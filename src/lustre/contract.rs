@@ -54,6 +54,8 @@ pub struct Contract {
     /// the lowered system.
     pub clauses: Vec<Element>,
     pub lowered: Lowered,
+    /// By clause: whether it is the type of a parameter.
+    is_type: Vec<bool>,
     /// The root's choices that are outputs.
     outputs: Set<usize>,
 }
@@ -85,7 +87,9 @@ impl Contract {
         }
         let sites: Vec<Site> = (0..clauses.len()).map(|position| (0, position)).collect();
         let lowered = lower(&program, &instances, &sites, budget)?;
-        Ok(Contract { program, instances, clauses, lowered, outputs })
+        let is_type =
+            clauses.iter().map(|clause| outline.types.contains_key(&clause.span)).collect();
+        Ok(Contract { program, instances, clauses, lowered, is_type, outputs })
     }
 
     /// A Lustre expression that holds at a step if that step leads into `states`.
@@ -142,15 +146,14 @@ impl Contract {
 
     /// The game that the environment must win: it keeps the assumptions, for any outputs that are
     /// of their types. It also picks the free constants.
-    pub fn environment(&self, outline: &Outline) -> Result<Side, Stop> {
+    pub fn environment(&self) -> Result<Side, Stop> {
         let (system, mut controlled) = (&self.lowered.system, self.parameter_scalars(false));
         let constants =
             self.program.functions.ids().flat_map(|id| self.lowered.constant_scalars(id));
         controlled.extend(constants);
         let mut types = self.positions(true);
         types.retain(|&clause| {
-            outline.types.contains_key(&self.clauses[clause].span)
-                && !reads(system, system.properties[clause], &controlled)
+            self.is_type[clause] && !reads(system, system.properties[clause], &controlled)
         });
         self.side(controlled, types, self.positions(false))
     }
@@ -185,7 +188,8 @@ impl Contract {
         let stated = guarantees.iter().map(|&clause| system.properties[clause]);
         system.properties = stated.chain(duties.iter().map(|duty| duty.holds)).collect();
         system.constraints = constraints;
-        let game = Game { system, controlled, stated: guarantees.len() };
+        let types = (0..guarantees.len()).filter(|&g| self.is_type[guarantees[g]]).collect();
+        let game = Game { system, controlled, stated: guarantees.len(), types };
         Ok(Side { game, guarantees, assumptions, shared: Vec::new() })
     }
 }

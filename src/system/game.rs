@@ -15,6 +15,8 @@ pub struct Game {
     pub controlled: Set<Term>,
     /// How many of the properties the user wrote. The others keep choices within their types.
     pub stated: usize,
+    /// The stated ones that are types of parameters. A deadlock breaks those last.
+    pub types: Vec<usize>,
 }
 
 impl Game {
@@ -24,6 +26,6 @@ impl Game {
         system.properties.extend(system.constraints.drain(..).map(|constraint| constraint.holds));
         let latches = system.latches.iter().map(|latch| latch.state);
         let controlled = latches.chain(system.inputs.iter().copied()).collect();
-        Game { system, controlled, stated: self.stated }
+        Game { system, controlled, stated: self.stated, types: Vec::new() }
     }
 }

@@ -1,7 +1,10 @@
 //! Random programs: the lowered system against the simulator, and each engine against a search of
 //! all states.
 
+mod finite;
+mod games;
 mod generate;
+mod subsets;
 
 use std::time::Duration;
 

@@ -13,6 +13,8 @@ pub struct Hitting {
     /// By element: whether it is in the set.
     members: Vec<Term>,
     required: Vec<Vec<usize>>,
+    /// Sets that are forbidden for now, each as its size and the formula that it is missed.
+    postponed: Vec<(usize, Term)>,
     /// No such set is smaller than this.
     least: usize,
 }
@@ -21,7 +23,14 @@ impl Hitting {
     pub fn new(elements: usize) -> Self {
         let mut terms = TermStore::new();
         let members = (0..elements).map(|_| terms.variable(Sort::Bool)).collect();
-        Hitting { terms, solver: Solver::new(), members, required: Vec::new(), least: 0 }
+        Hitting {
+            terms,
+            solver: Solver::new(),
+            members,
+            required: Vec::new(),
+            postponed: Vec::new(),
+            least: 0,
+        }
     }
 
     pub fn require(&mut self, set: &[usize], budget: &Budget) -> Result<(), Stop> {
@@ -33,6 +42,20 @@ impl Hitting {
     pub fn forbid(&mut self, set: &[usize], budget: &Budget) -> Result<(), Stop> {
         let all = self.terms.all(set.iter().map(|&element| self.members[element]));
         self.solver.assert(&mut self.terms, !all, budget)
+    }
+
+    /// Forbids `set` until [`Self::resume`].
+    pub fn postpone(&mut self, set: Vec<usize>) {
+        let all = self.terms.all(set.iter().map(|&element| self.members[element]));
+        self.postponed.push((set.len(), !all));
+    }
+
+    pub fn resume(&mut self) {
+        (self.postponed, self.least) = (Vec::new(), 0);
+    }
+
+    pub fn smallest_postponed(&self) -> Option<usize> {
+        self.postponed.iter().map(|set| set.0).min()
     }
 
     /// A set of which every proper subset misses a required set.
@@ -75,7 +98,8 @@ impl Hitting {
     }
 
     fn within(&mut self, limit: Term, budget: &Budget) -> Result<Option<Vec<usize>>, Stop> {
-        if self.solver.check(&mut self.terms, &[limit], budget)? == Answer::Unsat {
+        let assumed: Vec<Term> = self.postponed.iter().map(|set| set.1).chain([limit]).collect();
+        if self.solver.check(&mut self.terms, &assumed, budget)? == Answer::Unsat {
             return Ok(None);
         }
         budget.spend(self.required.iter().map(|set| 4 * set.len() as u64).sum())?;

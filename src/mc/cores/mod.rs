@@ -9,6 +9,7 @@
 
 mod hitting;
 mod oracle;
+mod search;
 mod switched;
 
 pub use oracle::Oracle;
@@ -16,11 +17,7 @@ pub use oracle::Oracle;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::system::Trace;
-use hitting::Hitting;
-use oracle::Reply;
-
-/// One set of elements gets at most one of so many parts of the time that is left.
-const PARTS_OF_TIME: usize = 3;
+use search::Search;
 
 /// Why a search is incomplete.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -136,168 +133,16 @@ pub fn cores(
     (needs, shortfall)
 }
 
-/// Reports the minimal cuts of the valid properties `goal` that have at most `most` elements,
-/// smaller ones first, until `report` returns false. The result says why cuts may have been missed.
+/// Tells `report` of one smallest cut of the valid properties `goal`, or of `all` minimal ones, with
+/// at most `most` elements. The result says why cuts may have been missed.
 pub fn cuts(
     oracle: &mut Oracle,
     goal: &[usize],
-    most: usize,
+    (all, most): (bool, usize),
     budget: &Budget,
-    report: &mut dyn FnMut(Cut) -> Result<bool, Shortfall>,
+    report: &mut dyn FnMut(Cut) -> Result<(), Shortfall>,
 ) -> Option<Shortfall> {
     let relevant = oracle.aim(goal);
     let mut search = Search::new(oracle, budget, false);
-    let mut enumerate = || {
-        let core = search.quick_core(&relevant)?;
-        search.hitting.require(&core, budget)?;
-        while let Some(removed) = search.hitting.smallest(most, budget)? {
-            let reply = search.decide(&search.oracle.others(&removed))?;
-            if let Some(Reply::Valid(core)) = &reply {
-                search.hitting.require(core, budget)?;
-                continue;
-            }
-            search.hitting.forbid(&removed, budget)?;
-            if let Some(Reply::Invalid(cut)) = reply
-                && !report(cut)?
-            {
-                break;
-            }
-        }
-        Ok(())
-    };
-    let outcome: Result<(), Shortfall> = enumerate();
-    outcome.err().or(search.undecided)
-}
-
-struct Search<'s, 'a> {
-    oracle: &'s mut Oracle<'a>,
-    budget: &'s Budget,
-    /// Whether counterexamples are wanted as cuts, for `hitting` to meet.
-    collects_cuts: bool,
-    /// By element: whether its removal alone breaks the goal, if that is known.
-    is_must: Vec<Option<bool>>,
-    hitting: Hitting,
-    /// Why some set was passed over.
-    undecided: Option<Shortfall>,
-}
-
-impl<'s, 'a> Search<'s, 'a> {
-    fn new(oracle: &'s mut Oracle<'a>, budget: &'s Budget, collects_cuts: bool) -> Self {
-        let count = oracle.element_count();
-        let (hitting, is_must) = (Hitting::new(count), vec![None; count]);
-        Search { oracle, budget, collects_cuts, is_must, hitting, undecided: None }
-    }
-
-    /// The reply for the elements `kept`; `None` if their share of the time was not enough.
-    fn decide(&mut self, kept: &[usize]) -> Result<Option<Reply>, Shortfall> {
-        match self.oracle.decide(kept, self.collects_cuts, &self.budget.share(PARTS_OF_TIME)) {
-            Err(Shortfall::Stopped(stop)) => {
-                self.budget.poll()?;
-                self.undecided.get_or_insert(stop.into());
-                Ok(None)
-            }
-            Ok(Reply::Invalid(cut)) if self.collects_cuts => {
-                self.hitting.require(&cut.elements, self.budget)?;
-                Ok(Some(Reply::Invalid(cut)))
-            }
-            reply => reply.map(Some),
-        }
-    }
-
-    /// What one proof uses of all the `relevant` elements.
-    fn quick_core(&mut self, relevant: &[usize]) -> Result<Vec<usize>, Shortfall> {
-        match self.oracle.decide(relevant, false, self.budget)? {
-            Reply::Valid(core) => Ok(core),
-            Reply::Invalid(_) => Err(Shortfall::Internal("a valid property failed".into())),
-        }
-    }
-
-    /// Shrinks `core` to what one proof uses. Then, if `must`, it tries the whole program without
-    /// each of those elements, and if `minimal` the core without each.
-    fn first_core(&mut self, core: &mut Core, minimal: bool, must: bool) -> Result<(), Shortfall> {
-        core.elements = self.quick_core(&core.elements)?;
-        for element in core.elements.clone().into_iter().filter(|_| must) {
-            if self.is_must[element].is_some() {
-                continue;
-            }
-            match self.decide(&self.oracle.others(&[element]))? {
-                Some(Reply::Invalid(_)) => self.is_must[element] = Some(true),
-                Some(Reply::Valid(other)) => {
-                    self.oracle
-                        .others(&other)
-                        .into_iter()
-                        .for_each(|e| self.is_must[e] = Some(false));
-                    if other.len() < core.elements.len() {
-                        core.elements = other;
-                    }
-                }
-                None => {}
-            }
-        }
-        let mut is_minimal = true;
-        for element in core.elements.clone() {
-            let rest: Vec<usize> =
-                core.elements.iter().copied().filter(|&e| e != element).collect();
-            if rest.len() == core.elements.len() || self.is_must[element] == Some(true) {
-                continue;
-            }
-            match if minimal { self.decide(&rest)? } else { None } {
-                Some(Reply::Valid(smaller)) => core.elements = smaller,
-                Some(Reply::Invalid(_)) => {}
-                None => is_minimal = false,
-            }
-        }
-        core.is_minimal = is_minimal;
-        Ok(())
-    }
-
-    fn smallest_core(&mut self, best: &mut Core) -> Result<(), Shortfall> {
-        let Some(most) = best.elements.len().checked_sub(1) else { return Ok(()) };
-        while let Some(elements) = self.hitting.smallest(most, self.budget)? {
-            match self.decide(&elements)? {
-                Some(Reply::Valid(_)) => {
-                    *best = Core { elements, is_minimal: true };
-                    break;
-                }
-                Some(Reply::Invalid(_)) => {}
-                None => self.hitting.forbid(&elements, self.budget)?,
-            }
-        }
-        Ok(())
-    }
-
-    /// Reports each minimal core once. If none is found, `first` is reported as it is.
-    fn all_cores(
-        &mut self,
-        first: Core,
-        by_size: bool,
-        report: &mut dyn FnMut(Core),
-    ) -> Result<(), Shortfall> {
-        let mut fallback = Some(first);
-        let mut enumerate = || {
-            if let Some(core) = fallback.take_if(|core| core.is_minimal && !by_size) {
-                let elements = core.elements.clone();
-                report(core);
-                self.hitting.forbid(&elements, self.budget)?;
-            }
-            while let Some(elements) = match by_size {
-                true => self.hitting.smallest(usize::MAX, self.budget)?,
-                false => self.hitting.minimal(self.budget)?,
-            } {
-                match self.decide(&elements)? {
-                    Some(Reply::Invalid(_)) => continue,
-                    Some(Reply::Valid(_)) => {
-                        fallback = None;
-                        report(Core { elements: elements.clone(), is_minimal: true });
-                    }
-                    None => {}
-                }
-                self.hitting.forbid(&elements, self.budget)?;
-            }
-            Ok(())
-        };
-        let outcome = enumerate();
-        fallback.into_iter().for_each(report);
-        outcome
-    }
+    search.cuts(&relevant, (all, most), report).err().or(search.undecided)
 }

@@ -93,8 +93,8 @@ impl Search<'_> {
         let (stated, duties) = guarantees.split_at(game.stated);
         let given = terms.all(point.into_iter().chain([context]).chain(duties.to_vec()));
         let mut ending = LastStep { system, solver: Solver::new(), given, stated };
-        let (conflict, violated) =
-            (ending.conflict(group, budget)?, ending.fewest_violated(budget)?);
+        let conflict = ending.conflict(group, &game.types, budget)?;
+        let violated = ending.fewest_violated(&game.types, budget)?;
         let formulas = [stated, &[given]].concat();
         let trace = run.trace(ending.system, &mut ending.solver, last + 1, &formulas);
         Ok(Some(Deadlock { trace, kept, violated, conflict }))
@@ -110,30 +110,56 @@ struct LastStep<'a> {
 }
 
 impl LastStep<'_> {
-    fn conflict(&mut self, group: &Group, budget: &Budget) -> Result<Vec<usize>, Stop> {
-        let own = || group.guarantees.iter().copied().filter(|&g| g < self.stated.len());
-        let (terms, literals) = (&mut self.system.terms, own().map(|g| self.stated[g]).collect());
-        let core = minimal_core(terms, &mut self.solver, self.given, literals, budget)?;
-        let core = core.ok_or(Stop::Incomplete("the deadlock rests on an unspecified value"))?;
-        if core.is_empty() {
-            return Err(Stop::Incomplete("an `any` or a type leaves no value to choose"));
+    /// A minimal conflict. Its guarantees are all needed even if every type is given.
+    fn conflict(
+        &mut self,
+        group: &Group,
+        types: &[usize],
+        budget: &Budget,
+    ) -> Result<Vec<usize>, Stop> {
+        let own = group.guarantees.iter().copied().filter(|&g| g < self.stated.len());
+        let (types, others): (Vec<usize>, Vec<usize>) = own.partition(|g| types.contains(g));
+        let mut conflict = self.needed(&others, &types, budget)?;
+        conflict.extend(self.needed(&types, &conflict.clone(), budget)?);
+        if conflict.is_empty() {
+            return Err(Stop::Incomplete("the types leave no value to choose"));
         }
-        let first_with = |formula: Term| own().find(|&g| self.stated[g] == formula);
-        let mut conflict: Vec<usize> = core.into_iter().filter_map(first_with).collect();
         conflict.sort_unstable();
         Ok(conflict)
     }
 
+    /// Some of `candidates` that cannot hold with all of `fixed`, none of them needless.
+    fn needed(
+        &mut self,
+        candidates: &[usize],
+        fixed: &[usize],
+        budget: &Budget,
+    ) -> Result<Vec<usize>, Stop> {
+        let (terms, stated) = (&mut self.system.terms, self.stated);
+        let context = terms.all(fixed.iter().map(|&g| stated[g]).chain([self.given]));
+        let literals = candidates.iter().map(|&g| stated[g]).collect();
+        let core = minimal_core(terms, &mut self.solver, context, literals, budget)?;
+        let core = core.ok_or(Stop::Incomplete("the deadlock rests on an unspecified value"))?;
+        let first_with = |formula: Term| candidates.iter().copied().find(|&g| stated[g] == formula);
+        Ok(core.into_iter().filter_map(first_with).collect())
+    }
+
     /// Leaves the solver with a model that breaks as few guarantees as possible, and names them.
-    fn fewest_violated(&mut self, budget: &Budget) -> Result<Vec<usize>, Stop> {
+    /// It keeps the types if it can.
+    fn fewest_violated(&mut self, types: &[usize], budget: &Budget) -> Result<Vec<usize>, Stop> {
         let terms = &mut self.system.terms;
+        let typed = terms.all(types.iter().map(|&g| self.stated[g]).chain([self.given]));
+        let can_be_typed = self.solver.check(terms, &[typed], budget)? == Answer::Sat;
+        let given = if can_be_typed { typed } else { self.given };
         let broken: Vec<Term> = self.stated.iter().map(|&guarantee| !guarantee).collect();
         for most in 1..=broken.len() {
             let few = at_most(terms, &broken, most);
-            if self.solver.check(terms, &[self.given, few], budget)? == Answer::Sat {
-                break;
+            if self.solver.check(terms, &[given, few], budget)? == Answer::Sat {
+                return Ok((0..broken.len())
+                    .filter(|&g| self.solver.holds(terms, broken[g]))
+                    .collect());
             }
         }
-        Ok((0..broken.len()).filter(|&g| self.solver.holds(terms, broken[g])).collect())
+        Err(Stop::Incomplete("the types leave no value to choose"))
     }
 }

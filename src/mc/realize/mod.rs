@@ -11,6 +11,8 @@ mod fixpoint;
 mod groups;
 mod recheck;
 mod synthesis;
+#[cfg(test)]
+mod tests;
 mod witness;
 
 pub use deadlock::{Deadlock, deadlock};
@@ -131,7 +133,7 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
 /// Lets the environment make only those moves after which some outputs keep the properties at the
 /// positions `duties`, and the unstated ones.
 pub fn assume_possible(game: &mut Game, duties: &[usize], budget: &Budget) -> Result<(), Stop> {
-    let Game { system, controlled, stated } = game;
+    let Game { system, controlled, stated, .. } = game;
     let all = duties.iter().copied().chain(*stated..system.properties.len());
     let kept = system.terms.all(all.map(|duty| system.properties[duty]));
     let outputs: Vec<Term> =
