@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::{Console, Exit, console, input};
 use crate::analysis::{LoadError, Message};
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
 use crate::hors::{self, Evidence, Fault, Mode, Outcome, Problem, Unread};
 use crate::report::{self, json, text};
 use crate::source::{self, Sources};
@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
     timeout: Option<Duration>,
+    /// The most threads to use; this search uses one
+    #[arg(long, value_name = "N")]
+    jobs: Option<std::num::NonZeroUsize>,
     /// On success, list the type environment that proves it
     #[arg(long)]
     environment: bool,
@@ -86,11 +89,16 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         }
     };
     let result = hors::decide(&problem, arguments.mode, &budget);
+    let listed = result.as_ref().ok().filter(|_| arguments.environment);
+    let listing = listed.and_then(|outcome| {
+        let listing = report::hors::environment(&problem, outcome, &budget);
+        listing.map_err(|stop| unlisted(stop, console)).ok()
+    });
     console.print(&if arguments.json {
-        let result = report::hors::json(&problem, &result, arguments.environment);
+        let result = report::hors::json(&problem, &result, listing);
         json::report(None, &warnings, [("result", result)])
     } else {
-        report::hors::text(&problem, &result, arguments.environment)
+        report::hors::text(&problem, &result, listing)
     });
     match result {
         Ok(Outcome { evidence: Evidence::Rejected(found), .. }) => match &arguments.dot {
@@ -103,6 +111,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         Err(Fault::Stopped(_)) => Exit::Undecided,
         Err(Fault::Wrong(_)) => Exit::Failed,
     }
+}
+
+/// Says why the types of a success are not shown.
+pub fn unlisted(stop: Stop, console: &mut Console) {
+    console.note(&format!("warning: the type environment is not listed: {stop}\n"));
 }
 
 /// Writes a file, or says why not.

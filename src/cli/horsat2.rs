@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::hors::{Unloaded, load, save};
+use super::hors::{Unloaded, load, save, unlisted};
 use super::{Console, Exit, input};
 use crate::hors::{self, Evidence, Mode};
 use crate::report::{self, horsat2};
@@ -102,7 +102,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let (verdict, saved) = horsat2::verdict(&problem, &outcome, !options.no_counterexample);
     console.print(&verdict);
     if options.certificate && !matches!(outcome.evidence, Evidence::Rejected(_)) {
-        console.print(&horsat2::certificate(&problem, &outcome));
+        match horsat2::certificate(&problem, &outcome, &budget) {
+            Ok(types) => console.print(&types),
+            Err(stop) => unlisted(stop, console),
+        }
     }
     console.print(&format!("Elapsed Time: {:.6}sec\n", started.elapsed().as_secs_f64()));
     match options.output {

@@ -1,8 +1,8 @@
 //! What saturation has proved: rejection types of symbols, each with the earlier ones it uses.
 
+use super::pool::Pool;
 use super::scheme::Symbol;
 use super::types::{Type, Types};
-use crate::collections::Map;
 
 /// A fact's number, in order of discovery.
 pub type FactId = u32;
@@ -26,7 +26,8 @@ pub struct Facts {
     /// By number.
     pub list: Vec<Fact>,
     premises: Vec<FactId>,
-    numbers: Map<(Symbol, Type), FactId>,
+    /// By fact: its symbol and its type.
+    numbers: Pool<u32>,
 }
 
 impl Facts {
@@ -39,16 +40,17 @@ impl Facts {
     /// Records that `symbol` has a type, unless that is known. Its body gets the type from
     /// `premises`, the facts about the symbols in it.
     pub fn add(&mut self, symbol: Symbol, has: Type, premises: &[FactId]) -> FactId {
-        *self.numbers.entry((symbol, has)).or_insert_with(|| {
+        let fact = self.numbers.intern(&[symbol, has.0]);
+        if fact as usize == self.list.len() {
             self.premises.extend_from_slice(premises);
             self.list.push(Fact { symbol, has, premises_end: self.premises.len() as u32 });
-            self.list.len() as FactId - 1
-        })
+        }
+        fact
     }
 
     /// The fact that `symbol` has exactly this type.
     pub fn find(&self, symbol: Symbol, has: Type) -> Option<FactId> {
-        self.numbers.get(&(symbol, has)).copied()
+        self.numbers.find(&[symbol, has.0])
     }
 
     /// The facts from which `fact` follows.

@@ -7,13 +7,15 @@
 use smallvec::SmallVec;
 
 use super::automaton::State;
-use super::pool::Pool;
+use super::pool::{Item, Pool};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 
 /// A type. The types of trees have the numbers of their states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Type(pub u32);
+
+impl Item for Type {}
 
 /// A set of types of one sort.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,6 +33,9 @@ struct Entry {
     target: State,
 }
 
+/// The most words in a bit set of states.
+const MAX_WORDS: usize = 16;
+
 /// The table of types and values.
 #[derive(Clone, Debug)]
 pub struct Types {
@@ -38,8 +43,10 @@ pub struct Types {
     entries: Vec<Entry>,
     arrows: Map<(Value, Type), Type>,
     values: Pool<Type>,
-    /// By value: a bit for each state in which one of its types ends, modulo 64.
+    /// By value, in `words` words: a bit for each state in which one of its types ends.
     targets: Vec<u64>,
+    /// A power of two. If it has too few bits, several states share each.
+    words: usize,
     entailments: Map<(Value, Value), bool>,
     applications: Map<(Value, Value), Value>,
 }
@@ -47,12 +54,13 @@ pub struct Types {
 impl Types {
     /// The table for an automaton with this many states.
     pub fn new(states: usize) -> Types {
+        let words = states.div_ceil(64).next_power_of_two().min(MAX_WORDS);
         let states = states as u32;
         let tree = |target| Entry { argument: Value::EMPTY, result: Type(target), target };
         let entries = (0..states).map(tree).collect();
         let (arrows, values, targets, entailments, applications) = Default::default();
         let mut types =
-            Types { states, entries, arrows, values, targets, entailments, applications };
+            Types { states, entries, arrows, values, targets, words, entailments, applications };
         types.value(&mut Vec::new());
         types
     }
@@ -106,30 +114,72 @@ impl Types {
         &rest[..rest.partition_point(|&member| self.target(member) == state)]
     }
 
-    /// Whether `member` itself is in `value`.
+    /// The word of `targets` that has the bit for `value` and `state`, and that bit.
+    #[inline]
+    fn bit(&self, value: Value, state: State) -> (usize, u64) {
+        (
+            value.0 as usize * self.words + ((state as usize / 64) & (self.words - 1)),
+            1 << (state % 64),
+        )
+    }
+
+    /// Whether `of` is the type of a tree, and bit sets tell all states apart.
+    #[inline]
+    fn is_told_by_bits(&self, of: Type) -> bool {
+        of.0 < self.states && self.states as usize <= 64 * MAX_WORDS
+    }
+
+    /// Whether every bit of `part` is set for `whole`.
+    #[inline]
+    fn covers(&self, whole: Value, part: Value) -> bool {
+        let bits = |value: Value| &self.targets[value.0 as usize * self.words..][..self.words];
+        bits(whole).iter().zip(bits(part)).all(|(whole, part)| part & !whole == 0)
+    }
+
+    /// Whether `member` itself is in `value`, which is of its sort.
+    #[inline]
     pub fn contains(&self, value: Value, member: Type) -> bool {
+        if self.is_told_by_bits(member) {
+            let (word, bit) = self.bit(value, member.0);
+            return self.targets[word] & bit != 0;
+        }
         let key = |&member: &Type| (self.target(member), member);
         self.members(value).binary_search_by_key(&key(&member), key).is_ok()
     }
 
-    /// Whether every type in `part` is itself in `whole`.
+    /// Whether every type in `part` is itself in `whole`, which is of its sort.
+    #[inline]
     pub fn includes(&self, whole: Value, part: Value) -> bool {
         whole == part
-            || self.targets[part.0 as usize] & !self.targets[whole.0 as usize] == 0
-                && self.members(part).iter().all(|&member| self.contains(whole, member))
+            || part == Value::EMPTY
+            || self.covers(whole, part) && {
+                let members = self.members(part);
+                self.is_told_by_bits(members[0])
+                    || members.iter().all(|&member| self.contains(whole, member))
+            }
     }
 
     /// The set of exactly these types.
     pub fn value(&mut self, members: &mut Vec<Type>) -> Value {
+        self.sort(members);
+        self.intern(members)
+    }
+
+    fn sort(&self, members: &mut Vec<Type>) {
         members.sort_unstable_by_key(|&member| (self.target(member), member));
         members.dedup();
-        let number = self.values.intern(members);
-        if number as usize == self.targets.len() {
-            let bits =
-                members.iter().fold(0, |bits, &member| bits | 1 << (self.target(member) % 64));
-            self.targets.push(bits);
+    }
+
+    fn intern(&mut self, sorted: &[Type]) -> Value {
+        let value = Value(self.values.intern(sorted));
+        if value.0 as usize * self.words == self.targets.len() {
+            self.targets.resize(self.targets.len() + self.words, 0);
+            for &member in sorted {
+                let (word, bit) = self.bit(value, self.target(member));
+                self.targets[word] |= bit;
+            }
         }
-        Value(number)
+        value
     }
 
     /// The set of these types, less those that follow from another.
@@ -137,8 +187,7 @@ impl Types {
         if members.is_empty() {
             return Ok(Value::EMPTY);
         }
-        members.sort_unstable_by_key(|&member| (self.target(member), member));
-        members.dedup();
+        self.sort(members);
         let (mut kept, mut group) = (0, 0);
         for next in 0..members.len() {
             let candidate = members[next];
@@ -159,7 +208,7 @@ impl Types {
             kept += 1;
         }
         members.truncate(kept);
-        Ok(self.value(members))
+        Ok(self.intern(members))
     }
 
     /// Subtyping: whether whatever has the type `strong` has the type `weak`.
@@ -182,13 +231,12 @@ impl Types {
     pub fn entails(&mut self, offered: Value, needed: Value) -> bool {
         offered == needed
             || needed == Value::EMPTY
-            || self.targets[needed.0 as usize] & !self.targets[offered.0 as usize] == 0
-                && self.entails_by_members(offered, needed)
+            || self.covers(offered, needed) && self.entails_by_members(offered, needed)
     }
 
     fn entails_by_members(&mut self, offered: Value, needed: Value) -> bool {
         if self.members(needed)[0].0 < self.states {
-            return self.states <= 64 || self.includes(offered, needed);
+            return self.includes(offered, needed);
         }
         if let Some(&known) = self.entailments.get(&(offered, needed)) {
             return known;

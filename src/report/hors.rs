@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
 
-use super::{hors_types, json::object};
+pub use super::hors_types::{Listing, environment};
+use super::json::object;
 use crate::budget::Stop;
 use crate::hors::{Counterexample, Evidence, Fault, Mode, Outcome, Part, Problem};
 
@@ -74,16 +75,19 @@ fn term(problem: &Problem, found: &Counterexample) -> String {
     text
 }
 
-/// The report for people. With `environment`, a success lists its types.
-pub fn text(problem: &Problem, result: &Result<Outcome, Fault>, environment: bool) -> String {
+/// The report for people. A success is followed by the `listing` of its types, if given.
+pub fn text(
+    problem: &Problem,
+    result: &Result<Outcome, Fault>,
+    listing: Option<Listing>,
+) -> String {
     let outcome = match result {
         Ok(outcome) => outcome,
         Err(fault) => return format!("unknown: {}\n", reason(*fault)),
     };
     let Evidence::Rejected(found) = &outcome.evidence else {
         let mut text = "satisfied: the automaton accepts the tree\n".to_owned();
-        if environment {
-            let listing = hors_types::environment(problem, outcome);
+        if let Some(listing) = listing {
             for (separator, lines) in
                 [("=", listing.types), (":", listing.bindings), ("in", listing.bounds)]
             {
@@ -108,7 +112,7 @@ pub fn json_without_verdict(reason: &str) -> Json {
 }
 
 /// The `result` member of the JSON report.
-pub fn json(problem: &Problem, result: &Result<Outcome, Fault>, environment: bool) -> Json {
+pub fn json(problem: &Problem, result: &Result<Outcome, Fault>, listing: Option<Listing>) -> Json {
     let outcome = match result {
         Ok(outcome) => outcome,
         Err(fault) => return json_without_verdict(&reason(*fault)),
@@ -127,8 +131,7 @@ pub fn json(problem: &Problem, result: &Result<Outcome, Fault>, environment: boo
             ("text", counterexample(problem, found).into()),
             ("nodes", found.parts.iter().map(|part| json_part(problem, part)).collect()),
         ]);
-    } else if environment {
-        let listing = hors_types::environment(problem, outcome);
+    } else if let Some(listing) = listing {
         let pairs = |lines: Vec<(String, String)>| {
             lines
                 .into_iter()

@@ -1,5 +1,6 @@
 //! The type environments that show a tree to be accepted, in writing.
 
+use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::hors::{
     Closure, Environment, Evidence, Meaning, Outcome, Problem, Promise, Type, Types, Value,
@@ -18,93 +19,122 @@ pub struct Listing {
     pub bounds: Vec<(String, String)>,
 }
 
+/// The most text, in bytes, that is written. It can be exponential in the order.
+const MAX_TEXT: u64 = 256 << 20;
+
+/// Runs `write`, which spends one unit for each byte, up to the limit on text.
+pub fn bounded<T>(budget: &Budget, write: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+    budget.limited(MAX_TEXT, write)?.ok_or(Stop::Incomplete("the types exceed 256 MB of text"))
+}
+
 /// The environment of an outcome; empty for a violation.
-pub fn environment(problem: &Problem, outcome: &Outcome) -> Listing {
+pub fn environment(problem: &Problem, outcome: &Outcome, budget: &Budget) -> Result<Listing, Stop> {
     let types = &outcome.facts.types;
-    match &outcome.evidence {
+    bounded(budget, || match &outcome.evidence {
         Evidence::Accepted(environment) => {
             let (names, named) = Default::default();
-            Acceptance { problem, types, environment, names, named }.listing()
+            Acceptance { problem, types, environment, budget, names, named }.listing()
         }
-        Evidence::Closed(closure) => closed(problem, types, closure),
-        Evidence::Rejected(_) => Listing::default(),
-    }
+        Evidence::Closed(closure) => Rejection { problem, types, budget }.listing(closure),
+        Evidence::Rejected(_) => Ok(Listing::default()),
+    })
 }
 
 fn intersection(members: Vec<String>) -> String {
     if members.is_empty() { "top".to_owned() } else { members.join("^") }
 }
 
-/// A rejection type in HorSat2's notation. Recurses once for each order.
-pub fn rejection_type(problem: &Problem, types: &Types, of: Type) -> String {
-    let arguments =
-        types.arguments(of).map(|asked| format!("({}->", rejection_types(problem, types, asked)));
-    let state = &problem.automaton.states[types.target(of) as usize];
-    format!("{}~{state}{}", arguments.collect::<String>(), ")".repeat(types.arguments(of).count()))
+/// Writes rejection types in HorSat2's notation.
+pub struct Rejection<'a> {
+    /// Whose states they mention.
+    pub problem: &'a Problem,
+    /// Their table.
+    pub types: &'a Types,
+    /// What writing spends.
+    pub budget: &'a Budget,
 }
 
-fn rejection_types(problem: &Problem, types: &Types, value: Value) -> String {
-    intersection(
-        types.members(value).iter().map(|&of| rejection_type(problem, types, of)).collect(),
-    )
-}
+impl Rejection<'_> {
+    /// One type. Recurses once for each order.
+    pub fn one(&self, of: Type) -> Result<String, Stop> {
+        let (mut text, mut arity) = (String::new(), 0);
+        for asked in self.types.arguments(of) {
+            text.extend(["(", &self.all(asked)?, "->"]);
+            arity += 1;
+        }
+        let state = &self.problem.automaton.states[self.types.target(of) as usize];
+        self.budget.spend((2 + state.len() + 7 * arity) as u64)?;
+        text.extend(["~", state, &")".repeat(arity)]);
+        Ok(text)
+    }
 
-fn closed(problem: &Problem, types: &Types, closure: &Closure) -> Listing {
-    let mut listing = Listing { kind: "rejection", ..Listing::default() };
-    for symbol in problem.scheme.symbols() {
-        let name = problem.scheme.rule(symbol).name.to_string();
-        let own = closure.types[symbol as usize].iter();
-        listing.bindings.extend(own.map(|&of| (name.clone(), rejection_type(problem, types, of))));
-        let mut open = vec![(name, closure.parameters[symbol as usize].clone())];
-        while let Some((owner, places)) = open.pop() {
-            for (place, position) in places.map(|place| &closure.places[place as usize]).zip(1..) {
-                let name = format!("{owner}.{position}");
-                let bound = |&bound| (name.clone(), rejection_types(problem, types, bound));
-                listing.bounds.extend(place.bounds.iter().map(bound));
-                open.push((name, place.arguments.clone()));
+    fn all(&self, value: Value) -> Result<String, Stop> {
+        let members = self.types.members(value).iter().map(|&of| self.one(of));
+        members.collect::<Result<_, _>>().map(intersection)
+    }
+
+    fn listing(&self, closure: &Closure) -> Result<Listing, Stop> {
+        let mut listing = Listing { kind: "rejection", ..Listing::default() };
+        for symbol in self.problem.scheme.symbols() {
+            let name = self.problem.scheme.rule(symbol).name.to_string();
+            for &of in &closure.types[symbol as usize] {
+                listing.bindings.push((name.clone(), self.one(of)?));
+            }
+            let mut open = vec![(name, closure.parameters[symbol as usize].clone())];
+            while let Some((owner, places)) = open.pop() {
+                for (place, position) in places.zip(1..) {
+                    let (place, name) =
+                        (&closure.places[place as usize], format!("{owner}.{position}"));
+                    self.budget.spend((name.len() * (1 + place.bounds.len())) as u64)?;
+                    for &bound in &place.bounds {
+                        listing.bounds.push((name.clone(), self.all(bound)?));
+                    }
+                    open.push((name, place.arguments.clone()));
+                }
             }
         }
+        Ok(listing)
     }
-    listing
 }
 
 struct Acceptance<'a> {
     problem: &'a Problem,
     types: &'a Types,
     environment: &'a Environment,
+    budget: &'a Budget,
     /// By function type: its position in `named`.
     names: Map<u32, usize>,
     named: Vec<u32>,
 }
 
 impl Acceptance<'_> {
-    fn listing(mut self) -> Listing {
+    fn listing(mut self) -> Result<Listing, Stop> {
         let mut listing = Listing { kind: "acceptance", ..Listing::default() };
-        let mut seen = Set::default();
-        for (symbol, slots, except) in self.environment.typings(self.problem) {
+        let (environment, mut seen) = (self.environment, Set::default());
+        for (symbol, slots, except) in environment.typings(self.problem) {
             let rule = self.problem.scheme.rule(symbol);
-            let binding =
-                (rule.name.to_string(), self.arrow(&slots[..rule.arity as usize], except));
-            if seen.insert(binding.clone()) {
-                listing.bindings.push(binding);
+            let parameters = &slots[..rule.arity as usize];
+            if seen.insert((symbol, parameters, except)) {
+                listing.bindings.push((rule.name.to_string(), self.arrow(parameters, except)?));
             }
         }
         while let Some(&function) = self.named.get(listing.types.len()) {
-            let environment = self.environment;
-            let rows = environment.rows(function).iter();
-            let rows = rows.map(|row| {
-                format!("({})", self.arrow(environment.tuples.get(row.arguments), row.except))
-            });
-            listing
-                .types
-                .push((format!("T{}", listing.types.len() + 1), intersection(rows.collect())));
+            let mut rows = Vec::new();
+            for row in environment.rows(function) {
+                rows.push(format!(
+                    "({})",
+                    self.arrow(environment.tuples.get(row.arguments), row.except)?
+                ));
+            }
+            listing.types.push((format!("T{}", listing.types.len() + 1), intersection(rows)));
         }
-        listing
+        Ok(listing)
     }
 
-    fn arrow(&mut self, arguments: &[Promise], except: Value) -> String {
+    fn arrow(&mut self, arguments: &[Promise], except: Value) -> Result<String, Stop> {
         let parts = arguments.iter().copied().chain([Promise::tree(except)]);
-        parts.map(|part| self.promise(part)).collect::<Vec<_>>().join(" -> ")
+        let text = parts.map(|part| self.promise(part)).collect::<Vec<_>>().join(" -> ");
+        self.budget.spend(text.len() as u64).map(|()| text)
     }
 
     fn promise(&mut self, promise: Promise) -> String {

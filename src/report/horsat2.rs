@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{hors, hors_types};
+use super::hors;
+use super::hors_types::{Rejection, bounded};
+use crate::budget::{Budget, Stop};
 use crate::hors::{Evidence, Outcome, Problem};
 
 /// Lines 1 and 2. Callers match the version whose output this follows.
@@ -40,23 +42,22 @@ pub fn verdict(problem: &Problem, outcome: &Outcome, counterexample: bool) -> (S
 }
 
 /// What `-cert` prints: the rejection types that saturation found.
-pub fn certificate(problem: &Problem, outcome: &Outcome) -> String {
+pub fn certificate(problem: &Problem, outcome: &Outcome, budget: &Budget) -> Result<String, Stop> {
     let mut facts = outcome.facts.list.clone();
     facts.sort_by_key(|fact| fact.symbol);
     let mut facts = facts.iter().peekable();
+    let writer = Rejection { problem, types: &outcome.facts.types, budget };
     let mut text = "Constant types:\n=============\n".to_owned();
-    for symbol in problem.scheme.symbols() {
-        if symbol == problem.scheme.start {
-            text += "types for nt:\n===========\n";
+    bounded(budget, || {
+        for symbol in problem.scheme.symbols() {
+            if symbol == problem.scheme.start {
+                text += "types for nt:\n===========\n";
+            }
+            _ = writeln!(text, "{}:", problem.scheme.rule(symbol).name);
+            while let Some(fact) = facts.next_if(|fact| fact.symbol == symbol) {
+                _ = writeln!(text, "{}", writer.one(fact.has)?);
+            }
         }
-        _ = writeln!(text, "{}:", problem.scheme.rule(symbol).name);
-        while let Some(fact) = facts.next_if(|fact| fact.symbol == symbol) {
-            _ = writeln!(
-                text,
-                "{}",
-                hors_types::rejection_type(problem, &outcome.facts.types, fact.has)
-            );
-        }
-    }
-    text
+        Ok(text)
+    })
 }

@@ -1,9 +1,9 @@
 //! The value of a call's body, on an explicit stack that also holds the calls it waits for.
 
-use super::flow::{Held, Origin};
+use super::flow::Held;
 use super::{Call, CallId, Correlated};
 use crate::budget::{Budget, Stop};
-use crate::hors::pool::NONE;
+use crate::hors::pool::{List, NONE};
 use crate::hors::scheme::{Head, Node, Symbol};
 use crate::hors::types::{Type, Value};
 
@@ -18,85 +18,109 @@ pub struct Frame {
 }
 
 impl Correlated<'_> {
-    /// Starts to evaluate `number` if it needs that and is not under way.
-    pub(super) fn activate(&mut self, number: CallId) -> bool {
+    /// The first frame for evaluating `number`, if it needs that and is not under way.
+    #[inline]
+    pub(super) fn activate(&mut self, number: CallId) -> Option<Frame> {
         let call = &mut self.graph.calls[number as usize];
         if !call.dirty || call.active {
-            return false;
+            return None;
         }
         (call.dirty, call.active) = (false, true);
         let rule = self.problem.scheme.rule(call.symbol);
         let slot = if rule.body.is_empty() { NONE } else { rule.slots() - 1 };
-        self.graph.stack.push(Frame { call: number, slot, progress: 0 });
-        true
+        Some(Frame { call: number, slot, progress: 0 })
     }
 
-    /// Works on the top frame until it is done or has to wait for another.
-    pub(super) fn advance(&mut self, budget: &Budget) -> Result<(), Stop> {
-        let top = self.graph.stack.len() - 1;
-        let frame = self.graph.stack[top];
+    /// Works on the top frame until its call is done or has to wait for another.
+    pub(super) fn advance(&mut self, mut frame: Frame, budget: &Budget) -> Result<(), Stop> {
         let Call { symbol, slots, .. } = self.graph.calls[frame.call as usize];
         if frame.slot == NONE {
             let value = self.transitions(frame.call, budget)?;
-            self.graph.stack.pop();
             return self.finish(frame.call, value, budget);
         }
         let scheme = &self.problem.scheme;
         let rule = scheme.rule(symbol);
-        let node = scheme.node(rule, frame.slot);
-        let arguments = scheme.arguments(node);
-        for (index, &slot) in arguments.iter().enumerate().skip(frame.progress as usize) {
-            if slot < rule.arity {
+        loop {
+            let node = scheme.node(rule, frame.slot);
+            let (arguments, here) = (scheme.arguments(node), (slots + frame.slot) as usize);
+            if let Some(slot) = self.next_argument(&mut frame, node, rule.arity, slots, budget)? {
+                self.graph.stack.push(frame);
+                frame = Frame { slot, progress: 0, ..frame };
                 continue;
             }
-            if self.matters(node, &arguments[..index], slots, budget)? {
-                self.graph.stack[top].progress = index as u32 + 1;
-                self.graph.stack.push(Frame { slot, progress: 0, ..frame });
-                return Ok(());
+            let is_resumed = frame.progress as usize > arguments.len();
+            if !is_resumed {
+                budget.spend(8 + 4 * arguments.len() as u64)?;
+                let held = &self.graph.held[slots as usize..];
+                self.operands.clear();
+                self.operands.extend(arguments.iter().map(|&slot| held[slot as usize]));
             }
-            self.graph.held[(slots + slot) as usize] = Held::SKIPPED;
-        }
-        let here = (slots + frame.slot) as usize;
-        if frame.progress as usize <= arguments.len() {
-            budget.spend(8 + 4 * arguments.len() as u64)?;
-            self.operands.clear();
-            self.operands
-                .extend(arguments.iter().map(|slot| self.graph.held[(slots + slot) as usize]));
-        }
-        let held = match node.head {
-            Head::Symbol(callee) if node.is_tree => {
-                if frame.progress as usize <= arguments.len() {
-                    self.graph.stack[top].progress = arguments.len() as u32 + 1;
-                    let callee = self.call_from(frame.call, here, callee);
-                    if self.activate(callee) {
-                        return Ok(());
+            self.graph.held[here] = match node.head {
+                Head::Symbol(callee) if node.is_tree => {
+                    if !is_resumed {
+                        let callee = self.call_from(frame.call, here, callee);
+                        if let Some(first) = self.activate(callee) {
+                            frame.progress = arguments.len() as u32 + 1;
+                            self.graph.stack.extend([frame, first]);
+                            return Ok(());
+                        }
                     }
+                    Held::tree(self.graph.calls[self.graph.callees[here] as usize].result)
                 }
-                Held::tree(self.graph.calls[self.graph.callees[here] as usize].result)
+                _ => self.apply(frame, node, budget)?,
+            };
+            if frame.slot + 1 == rule.slots() {
+                return self.finish(
+                    frame.call,
+                    self.graph.flow.value(self.graph.held[here]),
+                    budget,
+                );
             }
-            _ => self.apply(frame, node, budget)?,
-        };
-        self.graph.held[here] = held;
-        self.graph.stack.pop();
-        if frame.slot + 1 == rule.slots() {
-            self.finish(frame.call, self.graph.flow.value(held), budget)?;
+            frame = self.graph.stack.pop().unwrap_or(frame);
         }
-        Ok(())
     }
 
-    /// Whether the argument of `node` that follows those in the slots `before` can affect it.
+    /// The next argument of the application in `frame` that has to be evaluated.
+    #[inline]
+    fn next_argument(
+        &mut self,
+        frame: &mut Frame,
+        node: &Node,
+        arity: u32,
+        slots: u32,
+        budget: &Budget,
+    ) -> Result<Option<u32>, Stop> {
+        let scheme = &self.problem.scheme;
+        let arguments = scheme.arguments(node);
+        for (index, &slot) in arguments.iter().enumerate().skip(frame.progress as usize) {
+            if slot < arity {
+                continue;
+            }
+            if let Head::Symbol(head) = node.head
+                && node.is_tree
+                && scheme.is_terminal(head)
+                && !self.matters(head, &arguments[..index], slots, budget)?
+            {
+                self.graph.held[(slots + slot) as usize] = Held::SKIPPED;
+                continue;
+            }
+            frame.progress = index as u32 + 1;
+            return Ok(Some(slot));
+        }
+        Ok(None)
+    }
+
+    /// Whether the child of `terminal` that follows those in the slots `before` can affect it.
     fn matters(
         &mut self,
-        node: &Node,
+        terminal: Symbol,
         before: &[u32],
         slots: u32,
         budget: &Budget,
     ) -> Result<bool, Stop> {
         /// Later children are always evaluated, so that wide terminals cost linear time.
         const MAX_PREFIX: usize = 16;
-        let Head::Symbol(terminal) = node.head else { return Ok(true) };
-        if !node.is_tree || !self.problem.scheme.is_terminal(terminal) || before.len() > MAX_PREFIX
-        {
+        if before.len() > MAX_PREFIX {
             return Ok(true);
         }
         let graph = &self.graph;
@@ -129,44 +153,60 @@ impl Correlated<'_> {
         {
             self.bind(callee);
             let callers = &mut self.graph.calls[callee as usize].callers;
-            self.graph.callers.push(callers, (caller, here as u32));
+            self.graph.readers.push(callers, (caller, here as u32));
         }
         callee
     }
 
     /// Applies a parameter, or a symbol that lacks arguments, to the operands.
     fn apply(&mut self, frame: Frame, node: &Node, budget: &Budget) -> Result<Held, Stop> {
-        let graph = &mut self.graph;
-        let Call { symbol: owner, slots, .. } = graph.calls[frame.call as usize];
-        let mut place = self.first_slots[owner as usize] + frame.slot;
-        let (origin, mut value) = match node.head {
+        let Call { symbol: owner, slots, .. } = self.graph.calls[frame.call as usize];
+        let mut place = self.places.of(owner)[frame.slot as usize];
+        match node.head {
             Head::Parameter(parameter) => {
-                let held = graph.held[(slots + parameter) as usize];
+                let held = self.graph.held[(slots + parameter) as usize];
                 let Some(holder) = held.holder() else { return Ok(held) };
-                (Origin::Holder(holder), graph.flow.value(held))
+                let value = self.value_on_operands(self.graph.flow.value(held), budget)?;
+                if node.is_tree {
+                    self.graph.flow.apply(holder, &self.operands);
+                    return Ok(Held::tree(value));
+                }
+                let function = self.graph.flow.hold(place, value);
+                self.graph.flow.extend(function, holder, &self.operands);
+                Ok(function)
             }
             Head::Symbol(symbol) => {
-                let built = &mut graph.callees[(slots + frame.slot) as usize];
-                if std::mem::replace(built, frame.call) == NONE {
-                    graph.builder_lists.push(&mut graph.builders[symbol as usize], frame.call);
-                }
+                let value = self.value_on_operands(self.published[symbol as usize], budget)?;
+                let graph = &mut self.graph;
                 if self.operands.is_empty() {
-                    place = self.first_slots[symbol as usize]
-                        + self.problem.scheme.rule(symbol).slots();
+                    place =
+                        self.places.of(symbol)[self.problem.scheme.rule(symbol).slots() as usize];
                 }
-                (Origin::Symbol(symbol), self.published[symbol as usize])
+                let function = graph.flow.hold(place, value);
+                let closure =
+                    graph.flow.build(function, symbol, self.ranks[symbol as usize], &self.operands);
+                if closure as usize == graph.builders.len() {
+                    graph.builders.push(List::EMPTY);
+                    graph.closure_lists.push(&mut graph.closures[symbol as usize], closure);
+                }
+                let here = slots + frame.slot;
+                if std::mem::replace(&mut graph.callees[here as usize], closure) != closure {
+                    graph.readers.push(&mut graph.builders[closure as usize], (frame.call, here));
+                }
+                Ok(function)
             }
-        };
-        for &operand in &self.operands {
-            value = self.facts.types.apply(value, graph.flow.value(operand), budget)?;
         }
-        if let (Origin::Holder(holder), true) = (origin, node.is_tree) {
-            graph.flow.apply(holder, &self.operands);
-            return Ok(Held::tree(value));
-        }
-        let closure = graph.flow.hold(place, value);
-        graph.flow.build(closure, origin, &self.operands);
-        Ok(closure)
+    }
+
+    /// The value of `function` applied to the operands.
+    pub(super) fn value_on_operands(
+        &mut self,
+        function: Value,
+        budget: &Budget,
+    ) -> Result<Value, Stop> {
+        self.operands.iter().try_fold(function, |function, &operand| {
+            self.facts.types.apply(function, self.graph.flow.value(operand), budget)
+        })
     }
 
     /// The states from which the call of a terminal is rejected.
@@ -186,7 +226,7 @@ impl Correlated<'_> {
     fn finish(&mut self, number: CallId, value: Value, budget: &Budget) -> Result<(), Stop> {
         let call = &mut self.graph.calls[number as usize];
         call.active = false;
-        let Call { result: old, demanded, mut callers, .. } = *call;
+        let Call { result: old, demanded, callers, .. } = *call;
         if self.facts.types.entails(old, value) {
             return Ok(());
         }
@@ -207,17 +247,11 @@ impl Correlated<'_> {
         let call = &mut self.graph.calls[number as usize];
         (call.result, call.reasons) = (result, reasons);
         if demanded {
-            self.graph.unpublished.push(number);
+            self.await_publication(number);
         }
         // The frame that started this evaluation has yet to read the result.
         let waiting = self.graph.stack.last();
         let waiting = waiting.map(|frame| self.graph.calls[frame.call as usize].slots + frame.slot);
-        while let Some((caller, slot)) = self.graph.callers.next(&mut callers) {
-            budget.spend(2)?;
-            if self.graph.callees[slot as usize] == number && Some(slot) != waiting {
-                self.mark_dirty(caller);
-            }
-        }
-        Ok(())
+        self.notify(callers, number, waiting, budget)
     }
 }

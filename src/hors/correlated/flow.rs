@@ -1,21 +1,26 @@
 //! Which closures are applied to which arguments.
 //!
-//! A *holder* is a parameter or an application of the scheme together with one value that it has.
+//! A *holder* is a place in the scheme (`places`) together with one value that it has.
 //! Its *sources* say what it may be: a closure, or another holder, with some arguments. Its
 //! *demands* are the tuples of all remaining arguments to which it is applied. Demands travel
 //! back along sources until they complete a closure. As in Preface (Ramsay, Neatherway and Ong,
 //! POPL 2014), only a function that is really applied is looked into, so a long chain of
 //! parameters costs its length and not the square of it.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
-use crate::hors::pool::{List, Lists, Pool};
+use crate::hors::pool::{Item, List, Lists, Pool};
 use crate::hors::scheme::Symbol;
 use crate::hors::types::Value;
 
 /// What a slot holds: the value of a tree, or the holder of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Held(u32);
+
+impl Item for Held {}
 
 const FUNCTION: u32 = 1 << 31;
 
@@ -38,31 +43,40 @@ impl Held {
     }
 }
 
-/// What is applied in a source.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Origin {
-    /// A terminal or a non-terminal.
-    Symbol(Symbol),
-    /// The holder with this number.
-    Holder(u32),
-}
-
 /// A tuple of arguments, by its number in [`Flow::tuples`].
 pub type Tuple = u32;
 
 const NO_ARGUMENTS: Tuple = 0;
 
-type Source = (Origin, Tuple);
+/// Another holder, by its number, with some arguments.
+type Source = (u32, Tuple);
 
 /// A function's value, sources and demands.
 pub struct Holder {
     /// The types that it is known to have.
     pub value: Value,
+    place: u32,
+    /// The last holder that was passed to it, which is usually also the next.
+    last_passed: Held,
     sources: List,
     demands: List,
+    demand_count: u32,
+    closure_count: u32,
+    /// Its closures that have met all its demands.
+    idle_closures: List,
 }
 
+/// The number of a closure: a symbol with some of its arguments, as a source of one holder.
+pub type Closure = u32;
+
+/// In [`Flow::met`], for a closure that takes no more demands.
+const RETIRED: u32 = u32::MAX;
+
+/// The rank of a closure in the high half, and its number in the low half.
+type Entry = Reverse<u64>;
+
 /// The flow graph.
+#[derive(Default)]
 pub struct Flow {
     /// By number.
     pub holders: Vec<Holder>,
@@ -75,22 +89,30 @@ pub struct Flow {
     known_demands: Set<(u32, Tuple)>,
     /// Demands that have yet to go to a source.
     pending: Vec<(Source, Tuple)>,
-}
-
-impl Default for Flow {
-    fn default() -> Self {
-        let (holders, numbers, sources, demands, known_sources, known_demands, pending) =
-            Default::default();
-        let mut tuples = Pool::default();
-        tuples.intern(&[]);
-        Flow { holders, tuples, numbers, sources, demands, known_sources, known_demands, pending }
-    }
+    /// By closure: its symbol, its arguments and its holder.
+    closures: Pool<u32>,
+    /// By closure: how many of the holder's demands it has met, oldest first.
+    met: Vec<u32>,
+    idle_closures: Lists<Entry>,
+    /// The closures with unmet demands.
+    agenda: BinaryHeap<Entry>,
+    /// The number of those demands.
+    pub backlog: usize,
 }
 
 impl Flow {
+    /// Makes the graph empty and ready for use. Its largest parts keep their memory.
+    pub fn clear(&mut self) {
+        let Flow { closures, met, .. } = std::mem::take(self);
+        (self.closures, self.met) = (closures, met);
+        self.closures.clear();
+        self.met.clear();
+        self.tuples.intern(&[]);
+    }
+
     /// The number of sources and demands.
     pub fn size(&self) -> usize {
-        self.known_sources.len() + self.known_demands.len()
+        self.known_sources.len() + self.met.len() + self.known_demands.len()
     }
 
     /// The value of what a slot holds.
@@ -106,10 +128,29 @@ impl Flow {
     /// The holder for the function at `place` in the scheme when it has `value`.
     pub fn hold(&mut self, place: u32, value: Value) -> Held {
         let number = *self.numbers.entry((place, value)).or_insert_with(|| {
-            self.holders.push(Holder { value, sources: List::EMPTY, demands: List::EMPTY });
+            self.holders.push(Holder {
+                value,
+                place,
+                last_passed: Held::SKIPPED,
+                sources: List::EMPTY,
+                demands: List::EMPTY,
+                demand_count: 0,
+                closure_count: 0,
+                idle_closures: List::EMPTY,
+            });
             self.holders.len() as u32 - 1
         });
         Held(FUNCTION | number)
+    }
+
+    /// What a parameter at `place` holds when it is given `argument`.
+    #[inline]
+    pub fn receive(&mut self, argument: Held, place: u32) -> Held {
+        match argument.holder().map(|number| &self.holders[number as usize]) {
+            Some(holder) if holder.place == place => argument,
+            Some(holder) => self.hold(place, holder.value),
+            None => Held::tree(self.value(argument)),
+        }
     }
 
     /// The tuples to which `holder` is applied.
@@ -120,15 +161,59 @@ impl Flow {
     /// Records that `parameter` may be `argument`, if they are functions.
     #[inline]
     pub fn pass(&mut self, argument: Held, parameter: Held) {
-        if let Some(from) = argument.holder().filter(|_| argument != parameter) {
-            self.add_source(parameter, (Origin::Holder(from), NO_ARGUMENTS));
+        if argument != parameter
+            && let (Some(from), Some(to)) = (argument.holder(), parameter.holder())
+            && std::mem::replace(&mut self.holders[to as usize].last_passed, argument) != argument
+        {
+            self.add_source(parameter, (from, NO_ARGUMENTS));
         }
     }
 
-    /// Records that `function` may be `origin` applied to `arguments`.
-    pub fn build(&mut self, function: Held, origin: Origin, arguments: &[Held]) {
+    /// Records that `function` may be the holder numbered `origin`, applied to `arguments`.
+    pub fn extend(&mut self, function: Held, origin: u32, arguments: &[Held]) {
         let tuple = self.tuples.intern(arguments);
         self.add_source(function, (origin, tuple));
+    }
+
+    /// Records that `function` may be `symbol`, which has this `rank`, applied to `arguments`.
+    #[inline]
+    pub fn build(
+        &mut self,
+        function: Held,
+        symbol: Symbol,
+        rank: u32,
+        arguments: &[Held],
+    ) -> Closure {
+        let (holder, arguments) = (function.0 - FUNCTION, self.tuples.intern(arguments));
+        let closure = self.closures.intern(&[symbol, arguments, holder]);
+        if closure as usize == self.met.len() {
+            self.met.push(0);
+            let entry = Reverse(u64::from(rank) << 32 | u64::from(closure));
+            let holder = &mut self.holders[holder as usize];
+            holder.closure_count += 1;
+            self.backlog += holder.demand_count as usize;
+            match holder.demand_count {
+                0 => self.idle_closures.push(&mut holder.idle_closures, entry),
+                _ => self.agenda.push(entry),
+            }
+        }
+        closure
+    }
+
+    /// The symbol, the arguments and the holder's number.
+    #[inline]
+    pub fn closure(&self, closure: Closure) -> (Symbol, Tuple, usize) {
+        let key = self.closures.get(closure);
+        (key[0], key[1], key[2] as usize)
+    }
+
+    /// Takes `closure` out of its holder, whose value it has outgrown.
+    pub fn retire(&mut self, closure: Closure) {
+        let (_, _, holder) = self.closure(closure);
+        let holder = &mut self.holders[holder];
+        let met = std::mem::replace(&mut self.met[closure as usize], RETIRED);
+        self.backlog -= (holder.demand_count - met) as usize;
+        holder.closure_count -= 1;
     }
 
     /// Records that the holder numbered `function` is applied to `arguments`, giving a tree.
@@ -150,30 +235,52 @@ impl Flow {
         if self.known_demands.insert((number, tuple)) {
             let holder = &mut self.holders[number as usize];
             self.demands.push(&mut holder.demands, tuple);
+            holder.demand_count += 1;
+            self.backlog += holder.closure_count as usize;
             self.pending.extend(self.sources.iter(holder.sources).map(|source| (source, tuple)));
+            let idle = std::mem::replace(&mut holder.idle_closures, List::EMPTY);
+            self.agenda.extend(self.idle_closures.iter(idle));
         }
     }
 
-    /// Moves demands on until one completes a closure. Gives its symbol, and fills `arguments`.
-    pub fn next_demand(
-        &mut self,
-        arguments: &mut Vec<Held>,
-        budget: &Budget,
-    ) -> Result<Option<Symbol>, Stop> {
-        while let Some(((origin, prefix), tuple)) = self.pending.pop() {
-            budget.spend(8)?;
-            if let (Origin::Holder(holder), NO_ARGUMENTS) = (origin, prefix) {
-                self.add_demand(holder, tuple);
-                continue;
-            }
-            arguments.clear();
-            arguments.extend(self.tuples.get(prefix));
-            arguments.extend(self.tuples.get(tuple));
-            match origin {
-                Origin::Symbol(symbol) => return Ok(Some(symbol)),
-                Origin::Holder(holder) => self.apply(holder, arguments),
-            }
+    /// Moves a demand from a holder to a source. False if there is none left to move.
+    pub fn propagate(&mut self, buffer: &mut Vec<Held>, budget: &Budget) -> Result<bool, Stop> {
+        let Some(((holder, prefix), tuple)) = self.pending.pop() else { return Ok(false) };
+        budget.spend(4)?;
+        if prefix == NO_ARGUMENTS {
+            self.add_demand(holder, tuple);
+        } else {
+            self.concatenate(prefix, tuple, buffer);
+            self.apply(holder, buffer);
         }
-        Ok(None)
+        Ok(true)
+    }
+
+    /// Fills `arguments` with those of two tuples.
+    pub fn concatenate(&self, first: Tuple, second: Tuple, arguments: &mut Vec<Held>) {
+        arguments.clear();
+        arguments.extend(self.tuples.get(first).iter().chain(self.tuples.get(second)).copied());
+    }
+
+    /// The lowest rank on the agenda.
+    pub fn next_rank(&self) -> Option<u32> {
+        self.agenda.peek().map(|entry| (entry.0 >> 32) as u32)
+    }
+
+    /// Takes a closure of that rank off the agenda, and adds its unmet demands to `unmet`.
+    pub fn take_demands(&mut self, unmet: &mut Vec<(Closure, Tuple)>) {
+        let Some(entry) = self.agenda.pop() else { return };
+        let closure = entry.0 as Closure;
+        let (_, _, holder) = self.closure(closure);
+        let (holder, met) = (&mut self.holders[holder], &mut self.met[closure as usize]);
+        if *met != RETIRED {
+            let count =
+                (holder.demand_count - std::mem::replace(met, holder.demand_count)) as usize;
+            self.backlog -= count;
+            unmet.extend(
+                self.demands.iter(holder.demands).take(count).map(|tuple| (closure, tuple)),
+            );
+            self.idle_closures.push(&mut holder.idle_closures, entry);
+        }
     }
 }

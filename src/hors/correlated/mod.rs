@@ -9,16 +9,20 @@
 //! * A partial application is a *closure*. Its value comes from the types *published* for its
 //!   symbol. Where a parameter is applied, `flow` finds the closures that it may be, and *demands*
 //!   the calls that complete them.
-//! * When no call can change, the types of demanded calls (`derive`) are published, and the calls
-//!   that build those closures are evaluated again. With nothing to publish, the tree is accepted.
+//! * Demands are met callees first (`ranks`). Before a higher rank gets its turn, the types of
+//!   demanded calls (`derive`) are published (`publish`), and the calls that build those closures
+//!   are evaluated again. With no demand to meet and nothing to publish, the tree is accepted.
 //!
-//! Calls made with values that have since grown are harmless but useless. Once they may be the
-//! majority, all calls are dropped and the live ones are found again from the published types.
+//! Calls and demands made with values that have since grown are harmless but useless. Once they
+//! may be the majority, all are dropped and the live ones are found again from the published types.
 
 mod certify;
 mod derive;
 mod evaluate;
 mod flow;
+mod places;
+mod publish;
+mod ranks;
 
 use std::collections::VecDeque;
 
@@ -26,15 +30,14 @@ use super::Saturation;
 use super::automaton::INITIAL;
 use super::facts::{FactId, Facts};
 use super::pool::{List, Lists, NONE, Pool};
-use super::scheme::{Problem, Symbol, TREE};
+use super::scheme::{Problem, Symbol};
 use super::types::{Type, Value};
 use crate::budget::{Budget, Stop};
 use derive::Derivation;
 use evaluate::Frame;
-use flow::{Flow, Held};
-
-/// Fewer calls than this are never worth dropping.
-const RESTART_FLOOR: usize = 2_000;
+use flow::{Closure, Flow, Held, Tuple};
+use places::Places;
+use publish::Threshold;
 
 /// A call's number. The start symbol's is 0.
 type CallId = u32;
@@ -65,18 +68,44 @@ struct Graph {
     calls: Vec<Call>,
     /// By slot of a call: what it held in the last evaluation.
     held: Vec<Held>,
-    /// By slot of a call: the call that it made last. A closure's is `NONE` until it is built.
-    callees: Vec<CallId>,
+    /// By slot of a call: the call that it made or the closure that it built last, or `NONE`.
+    callees: Vec<u32>,
     reasons: Vec<FactId>,
-    callers: Lists<(CallId, u32)>,
-    /// By symbol: the calls that build a closure of it.
+    /// The lists of callers and of builders.
+    readers: Lists<(CallId, u32)>,
+    /// By closure: the calls that build it, each with the slot that does.
     builders: Vec<List>,
-    builder_lists: Lists<CallId>,
+    /// By symbol: its closures that are not retired.
+    closures: Vec<List>,
+    closure_lists: Lists<Closure>,
     flow: Flow,
     stack: Vec<Frame>,
     dirty: VecDeque<CallId>,
     /// Demanded calls whose results may not follow from the published types.
     unpublished: Vec<CallId>,
+    /// The lowest rank among them, or `NONE`.
+    unpublished_rank: u32,
+    /// The demands that are being met.
+    unmet: Vec<(Closure, Tuple)>,
+}
+
+impl Graph {
+    /// Drops all calls, but keeps their memory.
+    fn clear(&mut self, symbols: usize) {
+        self.keys.clear();
+        self.calls.clear();
+        self.held.clear();
+        self.callees.clear();
+        self.reasons.clear();
+        self.readers.clear();
+        self.builders.clear();
+        self.closures.clear();
+        self.closures.resize(symbols, List::EMPTY);
+        self.closure_lists.clear();
+        self.flow.clear();
+        self.dirty.clear();
+        self.unpublished_rank = NONE;
+    }
 }
 
 /// The engine, which can be run in instalments.
@@ -85,11 +114,12 @@ pub struct Correlated<'a> {
     facts: Facts,
     /// By symbol: the value of its closure without arguments.
     published: Vec<Value>,
-    /// By symbol: the number of its first slot among the slots of all rules.
-    first_slots: Vec<u32>,
+    places: Places,
+    /// By symbol: its position in an order that has callees before their callers.
+    ranks: Vec<u32>,
     graph: Graph,
-    /// How many calls there were when the graph first settled after the last restart.
-    live_calls: Option<usize>,
+    /// When to restart. It is set by the first publication after each restart.
+    threshold: Option<Threshold>,
     /// Terminals with the values of their first children, and whether the next child matters.
     prefixes: Pool<u32>,
     next_child_matters: Vec<bool>,
@@ -102,16 +132,15 @@ impl<'a> Correlated<'a> {
     /// An engine that knows nothing yet.
     pub fn new(problem: &'a Problem) -> Self {
         let rules = &problem.scheme.rules;
-        // One more than the slots of each rule: the last stands for the symbol's bare closure.
-        let sizes = rules.iter().map(|rule| rule.slots() + 1);
-        let first_slots = sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size)));
         let mut engine = Correlated {
             problem,
             facts: Facts::new(problem.automaton.states.len()),
             published: vec![Value::EMPTY; rules.len()],
-            first_slots: first_slots.collect(),
+            places: Places::new(&problem.scheme),
+            ranks: ranks::ranks(&problem.scheme),
+
             graph: Graph::default(),
-            live_calls: None,
+            threshold: None,
             prefixes: Pool::default(),
             next_child_matters: Vec::new(),
             derivation: Derivation::default(),
@@ -133,9 +162,8 @@ impl<'a> Correlated<'a> {
     }
 
     fn restart(&mut self) {
-        self.graph = Graph::default();
-        self.graph.builders = vec![List::EMPTY; self.published.len()];
-        self.live_calls = None;
+        self.graph.clear(self.published.len());
+        self.threshold = None;
         self.operands.clear();
         let start = self.call(self.problem.scheme.start);
         self.graph.dirty.push_back(start);
@@ -149,19 +177,36 @@ impl<'a> Correlated<'a> {
             if self.graph.held.len().max(self.graph.flow.size()) > Held::LIMIT {
                 return Err(Stop::Memory);
             }
-            if !self.graph.stack.is_empty() {
-                self.advance(budget)?;
+            if let Some(frame) = self.graph.stack.pop() {
+                self.advance(frame, budget)?;
             } else if self.facts.types.contains(self.graph.calls[0].result, Type(INITIAL)) {
                 return Ok(Some(Saturation::Rejected(self.reason(0, INITIAL))));
             } else if let Some(call) = self.graph.dirty.pop_front() {
-                self.activate(call);
-            } else if let Some(symbol) = self.graph.flow.next_demand(&mut self.operands, budget)? {
-                self.demand(symbol);
-            } else if !self.publish(budget)? {
+                self.start(call);
+            } else if let Some((closure, tuple)) = self.graph.unmet.pop() {
+                self.demand(closure, tuple, budget)?;
+            } else if !self.graph.flow.propagate(&mut self.operands, budget)?
+                && !self.next_closure(budget)?
+            {
                 return Ok(Some(Saturation::Closed));
             }
         }
         Ok(None)
+    }
+
+    /// Turns to the next closure with unmet demands, or first publishes what is known of lower
+    /// ranks. False if there is nothing left to do.
+    fn next_closure(&mut self, budget: &Budget) -> Result<bool, Stop> {
+        let Some(rank) = self.graph.flow.next_rank() else { return self.publish(budget) };
+        if self.is_overgrown() {
+            self.publish(budget)?;
+            self.restart();
+        } else if rank > self.graph.unpublished_rank {
+            self.publish(budget)?;
+        } else {
+            self.graph.flow.take_demands(&mut self.graph.unmet);
+        }
+        Ok(true)
     }
 
     /// The call of `symbol` on the operands. A new one is dirty but not queued.
@@ -173,13 +218,8 @@ impl<'a> Correlated<'a> {
         let call = graph.keys.intern(&self.key);
         if call as usize == graph.calls.len() {
             let (rule, slots) = (self.problem.scheme.rule(symbol), graph.held.len() as u32);
-            for (index, sort) in self.problem.scheme.argument_sorts(rule.sort).enumerate() {
-                let value = Value(self.key[index + 1]);
-                let place = self.first_slots[symbol as usize] + index as u32;
-                let held =
-                    if sort == TREE { Held::tree(value) } else { graph.flow.hold(place, value) };
-                graph.held.push(held);
-            }
+            let given = self.operands.iter().zip(self.places.of(symbol));
+            graph.held.extend(given.map(|(&operand, &place)| graph.flow.receive(operand, place)));
             graph.held.resize((slots + rule.slots()) as usize, Held::SKIPPED);
             graph.callees.resize(graph.held.len(), NONE);
             graph.calls.push(Call {
@@ -204,21 +244,48 @@ impl<'a> Correlated<'a> {
         }
     }
 
-    /// Makes the call that completes a closure of `symbol`.
-    fn demand(&mut self, symbol: Symbol) {
+    /// Makes the call that completes `closure` with `tuple`.
+    fn demand(&mut self, closure: Closure, tuple: Tuple, budget: &Budget) -> Result<(), Stop> {
+        let (symbol, given, _) = self.graph.flow.closure(closure);
+        self.graph.flow.concatenate(given, tuple, &mut self.operands);
+        budget.spend(8 + 4 * self.operands.len() as u64)?;
         let number = self.call(symbol);
         self.bind(number);
         let call = &mut self.graph.calls[number as usize];
         if !std::mem::replace(&mut call.demanded, true) && call.result != Value::EMPTY {
-            self.graph.unpublished.push(number);
+            self.await_publication(number);
         }
-        self.activate(number);
+        self.start(number);
+        Ok(())
     }
 
-    fn mark_dirty(&mut self, call: CallId) {
-        if !std::mem::replace(&mut self.graph.calls[call as usize].dirty, true) {
-            self.graph.dirty.push_back(call);
+    #[inline]
+    fn start(&mut self, call: CallId) {
+        if let Some(frame) = self.activate(call) {
+            self.graph.stack.push(frame);
         }
+    }
+
+    /// Queues those of `readers` whose slots still hold the call or closure `number`, but for the
+    /// slot that is `waiting` to read it.
+    fn notify(
+        &mut self,
+        mut readers: List,
+        number: u32,
+        waiting: Option<u32>,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let graph = &mut self.graph;
+        while let Some((reader, slot)) = graph.readers.next(&mut readers) {
+            budget.spend(2)?;
+            if graph.callees[slot as usize] == number
+                && Some(slot) != waiting
+                && !std::mem::replace(&mut graph.calls[reader as usize].dirty, true)
+            {
+                graph.dirty.push_back(reader);
+            }
+        }
+        Ok(())
     }
 
     /// The fact that explains why `call` is rejected from `state`.
@@ -226,42 +293,5 @@ impl<'a> Correlated<'a> {
         let call = &self.graph.calls[call as usize];
         let position = self.facts.types.members(call.result).partition_point(|of| of.0 < state);
         self.graph.reasons[call.reasons as usize + position]
-    }
-
-    /// Publishes the types of demanded calls. False if they all follow from those published.
-    fn publish(&mut self, budget: &Budget) -> Result<bool, Stop> {
-        let mut news = Vec::new();
-        for number in std::mem::take(&mut self.graph.unpublished) {
-            budget.spend(8)?;
-            let Call { symbol, result, .. } = self.graph.calls[number as usize];
-            let mut known = self.published[symbol as usize];
-            for &argument in &self.graph.keys.get(number)[1..] {
-                known = self.facts.types.apply(known, Value(argument), budget)?;
-            }
-            let types = &self.facts.types;
-            for state in types.members(result).iter().filter(|&&of| !types.contains(known, of)) {
-                news.push((symbol, self.facts.list[self.reason(number, state.0) as usize].has));
-            }
-        }
-        news.sort_unstable();
-        let mut members = Vec::new();
-        for group in news.chunk_by(|a, b| a.0 == b.0) {
-            let symbol = group[0].0 as usize;
-            members.clear();
-            members.extend(self.facts.types.members(self.published[symbol]));
-            members.extend(group.iter().map(|&(_, has)| has));
-            self.published[symbol] = self.facts.types.strongest(&mut members, budget)?;
-            let mut builders = self.graph.builders[symbol];
-            while let Some(builder) = self.graph.builder_lists.next(&mut builders) {
-                budget.spend(1)?;
-                self.mark_dirty(builder);
-            }
-        }
-        let calls = self.calls();
-        let live = *self.live_calls.get_or_insert(calls);
-        if !news.is_empty() && calls > 2 * live + RESTART_FLOOR {
-            self.restart();
-        }
-        Ok(!news.is_empty())
     }
 }

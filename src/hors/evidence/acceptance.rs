@@ -9,13 +9,15 @@ use super::Fault;
 use crate::budget::Budget;
 use crate::collections::Set;
 use crate::hors::automaton::INITIAL;
-use crate::hors::pool::Pool;
+use crate::hors::pool::{Item, Pool};
 use crate::hors::scheme::{Head, Problem, Symbol};
 use crate::hors::types::{Type, Types, Value};
 
 /// An acceptance type: that of a tree or of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Promise(u32);
+
+impl Item for Promise {}
 
 /// What a [`Promise`] says.
 #[derive(Clone, Copy)]
@@ -201,9 +203,9 @@ impl Checker<'_> {
         };
         if costly || matches!(claim.meaning(), Meaning::Function(_)) {
             self.key.clear();
-            self.key.extend([kind, number, claim.0]);
+            self.key.extend([number, kind, claim.0]);
             self.key.extend(arguments.iter().map(|argument| argument.0));
-            if self.judgements.count() > self.judgements.intern(&self.key) {
+            if !self.judgements.insert(&self.key) {
                 return Ok(());
             }
         }
