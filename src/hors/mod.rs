@@ -115,8 +115,8 @@ fn conclude_correlated(
     if let Saturation::Rejected(goal) = end {
         return refute(problem, engine.into_facts(), goal, Mode::Correlated, budget);
     }
-    let (facts, environment) = engine.certify(budget)?;
-    environment.check(problem, &facts.types, budget)?;
+    let (facts, mut environment) = engine.certify(budget)?;
+    environment.proof = environment.check(problem, &facts.types, budget)?;
     Ok(Outcome {
         evidence: Evidence::Accepted(Box::new(environment)),
         facts,

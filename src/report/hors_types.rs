@@ -1,7 +1,7 @@
 //! The type environments that show a tree to be accepted, in writing.
 
 use crate::budget::{Budget, Stop};
-use crate::collections::{Map, Set};
+use crate::collections::Map;
 use crate::hors::{
     Closure, Environment, Evidence, Meaning, Outcome, Problem, Promise, Type, Types, Value,
 };
@@ -110,13 +110,12 @@ struct Acceptance<'a> {
 impl Acceptance<'_> {
     fn listing(mut self) -> Result<Listing, Stop> {
         let mut listing = Listing { kind: "acceptance", ..Listing::default() };
-        let (environment, mut seen) = (self.environment, Set::default());
-        for (symbol, slots, except) in environment.typings(self.problem) {
+        let environment = self.environment;
+        for &number in &environment.proof {
+            let (symbol, slots, except) = environment.typing(self.problem, number);
             let rule = self.problem.scheme.rule(symbol);
             let parameters = &slots[..rule.arity as usize];
-            if seen.insert((symbol, parameters, except)) {
-                listing.bindings.push((rule.name.to_string(), self.arrow(parameters, except)?));
-            }
+            listing.bindings.push((rule.name.to_string(), self.arrow(parameters, except)?));
         }
         while let Some(&function) = self.named.get(listing.types.len()) {
             let mut rows = Vec::new();

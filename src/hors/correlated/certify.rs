@@ -53,6 +53,7 @@ impl Correlated<'_> {
             slots: graph.held.into_iter().map(promise).collect(),
             bindings: graph.calls.into_iter().map(binding).collect(),
             keys: graph.keys,
+            proof: Vec::new(),
         };
         Ok((self.facts, environment))
     }

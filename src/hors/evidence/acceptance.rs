@@ -3,7 +3,8 @@
 //! A binding promises that a non-terminal, given arguments of certain types, generates a tree that
 //! is accepted from certain states. If the body of each keeps its promise while assuming all the
 //! bindings, no reduction ever reaches a rejection. Every application in a body comes with its
-//! type, so the checker infers nothing.
+//! type, so the checker infers nothing. It begins with the start symbol, and checks each binding
+//! that it assumes.
 
 use super::Fault;
 use crate::budget::Budget;
@@ -80,10 +81,12 @@ pub struct Environment {
     pub labels: Vec<Value>,
     /// The types of the parameters and applications of all bindings.
     pub slots: Vec<Promise>,
-    /// The bindings. Those of terminals are neither checked nor used.
+    /// The bindings. Those of terminals are never assumed.
     pub bindings: Vec<Binding>,
     /// By binding: its symbol, then the labels of its parameters' types.
     pub keys: Pool<u32>,
+    /// The bindings that make up the proof, as [`Self::check`] gave them. It does not read this.
+    pub proof: Vec<u32>,
 }
 
 impl Environment {
@@ -94,30 +97,41 @@ impl Environment {
         &self.rows[start(function)..start(function + 1)]
     }
 
-    /// The bindings of non-terminals, each with the types of its slots.
-    pub fn typings<'a>(
-        &'a self,
-        problem: &'a Problem,
-    ) -> impl Iterator<Item = (Symbol, &'a [Promise], Value)> {
-        self.bindings.iter().zip(0..).filter_map(|(binding, number)| {
-            let symbol = self.keys.get(number)[0];
-            let count = problem.scheme.rule(symbol).slots() as usize;
-            let slots = &self.slots[binding.slots as usize..][..count];
-            (!problem.scheme.is_terminal(symbol)).then_some((symbol, slots, binding.except))
-        })
+    /// The symbol of a binding, the types of its slots, and its exceptions.
+    pub fn typing(&self, problem: &Problem, number: u32) -> (Symbol, &[Promise], Value) {
+        let (symbol, binding) = (self.keys.get(number)[0], self.bindings[number as usize]);
+        let count = problem.scheme.rule(symbol).slots() as usize;
+        (symbol, &self.slots[binding.slots as usize..][..count], binding.except)
     }
 
-    /// Checks that every binding holds, and that the start symbol is accepted.
-    pub fn check(&self, problem: &Problem, types: &Types, budget: &Budget) -> Result<(), Fault> {
-        let (subtypes, judgements, key) = Default::default();
-        let mut checker =
-            Checker { problem, types, environment: self, budget, subtypes, judgements, key };
+    /// Checks that the start symbol is accepted, and gives the bindings that this rests on.
+    pub fn check(
+        &self,
+        problem: &Problem,
+        types: &Types,
+        budget: &Budget,
+    ) -> Result<Vec<u32>, Fault> {
+        let (assumed, subtypes, judgements, key) = Default::default();
+        let is_assumed = vec![false; self.bindings.len()];
+        let mut checker = Checker {
+            problem,
+            types,
+            environment: self,
+            budget,
+            assumed,
+            is_assumed,
+            subtypes,
+            judgements,
+            key,
+        };
         let start = checker.result_of(problem.scheme.start, &[])?;
         if types.contains(start, Type(INITIAL)) {
             return Err(Fault::Wrong("the start symbol is not promised to be accepted"));
         }
-        let (mut used, mut arguments) = (Vec::new(), Vec::new());
-        for (symbol, slots, except) in self.typings(problem) {
+        let (mut used, mut arguments, mut checked) = (Vec::new(), Vec::new(), 0);
+        while let Some(&number) = checker.assumed.get(checked) {
+            checked += 1;
+            let (symbol, slots, except) = self.typing(problem, number);
             let rule = problem.scheme.rule(symbol);
             if !checker.is_subtype(slots[slots.len() - 1], Promise::tree(except))? {
                 return Err(Fault::Wrong("a body promises less than its binding"));
@@ -138,7 +152,7 @@ impl Environment {
                 checker.application(node.head, slots, &mut arguments, slots[slot])?;
             }
         }
-        Ok(())
+        Ok(checker.assumed)
     }
 }
 
@@ -147,6 +161,10 @@ struct Checker<'a> {
     types: &'a Types,
     environment: &'a Environment,
     budget: &'a Budget,
+    /// The bindings that have been assumed, and so have to be checked.
+    assumed: Vec<u32>,
+    /// By binding.
+    is_assumed: Vec<bool>,
     /// Pairs of function types known to be subtypes.
     subtypes: Set<(u32, u32)>,
     /// Applications of terminals, and partial ones, that have been checked.
@@ -276,8 +294,11 @@ impl Checker<'_> {
             Meaning::Tree(except) => except.0,
             Meaning::Function(function) => environment.labels[function as usize].0,
         }));
-        let number = environment.keys.find(&self.key);
-        let binding = number.and_then(|n| environment.bindings.get(n as usize)).ok_or(UNBOUND)?;
+        let number = environment.keys.find(&self.key).ok_or(UNBOUND)?;
+        let binding = environment.bindings.get(number as usize).ok_or(UNBOUND)?;
+        if !std::mem::replace(&mut self.is_assumed[number as usize], true) {
+            self.assumed.push(number);
+        }
         if arguments.len() != self.problem.scheme.rule(symbol).arity as usize {
             return Err(UNBOUND);
         }

@@ -87,7 +87,9 @@ fn evidence_is_refused_for_a_problem_with_the_other_verdict() {
             for found in outcomes.iter().flatten().filter(|found| is_satisfied(found) != verdict) {
                 let facts = &found.facts;
                 let (kind, result) = match &found.evidence {
-                    Evidence::Accepted(types) => (0, types.check(&mutant, &facts.types, &budget)),
+                    Evidence::Accepted(types) => {
+                        (0, types.check(&mutant, &facts.types, &budget).map(drop))
+                    }
                     Evidence::Closed(closure) => (1, closure.check(&mutant, &facts.types, &budget)),
                     Evidence::Rejected(tree) => {
                         assert!(
