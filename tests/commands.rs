@@ -10,6 +10,7 @@
 //! Every counterexample is also saved, and must replay through `simulate`.
 
 mod dropin;
+mod explain;
 mod hors;
 
 use std::collections::BTreeMap;

@@ -6,7 +6,7 @@
 use super::elaborate::quote;
 use super::syntax::ast::{self, Ast, Claim, ContractItem, Equation, Signature, Statement};
 use super::syntax::directives;
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::source::{Sources, Span};
 
 /// What kind of thing an [`Element`] is.
@@ -93,13 +93,15 @@ pub struct Outline<'a> {
     pub clauses: Map<Span, Element>,
     /// That a parameter is of its type, by the place of its name.
     pub types: Map<Span, Element>,
+    /// The places of those parameters that are `const`.
+    pub constants: Set<Span>,
     pub equations: Map<Span, Written<'a>>,
 }
 
 impl<'a> Outline<'a> {
     pub fn new(ast: &'a Ast, sources: &'a Sources) -> Self {
-        let (clauses, types, equations) = Default::default();
-        let mut outline = Outline { ast, sources, clauses, types, equations };
+        let (clauses, types, constants, equations) = Default::default();
+        let mut outline = Outline { ast, sources, clauses, types, constants, equations };
         for contract in &ast.contracts {
             outline.add_contract(contract.name, &contract.signature, &contract.items);
         }
@@ -146,6 +148,7 @@ impl<'a> Outline<'a> {
             for parameter in parameters {
                 let (name, span) =
                     (format!("type of {}", self.text(parameter.name)), parameter.name.span);
+                self.constants.extend(parameter.constant.then_some(span));
                 self.types.insert(span, Element::new(category, &name, self.text(owner), span));
             }
         }

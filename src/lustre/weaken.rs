@@ -110,7 +110,10 @@ impl Weakening<'_> {
     fn clauses(&mut self, id: NodeId) {
         for position in 0..self.program.nodes[id].constraints.len() {
             let span = self.program.nodes[id].constraints[position].span;
-            let clause = self.outline.clauses.get(&span);
+            // That a `const` parameter does not change has the place of its type, and must stay.
+            let Outline { clauses, types, constants, .. } = self.outline;
+            let clause =
+                clauses.get(&span).or(types.get(&span).filter(|_| !constants.contains(&span)));
             if let Some(removed) = clause.and_then(|clause| self.flag(id, clause.clone())) {
                 let node = &mut self.program.nodes[id];
                 let either = [removed, node.constraints[position].holds];
