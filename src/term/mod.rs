@@ -11,6 +11,7 @@ mod arithmetic;
 mod bitvec;
 mod boolean;
 mod evaluate;
+mod fractions;
 #[cfg(test)]
 pub mod generate;
 mod linear;

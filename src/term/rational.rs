@@ -4,6 +4,7 @@
 //! does not fit `Small`; a small numerator is never `i64::MIN`, so negation cannot overflow.
 //! Equal numbers therefore have equal representations.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::num::NonZeroI64;
@@ -13,6 +14,8 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{FromPrimitive, Signed, ToPrimitive};
+
+use super::fractions::{self, word_gcd};
 
 const UNIT: NonZeroI64 = NonZeroI64::new(1).unwrap();
 
@@ -72,10 +75,10 @@ impl Rational {
     }
 
     /// The same number in `num-rational`.
-    pub(crate) fn to_big(&self) -> BigRational {
+    pub(crate) fn to_big(&self) -> Cow<'_, BigRational> {
         match &self.0 {
-            Small(n, d) => BigRational::new_raw((*n).into(), d.get().into()),
-            Big(big) => (**big).clone(),
+            Small(n, d) => Cow::Owned(BigRational::new_raw((*n).into(), d.get().into())),
+            Big(big) => Cow::Borrowed(big),
         }
     }
 
@@ -181,7 +184,7 @@ impl Rational {
     pub fn floor(&self) -> Rational {
         match &self.0 {
             Small(n, d) => n.div_euclid(d.get()).into(),
-            Big(big) => big.floor().into(),
+            Big(big) => big.numer().div_floor(big.denom()).into(),
         }
     }
 
@@ -218,12 +221,13 @@ impl Rational {
     /// The greatest non-negative rational of which both numbers are whole multiples.
     pub(crate) fn gcd(&self, other: &Rational) -> Rational {
         if let (Small(a, b), Small(c, d)) = (&self.0, &other.0) {
-            let common = b.get().gcd(&d.get());
+            let common = gcd_words(b.get(), d.get());
             let denominator = i128::from(b.get() / common) * i128::from(d.get());
             return Rational::from_reduced(a.gcd(c).into(), denominator);
         }
         let (a, b) = (self.to_big(), other.to_big());
-        BigRational::new(a.numer().gcd(b.numer()), a.denom().lcm(b.denom())).into()
+        let denominator = a.denom() / fractions::gcd(a.denom(), b.denom()) * b.denom();
+ BigRational::new_raw(fractions::gcd(a.numer(), b.numer()), denominator).into()
     }
 
     /// The least non-negative common multiple.
@@ -248,7 +252,7 @@ impl Rational {
     #[inline(never)]
     fn add_fractions(&self, other: &Rational) -> Rational {
         let (Small(a, b), Small(c, d)) = (&self.0, &other.0) else {
-            return self.in_big(other, |x, y| x + y, |x, y| x + y);
+            return fractions::add(&self.to_big(), &other.to_big()).into();
         };
         let (b, d) = (b.get(), d.get());
         let common = gcd_words(b, d);
@@ -277,7 +281,7 @@ impl Rational {
     #[inline(never)]
     fn multiply_fractions(&self, other: &Rational) -> Rational {
         let (Small(a, b), Small(c, d)) = (&self.0, &other.0) else {
-            return self.in_big(other, |x, y| x * y, |x, y| x * y);
+            return fractions::multiply(&self.to_big(), &other.to_big()).into();
         };
         if *a == 0 || *c == 0 {
             return Rational::ZERO;
@@ -288,21 +292,6 @@ impl Rational {
         };
         let ((a, d), (c, b)) = (cancel(*a, d.get()), cancel(*c, b.get()));
         Rational::from_reduced(a * c, b * d)
-    }
-
-    /// The overflow path. Integers skip `num-rational`, which would take a GCD with 1.
-    #[cold]
-    fn in_big(
-        &self,
-        other: &Rational,
-        on_integers: fn(BigInt, BigInt) -> BigInt,
-        on_fractions: fn(BigRational, BigRational) -> BigRational,
-    ) -> Rational {
-        if self.is_integer() && other.is_integer() {
-            on_integers(self.to_bigint(), other.to_bigint()).into()
-        } else {
-            on_fractions(self.to_big(), other.to_big()).into()
-        }
     }
 
     #[inline(never)]
@@ -319,7 +308,7 @@ impl Rational {
 /// The GCD of a numerator and a positive denominator, which is very often 1.
 #[inline]
 fn gcd_words(number: i64, positive: i64) -> i64 {
-    if positive == 1 || number == 1 || number == -1 { 1 } else { number.gcd(&positive) }
+    if positive == 1 || number == 1 || number == -1 { 1 } else { word_gcd(number.unsigned_abs(), positive.unsigned_abs()) as i64 }
 }
 
 impl Default for Rational {

@@ -29,7 +29,7 @@ fn rationals_agree_with_num_rational_round_the_overflow_edges() {
         let [a, b, c] = [(); 3].map(|()| fraction(&mut random));
         let [x, y, mut z] = [&a, &b, &c].map(|big| Rational::from(big.clone()));
         // Comparing as `Rational` also checks that each result has the one representation.
-        assert_eq!(x.to_big(), a);
+        assert_eq!(*x.to_big(), a);
         assert_eq!(&x + &y, (&a + &b).into());
         assert_eq!(&x - &y, (&a - &b).into());
         assert_eq!(&x * &y, (&a * &b).into());
@@ -46,6 +46,16 @@ fn rationals_agree_with_num_rational_round_the_overflow_edges() {
             let (p, q) = (&x / &x.gcd(&y), &y / &x.gcd(&y));
             assert!(p.is_integer() && q.is_integer() && p.gcd(&q).is_one());
         }
+    }
+}
+
+#[test]
+fn long_gcds_agree_with_num_integer() {
+    let mut random = Random::new(4);
+    for _ in 0..3000 {
+        let [a, b, common] = [(); 3].map(|()| (0..random.below(6)).map(|_| edge(&mut random)).product::<BigInt>());
+        let (a, b) = (a * &common, b * &common);
+        assert_eq!(super::fractions::gcd(&a, &b), num_integer::Integer::gcd(&a, &b));
     }
 }
 
