@@ -177,6 +177,24 @@ fn cases_and_examples() {
     assert!(count > 100 && all.is_empty(), "{count} cases\n{}", all.join("\n"));
 }
 
+/// Each script in `tests/smt` gives its responses in comments that begin with `;>`.
+#[test]
+fn smt_scripts_get_their_responses_however_they_are_saved() {
+    for file in files(&folder("tests/smt"), "smt2") {
+        let script = fs::read_to_string(&file).unwrap();
+        let lines = script.lines().filter_map(|line| line.split_once(";> "));
+        let expected: String = lines.flat_map(|(_, response)| [response, "\n"]).collect();
+        let code = if expected.contains("(error") { 3 } else { 0 };
+        let saved = scratch("smt").join("saved.smt2");
+        fs::write(&saved, format!("\u{feff}{}", script.replace('\n', "\r\n"))).unwrap();
+        for path in [&file, &saved] {
+            let outcome = run(&["smt", path.to_str().unwrap()], "");
+            assert_eq!((outcome.code, &outcome.out), (code, &expected), "{file:?}");
+        }
+        assert!(code != 0 || run(&["smt"], &script).out == expected, "{file:?}");
+    }
+}
+
 const SUM: &str = "type Mode = enum { Off, On }; type Point = struct { x: real; tags: bool^2 };
 node sum(n: int; m: Mode; p: Point) returns (s: int; x: real);
 con assume \"small\" n < 10; guarantee \"positive\" s > 0; noc

@@ -20,15 +20,14 @@ fn run(script: &str) -> String {
 
 /// Each file in `tests/smt` gives its responses in comments that begin with `;>`.
 #[test]
-fn scripts_get_their_responses_whole_or_character_by_character() {
+fn scripts_get_their_responses_character_by_character() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/smt");
     for entry in std::fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let script = std::fs::read_to_string(&path).unwrap();
         let lines = script.lines().filter_map(|line| line.split_once(";> "));
         let expected: String = lines.flat_map(|(_, response)| [response, "\n"]).collect();
-        assert_eq!(run(&script), expected, "{path:?}");
-        assert_eq!(run(&script.replace('\n', "\r\n")), expected, "{path:?}");
+
         let characters = script.split_inclusive(|_| true);
         assert_eq!(respond(Interpreter::for_batch(), characters), expected, "{path:?}");
     }

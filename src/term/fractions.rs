@@ -31,7 +31,8 @@ pub fn word_gcd(a: u64, b: u64) -> u64 {
 
 /// The non-negative GCD.
 pub fn gcd(a: &BigInt, b: &BigInt) -> BigInt {
-    let (mut large, mut small) = (a.magnitude().max(b.magnitude()), a.magnitude().min(b.magnitude()));
+    let (mut large, mut small) =
+        (a.magnitude().max(b.magnitude()), a.magnitude().min(b.magnitude()));
     let mut pair;
     loop {
         pair = match small.to_u64() {
@@ -73,7 +74,11 @@ fn lehmer_step(large: &BigUint, small: &BigUint) -> (BigUint, BigUint) {
 /// Both numbers divided by their GCD, and that GCD.
 fn cancel(a: &BigInt, b: &BigInt) -> (BigInt, BigInt, BigInt) {
     let common = gcd(a, b);
-    if common.is_one() { (a.clone(), b.clone(), common) } else { (a / &common, b / &common, common) }
+    if common.is_one() {
+        (a.clone(), b.clone(), common)
+    } else {
+        (a / &common, b / &common, common)
+    }
 }
 
 /// The sum in lowest terms.

@@ -227,7 +227,7 @@ impl Rational {
         }
         let (a, b) = (self.to_big(), other.to_big());
         let denominator = a.denom() / fractions::gcd(a.denom(), b.denom()) * b.denom();
- BigRational::new_raw(fractions::gcd(a.numer(), b.numer()), denominator).into()
+        BigRational::new_raw(fractions::gcd(a.numer(), b.numer()), denominator).into()
     }
 
     /// The least non-negative common multiple.
@@ -308,7 +308,11 @@ impl Rational {
 /// The GCD of a numerator and a positive denominator, which is very often 1.
 #[inline]
 fn gcd_words(number: i64, positive: i64) -> i64 {
-    if positive == 1 || number == 1 || number == -1 { 1 } else { word_gcd(number.unsigned_abs(), positive.unsigned_abs()) as i64 }
+    if positive == 1 || number == 1 || number == -1 {
+        1
+    } else {
+        word_gcd(number.unsigned_abs(), positive.unsigned_abs()) as i64
+    }
 }
 
 impl Default for Rational {

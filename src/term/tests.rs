@@ -53,7 +53,8 @@ fn rationals_agree_with_num_rational_round_the_overflow_edges() {
 fn long_gcds_agree_with_num_integer() {
     let mut random = Random::new(4);
     for _ in 0..3000 {
-        let [a, b, common] = [(); 3].map(|()| (0..random.below(6)).map(|_| edge(&mut random)).product::<BigInt>());
+        let [a, b, common] =
+            [(); 3].map(|()| (0..random.below(6)).map(|_| edge(&mut random)).product::<BigInt>());
         let (a, b) = (a * &common, b * &common);
         assert_eq!(super::fractions::gcd(&a, &b), num_integer::Integer::gcd(&a, &b));
     }
