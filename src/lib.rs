@@ -27,6 +27,9 @@ mod ltl;
 mod lustre;
 mod smtlib;
 
+mod cert;
+
+mod hints;
 mod hors;
 mod mc;
 
@@ -44,7 +47,9 @@ pub use analysis::{
     ContractCheck, CoreOptions, Cores, Cut, CutOptions, Cuts, Deadlock, Element, Group, Party,
     Progress, RealizeOptions,
 };
+pub use analysis::{Certificate, Checked, Verification};
 pub use budget::{Budget, Interrupter, Stop};
+pub use cert::Fault;
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use diagnostic::Severity;

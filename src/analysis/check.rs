@@ -6,6 +6,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::certificate::{Certificate, Collector};
 use super::execution::Tree;
 use super::liveness::Question;
 use super::replay::{Replay, stop_of};
@@ -28,6 +29,28 @@ impl Model {
         budget: &Budget,
         observer: &mut dyn FnMut(Finding),
     ) -> Vec<Property> {
+        self.check_collecting(options, budget, observer, None)
+    }
+
+    /// The same, with a certificate for every property that is decided.
+    pub fn certify(
+        &self,
+        options: &CheckOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(Finding),
+    ) -> (Vec<Property>, Certificate) {
+        let mut collector = Collector::default();
+        let properties = self.check_collecting(options, budget, observer, Some(&mut collector));
+        (properties, collector.finish(self))
+    }
+
+    fn check_collecting(
+        &self,
+        options: &CheckOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(Finding),
+        collector: Option<&mut Collector>,
+    ) -> Vec<Property> {
         let alone = self.core.goals.iter().filter(|_| self.rules.modular);
         let analysed_alone =
             alone.map(|goal| &self.core.program.nodes[goal.root].name[..]).collect();
@@ -35,18 +58,19 @@ impl Model {
             model: self,
             options,
             observer,
+            collector,
             started: Instant::now(),
             refuted: Set::default(),
             analysed_alone,
             covered: self.covered_checks(),
         };
-        let is_wanted = |goal: &&Goal| match goal.is_mode_check {
+        let is_wanted = |(_, goal): &(usize, &Goal)| match goal.is_mode_check {
             true => options.mode_checks,
             false => options.bodies || self.core.program.nodes[goal.root].is_abstract,
         };
-        let goals = self.core.goals.iter().filter(is_wanted);
+        let goals = self.core.goals.iter().enumerate().filter(is_wanted);
         let mut analyses: Vec<Analysis> =
-            goals.zip(0..).map(|(&goal, n)| Analysis::new(goal, n)).collect();
+            goals.zip(0..).map(|((at, &goal), n)| Analysis::new(goal, at, n)).collect();
         loop {
             let mut open: Vec<&mut Analysis> =
                 analyses.iter_mut().filter(|analysis| analysis.is_open).collect();
@@ -66,6 +90,25 @@ impl Model {
             found.into_iter().map(|entry| entry.1)
         };
         analyses.into_iter().flat_map(in_order).collect()
+    }
+
+    /// The program for one analysis of `node`, with the bodies of the `concrete` callees.
+    pub(super) fn refined(
+        &self,
+        node: &str,
+        is_mode_check: bool,
+        concrete: Set<String>,
+        budget: &Budget,
+    ) -> Result<(Elaborated, Goal), Failure> {
+        let (main, abstraction) = (vec![node.to_owned()], Abstraction::AllBut(concrete));
+        let rules = Rules { main, modular: false, abstraction, ..self.rules.clone() };
+        let core = lustre::elaborate(&self.ast, &self.sources, &rules, budget)?;
+        let same = |goal: &&Goal| {
+            goal.is_mode_check == is_mode_check && core.program.nodes[goal.root].name == node
+        };
+        let goal =
+            *core.goals.iter().find(same).ok_or(Stop::Incomplete("the node cannot be refined"))?;
+        Ok((core, goal))
     }
 
     fn covered_checks(&self) -> Set<Span> {
@@ -101,8 +144,10 @@ impl Key {
 /// The analysis of one node.
 struct Analysis {
     goal: Goal,
-    scope: Scope,
-    time: Duration,
+    /// The goal's position among the model's.
+position: usize,
+scope: Scope,
+time: Duration,
     /// The program, once some contracts have been replaced by bodies; and those nodes.
     refined: Option<Elaborated>,
     concrete: Set<String>,
@@ -112,9 +157,10 @@ struct Analysis {
 }
 
 impl Analysis {
-    fn new(goal: Goal, number: usize) -> Self {
-        Analysis {
-            goal,
+    fn new(goal: Goal, position: usize, number: usize) -> Self {
+Analysis {
+goal,
+position,
             scope: Scope { number, ..Scope::default() },
             time: Duration::ZERO,
             refined: None,
@@ -129,6 +175,7 @@ struct Checker<'a> {
     model: &'a Model,
     options: &'a CheckOptions,
     observer: &'a mut dyn FnMut(Finding),
+    collector: Option<&'a mut Collector>,
     started: Instant,
     /// The nodes that break their own contracts, which therefore cannot stand in for them.
     refuted: Set<String>,
@@ -183,6 +230,9 @@ impl Checker<'_> {
                 .collect();
             callees.sort_unstable();
             callees.dedup();
+            if let Some(collector) = &mut self.collector {
+                collector.turn_to(analysis.position, &analysis.concrete);
+            }
             let results = &mut analysis.results;
             // Safety goes first, because liveness can use what it proves.
             let for_safety = &budget.share(1 + tree.node(0).temporal.len());
@@ -216,21 +266,9 @@ impl Checker<'_> {
         node: String,
         budget: &Budget,
     ) -> Result<(), Failure> {
-        let abstraction = Abstraction::AllBut(analysis.concrete.clone());
-        let rules = Rules {
-            main: vec![node.clone()],
-            modular: false,
-            abstraction,
-            ..self.model.rules.clone()
-        };
-        let core = lustre::elaborate(&self.model.ast, &self.model.sources, &rules, budget)?;
-        let same = |goal: &&Goal| {
-            goal.is_mode_check == analysis.goal.is_mode_check
-                && core.program.nodes[goal.root].name == node
-        };
-        analysis.goal =
-            *core.goals.iter().find(same).ok_or(Stop::Incomplete("the node cannot be refined"))?;
-        analysis.refined = Some(core);
+        let (is_mode_check, concrete) = (analysis.goal.is_mode_check, analysis.concrete.clone());
+        let (core, goal) = self.model.refined(&node, is_mode_check, concrete, budget)?;
+        (analysis.refined, analysis.goal) = (Some(core), goal);
         Ok(())
     }
 
@@ -339,11 +377,15 @@ impl Checker<'_> {
         let checks = self.selected_checks(tree, abstracted, results).into_iter();
         let invariants: &Vec<Site> = &checks
             .filter(|(_, key)| results[key].verdict == Verdict::Valid)
+            // A certificate cannot carry a proof over from before a refinement.
+            .filter(|(_, key)| self.collector.is_none() || results[key].abstracted == abstracted)
             .map(|check| check.0)
             .collect();
         let (options, trace_callees) = (&self.options.for_engines(), self.options.trace_callees);
         let (mut must_refine, mut is_vacuous) = (false, false);
-        for (left, temporal) in (1..=temporal.len()).rev().zip(temporal) {
+        for (left, (position, temporal)) in
+            (1..=temporal.len()).rev().zip(temporal.iter().enumerate())
+        {
             let key = Key {
                 calls: Vec::new(),
                 span: temporal.span,
@@ -357,8 +399,15 @@ impl Checker<'_> {
             }
             let mut answered = property.clone();
             let question = Question { tree, temporal, invariants, options, trace_callees };
-            is_vacuous |= question.answer(&mut answered, &budget.share(left));
-            if answered.verdict == Verdict::Falsifiable && self.can_refine(tree) {
+            let can_refine = self.can_refine(tree);
+let mut record = |lowered: &Lowered, decision: &mut mc::live::Decision| {
+let stands = decision.evidence.is_proof() || !can_refine;
+if let Some(collector) = self.collector.as_mut().filter(|_| stands) {
+collector.add_liveness(tree, lowered, position, decision, budget);
+}
+};
+is_vacuous |= question.answer(&mut answered, &mut record, &budget.share(left));
+            if answered.verdict == Verdict::Falsifiable && can_refine {
                 must_refine = true;
                 continue;
             }
@@ -390,7 +439,8 @@ impl Checker<'_> {
         let can_refine = self.can_refine(tree);
         let mut must_refine = false;
         let options = self.options.for_engines();
-        mc::check(&lowered.system, &options, budget, &mut |event| match event {
+        let mut decided = Vec::new();
+        let proofs = mc::check(&lowered.system, &options, budget, &mut |event| match event {
             Event::NoRun { steps } => {
                 (self.observer)(Finding::NoRun { node: &tree.node(0).name, steps })
             }
@@ -406,10 +456,23 @@ impl Checker<'_> {
                         site: sites[position],
                         options: self.options,
                     };
+                    let trace = match &outcome.verdict {
+                        mc::Verdict::Falsified(trace) if self.collector.is_some() => {
+                            Some(trace.clone())
+                        }
+                        _ => None,
+                    };
                     self.settle(property, outcome, replay, budget);
+                    if !matches!(property.verdict, Verdict::Unknown(_) | Verdict::InternalError(_))
+                    {
+                        decided.push((position, trace));
+                    }
                 }
             }
         });
+        if let Some(collector) = &mut self.collector {
+            collector.add_safety(tree, &lowered, &sites, decided, &proofs);
+        }
         must_refine
     }
 

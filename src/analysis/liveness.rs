@@ -10,7 +10,7 @@ use crate::ltl::Lasso;
 use crate::lustre::{self, Lowered, Meaning, Site, Temporal};
 use crate::mc::Options;
 use crate::mc::live::{self, Decision, Evidence, Origin, Undecided};
-use crate::system::Trace;
+use crate::system::{System, Trace};
 use crate::term::{Op, Sort, Substitution, Term, TermStore};
 
 /// A delay that the source does not spell out is shown through this many others.
@@ -78,11 +78,14 @@ pub struct Question<'a> {
     pub trace_callees: bool,
 }
 
+/// Is shown each confirmed decision.
+pub type Record<'a> = &'a mut dyn FnMut(&Lowered, &mut Decision);
+
 impl Question<'_> {
     /// Fills in the verdict of `property`, with its evidence. Returns whether it is valid only
     /// because no infinite run is fair.
-    pub fn answer(self, property: &mut Property, budget: &Budget) -> bool {
-        self.decide(property, budget).unwrap_or_else(|verdict| {
+    pub fn answer(self, property: &mut Property, record: Record, budget: &Budget) -> bool {
+        self.decide(property, record, budget).unwrap_or_else(|verdict| {
             property.verdict = verdict;
             false
         })
@@ -94,7 +97,12 @@ impl Question<'_> {
         streams.map(|stream| (0, stream.index())).collect()
     }
 
-    fn decide(self, property: &mut Property, budget: &Budget) -> Result<bool, Verdict> {
+    fn decide(
+        self,
+        property: &mut Property,
+        record: Record,
+        budget: &Budget,
+    ) -> Result<bool, Verdict> {
         let Tree { program, instances, .. } = self.tree;
         let mut lowered =
             lustre::lower_observing(program, instances, self.invariants, &self.streams(), budget)
@@ -123,6 +131,7 @@ impl Question<'_> {
         property.depth = property.trace.as_ref().map_or(0, |trace| trace.steps);
         property.engine = Some(decision.engine);
         property.argument = Some(self.argument(&lowered, &mut decision, budget));
+        record(&lowered, &mut decision);
         Ok(is_valid && live::has_no_fair_run(&lowered.system, fairness, self.options, budget))
     }
 
@@ -181,7 +190,7 @@ impl Question<'_> {
     }
 
     fn argument(self, lowered: &Lowered, decision: &mut Decision, budget: &Budget) -> Argument {
-        let Decision { evidence, terms, origins, .. } = decision;
+        let Decision { evidence, searched: System { terms, .. }, origins, .. } = decision;
         let mut later = Substitution::default();
         later.bind(lowered.system.first, Term::FALSE);
         let mut show = |formulas: &[Term]| {
@@ -195,6 +204,7 @@ impl Question<'_> {
                         format!("saved({})", self.name(lowered, terms, latch, 0))
                     }
                     Some(Origin::IsSaved) => "is_saved".to_owned(),
+                    Some(Origin::Save) => "save".to_owned(),
                     Some(Origin::Count) => "violations".to_owned(),
                     Some(&Origin::Given(variable)) => self.name(lowered, terms, variable, 0),
                     None => self.name(lowered, terms, term, 0),

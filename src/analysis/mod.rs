@@ -3,6 +3,7 @@
 //! A [`Model`] is loaded from text and then checked. No counterexample leaves this module before
 //! the reference simulator has replayed it.
 
+mod certificate;
 mod check;
 mod cores;
 mod cuts;
@@ -22,6 +23,8 @@ mod stimulus;
 #[cfg(test)]
 mod tests;
 
+pub use certificate::{Certificate, Checked, Verification};
+pub use check::CheckOptions;
 pub use cores::{CoreOptions, Cores};
 pub use cuts::{Cut, CutOptions, Cuts};
 pub(crate) use declarations::Declaration;

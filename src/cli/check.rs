@@ -113,6 +113,9 @@ pub struct Arguments {
     /// Save each counterexample and witness in this folder, for `simulate`
     #[arg(long, value_name = "DIR")]
     pub save_traces: Option<PathBuf>,
+    /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
+    #[arg(long, value_name = "DIR")]
+    pub certificate: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -164,7 +167,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let recorder = arguments.recording.start();
     let watch = recorder.clone().map(|recorder| Arc::new(recorder) as _);
     let options = CheckOptions { watch, ..arguments.options() };
-    let properties = model.check(&options, &budget, &mut |finding| match finding {
+    let mut observer = |finding: Finding| match finding {
         Finding::Decided(_) if arguments.json => {}
         Finding::Decided(_) => console.print(&text::finding(finding, traces)),
         _ => {
@@ -175,7 +178,14 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
             });
             console.note(&text::finding(finding, traces));
         }
-    });
+    };
+    let (properties, certificate) = match &arguments.certificate {
+        Some(folder) => {
+            let (properties, certificate) = model.certify(&options, &budget, &mut observer);
+            (properties, Some((folder, certificate)))
+        }
+        None => (model.check(&options, &budget, &mut observer), None),
+    };
     if arguments.json {
         messages.extend(
             properties.is_empty().then(|| Message::warning("there is no property to check")),
@@ -189,6 +199,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         && let Err(error) = save_traces(folder, &properties)
     {
         console.note(&format!("error: cannot save the traces in {}: {error}\n", folder.display()));
+        return Exit::Failed;
+    }
+    if let Some((folder, certificate)) = certificate
+        && !super::verify::save(folder, &model, &certificate, &budget, console)
+    {
         return Exit::Failed;
     }
     let failure =

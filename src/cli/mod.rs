@@ -12,6 +12,7 @@ mod kind2;
 mod recorder;
 mod simulate;
 mod smt;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -78,6 +79,8 @@ enum Command {
     Hors(hors::Arguments),
     /// Check a recursion scheme, with HorSat2's flags and output
     Horsat2(horsat2::Arguments),
+    /// Check a certificate against its model, without trusting the solver
+    Verify(verify::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
 }
@@ -115,6 +118,7 @@ pub fn main() -> ExitCode {
         Command::Jrealizability(words) => jkind::realize(&words, &mut console),
         Command::Hors(arguments) => hors::run(&arguments, &mut console),
         Command::Horsat2(arguments) => horsat2::run(&arguments, &mut console),
+        Command::Verify(arguments) => verify::run(&arguments, &mut console),
         Command::Smt(arguments) => smt::run(&arguments, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)

@@ -32,13 +32,13 @@ fn constraint(terms: &TermStore, literal: Term) -> Option<(Linear, Relation)> {
 }
 
 /// Weights under which the constraints add up to a contradiction, if there are any.
-fn weights(
-    constraints: &[&(Linear, Relation)],
+pub fn weights<K: Copy + Ord>(
+    constraints: &[&(Linear<K>, Relation)],
     budget: &Budget,
 ) -> Result<Option<Vec<Rational>>, Stop> {
     let mut dual = TermStore::new();
     let weights: Vec<Term> = constraints.iter().map(|_| dual.variable(Sort::Real)).collect();
-    let mut columns: BTreeMap<Term, Linear> = BTreeMap::new();
+    let mut columns: BTreeMap<K, Linear> = BTreeMap::new();
     let (mut total, mut margin) = (Linear::default(), Linear::from_constant(Rational::MINUS_ONE));
     let mut conditions = Vec::new();
     for ((form, relation), &weight) in constraints.iter().zip(&weights) {

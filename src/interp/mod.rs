@@ -12,6 +12,7 @@ mod simplify;
 mod tests;
 
 pub use eliminate::{dependents, eliminate};
+pub use farkas::weights as farkas_weights;
 pub use interpolate::sequence_interpolants;
 pub use project::{project, substitute_witness};
 pub use quantifiers::Quantifiers;

@@ -68,6 +68,11 @@ impl Formula {
         self.nodes.len() - 1
     }
 
+    /// The nodes, operands first.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     /// `F G atom`: from some step on, the atom holds for ever.
     pub fn eventually_always(atom: usize) -> Formula {
         Formula {

@@ -27,6 +27,7 @@ pub use elaborate::{
 pub use guard::Failure;
 pub use lower::{Lowered, Meaning, lower, lower_observing};
 pub use print::expression;
+pub use program::{BASE_CLOCK, ClockId, Expr, ExprId, Op, Part, StreamId};
 pub use program::{
     Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role, Site,
     Temporal, Wording,

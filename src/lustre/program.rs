@@ -296,6 +296,19 @@ pub enum Op {
 /// Something of one node instance: the instance's position, and the thing's within the node.
 pub type Site = (usize, usize);
 
+/// What a variable of a system, a function or a property is to its node.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    Choice(usize),
+    /// The memory of a `pre` on this clock, with this operand.
+    Pre(ClockId, ExprId),
+    /// The memory that this clock has yet to tick.
+    Waiting(ClockId),
+    Function(FunctionId),
+    Check(usize),
+    Temporal(usize),
+}
+
 /// One occurrence of a node in the expanded call tree.
 pub struct Instance {
     pub node: NodeId,

@@ -33,17 +33,27 @@ struct Shared {
 
 /// Claims that have left a board, in a store of their own.
 pub struct Proved {
-    terms: TermStore,
+    pub terms: TermStore,
     common: usize,
-    claims: Vec<Term>,
     /// The depth of the deepest proof.
     pub depth: usize,
+    /// The first is what the board started with.
+    pub proofs: Vec<Proof>,
 }
 
 impl Proved {
     /// The claims, copied into the store of the board's system.
     pub fn import(&self, target: &mut TermStore) -> Vec<Term> {
-        self.claims.iter().map(|&claim| target.import(&self.terms, self.common, claim)).collect()
+        self.import_proofs(target).into_iter().flat_map(|proof| proof.claims).collect()
+    }
+
+    /// The proofs, copied likewise.
+    pub fn import_proofs(&self, target: &mut TermStore) -> Vec<Proof> {
+        let mut proofs = self.proofs.clone();
+        for claim in proofs.iter_mut().flat_map(|proof| &mut proof.claims) {
+            *claim = target.import(&self.terms, self.common, *claim);
+        }
+        proofs
     }
 }
 
@@ -58,7 +68,7 @@ impl<'a> Board<'a> {
         let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
         let shared = Shared {
             terms,
-            proofs: vec![Proof { claims: known.to_vec(), depth: 1 }],
+            proofs: vec![Proof::new(known.to_vec(), 1)],
             rechecked: 1,
             safe_steps: vec![Some(0); count],
         };
@@ -131,18 +141,23 @@ impl<'a> Board<'a> {
         let mut shared = self.lock();
         let count = if rechecked_only { shared.rechecked } else { shared.proofs.len() };
         let depth = shared.proofs[..count].iter().map(|proof| proof.depth).max().unwrap_or(1);
-        let claims = shared.proofs.drain(..).take(count).flat_map(|proof| proof.claims).collect();
+        let proofs = shared.proofs.drain(..).take(count).collect();
         Proved {
             terms: std::mem::take(&mut shared.terms),
             common: self.lowered.terms.len(),
-            claims,
-            depth,
+proofs,
+depth,
         }
     }
 
-    pub fn record_rechecked(&self, count: usize) {
+    /// Takes back the first proofs, now that they are rechecked.
+    pub fn record_rechecked(&self, proofs: Vec<Proof>) {
         let mut shared = self.lock();
-        shared.rechecked = shared.rechecked.max(count);
+        for proof in proofs.into_iter().skip(shared.rechecked) {
+            let position = shared.rechecked;
+            shared.proofs[position].distinct = proof.distinct;
+            shared.rechecked += 1;
+        }
     }
 
     /// Reports an outcome, unless the property has one.

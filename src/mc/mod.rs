@@ -26,7 +26,8 @@ mod unroll;
 mod vacuity;
 mod worker;
 
-pub use outcome::{Engine, Event, Options, Outcome, Verdict, Watch};
+pub use outcome::{Engine, Event, Options, Outcome, Proofs, Verdict, Watch};
+pub use recheck::Proof;
 pub use smooth::smooth;
 
 use std::sync::mpsc;
@@ -47,24 +48,35 @@ const OPENING_WORK: u64 = 400_000;
 const OPENING_STEPS: usize = 3;
 
 /// Checks every property of `system`, and tells `report` of each outcome as it is found.
-pub fn check(system: &System, options: &Options, budget: &Budget, report: &mut dyn FnMut(Event)) {
+pub fn check(
+    system: &System,
+    options: &Options,
+    budget: &Budget,
+    report: &mut dyn FnMut(Event),
+) -> Proofs {
     let slice = system.has_words().then(|| system.sliced());
-    match slice.as_ref().and_then(|slice| Some((slice, slice.with_words_as_integers()?))) {
-        None => run_engines(system, &[], options, budget, report),
-        Some((slice, integers)) => {
-            run_engines(&integers, &[], options, budget, &mut |mut event| {
-                if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) =
-                    &mut event
-                {
-                    *trace =
-                        std::mem::take(trace).with_integers_as_words(slice).widened(slice, system);
-                }
-                report(event);
-            })
+    let translated =
+        slice.as_ref().and_then(|slice| Some((slice, slice.with_words_as_integers()?)));
+    let searched = translated.as_ref().map_or(system, |translated| &translated.1);
+    let proved = run_engines(searched, &[], options, budget, &mut |mut event| {
+        if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) = &mut event
+            && let Some((slice, _)) = translated
+        {
+            *trace = std::mem::take(trace).with_integers_as_words(slice).widened(slice, system);
         }
-    };
+        report(event);
+    });
     if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
         report(Event::NoRun { steps });
+    }
+    let words =
+        translated.iter().flat_map(|(slice, integers)| integers.variables().zip(slice.variables()));
+    Proofs {
+        terms: proved.terms,
+        list: proved.proofs,
+        properties: searched.properties.clone(),
+        words: words.collect(),
+        signed_widths: slice.iter().flat_map(System::signed_widths).collect(),
     }
 }
 

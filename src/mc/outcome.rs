@@ -1,8 +1,11 @@
 //! What a caller asks of the engines, and what they answer.
 
+use super::Proof;
 use crate::budget::Stop;
+use crate::collections::{Map, Set};
 use crate::smt::Observer;
 use crate::system::{System, Trace};
+use crate::term::{Term, TermStore};
 
 /// A method of proof or refutation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -108,6 +111,19 @@ pub struct Outcome {
     /// The depth of a proof, the length of a counterexample, or for an undecided property the
     /// number of steps for which it is known to hold.
     pub depth: usize,
+}
+
+/// The rechecked proofs behind every valid verdict of one check.
+pub struct Proofs {
+    pub terms: TermStore,
+    /// Each may assume those before it.
+    pub list: Vec<Proof>,
+    /// The system's properties, as the proofs have them.
+    pub properties: Vec<Term>,
+    /// The system's words, by the integers that stand for them in the proofs.
+    pub words: Map<Term, Term>,
+    /// The widths at which those integers are signed.
+    pub signed_widths: Set<u32>,
 }
 
 /// News from a running check, delivered on the caller's thread.

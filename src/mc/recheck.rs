@@ -17,12 +17,20 @@ use crate::term::Term;
 pub struct Proof {
     pub claims: Vec<Term>,
     pub depth: usize,
+    /// The pairs of steps that its recheck has taken to differ.
+    pub distinct: Vec<(usize, usize)>,
+}
+
+impl Proof {
+    pub fn new(claims: Vec<Term>, depth: usize) -> Proof {
+        Proof { claims, depth, distinct: Vec::new() }
+    }
 }
 
 /// Checks all but the first `trusted` proofs, and says what is wrong with the first that fails.
 pub fn first_fault(
     system: &mut System,
-    proofs: &[Proof],
+    proofs: &mut [Proof],
     trusted: usize,
     new_solver: &dyn Fn() -> Solver,
     budget: &Budget,
@@ -30,7 +38,7 @@ pub fn first_fault(
     let claims_of =
         |proofs: &[Proof]| proofs.iter().flat_map(|proof| proof.claims.clone()).collect::<Vec<_>>();
     let mut facts = claims_of(&proofs[..trusted]);
-    for proof in &proofs[trusted..] {
+    for proof in &mut proofs[trusted..] {
         if !holds_at_first(system, proof, &facts, &mut new_solver(), budget)? {
             return Ok(Some("a claim fails on a short run"));
         }
@@ -65,7 +73,7 @@ fn holds_at_first(
 
 fn is_inductive(
     system: &mut System,
-    proof: &Proof,
+    proof: &mut Proof,
     facts: &[Term],
     solver: &mut Solver,
     budget: &Budget,
@@ -82,6 +90,7 @@ fn is_inductive(
         solver.assert(&mut system.terms, given, budget)?;
     }
     let compared = latches_in_cone(system, &proof.claims);
-    Ok(window.check_simple_path(system, solver, (proof.depth, &compared), &[], budget)?
-        == Answer::Unsat)
+    let answer = window.check_simple_path(system, solver, (proof.depth, &compared), &[], budget)?;
+    proof.distinct = window.told_apart;
+    Ok(answer == Answer::Unsat)
 }

@@ -200,10 +200,10 @@ fn the_recheck_rejects_every_proof_of_a_false_property() {
             let claim = system.properties[property];
             for depth in 0..4 {
                 // Once on its own, and once as a lemma that makes the next proof trivial.
-                let proofs = [depth, 0].map(|depth| Proof { claims: vec![claim], depth });
+                let mut proofs = [depth, 0].map(|depth| Proof::new(vec![claim], depth));
                 for count in 1..=2 {
                     assert!(
-                        first_fault(&mut system, &proofs[..count], 0, &Solver::new, &budget)
+                        first_fault(&mut system, &mut proofs[..count], 0, &Solver::new, &budget)
                             .unwrap()
                             .is_some()
                     );

@@ -28,11 +28,13 @@ struct Step {
 pub struct Unrolling {
     origin: Origin,
     steps: Vec<Step>,
+    /// The pairs of steps that [`Self::check_simple_path`] has told to differ.
+    pub told_apart: Vec<(usize, usize)>,
 }
 
 impl Unrolling {
     pub fn new(origin: Origin) -> Self {
-        Unrolling { origin, steps: Vec::new() }
+        Unrolling { origin, steps: Vec::new(), told_apart: Vec::new() }
     }
 
     /// `term` as it is at `step`.
@@ -167,12 +169,14 @@ impl Unrolling {
         let terms = &mut system.terms;
         while solver.check(terms, assumptions, budget)? == Answer::Sat {
             budget.spend(50 * (last * compared.len()) as u64)?;
-            let mut seen: Map<Vec<Value>, &Step> = Map::default();
-            let repeat = self.steps[..=last].iter().find_map(|step| {
+            let mut seen: Map<Vec<Value>, usize> = Map::default();
+            let repeat = self.steps[..=last].iter().enumerate().find_map(|(time, step)| {
                 let state = compared.iter().map(|&latch| solver.value(terms, step.latches[latch]));
-                seen.insert(state.collect(), step).map(|earlier| (earlier, step))
+                seen.insert(state.collect(), time).map(|earlier| (earlier, time))
             });
             let Some((a, b)) = repeat else { return Ok(Answer::Sat) };
+            self.told_apart.push((a, b));
+            let (a, b) = (&self.steps[a], &self.steps[b]);
             let same: Vec<Term> =
                 compared.iter().map(|&i| terms.equal(a.latches[i], b.latches[i])).collect();
             let same = terms.all(same);

@@ -54,7 +54,7 @@ impl<'a> Worker<'a> {
     /// Shares formulas that are inductive together, given what has been shared before.
     pub fn share(&self, claims: Vec<Term>) {
         if !claims.is_empty() {
-            self.board.publish(&self.system.terms, Proof { claims, depth: 1 });
+            self.board.publish(&self.system.terms, Proof::new(claims, 1));
         }
     }
 
@@ -71,19 +71,21 @@ impl<'a> Worker<'a> {
             return Ok(());
         }
         let claims = properties.iter().map(|&property| self.system.properties[property]).collect();
-        let count = self.board.publish(&self.system.terms, Proof { claims, depth });
-        let (mut system, proofs, rechecked) = self.board.evidence(count);
-        let verdict =
-            match recheck::first_fault(&mut system, &proofs, rechecked, &|| self.solver(), budget)?
-            {
-                Some(fault) => {
-                    Verdict::InternalError(format!("a proof failed its recheck: {fault}"))
-                }
-                None => {
-                    self.board.record_rechecked(count);
-                    Verdict::Valid
-                }
-            };
+        let count = self.board.publish(&self.system.terms, Proof::new(claims, depth));
+        let (mut system, mut proofs, rechecked) = self.board.evidence(count);
+        let verdict = match recheck::first_fault(
+            &mut system,
+            &mut proofs,
+            rechecked,
+            &|| self.solver(),
+            budget,
+        )? {
+            Some(fault) => Verdict::InternalError(format!("a proof failed its recheck: {fault}")),
+            None => {
+                self.board.record_rechecked(proofs);
+                Verdict::Valid
+            }
+        };
         for &property in properties {
             self.board.decide(property, verdict.clone(), Some(self.engine), shown_depth);
         }

@@ -11,6 +11,7 @@ pub mod json;
 pub mod kind2;
 pub mod text;
 mod xml;
+pub mod verification;
 
 use crate::analysis::Violation;
 use crate::lustre::{CheckKind, Role};

@@ -35,7 +35,8 @@ fn range(width: u32, signed: bool) -> (Rational, Rational) {
 }
 
 impl System {
-    fn variables(&self) -> impl Iterator<Item = Term> {
+    /// The latches, and then the inputs.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = Term> {
         self.latches.iter().map(|latch| latch.state).chain(self.inputs.iter().copied())
     }
 
@@ -44,18 +45,18 @@ impl System {
         self.variables().any(|variable| self.terms.width(variable) > 0)
     }
 
+    /// The widths at which words are compared as signed numbers, and so translated as such.
+    pub(crate) fn signed_widths(&self) -> Set<u32> {
+        let subterms = self.terms.subterms(self.roots()).into_iter();
+        let signed = subterms.filter(|&term| self.terms.op(term) == Op::Bits(BitOp::SignedLess));
+        signed.map(|term| self.terms.width(self.terms.args(term)[0])).collect()
+    }
+
     /// A system without words that has the same runs, its variables in the same order. `None` if
     /// this one does anything to words that is not linear.
     pub(crate) fn with_words_as_integers(&self) -> Option<System> {
-        let roots =
-            self.latches.iter().map(|latch| latch.next).chain(self.variables()).chain([self.first]);
-        let conditions =
-            self.constraints.iter().map(|c| c.holds).chain(self.properties.iter().copied());
-        let subterms = self.terms.subterms(roots.chain(conditions));
-        let signed =
-            subterms.iter().filter(|&&term| self.terms.op(term) == Op::Bits(BitOp::SignedLess));
-        let signed_widths =
-            signed.map(|&term| self.terms.width(self.terms.args(term)[0])).collect();
+        let subterms = self.terms.subterms(self.roots().chain([self.first]));
+        let signed_widths = self.signed_widths();
         let (words, others) = Default::default();
         let mut map = Translation { terms: self.terms.clone(), signed_widths, words, others };
         for term in subterms {

@@ -6,7 +6,7 @@
 use super::{Lowering, Scalars};
 use crate::collections::Map;
 use crate::lustre::guard::Fallible;
-use crate::lustre::program::{BASE_CLOCK, ClockId, Expr, ExprId};
+use crate::lustre::program::{BASE_CLOCK, ClockId, Expr, ExprId, Part};
 use crate::term::{Sort, Substitution, Term};
 
 /// Merging latches can make others equal. Each round costs a pass over the system.
@@ -111,6 +111,7 @@ impl Lowering<'_> {
             self.memory.pending.pop()
         {
             let ticks = self.ticks(instance, clock)?;
+            self.record(instance, clock, delayed, first_latch);
             if let Some(delayed) = delayed {
                 let values = &self.expr(instance, delayed)?.range();
                 let writes = self.pool[values.clone()].iter().zip(first_latch..);
@@ -131,6 +132,17 @@ impl Lowering<'_> {
             latch.next = system.terms.ite(ticks, value, latch.state);
         }
         self.merge_latches()
+    }
+
+    /// Notes what the latches from `first` on stand for.
+    fn record(&mut self, instance: usize, clock: ClockId, delayed: Option<ExprId>, first: usize) {
+        let part = delayed.map_or(Part::Waiting(clock), |delayed| Part::Pre(clock, delayed));
+        let count =
+            delayed.map_or(1, |id| self.program.types.scalars(self.node(instance).exprs[id].ty));
+        let latches = self.out.system.latches[first..][..count].iter().zip(0..);
+        self.out
+            .memories
+            .extend(latches.map(|(latch, scalar)| (latch.state, (instance, part, scalar))));
     }
 
     fn merge_latches(&mut self) -> Fallible<()> {
@@ -163,6 +175,7 @@ impl Lowering<'_> {
             let kept = *representatives.entry((ticks, value)).or_insert(position);
             if kept != position {
                 merged[position] = true;
+                self.out.merged.push((latches[position].state, latches[kept].state));
                 let substitution: &mut Substitution = substitution.get_or_insert_default();
                 substitution.bind(latches[position].state, latches[kept].state);
             }

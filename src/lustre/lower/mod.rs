@@ -35,6 +35,10 @@ pub struct Lowered {
     constants: Map<FunctionId, Vec<Term>>,
     /// Each function, with one function of the system for each scalar of its result.
     functions: Map<FunctionId, Vec<Function>>,
+    /// Each latch of a delay or a clock, merged ones included.
+    memories: Vec<(Term, names::Scalar)>,
+    /// Each latch that was merged into another, with that one.
+    pub merged: Vec<(Term, Term)>,
 }
 
 /// The system of the call tree `instances`, with `checks` as its properties.

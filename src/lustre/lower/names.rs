@@ -1,7 +1,7 @@
 //! What the variables of a lowered system are called in the program.
 
 use super::Lowered;
-use crate::lustre::program::{ExprId, FunctionId, Instances, Op, Program, Site};
+use crate::lustre::program::{ExprId, FunctionId, Instances, Op, Part, Program, Site};
 use crate::lustre::types::{TypeId, Types};
 use crate::source::Span;
 use crate::term::{self, Term, TermStore};
@@ -33,6 +33,9 @@ pub fn selectors(types: &Types, mut ty: TypeId, mut scalar: usize) -> String {
     text
 }
 
+/// An instance, a part of its node, and the position of a scalar in that.
+pub type Scalar = (usize, Part, usize);
+
 impl Lowered {
     /// Each choice that matters, with the system's inputs for its scalars.
     pub fn choice_scalars(&self) -> impl Iterator<Item = (Site, &[Term])> {
@@ -49,6 +52,34 @@ impl Lowered {
     /// For the latch of a `pre`: the instance, what is delayed, and which of its scalars this is.
     pub fn delayed_by(&self, latch: Term) -> Option<(usize, ExprId, usize)> {
         self.delayed.get(&latch).copied()
+}
+
+    /// What each variable but `first` stands for.
+pub fn variables(&self) -> Vec<(Term, Scalar)> {
+let mut all = self.memories.clone();
+for ((instance, position), inputs) in self.choice_scalars() {
+let part = Part::Choice(position);
+all.extend(inputs.iter().zip(0..).map(|(&input, scalar)| (input, (instance, part, scalar))));
+}
+for (&id, latches) in &self.constants {
+            all.extend(
+                latches
+                    .iter()
+                    .zip(0..)
+                    .map(|(&latch, scalar)| (latch, (0, Part::Function(id), scalar))),
+            );
+        }
+        all
+    }
+
+    /// What each function stands for.
+    pub fn functions(&self) -> impl Iterator<Item = (term::Function, Scalar)> {
+        self.functions.iter().flat_map(|(&id, parts)| {
+            parts
+                .iter()
+                .zip(0..)
+                .map(move |(&part, scalar)| (part, (0, Part::Function(id), scalar)))
+        })
     }
 
     /// The meaning of a variable of the system, or of the function that a term of `terms` applies.

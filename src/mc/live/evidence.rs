@@ -22,6 +22,8 @@ pub enum Origin {
     Saved(Term),
     /// Whether a monitor has saved a step.
     IsSaved,
+    /// The input that tells a monitor to save this step.
+    Save,
     /// The number of accepting steps before this one.
     Count,
 }
@@ -87,15 +89,27 @@ pub fn sustaining_states(
     budget: &Budget,
 ) -> Result<Term, Stop> {
     let (system, mut window) = (&mut problem.system, Unrolling::new(unroll::Origin::Later));
-    let mut progress = vec![lowers(system, &mut window, period, ranks, Term::FALSE)];
+    let required = sustains(system, &mut window, set, period, ranks, budget)?;
+    eliminate(&mut system.terms, &window.inputs(period), required, budget)
+}
+
+/// That the first `period` steps of `window` lead from `set` into it, and accept or lower the `ranks`.
+pub fn sustains(
+    system: &mut System,
+    window: &mut Unrolling,
+    set: Term,
+    period: usize,
+    ranks: &[Term],
+    budget: &Budget,
+) -> Result<Term, Stop> {
+    let mut progress = vec![lowers(system, window, period, ranks, Term::FALSE)];
     let mut required = vec![set, window.at(system, period, set)];
     for step in 0..period {
         required.push(window.constraint_at(system, step, budget)?);
-        progress.push(window.at(system, step, problem.accept));
+        progress.push(window.at(system, step, !system.properties[0]));
     }
     required.push(system.terms.any(progress));
-    let required = system.terms.all(required);
-    eliminate(&mut system.terms, &window.inputs(period), required, budget)
+    Ok(system.terms.all(required))
 }
 
 /// Whether `premise` implies `conclusion`, in a fresh solver.

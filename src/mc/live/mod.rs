@@ -5,6 +5,7 @@
 //! grow from round to round, so the outcome does not depend on the clock. Those that reduce the
 //! question to safety use all the safety engines. Evidence is rechecked in `evidence`.
 
+mod detail;
 mod evidence;
 mod farkas;
 mod graph;
@@ -20,11 +21,11 @@ mod tests;
 
 pub use evidence::{Evidence, Origin};
 
-use super::{Engine, Options};
+use super::{Engine, Options, Proof};
 use crate::budget::{Budget, Stop};
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::system::System;
-use crate::term::{Term, TermStore};
+use crate::term::Term;
 use problem::Problem;
 
 /// Each engine's allowance in the first round, and the factor from one round to the next.
@@ -38,10 +39,17 @@ pub struct Decision {
     pub engine: Engine,
     /// Its traces are of the system that was checked.
     pub evidence: Evidence,
-    /// Owns the evidence's terms.
-    pub terms: TermStore,
+    /// The system that was searched, which owns the evidence's terms. Its one property is that no
+    /// step is accepting.
+    pub searched: System,
     /// What each variable of those terms stands for.
     pub origins: Map<Term, Origin>,
+    /// The proofs of the invariant, which may assume the properties of the system that was checked.
+    pub proofs: Vec<Proof>,
+    /// The widths at which the integers that stand for words are signed.
+    pub signed_widths: Set<u32>,
+    /// The system that was checked, with the latches that merge its conditions.
+    pub extended: System,
 }
 
 /// Why there is no decision.

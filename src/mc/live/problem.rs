@@ -4,7 +4,7 @@ use super::{Decision, Evidence, Origin, Undecided};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::unroll::{self, Unrolling};
-use crate::mc::{Engine, Event, Options, Verdict, invariants, recheck, run_engines};
+use crate::mc::{Engine, Event, Options, Proof, Verdict, invariants, recheck, run_engines};
 use crate::smt::Solver;
 use crate::system::{System, Trace};
 use crate::term::{Op, Sort, Term};
@@ -18,6 +18,8 @@ pub struct Problem {
     pub accept: Term,
     /// Rechecked formulas that hold at every step.
     pub facts: Vec<Term>,
+    /// The proofs of the facts that were not given, and of a monitor that holds.
+    proofs: Vec<Proof>,
     has_generated_invariants: bool,
     /// The variables that monitors have added.
     pub origins: Map<Term, Origin>,
@@ -78,6 +80,7 @@ impl Problem {
             system,
             accept,
             facts,
+            proofs: Vec::new(),
             has_generated_invariants: false,
             origins,
             options,
@@ -110,16 +113,16 @@ impl Problem {
         claims: Vec<Term>,
         budget: &Budget,
     ) -> Result<(), Undecided> {
-        let proofs =
-            [self.facts.clone(), claims.clone()].map(|claims| recheck::Proof { claims, depth: 1 });
+        let mut proofs = [self.facts.clone(), claims.clone()].map(|claims| Proof::new(claims, 1));
         if let Some(fault) =
-            recheck::first_fault(&mut self.system, &proofs, 1, &Solver::new, budget)?
+            recheck::first_fault(&mut self.system, &mut proofs, 1, &Solver::new, budget)?
         {
             return Err(Undecided::InternalError(format!(
                 "a supporting invariant failed its recheck: {fault}"
             )));
         }
         self.facts.extend(claims);
+        self.proofs.extend(proofs.into_iter().skip(1));
         Ok(())
     }
 
@@ -143,7 +146,11 @@ impl Problem {
         self.system.inputs.truncate(inputs);
         self.system.properties = vec![!self.accept];
         match verdict {
-            Verdict::Valid => Ok(Safety::Holds(proved.import(&mut self.system.terms))),
+            Verdict::Valid => {
+                self.proofs
+                    .extend(proved.import_proofs(&mut self.system.terms).into_iter().skip(1));
+                Ok(Safety::Holds(proved.import(&mut self.system.terms)))
+            }
             Verdict::Falsified(trace) => Ok(Safety::Fails(trace)),
             Verdict::Unknown(stop) => Err(stop.into()),
             Verdict::InternalError(fault) => Err(Undecided::InternalError(fault)),
@@ -159,6 +166,7 @@ impl Problem {
         let now = system.terms.all([wish, when, !system.first]);
         let is_saved = system.delay(|terms, saved| terms.or(saved, now)).0;
         self.origins.insert(system.latches[count].state, Origin::IsSaved);
+        self.origins.insert(wish, Origin::Save);
         let mut copies = Vec::new();
         for position in 0..count {
             let state = system.latches[position].state;
@@ -236,6 +244,14 @@ impl Problem {
             .zip(&self.slice.inputs)
             .chain([(&self.system.first, &self.slice.first)]);
         self.origins.extend(inputs.map(|(&own, &given)| (own, Origin::Given(given))));
-        Decision { engine, evidence, terms: self.system.terms, origins: self.origins }
+        Decision {
+            engine,
+            evidence,
+            searched: self.system,
+            origins: self.origins,
+            proofs: self.proofs,
+            signed_widths: self.slice.signed_widths(),
+            extended: self.whole,
+        }
     }
 }

@@ -17,6 +17,7 @@ mod witness;
 
 pub use deadlock::{Deadlock, deadlock};
 pub use example::example;
+pub(super) use witness::{response, substitution};
 
 use super::unroll::{Origin, Unrolling};
 use crate::budget::{Budget, Stop};

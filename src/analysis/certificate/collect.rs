@@ -1,0 +1,276 @@
+//! Gathers the evidence of a running check. `verify` trusts none of this.
+
+use std::collections::BTreeMap;
+
+use super::Certificate;
+use super::export::{Draft, Exporter, Vocabulary};
+use crate::analysis::Model;
+use crate::analysis::execution::Tree;
+use crate::budget::Budget;
+use crate::cert::format::{self, Claim, Evidence, Lemma, Part};
+use crate::cert::logic::Node;
+use crate::cert::{COUNT, IS_SAVED, Names, SAVE};
+use crate::collections::{Map, Set};
+use crate::lustre::{self, Lowered, Site};
+use crate::mc::live::{self, Decision, Origin};
+use crate::mc::{Proof, Proofs};
+use crate::system::Trace;
+use crate::term::{Sort, Term};
+
+/// The most work that goes into the moves of a recurrent set: a few seconds.
+const MOVES_WORK: u64 = 500_000_000;
+
+/// An analysis, and the callees whose bodies have replaced their contracts in it.
+type Subject = (usize, Vec<String>);
+
+/// A lemma whose formulas are still nodes of a draft.
+type Drafted = (Vec<Node>, Proof);
+
+/// What has been proved about one subject, which later evidence may rest on.
+#[derive(Default)]
+struct Knowledge {
+    draft: Draft,
+    lemmas: Vec<Drafted>,
+    same: BTreeMap<String, String>,
+}
+
+#[derive(Default)]
+pub struct Collector {
+    parts: Vec<Part>,
+    subject: Subject,
+    knowledge: Map<Subject, Knowledge>,
+}
+
+impl Collector {
+    /// Says what the evidence that follows is about.
+    pub fn turn_to(&mut self, analysis: usize, concrete: &Set<String>) {
+        self.subject = (analysis, concrete.iter().cloned().collect());
+        self.subject.1.sort_unstable();
+    }
+
+    pub fn finish(self, model: &Model) -> Certificate {
+        Certificate(format::Certificate {
+            version: format::VERSION,
+            sha256: model.hash(),
+            reading: model.reading(),
+            undecided: model.unclaimed(&self.parts),
+            parts: self.parts,
+        })
+    }
+
+    /// Adds the `decided` ones of the checks at `sites`: each position, with its counterexample.
+    pub fn add_safety(
+        &mut self,
+        tree: Tree,
+        lowered: &Lowered,
+        sites: &[Site],
+        mut decided: Vec<(usize, Option<Trace>)>,
+        proofs: &Proofs,
+    ) {
+        if decided.is_empty() {
+            return;
+        }
+        let names = Names::new(tree.program, tree.instances);
+        let name = |position: usize| {
+            names.of(sites[position].0, lustre::Part::Check(sites[position].1), 0)
+        };
+        let mut vocabulary = Vocabulary::new(&names, lowered);
+        for (&integer, word) in &proofs.words {
+            let name = vocabulary.variables[word].clone();
+            vocabulary.variables.insert(integer, name);
+        }
+        let knowledge = self.knowledge.entry(self.subject.clone()).or_default();
+        knowledge.share(lowered, &vocabulary);
+        let mut exporter =
+            Exporter::new(&mut knowledge.draft, &proofs.terms, &vocabulary, &proofs.signed_widths);
+        proofs.words.iter().for_each(|(&integer, &word)| exporter.stands_for(integer, word));
+        proofs
+            .properties
+            .iter()
+            .enumerate()
+            .for_each(|(at, &own)| exporter.name_property(own, &name(at)));
+        knowledge.lemmas.extend(drafted(&mut exporter, &proofs.list));
+        decided.sort_by_key(|entry| entry.0);
+        let claim = |(position, trace): (usize, Option<Trace>)| Claim {
+            property: name(position),
+            evidence: match trace {
+                Some(trace) => Evidence::Trace { trace: vocabulary.trace(&lowered.system, &trace) },
+                None => Evidence::Invariant {},
+            },
+        };
+        let claims = decided.into_iter().map(claim).collect();
+        let part = knowledge.part(&knowledge.lemmas, &[]).0;
+        let bits = proofs.words.is_empty() && lowered.system.has_words();
+        self.push(tree, Part { claims, bits, ..part });
+    }
+
+    /// Adds the evidence for the root's temporal property at `position`.
+    pub fn add_liveness(
+        &mut self,
+        tree: Tree,
+        lowered: &Lowered,
+        position: usize,
+        decision: &mut Decision,
+        budget: &Budget,
+    ) {
+        let names = Names::new(tree.program, tree.instances);
+        let vocabulary = extended_vocabulary(&names, lowered, decision);
+        // Without moves, the evidence is reported as unchecked.
+        let moves = budget.limited(MOVES_WORK, || decision.moves(budget)).ok().flatten();
+        let (moves, constants) = (moves.unwrap_or_default(), decision.constants());
+        let knowledge = self.knowledge.entry(self.subject.clone()).or_default();
+        knowledge.share(lowered, &vocabulary);
+        let Decision { searched, extended, .. } = &*decision;
+        let mut exporter = Exporter::new(
+            &mut knowledge.draft,
+            &searched.terms,
+            &vocabulary,
+            &decision.signed_widths,
+        );
+        for (&own, origin) in &decision.origins {
+            if let Origin::Given(original) | Origin::Saved(original) = *origin {
+                exporter.stands_for(own, original);
+            }
+        }
+        let mut lemmas = Vec::new();
+        if decision.evidence.is_proof() {
+            lemmas = [knowledge.lemmas.clone(), drafted(&mut exporter, &decision.proofs)].concat();
+        }
+        // Until the table is made, a term is referred to by its position among these.
+        let mut roots: Vec<Node> = Vec::new();
+        let mut refer = |terms: &[Term]| {
+            roots.extend(exporter.nodes(terms));
+            (roots.len() - terms.len()..roots.len()).collect::<Vec<_>>()
+        };
+        let mut evidence = match &decision.evidence {
+            live::Evidence::Ranking { ranks, .. } => Evidence::Ranking { ranks: refer(ranks) },
+            &live::Evidence::Bounded { bound, .. } => Evidence::Bounded { bound },
+            live::Evidence::Relations { observed, ranks, .. } => Evidence::Relations {
+                observed: refer(observed),
+                constants: refer(&constants),
+                ranks: refer(ranks),
+            },
+            live::Evidence::Lasso { trace, loop_start } => Evidence::Lasso {
+                trace: vocabulary.trace(extended, trace),
+                loop_start: *loop_start,
+            },
+            live::Evidence::Recurrence { stem, set, ranks, .. } => {
+                let mut inputs = |values: &Vec<Term>| {
+                    let names =
+                        searched.inputs.iter().map(|input| vocabulary.variables[input].clone());
+                    names.zip(refer(values)).collect()
+                };
+                Evidence::Recurrence {
+                    moves: moves
+                        .iter()
+                        .map(|steps| steps.iter().map(&mut inputs).collect())
+                        .collect(),
+                    trace: vocabulary.trace(extended, stem),
+                    set: refer(&[*set])[0],
+                    ranks: refer(ranks),
+                }
+            }
+        };
+        let (part, positions) = knowledge.part(&lemmas, &roots);
+        references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
+        let claims =
+            vec![Claim { property: names.of(0, lustre::Part::Temporal(position), 0), evidence }];
+        let bits = searched
+            .variables()
+            .any(|variable| matches!(searched.terms.sort(variable), Sort::BitVec(_)));
+        self.push(tree, Part { claims, bits, ..part });
+    }
+
+    fn push(&mut self, tree: Tree, part: Part) {
+        let (analysis, concrete) = self.subject.clone();
+        self.parts.push(Part { analysis, concrete, node: tree.node(0).name.clone(), ..part });
+    }
+}
+
+impl Knowledge {
+    fn representative<'a>(&'a self, mut name: &'a String) -> &'a String {
+        while let Some(next) = self.same.get(name) {
+            name = next;
+        }
+        name
+    }
+
+    /// Notes the latches that lowering has merged.
+    fn share(&mut self, lowered: &Lowered, vocabulary: &Vocabulary) {
+        for (merged, kept) in &lowered.merged {
+            let [merged, kept] = [merged, kept]
+                .map(|latch| self.representative(&vocabulary.variables[latch]).clone());
+            if merged != kept {
+                self.same.insert(merged, kept);
+            }
+        }
+    }
+
+    /// A part with these lemmas, and the position of each of `roots` among its terms.
+    fn part(&self, lemmas: &[Drafted], roots: &[Node]) -> (Part, Vec<format::Term>) {
+        let all: Vec<Node> =
+            lemmas.iter().flat_map(|lemma| &lemma.0).chain(roots).copied().collect();
+        let (terms, positions) = self.draft.table(&all);
+        let place = |nodes: &[Node]| nodes.iter().map(|node| positions[node]).collect();
+        let lemma = |(holds, proof): &Drafted| Lemma {
+            holds: place(holds),
+            depth: proof.depth,
+            distinct: proof.distinct.clone(),
+        };
+        let same = self
+            .same
+            .keys()
+            .map(|name| (name.clone(), self.representative(name).clone()))
+            .collect();
+        (
+            Part { same, terms, lemmas: lemmas.iter().map(lemma).collect(), ..Part::default() },
+            place(roots),
+        )
+    }
+}
+
+fn drafted(exporter: &mut Exporter, proofs: &[Proof]) -> Vec<Drafted> {
+    let stated = proofs.iter().filter(|proof| !proof.claims.is_empty());
+    stated.map(|proof| (exporter.nodes(&proof.claims), proof.clone())).collect()
+}
+
+/// The model's names, and those of the tableau and the monitors.
+fn extended_vocabulary(names: &Names, lowered: &Lowered, decision: &Decision) -> Vocabulary {
+    let mut vocabulary = Vocabulary::new(names, lowered);
+    let (given, extended, variables) =
+        (&lowered.system, &decision.extended, &mut vocabulary.variables);
+    let latches = extended.latches[given.latches.len()..].iter().zip(1..);
+    variables
+        .extend(latches.map(|(latch, number)| (latch.state, format!("tableau latch {number}"))));
+    let inputs = extended.inputs[given.inputs.len()..].iter().zip(1..);
+    variables.extend(inputs.map(|(&input, number)| (input, format!("tableau input {number}"))));
+    for (&own, origin) in &decision.origins {
+        let name = match origin {
+            Origin::Given(original) => variables[original].clone(),
+            Origin::Saved(original) => format!("saved {}", variables[original]),
+            Origin::IsSaved => IS_SAVED.into(),
+            Origin::Save => SAVE.into(),
+            Origin::Count => COUNT.into(),
+        };
+        variables.insert(own, name);
+    }
+    vocabulary
+}
+
+/// Every reference of liveness evidence to a term.
+fn references(evidence: &mut Evidence) -> Vec<&mut format::Term> {
+    match evidence {
+        Evidence::Ranking { ranks } => ranks.iter_mut().collect(),
+        Evidence::Relations { observed, constants, ranks } => {
+            observed.iter_mut().chain(constants).chain(ranks).collect()
+        }
+        Evidence::Recurrence { set, ranks, moves, .. } => moves
+            .iter_mut()
+            .flatten()
+            .flat_map(BTreeMap::values_mut)
+            .chain(ranks)
+            .chain([set])
+            .collect(),
+        _ => Vec::new(),
+    }
+}

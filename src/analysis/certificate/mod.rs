@@ -1,0 +1,81 @@
+//! Certificates of Lustre analyses: `collect` and `export` write them, and `verify` reads them.
+
+mod collect;
+mod export;
+mod verify;
+
+pub(super) use collect::Collector;
+pub use verify::{Checked, Verification};
+
+use super::{LoadOptions, Model};
+use crate::cert::Fault;
+use crate::cert::format::{self, Reading};
+use crate::lustre::{Abstraction, Dialect, RuntimeChecks};
+
+/// Evidence for the verdicts of one check, which can be checked without trusting the solver.
+///
+/// ```
+/// use lustrate::{Budget, Certificate, CheckOptions, LoadOptions, Model};
+///
+/// let text = "node count() returns (n: int); let n = 0 -> pre n + 1; check n >= 0; tel";
+/// let budget = Budget::unlimited();
+/// let model = Model::load("count.lus", text.into(), &LoadOptions::default(), &budget)?;
+/// let (_, certificate) = model.certify(&CheckOptions::default(), &budget, &mut |_| {});
+///
+/// let certificate = Certificate::from_json(&certificate.to_json()).expect("it is whole");
+/// let verification = model.verify(&certificate, &budget).expect("it is for this model");
+/// assert_eq!(verification.claims[0].outcome, Ok(()));
+/// # Ok::<(), lustrate::LoadError>(())
+/// ```
+pub struct Certificate(pub(crate) format::Certificate);
+
+impl Certificate {
+    /// Reads the text of `certificate.json`.
+    pub fn from_json(text: &str) -> Result<Certificate, Fault> {
+        format::Certificate::parse(text).map(Certificate)
+    }
+
+    /// The text of `certificate.json`.
+    pub fn to_json(&self) -> String {
+        // Only maps with keys that are not strings can fail, and there are none.
+        serde_json::to_string_pretty(&self.0).unwrap_or_default() + "\n"
+    }
+
+    /// How the model was loaded, and must be loaded again.
+    pub fn load_options(&self) -> LoadOptions {
+        let Reading { dialect, main, flags } = &self.0.reading;
+        let has = |flag: &str| flags.iter().any(|own| own == flag);
+        let [overflow, division, bounds] =
+            ["check-overflow", "check-division", "check-bounds"].map(has);
+        LoadOptions {
+            dialect: [Dialect::Kind2, Dialect::JKind].into_iter().find(|own| own.name() == dialect),
+            main: main.clone(),
+            modular: has("modular"),
+            compositional: has("compositional"),
+            runtime_checks: RuntimeChecks { overflow, division, bounds },
+            ..LoadOptions::default()
+        }
+    }
+}
+
+impl Model {
+    fn reading(&self) -> Reading {
+        let RuntimeChecks { overflow, division, bounds } = self.rules.runtime_checks;
+        let flags = [
+            ("modular", self.rules.modular),
+            ("compositional", !matches!(self.rules.abstraction, Abstraction::None)),
+            ("check-overflow", overflow),
+            ("check-division", division),
+            ("check-bounds", bounds),
+        ];
+        Reading {
+            dialect: self.dialect().name().into(),
+            main: self.rules.main.clone(),
+            flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0.into()).collect(),
+        }
+    }
+
+    fn hash(&self) -> String {
+        format::hash(self.sources.files().map(|file| self.sources.text(file)))
+    }
+}

@@ -1,0 +1,209 @@
+//! What `certificate.json` holds; see `docs/certificates.md`. Nothing in it is believed.
+
+use std::collections::BTreeMap;
+
+use num_bigint::BigInt;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Fault;
+use super::logic::{FALSE, Logic, Node, Number, Op, Sort, TRUE, Word};
+use super::operators::fitted;
+use super::system::System;
+
+pub const VERSION: u64 = 1;
+const WIDEST_WORD: u32 = 1 << 14;
+
+/// A position among a part's terms.
+pub type Term = usize;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Certificate {
+    pub version: u64,
+    /// See [`hash`].
+    pub sha256: String,
+    pub reading: Reading,
+    pub parts: Vec<Part>,
+    /// The analyses' own properties of which nothing is claimed.
+    pub undecided: Vec<(usize, String)>,
+}
+
+/// The flags that the model was read with.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reading {
+    pub dialect: String,
+    pub main: Vec<String>,
+    pub flags: Vec<String>,
+}
+
+/// Evidence about one node.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Part {
+    /// The position of the analysis among the model's, and the name of its node.
+    pub analysis: usize,
+    pub node: String,
+    /// In a compositional analysis, the callees whose bodies have replaced their contracts.
+    pub concrete: Vec<String>,
+    /// Whether words are better treated as bits than as integers.
+    pub bits: bool,
+    /// Delays that share the latch of another.
+    pub same: BTreeMap<String, String>,
+    pub terms: Vec<String>,
+    pub lemmas: Vec<Lemma>,
+    pub claims: Vec<Claim>,
+}
+
+/// Formulas that are `depth`-inductive together, given the lemmas before.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lemma {
+    pub holds: Vec<Term>,
+    pub depth: usize,
+    /// Steps of the induction that may be taken to be in different states.
+    pub distinct: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    pub property: String,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Evidence {
+    Invariant {},
+    Trace { trace: Trace },
+    Ranking { ranks: Vec<Term> },
+    Bounded { bound: usize },
+    Relations { observed: Vec<Term>, constants: Vec<Term>, ranks: Vec<Term> },
+    Lasso { trace: Trace, loop_start: usize },
+    Recurrence { trace: Trace, set: Term, ranks: Vec<Term>, moves: Vec<Move> },
+}
+
+/// For each of some steps, the inputs as terms over the state before them all.
+pub type Move = Vec<BTreeMap<String, Term>>;
+
+/// Values by name. One that is left out is false or zero.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Trace {
+    pub initial: BTreeMap<String, String>,
+    pub steps: Vec<BTreeMap<String, String>>,
+    /// A function, its arguments and its result.
+    pub functions: Vec<(String, Vec<String>, String)>,
+}
+
+impl Certificate {
+    pub fn parse(text: &str) -> Result<Certificate, Fault> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u64,
+        }
+        let damaged = |error| Fault::rejected(format!("the certificate is damaged: {error}"));
+        match serde_json::from_str::<Header>(text).map_err(damaged)?.version {
+            VERSION => serde_json::from_str(text).map_err(damaged),
+            other => Err(Fault::unchecked(format!(
+                "the certificate has version {other}, and this release reads version {VERSION}"
+            ))),
+        }
+    }
+}
+
+/// The SHA-256 of some texts, one after another and without carriage returns.
+pub fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut hasher = Sha256::new();
+    texts.into_iter().flat_map(|text| text.split('\r')).for_each(|piece| hasher.update(piece));
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The operators that need no more than a name.
+pub const OPERATORS: [(&str, Op); 11] = [
+    ("not", Op::Not),
+    ("and", Op::And),
+    ("ite", Op::If),
+    ("=", Op::Equal),
+    ("<=", Op::AtMost),
+    ("+", Op::Add),
+    ("*", Op::Multiply),
+    ("/", Op::Divide),
+    ("div", Op::Div),
+    ("floor", Op::Floor),
+    ("bitand", Op::BitAnd),
+];
+
+/// `true`, `false`, an integer or a fraction.
+fn constant(logic: &mut Logic, text: &str) -> Option<Node> {
+    let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
+    Some(match text {
+        "true" => TRUE,
+        "false" => FALSE,
+        _ => {
+            let denominator = denominator.parse().ok().filter(|d| *d != BigInt::ZERO)?;
+            logic.number(Number::new(numerator.parse().ok()?, denominator))
+        }
+    })
+}
+
+/// A constant of `sort`. A word is wrapped.
+pub fn value(logic: &mut Logic, sort: Sort, text: &str) -> Result<Node, Fault> {
+    let node = constant(logic, text).filter(|&node| logic.has_sort(node, sort));
+    let misfit = || Fault::rejected(format!("the value `{text}` does not fit its type"));
+    Ok(fitted(logic, sort, node.ok_or_else(misfit)?))
+}
+
+/// The nodes of a part's terms.
+pub struct Terms(Vec<Node>);
+
+impl Terms {
+    /// Reads terms of the form `operator arguments… : detail`.
+    pub fn read(system: &mut System, texts: &[String]) -> Result<Terms, Fault> {
+        let mut terms = Terms(Vec::new());
+        for (position, text) in texts.iter().enumerate() {
+            let malformed = || format!("term {position}, `{text}`, makes no sense in this model");
+            let node = terms.term(system, text).ok_or_else(|| Fault::rejected(malformed()))?;
+            terms.0.push(node);
+        }
+        Ok(terms)
+    }
+
+    fn term(&self, system: &mut System, text: &str) -> Option<Node> {
+        let (head, detail) = text.split_once(" : ").unwrap_or((text, ""));
+        let mut words = head.split(' ');
+        let op = match words.next()? {
+            "name" => return system.names.get(detail).copied(),
+            "value" => return constant(&mut system.logic, detail),
+            "apply" => Op::Symbol(*system.functions.get(detail)?),
+            kind @ ("signed" | "unsigned") => {
+                let width =
+                    detail.parse().ok().filter(|width| (1..=WIDEST_WORD).contains(width))?;
+                Op::Wrap(Word { signed: kind == "signed", width })
+            }
+            name => OPERATORS.into_iter().find(|entry| entry.0 == name)?.1,
+        };
+        let args = words.map(|word| self.0.get(word.parse::<usize>().ok()?).copied());
+        let args: Vec<Node> = args.collect::<Option<_>>()?;
+        system.logic.well_sorted(&op, &args).then(|| system.logic.make(op, args))
+    }
+
+    /// Terms that must have `sort`, if one is given.
+    pub fn get(
+        &self,
+        logic: &Logic,
+        terms: &[Term],
+        sort: Option<Sort>,
+    ) -> Result<Vec<Node>, Fault> {
+        let fits = |&node: &Node| sort.is_none_or(|sort| logic.has_sort(node, sort));
+        let node = |&term: &Term| {
+            let node = self.0.get(term).copied().filter(fits);
+            node.ok_or_else(|| {
+                Fault::rejected(format!("term {term} is missing, or of the wrong type"))
+            })
+        };
+        terms.iter().map(node).collect()
+    }
+}

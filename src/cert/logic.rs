@@ -1,0 +1,390 @@
+//! The checker's own formulas: truth values and exact numbers.
+//!
+//! An integer is a real, and a machine word is an integer within a range. A node's arguments are
+//! older than it. The only simplifications are those in [`Logic::simplified`].
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_rational::BigRational;
+use num_traits::{One, Signed, Zero};
+
+use crate::collections::{Map, Set};
+
+/// A range with longer bounds is forgotten.
+const LONGEST_BOUND: u64 = 20_000;
+
+pub type Number = BigRational;
+pub type Range = (BigInt, BigInt);
+
+/// A formula or a number, by its position in a [`Logic`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(pub usize);
+
+pub const FALSE: Node = Node(0);
+pub const TRUE: Node = Node(1);
+
+/// A type of machine integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Word {
+    pub signed: bool,
+    pub width: u32,
+}
+
+impl Word {
+    pub fn modulus(self) -> BigInt {
+        BigInt::one() << self.width
+    }
+
+    pub fn range(self) -> Range {
+        let low = if self.signed { -self.modulus() / 2 } else { BigInt::zero() };
+        (low.clone(), low + self.modulus() - 1)
+    }
+}
+
+/// Only symbols have the sort `Word`; as nodes they are `Int`, with a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Bool,
+    Int,
+    Real,
+    Word(Word),
+}
+
+/// An uninterpreted function; without parameters, a variable.
+pub struct Symbol {
+    pub name: String,
+    pub parameters: Vec<Sort>,
+    pub sort: Sort,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Truth(bool),
+    Number(Number),
+    /// The symbol at this position, applied to the arguments.
+    Symbol(usize),
+    Not,
+    And,
+    If,
+    Equal,
+    AtMost,
+    Add,
+    Multiply,
+    /// The exact quotient; 0 if the divisor is.
+    Divide,
+    /// The Euclidean quotient of integers; 0 if the divisor is.
+    Div,
+    Floor,
+    /// The value of this type that is congruent to an integer.
+    Wrap(Word),
+    /// The bitwise conjunction of two integers in two's complement.
+    BitAnd,
+    /// The last argument holds for all values of the others. No rule reasons about this.
+    Forall,
+}
+
+pub struct Entry {
+    pub op: Op,
+    pub args: Vec<Node>,
+    pub sort: Sort,
+    /// Bounds on an integer, given that every symbol is within its sort.
+    pub range: Option<Range>,
+}
+
+/// Owns nodes, and makes each only once.
+pub struct Logic {
+    entries: Vec<Entry>,
+    known: Map<(Op, Vec<Node>), Node>,
+    pub symbols: Vec<Symbol>,
+}
+
+impl std::ops::Index<Node> for Logic {
+    type Output = Entry;
+    fn index(&self, node: Node) -> &Entry {
+        &self.entries[node.0]
+    }
+}
+
+impl Default for Logic {
+    fn default() -> Self {
+        let truth =
+            |value| Entry { op: Op::Truth(value), args: vec![], sort: Sort::Bool, range: None };
+        Logic { entries: vec![truth(false), truth(true)], known: Map::default(), symbols: vec![] }
+    }
+}
+
+impl Logic {
+    /// `op` applied to arguments for which it is [`Self::well_sorted`].
+    pub fn make(&mut self, op: Op, mut args: Vec<Node>) -> Node {
+        if op == Op::And {
+            args.retain(|&arg| arg != TRUE);
+            args.sort_unstable();
+            args.dedup();
+        }
+        if let Some(simpler) = self.simplified(&op, &args) {
+            return simpler;
+        }
+        let key = (op, args);
+        if let Some(&known) = self.known.get(&key) {
+            return known;
+        }
+        let (sort, range) = (self.sort_of(&key.0, &key.1), self.range_of(&key.0, &key.1));
+        let range = range.filter(|(low, high)| low.bits().max(high.bits()) <= LONGEST_BOUND);
+        self.entries.push(Entry { op: key.0.clone(), args: key.1.clone(), sort, range });
+        *self.known.entry(key).or_insert(Node(self.entries.len() - 1))
+    }
+
+    fn simplified(&mut self, op: &Op, args: &[Node]) -> Option<Node> {
+        let truth = |value| if value { TRUE } else { FALSE };
+        Some(match (op, args) {
+            (&Op::Truth(value), _) => truth(value),
+            (Op::Not, &[a]) if a <= TRUE => truth(a == FALSE),
+            (Op::Not, &[a]) if self[a].op == Op::Not => self[a].args[0],
+            (Op::And, []) => TRUE,
+            (Op::And, &[a, ..]) if a == FALSE || args.len() == 1 => a,
+            (Op::If, &[test, a, b]) if test == TRUE || a == b => a,
+            (Op::If, &[FALSE, _, b]) => b,
+            (Op::Equal | Op::AtMost, &[a, b]) if a == b => TRUE,
+            (Op::Equal, &[TRUE, a] | &[a, TRUE]) => a,
+            (Op::Equal, &[FALSE, a] | &[a, FALSE]) => self.not(a),
+            (Op::Equal, &[a, b]) => truth(self.value(a)? == self.value(b)?),
+            (Op::AtMost, &[a, b]) => truth(self.value(a)? <= self.value(b)?),
+            (Op::Floor, &[a]) if self[a].sort == Sort::Int => a,
+            (Op::Wrap(word), &[a]) if self.is_within(a, &word.range()) => a,
+            _ => {
+                let values = args.iter().map(|&arg| self.value(arg)).collect::<Option<Vec<_>>>()?;
+                self.number(calculate(op, &values)?)
+            }
+        })
+    }
+
+    pub fn is_within(&self, node: Node, (low, high): &Range) -> bool {
+        self[node].range.as_ref().is_some_and(|own| *low <= own.0 && own.1 <= *high)
+    }
+
+    /// Whether `node` may stand where `sort` is expected. Ranges are not looked at.
+    pub fn has_sort(&self, node: Node, sort: Sort) -> bool {
+        match self[node].sort {
+            Sort::Int => sort != Sort::Bool,
+            own => own == sort,
+        }
+    }
+
+    pub fn well_sorted(&self, op: &Op, args: &[Node]) -> bool {
+        let all = |args: &[Node], sort| args.iter().all(|&arg| self.has_sort(arg, sort));
+        let alike = |args: &[Node]| all(args, Sort::Bool) || all(args, Sort::Real);
+        match (op, args.len()) {
+            (Op::Truth(_) | Op::Number(_), 0) => true,
+            (&Op::Symbol(symbol), count) => {
+                let sorts = &self.symbols[symbol].parameters;
+                count == sorts.len() && args.iter().zip(sorts).all(|(&a, &s)| self.has_sort(a, s))
+            }
+            (Op::Not, 1) | (Op::And, _) => all(args, Sort::Bool),
+            (Op::If, 3) => all(&args[..1], Sort::Bool) && alike(&args[1..]),
+            (Op::Equal, 2) => alike(args),
+            (Op::AtMost | Op::Multiply | Op::Divide, 2) | (Op::Floor, 1) | (Op::Add, 2..) => {
+                all(args, Sort::Real)
+            }
+            (Op::Div | Op::BitAnd, 2) | (Op::Wrap(_), 1) => all(args, Sort::Int),
+            _ => false,
+        }
+    }
+
+    fn sort_of(&self, op: &Op, args: &[Node]) -> Sort {
+        let has_real = args.iter().any(|&arg| self[arg].sort == Sort::Real);
+        match op {
+            Op::Truth(_) | Op::Not | Op::And | Op::Equal | Op::AtMost | Op::Forall => Sort::Bool,
+            Op::If if self[args[1]].sort == Sort::Bool => Sort::Bool,
+            Op::If | Op::Add | Op::Multiply if has_real => Sort::Real,
+            Op::Number(number) if !number.is_integer() => Sort::Real,
+            Op::Divide => Sort::Real,
+            &Op::Symbol(id) if !matches!(self.symbols[id].sort, Sort::Word(_)) => {
+                self.symbols[id].sort
+            }
+            _ => Sort::Int,
+        }
+    }
+
+    fn range_of(&self, op: &Op, args: &[Node]) -> Option<Range> {
+        let of = |position: usize| self[args[position]].range.as_ref();
+        let size = |(low, high): &Range| low.abs().max(high.abs());
+        Some(match op {
+            Op::Number(number) if number.is_integer() => (number.to_integer(), number.to_integer()),
+            &Op::Symbol(id) => match self.symbols[id].sort {
+                Sort::Word(word) => word.range(),
+                _ => return None,
+            },
+            Op::Wrap(word) => word.range(),
+            Op::If => ((&of(1)?.0).min(&of(2)?.0).clone(), (&of(1)?.1).max(&of(2)?.1).clone()),
+            Op::Add => (0..args.len()).try_fold(Range::default(), |sum, i| {
+                Some((sum.0 + &of(i)?.0, sum.1 + &of(i)?.1))
+            })?,
+            Op::Multiply => {
+                let ((a, b), (c, d)) = (of(0)?, of(1)?);
+                let corners = [a * c, a * d, b * c, b * d];
+                (corners.iter().min()?.clone(), corners.iter().max()?.clone())
+            }
+            Op::Div => match (of(0)?, of(1)?) {
+                ((a, b), (c, d)) if c == d && c.is_positive() => (a.div_floor(c), b.div_floor(c)),
+                (dividend, _) => (-size(dividend), size(dividend)),
+            },
+            Op::BitAnd => {
+                let bits = size(of(0)?).max(size(of(1)?)).bits();
+                Word { signed: true, width: bits as u32 + 1 }.range()
+            }
+            _ => return None,
+        })
+    }
+
+    /// The nodes that `roots` depend on, oldest first, without looking into those that are `done`.
+    pub fn cone(&self, roots: &[Node], done: impl Fn(Node) -> bool) -> Vec<Node> {
+        let (mut pending, mut seen) = (roots.to_vec(), Set::default());
+        while let Some(node) = pending.pop() {
+            if !done(node) && seen.insert(node) {
+                pending.extend(&self[node].args);
+            }
+        }
+        let mut found: Vec<Node> = seen.into_iter().collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// A new variable, distinct from all others whatever its name.
+    pub fn variable(&mut self, name: String, sort: Sort) -> Node {
+        self.symbols.push(Symbol { name, parameters: Vec::new(), sort });
+        self.make(Op::Symbol(self.symbols.len() - 1), Vec::new())
+    }
+
+    /// The symbol of a node that is a variable.
+    pub fn as_variable(&self, node: Node) -> Option<&Symbol> {
+        let Op::Symbol(id) = self[node].op else { return None };
+        self[node].args.is_empty().then(|| &self.symbols[id])
+    }
+
+    /// The value of a node that is a constant number.
+    pub fn value(&self, node: Node) -> Option<&Number> {
+        if let Op::Number(number) = &self[node].op { Some(number) } else { None }
+    }
+
+    pub fn number(&mut self, value: Number) -> Node {
+        self.make(Op::Number(value), Vec::new())
+    }
+
+    pub fn integer(&mut self, value: impl Into<BigInt>) -> Node {
+        self.number(value.into().into())
+    }
+
+    pub fn not(&mut self, a: Node) -> Node {
+        self.make(Op::Not, vec![a])
+    }
+
+    pub fn all(&mut self, args: impl Into<Vec<Node>>) -> Node {
+        self.make(Op::And, args.into())
+    }
+
+    pub fn any(&mut self, args: impl AsRef<[Node]>) -> Node {
+        let denied: Vec<Node> = args.as_ref().iter().map(|&arg| self.not(arg)).collect();
+        let none = self.all(denied);
+        self.not(none)
+    }
+
+    /// `a and not b`.
+    pub fn without(&mut self, a: Node, b: Node) -> Node {
+        let denied = self.not(b);
+        self.all([a, denied])
+    }
+
+    pub fn implies(&mut self, a: Node, b: Node) -> Node {
+        let broken = self.without(a, b);
+        self.not(broken)
+    }
+
+    pub fn choose(&mut self, test: Node, a: Node, b: Node) -> Node {
+        self.make(Op::If, vec![test, a, b])
+    }
+
+    pub fn equal(&mut self, a: Node, b: Node) -> Node {
+        self.make(Op::Equal, vec![a.min(b), a.max(b)])
+    }
+
+    pub fn at_most(&mut self, a: Node, b: Node) -> Node {
+        self.make(Op::AtMost, vec![a, b])
+    }
+
+    pub fn less(&mut self, a: Node, b: Node) -> Node {
+        let converse = self.at_most(b, a);
+        self.not(converse)
+    }
+
+    pub fn between(&mut self, a: Node, (low, high): Range) -> Node {
+        let (low, high) = (self.integer(low), self.integer(high));
+        let sides = [self.at_most(low, a), self.at_most(a, high)];
+        self.all(sides)
+    }
+
+    /// `a + offset`.
+    pub fn shifted(&mut self, a: Node, offset: impl Into<BigInt>) -> Node {
+        let offset = self.integer(offset);
+        self.make(Op::Add, vec![a, offset])
+    }
+
+    /// `factor * a`.
+    pub fn scaled(&mut self, factor: impl Into<BigInt>, a: Node) -> Node {
+        let factor = self.integer(factor);
+        self.make(Op::Multiply, vec![factor, a])
+    }
+
+    pub fn subtract(&mut self, a: Node, b: Node) -> Node {
+        let negated = self.scaled(-1, b);
+        self.make(Op::Add, vec![a, negated])
+    }
+
+    /// `a - quotient * b`.
+    pub fn remainder(&mut self, a: Node, b: Node, quotient: Node) -> Node {
+        let multiple = self.make(Op::Multiply, vec![b, quotient]);
+        self.subtract(a, multiple)
+    }
+
+    /// What determines a quotient or a floor, given its arguments; true for any other node.
+    pub fn definition(&mut self, node: Node) -> Node {
+        let zero = self.integer(0);
+        match (self[node].op.clone(), &self[node].args[..]) {
+            (Op::Floor, &[a]) => {
+                let successor = self.shifted(node, 1);
+                let sides = [self.at_most(node, a), self.less(a, successor)];
+                self.all(sides)
+            }
+            (op @ (Op::Divide | Op::Div), &[a, b]) => {
+                let (rest, negated) = (self.remainder(a, b, node), self.scaled(-1, b));
+                let below = [self.less(rest, b), self.less(rest, negated)];
+                let fits = match op {
+                    Op::Div => [self.at_most(zero, rest), self.any(below)],
+                    _ => [self.equal(rest, zero), TRUE],
+                };
+                let [by_zero, is_zero, fits] =
+                    [self.equal(b, zero), self.equal(node, zero), self.all(fits)];
+                self.choose(by_zero, is_zero, fits)
+            }
+            _ => TRUE,
+        }
+    }
+}
+
+/// The meaning of each operator that gives a number from numbers.
+fn calculate(op: &Op, values: &[&Number]) -> Option<Number> {
+    let (a, b) = (*values.first()?, *values.last()?);
+    Some(match op {
+        Op::Add => values.iter().copied().sum(),
+        Op::Multiply => a * b,
+        Op::Divide | Op::Div if b.is_zero() => Number::zero(),
+        Op::Divide => a / b,
+        Op::Div => (a.numer().div_floor(&b.numer().abs()) * b.numer().signum()).into(),
+        Op::Floor => a.floor(),
+        Op::Wrap(word) => {
+            let low = word.range().0;
+            ((a.numer() - &low).mod_floor(&word.modulus()) + low).into()
+        }
+        Op::BitAnd => (a.numer() & b.numer()).into(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,72 @@
+//! Certificates, and the trusted code that checks them; see `docs/trust.md`.
+//!
+//! `translate` gives a model its meaning. `safety` and `liveness` turn evidence into obligations,
+//! which are formulas that must be unsatisfiable. `kernel` refutes those, with hints that it does
+//! not trust, and `script` prints them for other solvers. Nothing here imports any search code.
+
+pub mod format;
+pub mod kernel;
+mod liveness;
+pub mod logic;
+mod names;
+pub mod operators;
+mod part;
+mod safety;
+pub mod script;
+mod system;
+mod tableau;
+#[cfg(test)]
+mod tests;
+mod translate;
+pub mod words;
+
+pub use liveness::{COUNT, IS_SAVED, SAVE};
+pub use names::Names;
+pub use part::check_part;
+pub use system::FIRST;
+
+use crate::budget::Stop;
+
+/// Why evidence is not accepted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// It is wrong, for this reason.
+    Rejected(String),
+    /// It may be right, but could not be checked, for this reason.
+    Unchecked(String),
+}
+
+impl Fault {
+    /// The reason.
+    pub fn cause(&self) -> &str {
+        let (Fault::Rejected(cause) | Fault::Unchecked(cause)) = self;
+        cause
+    }
+
+    pub(crate) fn rejected(cause: impl Into<String>) -> Fault {
+        Fault::Rejected(cause.into())
+    }
+
+    pub(crate) fn unchecked(cause: impl Into<String>) -> Fault {
+        Fault::Unchecked(cause.into())
+    }
+
+    /// Rejects unless `condition` holds.
+    pub(crate) fn require(condition: bool, cause: impl FnOnce() -> String) -> Result<(), Fault> {
+        if condition { Ok(()) } else { Err(Fault::Rejected(cause())) }
+    }
+
+    /// This fault, as one of the obligation with this title.
+    fn within(mut self, title: &str) -> Fault {
+        let (Fault::Rejected(cause) | Fault::Unchecked(cause)) = &mut self;
+        *cause = format!("the obligation \"{title}\": {cause}");
+        self
+    }
+}
+
+impl From<Stop> for Fault {
+    fn from(stop: Stop) -> Fault {
+        Fault::Unchecked(stop.to_string())
+    }
+}

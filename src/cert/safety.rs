@@ -1,0 +1,194 @@
+//! What invariants and traces must satisfy.
+//!
+//! A lemma is proved by k-induction (Sheeran, Singh and Stålmarck, FMCAD 2000). It holds at the
+//! first k + 1 steps of every run; and on any k + 1 later steps, it holds at the last if it holds
+//! at the others. A shortest run to a failure repeats no state after its first step, so the later
+//! steps may be taken to differ in the latches that the lemma and the constraints depend on.
+
+use std::collections::BTreeMap;
+
+use super::Fault;
+use super::format::{self, Lemma, Terms, Trace};
+use super::logic::{FALSE, Logic, Node, Op, Sort, TRUE};
+use super::system::{System, Tables, Window};
+use crate::budget::Budget;
+
+/// The deepest induction, and the longest period of a recurrent set.
+pub const DEEPEST: usize = 100_000;
+
+/// Gets the title of an obligation and a formula, and fails unless that is unsatisfiable.
+pub type Discharge<'d> = &'d mut dyn FnMut(&str, &mut Logic, Node) -> Result<(), Fault>;
+
+/// The check of one part of a certificate.
+pub struct Checker<'a> {
+    pub system: System,
+    pub terms: Terms,
+    /// What has been proved of every step of every run.
+    pub facts: Node,
+    pub discharge: Discharge<'a>,
+    pub budget: &'a Budget,
+}
+
+/// Latches with their values.
+pub type State = Vec<(Node, Node)>;
+
+/// What a trace does.
+pub struct Run {
+    /// Whether the watched formula holds, at each step.
+    pub watched: Vec<bool>,
+    /// The state before the marked step, and after the last.
+    pub states: [State; 2],
+    pub tables: Tables,
+}
+
+impl Checker<'_> {
+    pub fn refute(&mut self, title: &str, formula: Node) -> Result<(), Fault> {
+        if formula == FALSE {
+            return Ok(());
+        }
+        (self.discharge)(title, &mut self.system.logic, formula)
+            .map_err(|fault| fault.within(title))
+    }
+
+    /// Shows that `formula` holds at any step at which the constraints and the facts do.
+    pub fn follows(&mut self, title: &str, formula: Node) -> Result<(), Fault> {
+        if formula == TRUE || self.conjuncts().contains(&formula) {
+            return Ok(());
+        }
+        let given = self.system.given(self.facts);
+        let failure = self.system.logic.without(given, formula);
+        self.refute(title, failure)
+    }
+
+    pub fn lemma(&mut self, title: &str, lemma: &Lemma) -> Result<(), Fault> {
+        let holds = self.terms.get(&self.system.logic, &lemma.holds, Some(Sort::Bool))?;
+        let is_inside = |&(a, b): &(usize, usize)| a < b && b <= lemma.depth;
+        let is_formed = lemma.depth <= DEEPEST && lemma.distinct.iter().all(is_inside);
+        Fault::require(is_formed, || format!("{title} has a wrong depth or pair of steps"))?;
+        self.induct(title, holds, lemma.depth, &lemma.distinct)
+    }
+
+    /// Proves `conjuncts`, and adds them to the facts.
+    pub fn induct(
+        &mut self,
+        title: &str,
+        conjuncts: Vec<Node>,
+        depth: usize,
+        distinct: &[(usize, usize)],
+    ) -> Result<(), Fault> {
+        let (system, budget) = (&mut self.system, self.budget);
+        let holds = system.logic.all(conjuncts.clone());
+        if holds == TRUE {
+            return Ok(());
+        }
+        let [mut start, mut later] = [TRUE, FALSE].map(|first| Window::new(system, first, None));
+        let (mut base, mut step) = (FALSE, Vec::new());
+        for time in (0..=depth).rev() {
+            let holds_now = start.at(system, time, holds, budget)?;
+            let fails = system.logic.choose(holds_now, base, TRUE);
+            let given = start.given(system, time, self.facts, budget)?;
+            base = system.logic.all([given, fails]);
+
+            let holds_now = later.at(system, time, holds, budget)?;
+            step.push(if time == depth { system.logic.not(holds_now) } else { holds_now });
+            step.push(later.given(system, time, self.facts, budget)?);
+        }
+        let compared = if distinct.is_empty() { vec![] } else { system.latches_behind(&[holds]) };
+        for &(a, b) in distinct {
+            let mut same = Vec::new();
+            for &latch in &compared {
+                let [a, b] =
+                    [later.at(system, a, latch, budget)?, later.at(system, b, latch, budget)?];
+                same.push(system.logic.equal(a, b));
+            }
+            let same = system.logic.all(same);
+            step.push(system.logic.not(same));
+        }
+        let step = system.logic.all(step);
+        self.refute(&format!("{title} holds at the start"), base)?;
+        self.refute(&format!("{title} is {depth}-inductive"), step)?;
+        self.facts = self.system.logic.all([self.conjuncts(), conjuncts].concat());
+        Ok(())
+    }
+
+    fn conjuncts(&self) -> Vec<Node> {
+        let entry = &self.system.logic[self.facts];
+        if entry.op == Op::And { entry.args.clone() } else { vec![self.facts] }
+    }
+
+    /// Shows that `check` fails at the last step of a run.
+    pub fn violation(&mut self, check: Node, trace: &Trace) -> Result<(), Fault> {
+        let fails = self.run(trace, check, &[], 0)?.watched.last() == Some(&false);
+        Fault::require(fails, || "the trace does not end in a violation".into())
+    }
+
+    /// Evaluates a trace, which must satisfy the constraints. The states hold every latch that
+    /// those, `watched` and `also` depend on.
+    pub fn run(
+        &mut self,
+        trace: &Trace,
+        watched: Node,
+        also: &[Node],
+        mark: usize,
+    ) -> Result<Run, Fault> {
+        let (tables, mut state) = (self.tables(trace)?, self.values(&trace.initial, true)?);
+        let latches = self.system.latches_behind(&[also, &[watched]].concat());
+        let constraint = self.system.given(TRUE);
+        let (mut truths, mut marked) = (Vec::new(), Vec::new());
+        for (time, inputs) in trace.steps.iter().enumerate() {
+            let first = if time == 0 { TRUE } else { FALSE };
+            let mut window = Window::new(&self.system, first, Some(&tables));
+            for (variable, value) in self.values(inputs, false)?.iter().chain(&state) {
+                window.bind(0, *variable, *value);
+            }
+            let (system, budget) = (&mut self.system, self.budget);
+            let is_allowed = window.at(system, 0, constraint, budget)? == TRUE;
+            Fault::require(is_allowed, || format!("step {time} of the trace breaks a constraint"))?;
+            truths.push(window.at(system, 0, watched, budget)? == TRUE);
+            let next =
+                latches.iter().map(|&latch| Ok((latch, window.at(system, 1, latch, budget)?)));
+            let before = std::mem::replace(&mut state, next.collect::<Result<_, Fault>>()?);
+            if time == mark {
+                marked = before;
+            }
+        }
+        Ok(Run { watched: truths, states: [marked, state], tables })
+    }
+
+    /// The variable with this name, and its sort. It must be a latch, or else an input.
+    pub fn variable(&self, name: &str, is_latch: bool) -> Result<(Node, Sort), Fault> {
+        let (system, node) = (&self.system, self.system.named(name)?);
+        let is_right = node != system.first && system.next.contains_key(&node) == is_latch;
+        let symbol = system.logic.as_variable(node).filter(|_| is_right);
+        Ok((
+            node,
+            symbol.ok_or_else(|| Fault::rejected(format!("`{name}` cannot be set here")))?.sort,
+        ))
+    }
+
+    fn values(
+        &mut self,
+        texts: &BTreeMap<String, String>,
+        are_latches: bool,
+    ) -> Result<State, Fault> {
+        let entry = |(name, text): (&String, &String)| {
+            let (variable, sort) = self.variable(name, are_latches)?;
+            Ok((variable, format::value(&mut self.system.logic, sort, text)?))
+        };
+        texts.iter().map(entry).collect()
+    }
+
+    fn tables(&mut self, trace: &Trace) -> Result<Tables, Fault> {
+        let (System { logic, functions, .. }, mut tables) = (&mut self.system, Tables::default());
+        for (name, args, result) in &trace.functions {
+            let missing = || Fault::rejected(format!("the model has no `{name}`"));
+            let id = *functions.get(name).ok_or_else(missing)?;
+            let (parameters, sort) = (logic.symbols[id].parameters.clone(), logic.symbols[id].sort);
+            let point =
+                parameters.iter().zip(args).map(|(&sort, arg)| format::value(logic, sort, arg));
+            let point = point.collect::<Result<_, _>>()?;
+            tables.insert((id, point), format::value(logic, sort, result)?);
+        }
+        Ok(tables)
+    }
+}

@@ -1,0 +1,163 @@
+//! From a lemma of linear arithmetic to Farkas sums, with splits where it needs the integers.
+//!
+//! Splits are on linear forms. The equations are solved by unimodular steps, and what is left of
+//! each inequality over their solutions is split before any single parameter is (compare Dillig,
+//! Dillig and Aiken, CAV 2009).
+
+use super::{linear, polynomial};
+use crate::budget::{Budget, Stop};
+use crate::cert::Fault;
+use crate::cert::kernel::{Kernel, Lit, Monomial};
+use crate::collections::Map;
+use crate::interp::farkas_weights;
+use crate::smt::{Answer, Solver};
+use crate::term::{Linear, Rational, Relation, Sort, Term, TermStore};
+
+const DEEPEST_SPLIT: usize = 300;
+
+type Constraint = (Linear, Relation);
+
+/// One lemma, with a real variable for each monomial.
+#[derive(Default)]
+struct Lemma {
+    terms: TermStore,
+    variables: Map<Monomial, Term>,
+    monomials: Map<Term, Monomial>,
+    /// Literals that cannot all hold, and what they say.
+    literals: Vec<Lit>,
+    constraints: Vec<Constraint>,
+    splits: usize,
+}
+
+/// Has the kernel accept `clause`, or a part of it.
+pub fn justify(kernel: &mut Kernel, clause: &[Lit], budget: &Budget) -> Result<(), Fault> {
+    // Most lemmas compare two bounds on one form.
+    if let &[a, b] = clause
+        && let [Some(a_says), Some(b_says)] = [!a, !b].map(|literal| kernel.meaning(literal))
+        && let [a_keys, b_keys] = [a_says, b_says]
+            .map(|says| says.left.terms().filter(|t| !t.0.is_empty()).collect::<Vec<_>>())
+        && a_keys.into_iter().eq(b_keys.into_iter().map(|(monomial, c)| (monomial, -c)))
+    {
+        return kernel.add_farkas(&[!a, !b].map(|literal| (literal, num_traits::One::one())));
+    }
+    let mut lemma = Lemma::default();
+    clause.iter().try_for_each(|&literal| lemma.assume(kernel, !literal))?;
+    lemma.refute(kernel, budget).map(drop)
+}
+
+fn unproved() -> Fault {
+    Fault::unchecked("a lemma of arithmetic could not be justified")
+}
+
+impl Lemma {
+    fn assume(&mut self, kernel: &Kernel, literal: Lit) -> Result<(), Fault> {
+        let meaning = kernel.meaning(literal).ok_or_else(unproved)?;
+        let form = linear(&meaning.left, |monomial| {
+            *self.variables.entry(monomial).or_insert_with_key(|monomial| {
+                let variable = self.terms.variable(Sort::Real);
+                self.monomials.insert(variable, monomial.clone());
+                variable
+            })
+        });
+        self.literals.push(literal);
+        self.constraints
+            .push((form, if meaning.is_strict { Relation::Less } else { Relation::AtMost }));
+        Ok(())
+    }
+
+    /// Gives the kernel a clause that denies some of the literals, and returns those.
+    fn refute(&mut self, kernel: &mut Kernel, budget: &Budget) -> Result<Vec<Lit>, Fault> {
+        if let Some(weights) = farkas_weights(&self.constraints.iter().collect::<Vec<_>>(), budget)?
+        {
+            let used = self.literals.iter().zip(weights).filter(|entry| !entry.1.is_zero());
+            let weighted: Vec<_> =
+                used.map(|(&l, weight)| (l, weight.to_big().into_owned())).collect();
+            kernel.add_farkas(&weighted)?;
+            return Ok(weighted.into_iter().map(|entry| entry.0).collect());
+        }
+        let form = self.split(kernel, budget)?.filter(|_| self.splits < DEEPEST_SPLIT);
+        let left = polynomial(&form.ok_or_else(unproved)?, |key| self.monomials[&key].clone());
+        let (atom, mut used) = (kernel.atom(left, false), Vec::new());
+        for side in [atom, !atom] {
+            self.assume(kernel, side)?;
+            self.splits += 1;
+            let mut needed = self.refute(kernel, budget)?;
+            self.splits -= 1;
+            self.literals.pop();
+            self.constraints.pop();
+            if needed.extract_if(.., |literal| *literal == side).count() == 0 {
+                return Ok(needed);
+            }
+            used.extend(needed);
+        }
+        used.sort_unstable();
+        used.dedup();
+        kernel.derive(&used.iter().map(|&literal| !literal).collect::<Vec<_>>())?;
+        Ok(used)
+    }
+
+    /// A form over integers that is strictly between 0 and 1 in some real solution.
+    fn split(&mut self, kernel: &Kernel, budget: &Budget) -> Result<Option<Linear>, Stop> {
+        let atom =
+            |(form, relation): &Constraint| self.terms.compare_to_zero(form.clone(), *relation);
+        let (atoms, mut solver): (Vec<Term>, _) =
+            (self.constraints.iter().map(atom).collect(), Solver::new());
+        if solver.check(&mut self.terms, &atoms, budget)? == Answer::Unsat {
+            return Ok(None);
+        }
+        for mut form in self.candidates(kernel, budget)? {
+            let value = form.evaluate(|key| solver.value(&self.terms, key).number().clone());
+            if !value.is_integer() {
+                form.constant -= &value.floor();
+                return Ok(Some(form));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Forms with whole values, the most promising first.
+    fn candidates(&self, kernel: &Kernel, budget: &Budget) -> Result<Vec<Linear>, Stop> {
+        let is_integer = |key: &Term| kernel.is_integer(&self.monomials[key]);
+        let mut keys: Vec<Term> = self.monomials.keys().copied().filter(is_integer).collect();
+        keys.sort_unstable();
+        // Each key now names a parameter, which is a form over the original unknowns.
+        let mut parameters: Map<Term, Linear> =
+            keys.iter().map(|&key| (key, Linear::from_key(key))).collect();
+        let forms = self.constraints.iter().map(|constraint| constraint.0.clone());
+        let mut rows: Vec<Linear> =
+            forms.filter(|form| form.keys().all(|key| is_integer(&key))).collect();
+        let is_equation = |row: &Linear| rows.contains(&row.clone().scaled(&Rational::MINUS_ONE));
+        let equations: Vec<usize> = (0..rows.len()).filter(|&at| is_equation(&rows[at])).collect();
+        let mut found = Vec::new();
+        for equation in equations {
+            while let Some((least, size)) =
+                rows[equation].monomials().iter().min_by_key(|m| m.1.abs()).cloned()
+            {
+                budget.spend(20 * rows.len() as u64)?;
+                let Some((other, coefficient)) =
+                    rows[equation].monomials().iter().find(|m| m.0 != least).cloned()
+                else {
+                    rows.iter_mut().for_each(|row| _ = row.remove(least));
+                    found.extend(parameters.remove(&least));
+                    break;
+                };
+                let (times, added) = ((&coefficient / &size).floor(), parameters[&other].clone());
+                parameters.entry(least).or_default().add_scaled(&times, &added);
+                for row in &mut rows {
+                    let taken =
+                        row.coefficient(least).map_or(Rational::ZERO, |own| -&(own * &times));
+                    row.add_monomial(other, &taken);
+                }
+            }
+        }
+        for row in rows.iter().filter(|row| !row.is_constant()) {
+            let (mut form, content) = (Linear::default(), row.content());
+            row.monomials()
+                .iter()
+                .for_each(|(key, c)| form.add_scaled(&(c / &content), &parameters[key]));
+            found.push(form);
+        }
+        found.extend(keys.iter().filter_map(|key| parameters.remove(key)));
+        Ok(found)
+    }
+}

@@ -1,0 +1,160 @@
+//! The untrusted half of `verify`: finds refutations for the kernel to check.
+//!
+//! The CDCL(T) search runs on the kernel's own clauses and atoms. Functions and products are
+//! refined until a model respects them. The theory lemmas of the refutation then become Farkas
+//! sums, and its learnt clauses become steps for varisat. A fault here can only cost an acceptance.
+
+mod lemmas;
+mod refine;
+
+use crate::budget::Budget;
+use crate::cert::Fault;
+use crate::cert::kernel::{self, Inequality, Kernel, Monomial, Polynomial};
+use crate::collections::{Map, Set};
+use crate::lia::{Arithmetic, Unknown};
+use crate::sat::{self, Answer, Lit, Step, Var};
+use crate::term::{Linear, Rational};
+
+/// Rounds in which only products are refined, which need not come to an end.
+const MOST_NONLINEAR_ROUNDS: usize = 200;
+
+#[derive(Default)]
+struct Search {
+    sat: sat::Solver,
+    arithmetic: Arithmetic,
+    /// The search's literal for each of the kernel's variables, and the converse.
+    literals: Map<usize, Lit>,
+    originals: Map<Var, kernel::Lit>,
+    unknowns: Map<Monomial, Unknown>,
+    monomials: Map<Unknown, Monomial>,
+    /// The kernel's clauses, sorted, and how many have been read.
+    given: Set<Vec<Lit>>,
+    read: usize,
+}
+
+/// Has the kernel refute its formula, or says why that cannot be done.
+pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
+    let mut search = Search::default();
+    search.sat.log_proof();
+    let mut nonlinear_rounds = 0;
+    while search.solve(kernel, budget)? == Answer::Sat {
+        if search.refine_functions(kernel)? {
+            continue;
+        }
+        if !search.refine_products(kernel, budget)? {
+            return Err(Fault::rejected("it does not hold"));
+        }
+        nonlinear_rounds += 1;
+        if nonlinear_rounds > MOST_NONLINEAR_ROUNDS {
+            return Err(Fault::unchecked("its nonlinear arithmetic is too hard"));
+        }
+    }
+    let steps = search.sat.refutation(&[], budget)?;
+    search.replay(kernel, steps, budget)
+}
+
+impl Search {
+    /// Reads the kernel's new clauses, and searches.
+    fn solve(&mut self, kernel: &Kernel, budget: &Budget) -> Result<Answer, Fault> {
+        self.sat.reset(&mut self.arithmetic);
+        for clause in &kernel.clauses()[self.read..] {
+            budget.spend(100)?;
+            let mut own: Vec<Lit> = clause.iter().map(|&l| self.literal(kernel, l)).collect();
+            // The conclusion of an implication is only propagated. Where the premise is false, an
+            // atom then stays out of the simplex.
+            let decided = if own.len() == 2 { 1 } else { own.len() };
+            own[..decided].iter().for_each(|literal| self.sat.set_decided(literal.var()));
+            self.sat.assert_clause(&own);
+            own.sort_unstable();
+            own.dedup();
+            self.given.insert(own);
+        }
+        self.read = kernel.clauses().len();
+        Ok(self.sat.solve(&[], &mut self.arithmetic, budget)?)
+    }
+
+    fn literal(&mut self, kernel: &Kernel, literal: kernel::Lit) -> Lit {
+        if !self.literals.contains_key(&literal.index()) {
+            let positive = literal.var().positive();
+            let own = match kernel.meaning(positive) {
+                None => self.sat.new_var(true).lit(true),
+                Some(Inequality { left, is_strict }) => {
+                    let form = linear(&left, |monomial| self.unknown(kernel, monomial));
+                    self.arithmetic.literal(&mut self.sat, form, is_strict)
+                }
+            };
+            self.literals.insert(literal.index(), own);
+            self.originals.insert(own.var(), positive ^ !own.is_positive());
+        }
+        self.literals[&literal.index()].negated_if(literal.is_negative())
+    }
+
+    fn unknown(&mut self, kernel: &Kernel, monomial: Monomial) -> Unknown {
+        *self.unknowns.entry(monomial).or_insert_with_key(|monomial| {
+            let unknown = self.arithmetic.add_unknown(&mut self.sat, kernel.is_integer(monomial));
+            self.monomials.insert(unknown, monomial.clone());
+            unknown
+        })
+    }
+
+    /// The kernel's literal for one of the search's. An atom that branching made is new to it.
+    fn original(&mut self, kernel: &mut Kernel, literal: Lit) -> kernel::Lit {
+        let positive = *self.originals.entry(literal.var()).or_insert_with(|| {
+            let (form, is_strict) = self.arithmetic.meaning(literal.var()).unwrap_or_default();
+            kernel.atom(polynomial(&form, |unknown| self.monomials[&unknown].clone()), is_strict)
+        });
+        positive ^ !literal.is_positive()
+    }
+
+    fn replay(
+        &mut self,
+        kernel: &mut Kernel,
+        steps: Vec<Step>,
+        budget: &Budget,
+    ) -> Result<(), Fault> {
+        let (mut clauses, mut learnt) = (Vec::<Vec<Lit>>::new(), Vec::new());
+        for step in steps {
+            let (clause, is_lemma, is_learnt) = match step {
+                Step::Given(clause) => (clause.clone(), !self.given.contains(&clause), false),
+                Step::Chain(first, links) => {
+                    let pivots: Set<Var> = links.iter().map(|link| link.0.var()).collect();
+                    let premises = || links.iter().map(|link| &clauses[link.1]);
+                    let all = premises().flatten().chain(&clauses[first]).copied();
+                    let mut clause: Vec<Lit> = all.filter(|l| !pivots.contains(&l.var())).collect();
+                    clause.sort_unstable();
+                    clause.dedup();
+                    // Varisat's propagation finds by itself what only drops false literals.
+                    (clause, false, premises().any(|premise| premise.len() > 1))
+                }
+            };
+            if is_lemma || is_learnt {
+                let original = clause.iter().map(|&literal| self.original(kernel, literal));
+                match original.collect::<Vec<_>>() {
+                    lemma if is_lemma => lemmas::justify(kernel, &lemma, budget)?,
+                    resolvent => learnt.push(resolvent),
+                }
+            }
+            clauses.push(clause);
+        }
+        learnt.iter().try_for_each(|clause| kernel.derive(clause))?;
+        kernel.derive(&[])
+    }
+}
+
+fn linear<K: Copy + Ord>(sum: &Polynomial, mut key: impl FnMut(Monomial) -> K) -> Linear<K> {
+    let (mut monomials, mut constant) = (Vec::new(), Rational::ZERO);
+    for (monomial, coefficient) in sum.terms() {
+        if monomial.is_empty() {
+            constant = coefficient.into();
+        } else {
+            monomials.push((key(monomial), coefficient.into()));
+        }
+    }
+    Linear::new(monomials, constant)
+}
+
+fn polynomial<K: Copy + Ord>(form: &Linear<K>, monomial: impl Fn(K) -> Monomial) -> Polynomial {
+    let terms = form.monomials().iter().map(|(key, coefficient)| (monomial(*key), coefficient));
+    let terms = terms.chain([(Vec::new(), &form.constant)]);
+    Polynomial::from_terms(terms.map(|(monomial, number)| (monomial, number.to_big().into_owned())))
+}
