@@ -43,11 +43,11 @@ pub use analysis::{
     Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
     NodeTrace, Point, Property, Scope, Simulation, Stream, Value, Verdict, Violation,
 };
+pub use analysis::{Certificate, Checked, Verification};
 pub use analysis::{
     ContractCheck, CoreOptions, Cores, Cut, CutOptions, Cuts, Deadlock, Element, Group, Party,
     Progress, RealizeOptions,
 };
-pub use analysis::{Certificate, Checked, Verification};
 pub use budget::{Budget, Interrupter, Stop};
 pub use cert::Fault;
 #[doc(hidden)]

@@ -145,8 +145,8 @@ impl<'a> Board<'a> {
         Proved {
             terms: std::mem::take(&mut shared.terms),
             common: self.lowered.terms.len(),
-proofs,
-depth,
+            proofs,
+            depth,
         }
     }
 

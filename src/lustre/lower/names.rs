@@ -52,16 +52,18 @@ impl Lowered {
     /// For the latch of a `pre`: the instance, what is delayed, and which of its scalars this is.
     pub fn delayed_by(&self, latch: Term) -> Option<(usize, ExprId, usize)> {
         self.delayed.get(&latch).copied()
-}
+    }
 
     /// What each variable but `first` stands for.
-pub fn variables(&self) -> Vec<(Term, Scalar)> {
-let mut all = self.memories.clone();
-for ((instance, position), inputs) in self.choice_scalars() {
-let part = Part::Choice(position);
-all.extend(inputs.iter().zip(0..).map(|(&input, scalar)| (input, (instance, part, scalar))));
-}
-for (&id, latches) in &self.constants {
+    pub fn variables(&self) -> Vec<(Term, Scalar)> {
+        let mut all = self.memories.clone();
+        for ((instance, position), inputs) in self.choice_scalars() {
+            let part = Part::Choice(position);
+            all.extend(
+                inputs.iter().zip(0..).map(|(&input, scalar)| (input, (instance, part, scalar))),
+            );
+        }
+        for (&id, latches) in &self.constants {
             all.extend(
                 latches
                     .iter()

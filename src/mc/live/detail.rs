@@ -29,7 +29,7 @@ impl Decision {
                 return Err(Stop::Incomplete("the recurrent set needs too many moves"));
             }
             let mut chosen = substitution(&response(terms, &mut solver, goal, &inputs, budget)?);
-let sustained = chosen.apply(terms, goal);
+            let sustained = chosen.apply(terms, goal);
             solver.assert(terms, !sustained, budget)?;
             let values: Vec<Term> =
                 inputs.iter().map(|&input| chosen.apply(terms, input)).collect();
