@@ -264,9 +264,9 @@ impl<'a> Oracle<'a> {
             let copy = system.terms.import(&self.switched.system.terms, common, claim);
             fixed.apply(&mut system.terms, copy)
         };
-        let proof = [Proof::new(claims.iter().map(import).collect(), self.switched.depth)];
+        let mut proof = [Proof::new(claims.iter().map(import).collect(), self.switched.depth)];
         let count = usize::from(!claims.is_empty());
-        match first_fault(&mut system, &proof[..count], 0, &Solver::new, budget)? {
+        match first_fault(&mut system, &mut proof[..count], 0, &Solver::new, budget)? {
             Some(fault) => Err(Shortfall::Internal(format!("a core failed its recheck: {fault}"))),
             None => Ok((system, proof[0].claims.clone())),
         }
