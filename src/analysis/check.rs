@@ -41,7 +41,7 @@ impl Model {
     ) -> (Vec<Property>, Certificate) {
         let mut collector = Collector::default();
         let properties = self.check_collecting(options, budget, observer, Some(&mut collector));
-        (properties, collector.finish(self))
+        (properties, collector.finish(self, "check"))
     }
 
     fn check_collecting(
@@ -145,9 +145,9 @@ impl Key {
 struct Analysis {
     goal: Goal,
     /// The goal's position among the model's.
-position: usize,
-scope: Scope,
-time: Duration,
+    position: usize,
+    scope: Scope,
+    time: Duration,
     /// The program, once some contracts have been replaced by bodies; and those nodes.
     refined: Option<Elaborated>,
     concrete: Set<String>,
@@ -158,9 +158,9 @@ time: Duration,
 
 impl Analysis {
     fn new(goal: Goal, position: usize, number: usize) -> Self {
-Analysis {
-goal,
-position,
+        Analysis {
+            goal,
+            position,
             scope: Scope { number, ..Scope::default() },
             time: Duration::ZERO,
             refined: None,
@@ -400,13 +400,13 @@ impl Checker<'_> {
             let mut answered = property.clone();
             let question = Question { tree, temporal, invariants, options, trace_callees };
             let can_refine = self.can_refine(tree);
-let mut record = |lowered: &Lowered, decision: &mut mc::live::Decision| {
-let stands = decision.evidence.is_proof() || !can_refine;
-if let Some(collector) = self.collector.as_mut().filter(|_| stands) {
-collector.add_liveness(tree, lowered, position, decision, budget);
-}
-};
-is_vacuous |= question.answer(&mut answered, &mut record, &budget.share(left));
+            let mut record = |lowered: &Lowered, decision: &mut mc::live::Decision| {
+                let stands = decision.evidence.is_proof() || !can_refine;
+                if let Some(collector) = self.collector.as_mut().filter(|_| stands) {
+                    collector.add_liveness(tree, lowered, position, decision, budget);
+                }
+            };
+            is_vacuous |= question.answer(&mut answered, &mut record, &budget.share(left));
             if answered.verdict == Verdict::Falsifiable && can_refine {
                 must_refine = true;
                 continue;

@@ -24,7 +24,6 @@ mod stimulus;
 mod tests;
 
 pub use certificate::{Certificate, Checked, Verification};
-pub use check::CheckOptions;
 pub use cores::{CoreOptions, Cores};
 pub use cuts::{Cut, CutOptions, Cuts};
 pub(crate) use declarations::Declaration;

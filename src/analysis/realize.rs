@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::certificate::{Certificate, Collector};
 use super::execution::Tree;
 use super::replay::stop_of;
 use super::{Element, Execution, LoadError, Model};
@@ -146,6 +147,28 @@ impl Model {
         budget: &Budget,
         observer: &mut dyn FnMut(&ContractCheck),
     ) -> Result<Vec<ContractCheck>, LoadError> {
+        self.realize_collecting(options, budget, observer, None)
+    }
+
+    /// The same, with a certificate for every game that is decided.
+    pub fn certify_contracts(
+        &self,
+        options: &RealizeOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(&ContractCheck),
+    ) -> Result<(Vec<ContractCheck>, Certificate), LoadError> {
+        let mut collector = Collector::default();
+        let checks = self.realize_collecting(options, budget, observer, Some(&mut collector))?;
+        Ok((checks, collector.finish(self, "realize")))
+    }
+
+    fn realize_collecting(
+        &self,
+        options: &RealizeOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(&ContractCheck),
+        mut collector: Option<&mut Collector>,
+    ) -> Result<Vec<ContractCheck>, LoadError> {
         let (outline, mut tasks) = (Outline::new(&self.ast, &self.sources), Vec::new());
         for subject in subjects(&outline, &self.rules.main) {
             let contract = Contract::new(&outline, &subject, budget);
@@ -160,11 +183,14 @@ impl Model {
                 }
                 Err(refusal) => return Err(LoadError::new(&self.sources, refusal)),
             };
-            tasks.push((self.ast.nodes[subject.node].name, task));
+            tasks.push((subject.node, task));
         }
         let mut checks = Vec::new();
-        for (left, (name, task)) in (1..=tasks.len()).rev().zip(tasks) {
-            let budget = &budget.share(left);
+        for (left, (node, task)) in (1..=tasks.len()).rev().zip(tasks) {
+            let (name, budget) = (self.ast.nodes[node].name, &budget.share(left));
+            if let Some(collector) = &mut collector {
+                collector.turn_to(node, &Default::default());
+            }
             let blank = |party, verdict| ContractCheck {
                 node: outline.text(name).to_owned(),
                 position: self.sources.position(name.span),
@@ -199,8 +225,12 @@ impl Model {
                 let (mut check, budget) =
                     (blank(party, Realizability::Realizable), &budget.share(parts));
                 let examined = side.and_then(|side| {
-                    Examination { model: self, contract: &contract, side }
-                        .fill(&mut check, options, budget)
+                    Examination { model: self, contract: &contract, side }.fill(
+                        &mut check,
+                        options,
+                        collector.as_deref_mut(),
+                        budget,
+                    )
                 });
                 if let Err(stop) = examined {
                     check.verdict = Realizability::Unknown(stop);
@@ -223,6 +253,7 @@ impl Examination<'_> {
         mut self,
         check: &mut ContractCheck,
         options: &RealizeOptions,
+        collector: Option<&mut Collector>,
         budget: &Budget,
     ) -> Result<(), Stop> {
         let started = Instant::now();
@@ -231,6 +262,11 @@ impl Examination<'_> {
         }
         let groups = realize::realize(&mut self.side.game, budget);
         check.verdict = realize::overall(&groups);
+        if let Some(collector) = collector
+            && let Ok(Some(strategy)) = realize::strategy(&mut self.side.game, &groups, budget)
+        {
+            collector.add_game(self.contract, &self.side.game.system, check, &strategy);
+        }
         let is_lost = |group: &realize::Group| group.verdict == Realizability::Unrealizable;
         let mut left = groups.iter().filter(|group| is_lost(group)).count();
         for group in &groups {

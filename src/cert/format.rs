@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use num_bigint::BigInt;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -21,6 +22,8 @@ pub type Term = usize;
 #[serde(deny_unknown_fields)]
 pub struct Certificate {
     pub version: u64,
+    /// `check` or `realize`.
+    pub command: String,
     /// See [`hash`].
     pub sha256: String,
     pub reading: Reading,
@@ -83,10 +86,23 @@ pub enum Evidence {
     Relations { observed: Vec<Term>, constants: Vec<Term>, ranks: Vec<Term> },
     Lasso { trace: Trace, loop_start: usize },
     Recurrence { trace: Trace, set: Term, ranks: Vec<Term>, moves: Vec<Move> },
+    Viable { region: Term, strategies: [Choices; 2] },
+    Deadlock { domain: Term, rounds: Vec<Round>, opening: Trace },
 }
 
 /// For each of some steps, the inputs as terms over the state before them all.
-pub type Move = Vec<BTreeMap<String, Term>>;
+pub type Move = Vec<Choices>;
+
+/// Terms for variables, by name.
+pub type Choices = BTreeMap<String, Term>;
+
+/// The states that are not lost yet, and moves that win from those that this round removes.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Round {
+    pub remaining: Term,
+    pub moves: Vec<Choices>,
+}
 
 /// Values by name. One that is left out is false or zero.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -98,20 +114,30 @@ pub struct Trace {
     pub functions: Vec<(String, Vec<String>, String)>,
 }
 
-impl Certificate {
-    pub fn parse(text: &str) -> Result<Certificate, Fault> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u64,
-        }
-        let damaged = |error| Fault::rejected(format!("the certificate is damaged: {error}"));
-        match serde_json::from_str::<Header>(text).map_err(damaged)?.version {
-            VERSION => serde_json::from_str(text).map_err(damaged),
-            other => Err(Fault::unchecked(format!(
-                "the certificate has version {other}, and this release reads version {VERSION}"
-            ))),
-        }
+/// What every certificate starts with.
+#[derive(Deserialize)]
+pub struct Header {
+    version: u64,
+    #[serde(default)]
+    pub command: String,
+}
+
+/// Reads a certificate, or only its header.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
+    let damaged = |error| Fault::rejected(format!("the certificate is damaged: {error}"));
+    match serde_json::from_str::<Header>(text).map_err(damaged)?.version {
+        VERSION => serde_json::from_str(text).map_err(damaged),
+        other => Err(Fault::unchecked(format!(
+            "the certificate has version {other}, and this release reads version {VERSION}"
+        ))),
     }
+}
+
+/// Rejects a certificate whose hash is not the model's.
+pub fn require_hash(stated: &str, actual: &str) -> Result<(), Fault> {
+    Fault::require(stated == actual, || {
+        format!("the certificate is for another model; this one's SHA-256 is {actual}")
+    })
 }
 
 /// The SHA-256 of some texts, one after another and without carriage returns.

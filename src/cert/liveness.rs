@@ -225,13 +225,19 @@ impl Checker<'_> {
         self.refute("a move leads from each state of the set back into it", failure)
     }
 
+    /// A window that starts in the same later state as another, with inputs of its own.
+    pub fn in_state_of(&mut self, other: &mut Window) -> Result<Window<'static>, Fault> {
+        let mut window = Window::new(&self.system, FALSE, None);
+        for latch in self.system.next.keys().copied().collect::<Vec<_>>() {
+            window.bind(0, latch, other.at(&mut self.system, 0, latch, self.budget)?);
+        }
+        Ok(window)
+    }
+
     /// The steps of a move from the state of another window. An input that the move leaves out
     /// stays a variable, so the move has to work for all its values.
     fn after_move(&mut self, state: &mut Window, steps: &Move) -> Result<Window<'static>, Fault> {
-        let mut window = Window::new(&self.system, FALSE, None);
-        for latch in self.system.next.keys().copied().collect::<Vec<_>>() {
-            window.bind(0, latch, state.at(&mut self.system, 0, latch, self.budget)?);
-        }
+        let mut window = self.in_state_of(state)?;
         for (step, inputs) in steps.iter().enumerate() {
             for (name, &term) in inputs {
                 let (input, sort) = self.variable(name, false)?;

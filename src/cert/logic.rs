@@ -261,6 +261,15 @@ impl Logic {
         self[node].args.is_empty().then(|| &self.symbols[id])
     }
 
+    pub fn variables(&self) -> Vec<Node> {
+        (0..self.entries.len()).map(Node).filter(|&node| self.as_variable(node).is_some()).collect()
+    }
+
+    /// False or zero, whichever has the sort of `node`.
+    pub fn default_like(&mut self, node: Node) -> Node {
+        if self[node].sort == Sort::Bool { FALSE } else { self.integer(0) }
+    }
+
     /// The value of a node that is a constant number.
     pub fn value(&self, node: Node) -> Option<&Number> {
         if let Op::Number(number) = &self[node].op { Some(number) } else { None }

@@ -1,10 +1,12 @@
 //! Certificates, and the trusted code that checks them; see `docs/trust.md`.
 //!
-//! `translate` gives a model its meaning. `safety` and `liveness` turn evidence into obligations,
-//! which are formulas that must be unsatisfiable. `kernel` refutes those, with hints that it does
-//! not trust, and `script` prints them for other solvers. Nothing here imports any search code.
+//! `translate` gives a model its meaning. `safety`, `liveness` and `game` turn evidence into
+//! obligations, which are formulas that must be unsatisfiable. `kernel` refutes those, with hints
+//! that it does not trust, and `script` prints them for other solvers. Nothing here imports any
+//! search code.
 
 pub mod format;
+mod game;
 pub mod kernel;
 mod liveness;
 pub mod logic;

@@ -2,7 +2,7 @@
 //!
 //! They follow the source where they can, so that they outlast changes to the front end.
 
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::lustre::{Instances, Op, Part, Program};
 
 pub struct Names<'a> {
@@ -26,7 +26,9 @@ impl<'a> Names<'a> {
         for id in program.functions.ids() {
             add(None, Part::Function(id), format!("function {}", program.functions[id].name));
         }
-        for (node, position) in program.nodes.iter().zip(0..) {
+        let used: Set<usize> = instances.iter().map(|instance| instance.node.index()).collect();
+        for (node, position) in program.nodes.iter().zip(0..).filter(|node| used.contains(&node.1))
+        {
             let mut add = |part, name| add(Some(position), part, name);
             for (choice, at) in node.choices.iter().zip(0..) {
                 add(Part::Choice(at), format!("input {}", choice.name));

@@ -1,6 +1,7 @@
 //! Checks the claims of one part of a certificate.
 
 use super::format::{Claim, Evidence, Part, Terms};
+use super::game::Game;
 use super::liveness::Monitor;
 use super::logic::{Node, TRUE};
 use super::safety::{Checker, Discharge};
@@ -8,6 +9,7 @@ use super::translate::{Translation, translate};
 use super::{Fault, Names, tableau};
 use crate::budget::Budget;
 use crate::collections::Map;
+use crate::lustre::contract::Roles;
 use crate::lustre::{self, Failure, StreamId};
 
 impl Evidence {
@@ -20,19 +22,24 @@ impl Evidence {
     pub fn is_proof(&self) -> bool {
         !matches!(
             self,
-            Evidence::Trace { .. } | Evidence::Lasso { .. } | Evidence::Recurrence { .. }
+            Evidence::Trace { .. }
+                | Evidence::Lasso { .. }
+                | Evidence::Recurrence { .. }
+                | Evidence::Deadlock { .. }
         )
     }
 }
 
-/// The outcome of each claim, or a fault of the part as a whole.
+/// The outcome of each claim, or a fault of the part as a whole. With `roles`, the claims are
+/// about that game.
 pub fn check_part(
     names: &Names,
     part: &Part,
+    roles: Option<&Roles>,
     discharge: Discharge,
     budget: &Budget,
 ) -> Result<Vec<Result<(), Fault>>, Fault> {
-    let Translation { mut system, checks, observed, agreements } =
+    let Translation { mut system, checks, observed, choices, constants, agreements } =
         translate(names, &part.same, budget).map_err(|failure| match failure {
             Failure::Stopped(stop) => stop.into(),
             _ => Fault::unchecked("the model is nested too deeply"),
@@ -54,6 +61,14 @@ pub fn check_part(
     let agree = checker.system.logic.all(agreements);
     let disagree = checker.system.logic.not(agree);
     checker.refute("delays that share a latch are written alike", disagree)?;
+    if let Some(roles) = roles {
+        let own = choices.iter().filter(|choice| roles.choices.contains(&choice.0)).map(|c| c.1);
+        let own = own.chain(constants.into_iter().filter(|_| roles.is_environment)).collect();
+        let clause = |&at: &usize| checks[&names.of(0, lustre::Part::Check(at), 0)];
+        let clauses = [&roles.assumed, &roles.duties].map(|all| all.iter().map(clause).collect());
+        let game = Game::new(&mut checker.system, own, clauses, !roles.is_environment);
+        return Ok(part.claims.iter().map(|claim| checker.game(&game, &claim.evidence)).collect());
+    }
     let proved = if part.claims.iter().any(|claim| claim.evidence.is_proof()) {
         checker.lemmas(part)
     } else {

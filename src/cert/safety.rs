@@ -166,7 +166,7 @@ impl Checker<'_> {
         ))
     }
 
-    fn values(
+    pub fn values(
         &mut self,
         texts: &BTreeMap<String, String>,
         are_latches: bool,
@@ -178,11 +178,12 @@ impl Checker<'_> {
         texts.iter().map(entry).collect()
     }
 
-    fn tables(&mut self, trace: &Trace) -> Result<Tables, Fault> {
+    pub fn tables(&mut self, trace: &Trace) -> Result<Tables, Fault> {
         let (System { logic, functions, .. }, mut tables) = (&mut self.system, Tables::default());
         for (name, args, result) in &trace.functions {
             let missing = || Fault::rejected(format!("the model has no `{name}`"));
-            let id = *functions.get(name).ok_or_else(missing)?;
+            let takes_args = |&&id: &&usize| logic.symbols[id].parameters.len() == args.len();
+            let id = *functions.get(name).filter(takes_args).ok_or_else(missing)?;
             let (parameters, sort) = (logic.symbols[id].parameters.clone(), logic.symbols[id].sort);
             let point =
                 parameters.iter().zip(args).map(|(&sort, arg)| format::value(logic, sort, arg));

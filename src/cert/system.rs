@@ -147,8 +147,7 @@ impl<'a> Window<'a> {
             _ if step > 0 && system.next.contains_key(&node) => images[0],
             (Op::Symbol(id), Some(tables)) => match tables.get(&(id, images)) {
                 Some(&value) => value,
-                None if logic[node].sort == Sort::Bool => FALSE,
-                None => logic.integer(0),
+                None => logic.default_like(node),
             },
             (Op::Symbol(id), None) if images.is_empty() => {
                 let name = format!("{}@{step}", logic.symbols[id].name);

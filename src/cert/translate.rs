@@ -24,6 +24,9 @@ pub struct Translation {
     /// The root's Boolean streams that liveness observes, by position.
     pub observed: Map<usize, Node>,
 
+    /// The scalars of the root's choices, each with its position; and those of free constants.
+    pub choices: Vec<(usize, Node)>,
+    pub constants: Vec<Node>,
     /// To be proved valid: that delays which share a latch are written alike.
     pub agreements: Vec<Node>,
 }
@@ -199,6 +202,7 @@ impl<'a> Translator<'a> {
         let input = |(scalar, leaf)| {
             let name = self.names.of(instance, Part::Choice(position), scalar);
             let input = self.out.system.variable(name, self.sort(leaf));
+            self.out.choices.extend((instance == 0).then_some((position, input)));
             let belongs = self.belongs(input, leaf);
             self.out.system.constraints.push(belongs);
             input
@@ -227,6 +231,7 @@ impl<'a> Translator<'a> {
             if args.is_empty() {
                 names.insert(name, result);
                 next.insert(result, result);
+                self.out.constants.push(result);
             }
             let belongs = self.belongs(result, leaf);
             self.out.system.constraints.push(belongs);

@@ -50,6 +50,9 @@ pub struct Realize {
     /// Print the viable states of each realizable contract
     #[arg(long)]
     viable: bool,
+    /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
+    #[arg(long, value_name = "DIR")]
+    certificate: Option<std::path::PathBuf>,
     /// How much of each trace to show
     #[arg(long, value_name = "DETAIL", default_value = "main")]
     traces: Detail,
@@ -216,7 +219,7 @@ pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
         ..RealizeOptions::default()
     };
     run((common, common.reading.options()), ["contracts"], console, |model, budget, session| {
-        let checks = model.realize(&options, budget, &mut |check| {
+        let mut observer = |check: &crate::analysis::ContractCheck| {
             session.tell(|| explanation::contract(check, traces));
             if arguments.viable
                 && check.verdict == Realizability::Realizable
@@ -229,7 +232,15 @@ pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
                     check.node
                 )));
             }
-        })?;
+        };
+        let (checks, is_saved) = match &arguments.certificate {
+            Some(folder) => {
+                let (checks, certificate) =
+                    model.certify_contracts(&options, budget, &mut observer)?;
+                (checks, super::verify::save(folder, model, &certificate, budget, session.console))
+            }
+            None => (model.realize(&options, budget, &mut observer)?, true),
+        };
         if checks.is_empty() {
             session.warn(Message::warning("there is no contract and no `--%REALIZABLE` to check"));
         }
@@ -239,6 +250,7 @@ pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
             Realizability::Unknown(_) => Exit::Undecided,
             Realizability::InternalError(_) => Exit::Failed,
         }));
+        let exit = if is_saved { exit } else { Exit::Failed };
         Ok((exit, [checks.iter().map(|check| explanation_json::contract(check, traces)).collect()]))
     })
 }

@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 use super::{Console, Exit, console, input};
 use crate::analysis::{LoadError, Message};
 use crate::budget::{Budget, Stop};
+use crate::cert::format;
 use crate::hors::{self, Evidence, Fault, Mode, Outcome, Problem, Unread};
 use crate::report::{self, json, text};
 use crate::source::{self, Sources};
@@ -42,6 +43,9 @@ pub struct Arguments {
     /// On a violation, write the counterexample to this file, for Graphviz
     #[arg(long, value_name = "FILE")]
     dot: Option<PathBuf>,
+    /// Write the evidence for the verdict in this folder, for `verify`
+    #[arg(long, value_name = "DIR")]
+    certificate: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -60,9 +64,23 @@ pub fn load(
     budget: &Budget,
     console: &mut Console,
 ) -> Result<(Problem, Vec<Message>), Unloaded> {
-    let bytes = input::read(path).map_err(|error| Unloaded { error, parsed: false })?;
+    let text = read_text(path)?;
+    parse(path, text, budget, console)
+}
+
+pub fn read_text(path: &Path) -> Result<String, Unloaded> {
+    input::read(path).map(source::decode).map_err(|error| Unloaded { error, parsed: false })
+}
+
+/// The same as [`load`], for the text of a file that has been read.
+pub fn parse(
+    path: &Path,
+    text: String,
+    budget: &Budget,
+    console: &mut Console,
+) -> Result<(Problem, Vec<Message>), Unloaded> {
     let (mut sources, mut warnings) = (Sources::default(), Vec::new());
-    let file = sources.add(path.to_string_lossy().into_owned(), source::decode(bytes));
+    let file = sources.add(path.to_string_lossy().into_owned(), text);
     let refused = |diagnostic| LoadError::Refused(Box::new(Message::new(&sources, &diagnostic)));
     let problem =
         hors::read(&sources, file, &mut warnings, budget).map_err(|unread| match unread {
@@ -77,7 +95,12 @@ pub fn load(
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
-    let (problem, warnings) = match load(&arguments.file, &budget, console) {
+    let mut hash = None;
+    let loaded = read_text(&arguments.file).and_then(|text| {
+        hash = arguments.certificate.as_ref().map(|folder| (folder, format::hash([&text[..]])));
+        parse(&arguments.file, text, &budget, console)
+    });
+    let (problem, warnings) = match loaded {
         Ok(loaded) => loaded,
         Err(Unloaded { error, .. }) => {
             let (message, exit) = input::report_failure(error, console);
@@ -100,6 +123,12 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     } else {
         report::hors::text(&problem, &result, listing)
     });
+    if let Some((folder, hash)) = hash {
+        let stored = result.as_ref().ok().map(|outcome| outcome.stored(&problem, hash));
+        if !super::verify::save_scheme(folder, stored, console) {
+            return Exit::Failed;
+        }
+    }
     match result {
         Ok(Outcome { evidence: Evidence::Rejected(found), .. }) => match &arguments.dot {
             Some(path) if !save(path, &report::hors::graphviz(&problem, &found), console) => {

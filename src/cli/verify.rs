@@ -1,20 +1,26 @@
 //! `lustrate verify`, and the folders that `--certificate` writes.
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::Args;
 
-use super::{Console, Exit, console, input};
-use crate::analysis::{Certificate, LoadError, Model, Verification};
+use super::{Console, Exit, console, hors, input};
+use crate::analysis::{Certificate, Checked, LoadError, Model, Verification};
 use crate::budget::Budget;
 use crate::cert::Fault;
+use crate::cert::format::{self, Header};
+use crate::hors::Stored;
 use crate::report::verification as report;
 use crate::source::decode;
 
 const FILE: &str = "certificate.json";
 /// Scripts get this long even after a time-out or Ctrl-C, so that the command still ends promptly.
 const GRACE: Duration = Duration::from_millis(300);
+
+/// The type checkers recurse as deeply as a scheme's order is high.
+const SCHEME_STACK: usize = 256 << 20;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -62,6 +68,9 @@ fn verify(
     console: &mut Console,
 ) -> Result<Result<Verification, Fault>, LoadError> {
     let text = decode(input::read(&arguments.folder.join(FILE))?);
+    if format::parse::<Header>(&text).is_ok_and(|header| header.command == "hors") {
+        return verify_scheme(&text, &arguments.file, budget, console);
+    }
     let certificate = match Certificate::from_json(&text) {
         Ok(certificate) => certificate,
         Err(fault) => return Ok(Err(fault)),
@@ -77,8 +86,51 @@ fn verify(
     Ok(model.verify(&certificate, budget))
 }
 
-/// Writes a certificate and its scripts, or says why not. The certificate of an earlier run goes
-/// first and the new one comes last, so a folder that has one is whole.
+fn verify_scheme(
+    text: &str,
+    file: &Path,
+    budget: &Budget,
+    console: &mut Console,
+) -> Result<Result<Verification, Fault>, LoadError> {
+    let scheme = hors::read_text(file).map_err(|unloaded| unloaded.error)?;
+    let is_for_it = |stored: Stored| {
+        format::require_hash(&stored.sha256, &format::hash([&scheme[..]])).map(|()| stored)
+    };
+    let stored = match format::parse(text).and_then(is_for_it) {
+        Ok(stored) => stored,
+        Err(fault) => return Ok(Err(fault)),
+    };
+    let problem = hors::parse(file, scheme, budget, console).map_err(|unloaded| unloaded.error)?.0;
+    let node = problem.scheme.rule(problem.scheme.start).name.to_string();
+    let verdict = if stored.is_acceptance() { "satisfied" } else { "violated" };
+    // Varisat cannot be interrupted, so after a stop its thread is left behind.
+    let ((sender, receiver), own) = (mpsc::channel(), budget.fork(None));
+    let check = move || _ = sender.send(stored.check(&problem, &own));
+    drop(std::thread::Builder::new().stack_size(SCHEME_STACK).spawn(check));
+    let outcome = loop {
+        match (receiver.recv_timeout(Duration::from_millis(50)), budget.poll()) {
+            (Ok(Ok(())), _) => break Ok(()),
+            (Ok(Err(crate::hors::Fault::Wrong(cause))), _) => break Err(Fault::rejected(cause)),
+            (Ok(Err(crate::hors::Fault::Stopped(stop))), _) | (_, Err(stop)) => {
+                break Err(stop.into());
+            }
+            (Err(RecvTimeoutError::Disconnected), _) => {
+                break Err(Fault::unchecked("the check could not run"));
+            }
+            (Err(RecvTimeoutError::Timeout), _) => {}
+        }
+    };
+    let claim = Checked {
+        node,
+        property: "the automaton".into(),
+        verdict,
+        abstracted: Vec::new(),
+        outcome,
+    };
+    Ok(Ok(Verification { claims: vec![claim], undecided: Vec::new() }))
+}
+
+/// Writes a certificate and its scripts, or says why not.
 pub fn save(
     folder: &Path,
     model: &Model,
@@ -87,10 +139,29 @@ pub fn save(
     console: &mut Console,
 ) -> bool {
     let grace = budget.poll().is_err().then(|| Budget::with_timeout(GRACE));
-    drop(std::fs::remove_file(folder.join(FILE)));
-    let written =
-        write_scripts(folder, model, certificate, grace.as_ref().unwrap_or(budget), console)
-            .and_then(|()| console::write_whole(&folder.join(FILE), &certificate.to_json()));
+    let budget = grace.as_ref().unwrap_or(budget);
+    replace(folder, Some(certificate.to_json()), console, |console| {
+        write_scripts(folder, model, certificate, budget, console)
+    })
+}
+
+/// Likewise for a recursion scheme. Without a verdict, the folder is left without a certificate.
+pub fn save_scheme(folder: &Path, stored: Option<Stored>, console: &mut Console) -> bool {
+    let text = stored.and_then(|stored| serde_json::to_string(&stored).ok());
+    replace(folder, text.map(|text| text + "\n"), console, |_| clear(folder))
+}
+
+/// An earlier certificate goes first and the new one comes last, so a folder that has one is whole.
+fn replace(
+    folder: &Path,
+    text: Option<String>,
+    console: &mut Console,
+    prepare: impl FnOnce(&mut Console) -> std::io::Result<()>,
+) -> bool {
+    let path = folder.join(FILE);
+    drop(std::fs::remove_file(&path));
+    let written = prepare(console)
+        .and_then(|()| text.map_or(Ok(()), |text| console::write_whole(&path, &text)));
     let complain = |error| {
         console.note(&format!(
             "error: cannot write the certificate in {}: {error}\n",

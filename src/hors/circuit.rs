@@ -1,5 +1,7 @@
 //! Propositional questions about which types terms have, put to the SAT core.
 
+use varisat::ExtendFormula;
+
 use super::automaton::Gate;
 use super::types::{Type, Types, Value};
 use crate::budget::{Budget, Stop};
@@ -10,6 +12,15 @@ use crate::sat::{Answer, Lit, NoTheory, Solver};
 pub struct Circuit {
     solver: Solver,
     truth: Lit,
+    /// If present, this gets the clauses and the questions, and `solver` only numbers the gates.
+    varisat: Option<varisat::Solver<'static>>,
+}
+
+fn for_varisat(literals: &[Lit]) -> Vec<varisat::Lit> {
+    literals
+        .iter()
+        .map(|own| varisat::Lit::from_index(own.var().index(), own.is_positive()))
+        .collect()
 }
 
 impl Circuit {
@@ -18,7 +29,14 @@ impl Circuit {
         let mut solver = Solver::default();
         let truth = solver.new_var(true).lit(true);
         solver.assert_clause(&[truth]);
-        Circuit { solver, truth }
+        Circuit { solver, truth, varisat: None }
+    }
+
+    /// No gates, and no use of the SAT core's search. It has no models and ignores the budget.
+    pub fn independent() -> Circuit {
+        let mut circuit = Circuit { varisat: Some(varisat::Solver::new()), ..Circuit::new() };
+        circuit.require(&[circuit.truth]);
+        circuit
     }
 
     /// The literal that always holds.
@@ -33,6 +51,9 @@ impl Circuit {
 
     /// Requires one of `literals` from now on.
     pub fn require(&mut self, literals: &[Lit]) {
+        if let Some(varisat) = &mut self.varisat {
+            return varisat.add_clause(&for_varisat(literals));
+        }
         self.solver.reset(&mut NoTheory);
         self.solver.assert_clause(literals);
     }
@@ -105,6 +126,10 @@ impl Circuit {
     pub fn is_satisfiable(&mut self, assumptions: &[Lit], budget: &Budget) -> Result<bool, Stop> {
         if assumptions.contains(&!self.truth) {
             return Ok(false);
+        }
+        if let Some(varisat) = &mut self.varisat {
+            varisat.assume(&for_varisat(assumptions));
+            return Ok(!matches!(varisat.solve(), Ok(false)));
         }
         Ok(self.solver.solve(assumptions, &mut NoTheory, budget)? == Answer::Sat)
     }

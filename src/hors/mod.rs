@@ -13,10 +13,12 @@ mod merged;
 mod pool;
 mod read;
 mod scheme;
+mod store;
 #[cfg(test)]
 mod tests;
 mod types;
 
+pub use evidence::stored::Stored;
 pub use evidence::{Closure, Counterexample, Environment, Fault, Meaning, Part, Promise};
 pub use read::{Unread, read};
 pub use scheme::Problem;

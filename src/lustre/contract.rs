@@ -70,6 +70,16 @@ pub struct Side {
     pub shared: Vec<usize>,
 }
 
+/// Who sets what and who owes what in one party's game, in the program's own terms.
+pub struct Roles {
+    pub is_environment: bool,
+    /// The root's choices that the party makes.
+    pub choices: Vec<usize>,
+    /// The clauses that it may rely on, and those that it must keep.
+    pub assumed: Vec<usize>,
+    pub duties: Vec<usize>,
+}
+
 impl Contract {
     pub fn new(outline: &Outline, subject: &Subject, budget: &Budget) -> Fallible<Contract> {
         let (written, directive) = (&outline.ast.nodes[subject.node], subject.directive.as_ref());
@@ -107,6 +117,20 @@ impl Contract {
             .collect();
         found.sort_unstable();
         found.into_iter().map(|position| choices[position].name.clone()).collect()
+    }
+
+    /// What `verify` builds its own game from.
+    pub fn roles(&self, is_environment: bool) -> Roles {
+        let all = self.program.nodes[self.instances[0].node].choices.as_ref();
+        let is_own = |at: &usize| match is_environment {
+            true => all[*at].is_input && !self.outputs.contains(at),
+            false => self.outputs.contains(at),
+        };
+        let mut assumed = self.positions(is_environment);
+        assumed.retain(|&clause| !is_environment || self.is_type[clause]);
+        let (choices, duties) =
+            ((0..all.len()).filter(is_own).collect(), self.positions(!is_environment));
+        Roles { is_environment, choices, assumed, duties }
     }
 
     fn positions(&self, guarantees: bool) -> Vec<usize> {

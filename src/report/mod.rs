@@ -10,8 +10,8 @@ pub mod jkind;
 pub mod json;
 pub mod kind2;
 pub mod text;
-mod xml;
 pub mod verification;
+mod xml;
 
 use crate::analysis::Violation;
 use crate::lustre::{CheckKind, Role};

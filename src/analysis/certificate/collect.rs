@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 
 use super::Certificate;
 use super::export::{Draft, Exporter, Vocabulary};
-use crate::analysis::Model;
 use crate::analysis::execution::Tree;
+use crate::analysis::{ContractCheck, Model};
 use crate::budget::Budget;
-use crate::cert::format::{self, Claim, Evidence, Lemma, Part};
+use crate::cert::format::{self, Claim, Evidence, Lemma, Part, Round};
 use crate::cert::logic::Node;
 use crate::cert::{COUNT, IS_SAVED, Names, SAVE};
 use crate::collections::{Map, Set};
+use crate::lustre::contract::Contract;
 use crate::lustre::{self, Lowered, Site};
 use crate::mc::live::{self, Decision, Origin};
+use crate::mc::realize::Strategy;
 use crate::mc::{Proof, Proofs};
-use crate::system::Trace;
+use crate::system::{System, Trace};
 use crate::term::{Sort, Term};
 
 /// The most work that goes into the moves of a recurrent set: a few seconds.
@@ -48,12 +50,17 @@ impl Collector {
         self.subject.1.sort_unstable();
     }
 
-    pub fn finish(self, model: &Model) -> Certificate {
+    pub fn finish(self, model: &Model, command: &str) -> Certificate {
         Certificate(format::Certificate {
             version: format::VERSION,
+            command: command.into(),
             sha256: model.hash(),
             reading: model.reading(),
-            undecided: model.unclaimed(&self.parts),
+            undecided: model
+                .unclaimed(command, &self.parts)
+                .into_iter()
+                .map(|own| (own.0, own.2))
+                .collect(),
             parts: self.parts,
         })
     }
@@ -101,7 +108,7 @@ impl Collector {
         let claims = decided.into_iter().map(claim).collect();
         let part = knowledge.part(&knowledge.lemmas, &[]).0;
         let bits = proofs.words.is_empty() && lowered.system.has_words();
-        self.push(tree, Part { claims, bits, ..part });
+        self.push(&tree.node(0).name, Part { claims, bits, ..part });
     }
 
     /// Adds the evidence for the root's temporal property at `position`.
@@ -136,41 +143,35 @@ impl Collector {
         if decision.evidence.is_proof() {
             lemmas = [knowledge.lemmas.clone(), drafted(&mut exporter, &decision.proofs)].concat();
         }
-        // Until the table is made, a term is referred to by its position among these.
-        let mut roots: Vec<Node> = Vec::new();
-        let mut refer = |terms: &[Term]| {
-            roots.extend(exporter.nodes(terms));
-            (roots.len() - terms.len()..roots.len()).collect::<Vec<_>>()
-        };
+        let mut roots = Roots { exporter, nodes: Vec::new() };
         let mut evidence = match &decision.evidence {
-            live::Evidence::Ranking { ranks, .. } => Evidence::Ranking { ranks: refer(ranks) },
+            live::Evidence::Ranking { ranks, .. } => {
+                Evidence::Ranking { ranks: roots.refer(ranks) }
+            }
             &live::Evidence::Bounded { bound, .. } => Evidence::Bounded { bound },
             live::Evidence::Relations { observed, ranks, .. } => Evidence::Relations {
-                observed: refer(observed),
-                constants: refer(&constants),
-                ranks: refer(ranks),
+                observed: roots.refer(observed),
+                constants: roots.refer(&constants),
+                ranks: roots.refer(ranks),
             },
             live::Evidence::Lasso { trace, loop_start } => Evidence::Lasso {
                 trace: vocabulary.trace(extended, trace),
                 loop_start: *loop_start,
             },
             live::Evidence::Recurrence { stem, set, ranks, .. } => {
-                let mut inputs = |values: &Vec<Term>| {
-                    let names =
-                        searched.inputs.iter().map(|input| vocabulary.variables[input].clone());
-                    names.zip(refer(values)).collect()
-                };
+                let mut inputs = |values: &Vec<_>| roots.choices(values);
                 Evidence::Recurrence {
                     moves: moves
                         .iter()
                         .map(|steps| steps.iter().map(&mut inputs).collect())
                         .collect(),
                     trace: vocabulary.trace(extended, stem),
-                    set: refer(&[*set])[0],
-                    ranks: refer(ranks),
+                    set: roots.refer(&[*set])[0],
+                    ranks: roots.refer(ranks),
                 }
             }
         };
+        let roots = roots.nodes;
         let (part, positions) = knowledge.part(&lemmas, &roots);
         references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
         let claims =
@@ -178,12 +179,73 @@ impl Collector {
         let bits = searched
             .variables()
             .any(|variable| matches!(searched.terms.sort(variable), Sort::BitVec(_)));
-        self.push(tree, Part { claims, bits, ..part });
+        self.push(&tree.node(0).name, Part { claims, bits, ..part });
     }
 
-    fn push(&mut self, tree: Tree, part: Part) {
+    /// Adds the winner's strategy in one game of a contract.
+    pub fn add_game(
+        &mut self,
+        contract: &Contract,
+        system: &System,
+        check: &ContractCheck,
+        strategy: &Strategy,
+    ) {
+        let names = Names::new(&contract.program, &contract.instances);
+        let (vocabulary, signed_widths) =
+            (Vocabulary::new(&names, &contract.lowered), system.signed_widths());
+        let mut knowledge = Knowledge::default();
+        knowledge.share(&contract.lowered, &vocabulary);
+        let exporter =
+            Exporter::new(&mut knowledge.draft, &system.terms, &vocabulary, &signed_widths);
+        let mut roots = Roots { exporter, nodes: Vec::new() };
+        let mut evidence = match strategy {
+            Strategy::Component { viable, outputs } => Evidence::Viable {
+                region: roots.refer(&[*viable])[0],
+                strategies: outputs.each_ref().map(|outputs| roots.choices(outputs)),
+            },
+            Strategy::Environment { domain, rounds, opening } => {
+                let round = |(remaining, moves): &(Term, Vec<Vec<_>>)| Round {
+                    remaining: roots.refer(&[*remaining])[0],
+                    moves: moves.iter().map(|inputs| roots.choices(inputs)).collect(),
+                };
+                let (rounds, opening) =
+                    (rounds.iter().map(round).collect(), vocabulary.trace(system, opening));
+                Evidence::Deadlock { domain: roots.refer(&[*domain])[0], rounds, opening }
+            }
+        };
+        let roots = roots.nodes;
+        let (part, positions) = knowledge.part(&[], &roots);
+        references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
+        let claims = vec![Claim { property: check.party.name().into(), evidence }];
+        self.push(&check.node, Part { claims, bits: system.has_words(), ..part });
+    }
+
+    fn push(&mut self, node: &str, part: Part) {
         let (analysis, concrete) = self.subject.clone();
-        self.parts.push(Part { analysis, concrete, node: tree.node(0).name.clone(), ..part });
+        self.parts.push(Part { analysis, concrete, node: node.into(), ..part });
+    }
+}
+
+/// The terms of some evidence. Until the table is made, each is referred to by its position here.
+struct Roots<'a> {
+    exporter: Exporter<'a>,
+    nodes: Vec<Node>,
+}
+
+impl Roots<'_> {
+    fn refer(&mut self, terms: &[Term]) -> Vec<format::Term> {
+        self.nodes.extend(self.exporter.nodes(terms));
+        (self.nodes.len() - terms.len()..self.nodes.len()).collect()
+    }
+
+    fn choices(&mut self, choices: &[(Term, Term)]) -> format::Choices {
+        let (variables, values): (Vec<Term>, Vec<Term>) = choices.iter().copied().unzip();
+        let vocabulary = self.exporter.vocabulary;
+        variables
+            .iter()
+            .map(|own| vocabulary.variables[own].clone())
+            .zip(self.refer(&values))
+            .collect()
     }
 }
 
@@ -257,7 +319,7 @@ fn extended_vocabulary(names: &Names, lowered: &Lowered, decision: &Decision) ->
     vocabulary
 }
 
-/// Every reference of liveness evidence to a term.
+/// Every reference of evidence to a term.
 fn references(evidence: &mut Evidence) -> Vec<&mut format::Term> {
     match evidence {
         Evidence::Ranking { ranks } => ranks.iter_mut().collect(),
@@ -271,6 +333,15 @@ fn references(evidence: &mut Evidence) -> Vec<&mut format::Term> {
             .chain(ranks)
             .chain([set])
             .collect(),
+        Evidence::Viable { region, strategies } => {
+            strategies.iter_mut().flat_map(BTreeMap::values_mut).chain([region]).collect()
+        }
+        Evidence::Deadlock { domain, rounds, .. } => {
+            let own = rounds.iter_mut().flat_map(|Round { remaining, moves }| {
+                moves.iter_mut().flat_map(BTreeMap::values_mut).chain([remaining])
+            });
+            own.chain([domain]).collect()
+        }
         _ => Vec::new(),
     }
 }

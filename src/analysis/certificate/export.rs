@@ -112,9 +112,9 @@ impl Draft {
 
 /// Copies the terms of one store into a draft. A word becomes an integer that is congruent to it.
 pub struct Exporter<'a> {
-    pub draft: &'a mut Draft,
+    draft: &'a mut Draft,
     terms: &'a TermStore,
-    vocabulary: &'a Vocabulary,
+    pub vocabulary: &'a Vocabulary,
     /// The type of the word that an integer variable stands for.
     words: Map<Term, Word>,
     signed_widths: &'a Set<u32>,
@@ -158,11 +158,19 @@ impl<'a> Exporter<'a> {
     }
 
     pub fn nodes(&mut self, roots: &[Term]) -> Vec<Node> {
-        for term in self.terms.subterms(roots.iter().copied()) {
+        let mut pending: Vec<Term> = roots.iter().map(|root| root.positive()).collect();
+        while let Some(&term) = pending.last() {
+            let known = pending.len();
             if !self.images.contains_key(&term) {
+                let args = self.terms.args(term).iter().map(|arg| arg.positive());
+                pending.extend(args.filter(|arg| !self.images.contains_key(arg)));
+                if pending.len() > known {
+                    continue;
+                }
                 let image = self.node(term);
                 self.images.insert(term, image);
             }
+            pending.pop();
         }
         roots.iter().map(|&root| self.image(root)).collect()
     }

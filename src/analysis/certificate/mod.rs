@@ -32,7 +32,7 @@ pub struct Certificate(pub(crate) format::Certificate);
 impl Certificate {
     /// Reads the text of `certificate.json`.
     pub fn from_json(text: &str) -> Result<Certificate, Fault> {
-        format::Certificate::parse(text).map(Certificate)
+        format::parse(text).map(Certificate)
     }
 
     /// The text of `certificate.json`.

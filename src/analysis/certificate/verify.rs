@@ -1,15 +1,17 @@
 //! Ties a certificate to its model, and has `cert` check each part. This file is trusted.
 
 use super::Certificate;
-use crate::analysis::Model;
 use crate::analysis::execution::Tree;
+use crate::analysis::{Model, Party};
 use crate::budget::Budget;
-use crate::cert::format::Part;
+use crate::cert::format::{self, Claim, Evidence, Part};
 use crate::cert::logic::{Logic, Node};
 use crate::cert::{self, Fault, Names, kernel, script, words};
 use crate::collections::Set;
 use crate::hints;
-use crate::lustre::{self, CheckKind, Instances};
+use crate::lustre::contract::{self, Contract, Roles};
+use crate::lustre::outline::Outline;
+use crate::lustre::{self, CheckKind, Failure, Goal, Instances};
 
 /// What became of a certificate that is for this model.
 #[derive(Clone, Debug)]
@@ -48,6 +50,13 @@ pub struct Checked {
     pub outcome: Result<(), Fault>,
 }
 
+/// What one part is about.
+struct Subject<'a> {
+    names: Names<'a>,
+    roles: Option<Roles>,
+    abstracted: Vec<String>,
+}
+
 impl Model {
     /// Checks every claim of `certificate`. The model must have been loaded with
     /// [`Certificate::load_options`].
@@ -56,36 +65,41 @@ impl Model {
         certificate: &Certificate,
         budget: &Budget,
     ) -> Result<Verification, Fault> {
-        let Certificate(certificate) = certificate;
-        Fault::require(certificate.sha256 == self.hash(), || {
-            format!("the certificate is for another model; this one's SHA-256 is {}", self.hash())
-        })?;
-        let (mut claims, mut undecided) = (Vec::new(), Vec::new());
-        for part in &certificate.parts {
+        let Certificate(format::Certificate { command, sha256, parts, undecided, .. }) =
+            certificate;
+        format::require_hash(sha256, &self.hash())?;
+        let mut found = Verification { claims: Vec::new(), undecided: Vec::new() };
+        for part in parts {
             let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
                 let formula = words::expand(logic, formula, part.bits, budget)?;
                 kernel::refute(logic, formula, &hints::prove, budget)
             };
-            self.with_tree(part, budget, |tree| {
-                let names = Names::new(tree.program, tree.instances);
-                let outcomes = cert::check_part(&names, part, &mut discharge, budget);
-                let outcomes = outcomes.unwrap_or_else(|fault| vec![Err(fault); part.claims.len()]);
-                claims.extend(part.claims.iter().zip(outcomes).map(|(claim, outcome)| Checked {
-                    node: part.node.clone(),
-                    property: claim.property.clone(),
-                    verdict: verdict(&claim.property, claim.evidence.is_proof()),
-                    abstracted: tree.abstracted_nodes(),
-                    outcome,
-                }));
-            })?;
+            let mut abstracted = Vec::new();
+            let outcomes = self.with_subject(command, part, budget, |subject| {
+                abstracted = subject.abstracted;
+                cert::check_part(
+                    &subject.names,
+                    part,
+                    subject.roles.as_ref(),
+                    &mut discharge,
+                    budget,
+                )
+            });
+            let outcomes = outcomes.unwrap_or_else(|fault| vec![Err(fault); part.claims.len()]);
+            found.claims.extend(part.claims.iter().zip(outcomes).map(|(claim, outcome)| Checked {
+                node: part.node.clone(),
+                property: claim.property.clone(),
+                verdict: verdict(claim),
+                abstracted: abstracted.clone(),
+                outcome,
+            }));
         }
-        for entry in self.unclaimed(&certificate.parts) {
-            let node = &self.core.program.nodes[self.core.goals[entry.0].root].name;
-            let omission = || format!("the certificate omits {} of node {node}", entry.1);
-            Fault::require(certificate.undecided.contains(&entry), omission)?;
-            undecided.push((node.clone(), entry.1));
+        for (analysis, node, property) in self.unclaimed(command, parts) {
+            let omission = || format!("the certificate omits the {property} of node {node}");
+            Fault::require(undecided.contains(&(analysis, property.clone())), omission)?;
+            found.undecided.push((node, property));
         }
-        Ok(Verification { claims, undecided })
+        Ok(found)
     }
 
     /// For each part of `certificate` that has obligations, its position and an SMT-LIB script in
@@ -95,74 +109,89 @@ impl Model {
         certificate: &Certificate,
         budget: &Budget,
     ) -> Vec<(usize, Result<String, Fault>)> {
-        let script_of = |part: &Part| {
-            let (node, mut text) = (script::plain(&part.node), String::new());
-            let mut part = part.clone();
+        let script_of = |mut part: Part| {
             part.claims.retain(|claim| claim.evidence.has_obligations());
+            let mut text = format!("; Model: SHA-256 {}\n", self.hash());
             for claim in &part.claims {
-                let verdict = verdict(&claim.property, claim.evidence.is_proof());
-                text +=
-                    &format!("; Node {node}: {} is {verdict}.\n", script::plain(&claim.property));
+                let line = format!("Node {}: {} is {}.", part.node, claim.property, verdict(claim));
+                text += &format!("; {}\n", script::plain(&line));
             }
-            text += &format!("; Model: SHA-256 {}\n", certificate.0.sha256);
             text += "; Every check-sat must answer unsat.\n";
             let mut print = |title: &str, logic: &mut Logic, formula: Node| {
                 let formula = words::expand(logic, formula, part.bits, budget)?;
                 script::query(title, logic, formula).map(|query| text += &query)
             };
-            let check = |tree: Tree| {
-                cert::check_part(
-                    &Names::new(tree.program, tree.instances),
-                    &part,
-                    &mut print,
-                    budget,
-                )
+            let check = |subject: Subject| {
+                cert::check_part(&subject.names, &part, subject.roles.as_ref(), &mut print, budget)
             };
-            self.with_tree(&part, budget, check)??.into_iter().collect::<Result<(), _>>()?;
+            let outcomes = self.with_subject(&certificate.0.command, &part, budget, check)?;
+            outcomes.into_iter().collect::<Result<(), _>>()?;
             Ok(text)
         };
         let parts = certificate.0.parts.iter().enumerate();
         let proofs =
             parts.filter(|(_, part)| part.claims.iter().any(|c| c.evidence.has_obligations()));
-        proofs.map(|(position, part)| (position, script_of(part))).collect()
+        proofs.map(|(position, part)| (position, script_of(part.clone()))).collect()
     }
 
-    /// Calls `task` with the call tree that `part` is about.
-    fn with_tree<T>(
+    /// Calls `task` with the call tree that `part` is about, and its game if it is about one.
+    fn with_subject<T>(
         &self,
+        command: &str,
         part: &Part,
         budget: &Budget,
-        task: impl FnOnce(Tree) -> T,
+        task: impl FnOnce(Subject) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let missing =
-            || Fault::rejected(format!("the model has no such analysis of node {}", part.node));
-        let is_meant = |goal: &&lustre::Goal| self.core.program.nodes[goal.root].name == part.node;
+            || Fault::rejected(format!("the model has no such analysis of {}", part.node));
+        let fault =
+            |failure| if let Failure::Stopped(stop) = failure { stop.into() } else { missing() };
+        if command == "realize" {
+            let outline = Outline::new(&self.ast, &self.sources);
+            let is_meant = |subject: &contract::Subject| {
+                subject.node == part.analysis
+                    && outline.text(self.ast.nodes[subject.node].name) == part.node
+            };
+            let subject = contract::subjects(&outline, &self.rules.main).into_iter().find(is_meant);
+            let contract =
+                Contract::new(&outline, &subject.ok_or_else(missing)?, budget).map_err(fault)?;
+            let is_claimed =
+                |party: &Party| part.claims.iter().all(|claim| claim.property == party.name());
+            let party = [Party::Component, Party::Environment].into_iter().find(is_claimed);
+            let roles = Some(contract.roles(party.ok_or_else(missing)? == Party::Environment));
+            let names = Names::new(&contract.program, &contract.instances);
+            return task(Subject { names, roles, abstracted: Vec::new() });
+        }
+        let is_meant = |goal: &&Goal| self.core.program.nodes[goal.root].name == part.node;
         let mut goal = *self.core.goals.get(part.analysis).filter(is_meant).ok_or_else(missing)?;
         let (refined, mut program);
         program = &self.core.program;
         if !part.concrete.is_empty() {
             let concrete = part.concrete.iter().cloned().collect();
-            (refined, goal) = match self.refined(&part.node, goal.is_mode_check, concrete, budget) {
-                Err(lustre::Failure::Stopped(stop)) => return Err(stop.into()),
-                other => other.map_err(|_| missing())?,
-            };
+            (refined, goal) =
+                self.refined(&part.node, goal.is_mode_check, concrete, budget).map_err(fault)?;
             program = &refined.program;
         }
-        Ok(task(Tree {
-            sources: &self.sources,
-            program,
-            instances: &Instances::new(program, goal.root),
-        }))
+        let instances = &Instances::new(program, goal.root);
+        let abstracted = Tree { sources: &self.sources, program, instances }.abstracted_nodes();
+        task(Subject { names: Names::new(program, instances), roles: None, abstracted })
     }
 
-    /// Each analysed node's own properties that `parts` claim nothing of. The optional checks of
-    /// non-vacuity do not count.
-    pub(super) fn unclaimed(&self, parts: &[Part]) -> Vec<(usize, String)> {
-        let claimed =
-            parts.iter().flat_map(|part| part.claims.iter().map(|c| (part.analysis, &c.property)));
-        let (claimed, program, mut found) =
-            (claimed.collect::<Set<_>>(), &self.core.program, Vec::new());
-        for (analysis, goal) in self.core.goals.iter().enumerate() {
+    /// The analyses, nodes and properties that `parts` claim nothing of. Only what each analysed
+    /// node states itself counts, and not the optional checks of non-vacuity.
+    pub(super) fn unclaimed(&self, command: &str, parts: &[Part]) -> Vec<(usize, String, String)> {
+        let (program, mut stated) = (&self.core.program, Vec::new());
+        if command == "realize" {
+            let outline = Outline::new(&self.ast, &self.sources);
+            for subject in
+                contract::subjects(&outline, &self.rules.main).iter().filter(|s| s.is_explicit)
+            {
+                let node = outline.text(self.ast.nodes[subject.node].name);
+                stated.push((subject.node, node.to_owned(), Party::Component.name().to_owned()));
+            }
+        }
+        for (analysis, goal) in self.core.goals.iter().enumerate().filter(|_| command != "realize")
+        {
             let (node, instances) = (&program.nodes[goal.root], Instances::new(program, goal.root));
             let names = Names::new(program, &instances);
             let checks =
@@ -170,21 +199,25 @@ impl Model {
             let own = checks
                 .map(lustre::Part::Check)
                 .chain((0..node.temporal.len()).map(lustre::Part::Temporal));
-            let own = own.map(|part| names.of(0, part, 0));
-            found.extend(
-                own.filter(|name| !claimed.contains(&(analysis, name)))
-                    .map(|name| (analysis, name)),
-            );
+            stated.extend(own.map(|part| (analysis, node.name.clone(), names.of(0, part, 0))));
         }
-        found
+        let claimed =
+            parts.iter().flat_map(|part| part.claims.iter().map(|c| (part.analysis, &c.property)));
+        let claimed: Set<_> = claimed.collect();
+        stated.retain(|(analysis, _, property)| !claimed.contains(&(*analysis, property)));
+        stated
     }
 }
 
-/// A property's name starts with its kind.
-fn verdict(property: &str, is_proof: bool) -> &'static str {
-    let seeks_witness = [CheckKind::Reachability, CheckKind::NonVacuity]
-        .iter()
-        .any(|kind| property.starts_with(kind.name()));
-    [["falsifiable", "valid"], ["reachable", "unreachable"]][usize::from(seeks_witness)]
-        [usize::from(is_proof)]
+/// The name of a property starts with its kind.
+fn verdict(claim: &Claim) -> &'static str {
+    let is_kind = |kind: &CheckKind| claim.property.starts_with(kind.name());
+    let names = match claim.evidence {
+        Evidence::Viable { .. } | Evidence::Deadlock { .. } => ["unrealizable", "realizable"],
+        _ if [CheckKind::Reachability, CheckKind::NonVacuity].iter().any(is_kind) => {
+            ["reachable", "unreachable"]
+        }
+        _ => ["falsifiable", "valid"],
+    };
+    names[usize::from(claim.evidence.is_proof())]
 }

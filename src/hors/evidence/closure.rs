@@ -48,13 +48,24 @@ type Conditions = Map<Type, Lit>;
 impl Closure {
     /// Checks that the environment is closed and does not reject the start symbol.
     pub fn check(&self, problem: &Problem, types: &Types, budget: &Budget) -> Result<(), Fault> {
+        self.check_in(Circuit::new, problem, types, budget)
+    }
+
+    /// The same, with this kind of circuit.
+    pub(super) fn check_in(
+        &self,
+        circuit: fn() -> Circuit,
+        problem: &Problem,
+        types: &Types,
+        budget: &Budget,
+    ) -> Result<(), Fault> {
         if self.types[problem.scheme.start as usize].contains(&Type(INITIAL)) {
             return Err(Fault::Wrong("the start symbol is rejected"));
         }
         let checker = Checker { problem, types, closure: self, budget };
         problem.scheme.symbols().try_for_each(|symbol| {
             checker.arguments_are_bounded(symbol)?;
-            checker.types_are_complete(symbol)
+            checker.types_are_complete(symbol, circuit())
         })
     }
 }
@@ -146,8 +157,8 @@ impl Checker<'_> {
         Ok(sets)
     }
 
-    fn types_are_complete(&self, symbol: Symbol) -> Result<(), Fault> {
-        let (scheme, mut circuit) = (&self.problem.scheme, Circuit::new());
+    fn types_are_complete(&self, symbol: Symbol, mut circuit: Circuit) -> Result<(), Fault> {
+        let scheme = &self.problem.scheme;
         let places = self.closure.parameters[symbol as usize].clone();
         let subset = |place| circuit.subset_of_one(&self.place(place).bounds, self.types);
         let mut slots: Vec<Conditions> = places.map(subset).collect();

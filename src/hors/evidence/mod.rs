@@ -4,6 +4,7 @@ mod acceptance;
 mod closure;
 pub mod rejection;
 mod replay;
+pub mod stored;
 
 pub use acceptance::{Binding, Environment, Meaning, Promise, Row};
 pub use closure::{Closure, Place};

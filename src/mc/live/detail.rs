@@ -10,8 +10,8 @@ use crate::term::{Op, Term};
 
 const MOST_MOVES: usize = 500;
 
-/// For each step of a period, each input as a term over the state before the period.
-pub type Move = Vec<Vec<Term>>;
+/// For each step of a period, each input with a term over the state before the period.
+pub type Move = Vec<Vec<(Term, Term)>>;
 
 impl Decision {
     /// For a recurrent set: moves, one of which sustains each of its states.
@@ -21,7 +21,7 @@ impl Decision {
         };
         let (system, mut window) = (&mut self.searched, Unrolling::new(Origin::Later));
         let goal = sustains(system, &mut window, *set, *period, ranks, budget)?;
-        let (inputs, width) = (window.inputs(*period), system.inputs.len());
+        let (inputs, originals) = (window.inputs(*period), &system.inputs);
         let (terms, mut solver, mut moves) = (&mut system.terms, Solver::new(), Vec::new());
         solver.assert(terms, goal, budget)?;
         while solver.check(terms, &[], budget)? == Answer::Sat {
@@ -31,9 +31,9 @@ impl Decision {
             let mut chosen = substitution(&response(terms, &mut solver, goal, &inputs, budget)?);
             let sustained = chosen.apply(terms, goal);
             solver.assert(terms, !sustained, budget)?;
-            let values: Vec<Term> =
-                inputs.iter().map(|&input| chosen.apply(terms, input)).collect();
-            moves.push((0..*period).map(|step| values[step * width..][..width].to_vec()).collect());
+            let mut values = inputs.iter().map(|&input| chosen.apply(terms, input));
+            let step = |_| originals.iter().copied().zip(&mut values).collect();
+            moves.push((0..*period).map(step).collect());
         }
         Ok(moves)
     }

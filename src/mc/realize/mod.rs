@@ -5,6 +5,7 @@
 //! confirms them with quantifier-free queries in fresh solvers.
 
 mod deadlock;
+mod detail;
 mod domain;
 mod example;
 mod fixpoint;
@@ -16,6 +17,7 @@ mod tests;
 mod witness;
 
 pub use deadlock::{Deadlock, deadlock};
+pub use detail::{Strategy, strategy};
 pub use example::example;
 pub(super) use witness::{response, substitution};
 
@@ -69,6 +71,7 @@ pub struct Group {
     pub verdict: Realizability,
     /// If it is realizable, a formula over latches: its viable states, among those that plays reach.
     pub viable: Term,
+    winner: Option<Winner>,
 }
 
 /// The answer for a whole contract with these groups.
@@ -90,6 +93,7 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
         outputs,
         verdict: Realizability::Unknown(stop),
         viable: Term::TRUE,
+        winner: None,
     };
     let mut groups: Vec<Group> = match groups::split(game, budget) {
         Ok(groups) => groups.into_iter().map(|group| unknown(group, Stop::Exhausted)).collect(),
@@ -115,6 +119,7 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
                     Ok(Some(Winner::Environment(attack))) => {
                         is_lost = true;
                         let fault = recheck::attack(&mut arena, &attack, budget);
+                        groups[*position].winner = Some(Winner::Environment(attack));
                         confirmed(fault, Realizability::Unrealizable)
                     }
                     Err(stop) => Realizability::Unknown(stop),
@@ -126,6 +131,7 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
     let (positions, plans): (Vec<usize>, Vec<_>) = won.into_iter().unzip();
     let verdict = confirmed(recheck::plans(&mut arena, &plans, budget), Realizability::Realizable);
     for (position, plan) in positions.into_iter().zip(plans) {
+        groups[position].winner = Some(Winner::Component(plan.clone()));
         (groups[position].verdict, groups[position].viable) = (verdict.clone(), plan.remaining);
     }
     groups

@@ -1,0 +1,71 @@
+//! What a certificate needs of a game that has been decided.
+
+use super::fixpoint::{Attack, Winner};
+use super::synthesis::{Synthesis, Synthesized};
+use super::witness::Response;
+use super::{Arena, Group, Realizability, overall};
+use crate::budget::{Budget, Stop};
+use crate::collections::{Map, Set};
+use crate::mc::unroll::{Origin, Unrolling};
+use crate::smt::{Answer, Solver};
+use crate::system::{Game, Trace};
+use crate::term::Term;
+
+/// A winning strategy, as terms of the game.
+pub enum Strategy {
+    /// The outputs at the first step and at later ones keep the play in the `viable` states.
+    Component { viable: Term, outputs: [Response; 2] },
+    /// Each round gives the states that remain, and moves that win from those it removes.
+    Environment { domain: Term, rounds: Vec<(Term, Vec<Response>)>, opening: Trace },
+}
+
+/// The winner's strategy, if these groups decide the game.
+pub fn strategy(
+    game: &mut Game,
+    groups: &[Group],
+    budget: &Budget,
+) -> Result<Option<Strategy>, Stop> {
+    let (verdict, mut regions, mut outputs) =
+        (overall(groups), Vec::new(), <[Response; 2]>::default());
+    for group in groups.iter().filter(|group| group.verdict == verdict) {
+        match (&group.winner, &verdict) {
+            (Some(Winner::Environment(attack)), Realizability::Unrealizable) => {
+                return moves(&mut Arena::new(game), attack, budget).map(Some);
+            }
+            (Some(Winner::Component(plan)), _) => {
+                regions.extend([plan.domain, plan.remaining]);
+                outputs.iter_mut().zip(&plan.strategies).for_each(|(all, own)| all.extend(own));
+            }
+            _ => {}
+        }
+    }
+    let viable = game.system.terms.all(regions);
+    Ok((verdict == Realizability::Realizable).then_some(Strategy::Component { viable, outputs }))
+}
+
+fn moves(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Result<Strategy, Stop> {
+    let lost = Stop::Incomplete("the environment's strategy was not found again");
+    let inputs = arena.system.inputs.iter().copied();
+    let inputs: Set<Term> =
+        inputs.filter(|input| !arena.outputs(Origin::Later).contains(input)).collect();
+    let (assumptions, mut rounds) = (arena.assumptions(Origin::Later), Vec::new());
+    for round in &attack.rounds {
+        let (terms, mut moves) = (&mut arena.system.terms, Vec::new());
+        for loss in &round.losses {
+            let task = (terms.and(assumptions, loss.region), &inputs);
+            let mut search = Synthesis::new(terms, loss.states, budget)?;
+            match search.run(terms, task, &mut Map::default(), None, budget)? {
+                Synthesized::Strategy(response) => moves.push(response),
+                Synthesized::Lost(_) => return Err(lost),
+            }
+        }
+        rounds.push((round.remaining, moves));
+    }
+    let (first, mut solver) = ([arena.assumptions(Origin::Start), attack.opening], Solver::new());
+    let mut start = Unrolling::new(Origin::Start);
+    if solver.check(&mut arena.system.terms, &first, budget)? == Answer::Unsat {
+        return Err(lost);
+    }
+    let opening = start.trace(arena.system, &mut solver, 1, &first);
+    Ok(Strategy::Environment { domain: attack.domain, rounds, opening })
+}
