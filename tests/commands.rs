@@ -7,8 +7,10 @@
 //! - `--> valid falsifiable …` gives the verdicts of all properties on its line, in any order.
 //! - `--> error: text` and `--> warning: text` give part of a message about its line.
 //!
-//! Every counterexample is also saved, and must replay through `simulate`.
+//! Every counterexample is also saved, and must replay through `simulate`. Every verdict must
+//! have a certificate that `verify` accepts.
 
+mod certificates;
 mod dropin;
 mod explain;
 mod hors;
@@ -79,7 +81,7 @@ fn items(list: &Value) -> &[Value] {
 fn faults(case: &str) -> Vec<String> {
     let flags = case.lines().filter_map(|line| line.strip_prefix("-- flags:"));
     let flags: Vec<&str> = flags.flat_map(str::split_whitespace).collect();
-    let saved = scratch("saved");
+    let (saved, certified) = (scratch("saved"), scratch("certified"));
     let fixed = [
         "check",
         "-",
@@ -88,6 +90,8 @@ fn faults(case: &str) -> Vec<String> {
         "--timeout=60",
         "--save-traces",
         saved.to_str().unwrap(),
+        "--certificate",
+        certified.to_str().unwrap(),
     ];
     let outcome = run(&[&fixed, &flags[..]].concat(), case);
     let (report, mut faults) = (outcome.json(), Vec::new());
@@ -128,6 +132,10 @@ fn faults(case: &str) -> Vec<String> {
     let code = codes.iter().find(|entry| noted(entry.0)).map_or(0, |entry| entry.1);
     if outcome.code != code {
         faults.push(format!("expected exit {code}, found {}\n{}", outcome.code, outcome.err));
+    }
+    if code != 3 {
+        let all = items(&report["properties"]).iter().filter_map(|found| found["verdict"].as_str());
+        faults.extend(certificates::fault(&certified, case, &all.collect::<Vec<_>>()));
     }
     faults.extend(
         files(&saved, "json").iter().filter_map(|trace| replay_fault(case, &flags, trace, &report)),

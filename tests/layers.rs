@@ -68,3 +68,13 @@ fn only_the_command_line_does_input_and_output() {
         assert_eq!(mark, None, "{}", path.display());
     }
 }
+
+#[test]
+fn the_trusted_checker_imports_no_search_no_term_store_and_no_lowering() {
+    let allowed = ["budget", "collections", "guard", "ltl", "lustre"];
+    for (_, path, code) in files().into_iter().filter(|file| file.0 == "cert") {
+        let mut used = code.split("crate::").skip(1);
+        assert!(used.all(|rest| allowed.iter().any(|name| rest.starts_with(name))), "{path:?}");
+        assert!(!code.contains("lower(") && !code.contains("Lowered"), "{path:?}");
+    }
+}

@@ -15,7 +15,10 @@ use super::{files, folder, items, run, scratch};
 const MODES: [&str; 3] = ["--mode=auto", "--mode=correlated", "--mode=merged"];
 
 fn check(case: &str, mode: &str) {
-    let outcome = run(&["hors", "-", "--json", "--environment", "--timeout=60", mode], case);
+    let room = scratch("scheme");
+    let certificate = format!("--certificate={}", room.display());
+    let outcome =
+        run(&["hors", "-", "--json", "--environment", "--timeout=60", mode, &certificate], case);
     let (report, mut code) = (outcome.json(), None);
     let context = format!("{mode}\n{case}\n{}{:.2000}", outcome.err, outcome.out);
     for (line, number) in case.lines().zip(1..) {
@@ -44,6 +47,10 @@ fn check(case: &str, mode: &str) {
         code = exit;
     }
     assert_eq!(Some(outcome.code), code, "{context}");
+    if outcome.code != 3 {
+        let verdict = if outcome.code == 0 { "satisfied" } else { "violated" };
+        assert_eq!(super::certificates::fault(&room, case, &[verdict]), None, "{context}");
+    }
 }
 
 #[test]

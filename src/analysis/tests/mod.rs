@@ -1,6 +1,7 @@
 //! Random programs: the lowered system against the simulator, and each engine against a search of
 //! all states.
 
+mod certificates;
 mod finite;
 mod games;
 mod generate;
