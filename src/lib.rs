@@ -11,6 +11,7 @@ mod source;
 
 mod term;
 
+mod bdd;
 mod sat;
 
 mod bv;
@@ -26,12 +27,15 @@ mod ltl;
 
 mod lustre;
 mod smtlib;
+mod smv;
 
 mod cert;
 
 mod hints;
 mod hors;
 mod mc;
+
+mod rv;
 
 mod analysis;
 

@@ -82,7 +82,7 @@ impl Value {
     }
 }
 
-fn real(number: &Rational) -> String {
+pub(super) fn real(number: &Rational) -> String {
     let mut scaled = number.abs();
     for places in 1..=12 {
         scaled *= &10.into();

@@ -130,7 +130,8 @@ impl Question<'_> {
         property.verdict = if is_valid { Verdict::Valid } else { Verdict::Falsifiable };
         property.depth = property.trace.as_ref().map_or(0, |trace| trace.steps);
         property.engine = Some(decision.engine);
-        property.argument = Some(self.argument(&lowered, &mut decision, budget));
+        let name = |terms: &TermStore, variable| self.name(&lowered, terms, variable, 0);
+        property.argument = Some(argument(&mut decision, lowered.system.first, &name, budget));
         record(&lowered, &mut decision);
         Ok(is_valid && live::has_no_fair_run(&lowered.system, fairness, self.options, budget))
     }
@@ -189,52 +190,6 @@ impl Question<'_> {
         }
     }
 
-    fn argument(self, lowered: &Lowered, decision: &mut Decision, budget: &Budget) -> Argument {
-        let Decision { evidence, searched: System { terms, .. }, origins, .. } = decision;
-        let mut later = Substitution::default();
-        later.bind(lowered.system.first, Term::FALSE);
-        let mut show = |formulas: &[Term]| {
-            let mut texts: Vec<String> = Vec::new();
-            for &formula in formulas {
-                let formula = later.apply(terms, formula);
-                let shorter = budget.limited(SHORTENING_WORK, || shortened(terms, formula, budget));
-                let formula = shorter.ok().flatten().unwrap_or(formula);
-                let name_of = |term| match origins.get(&term) {
-                    Some(&Origin::Saved(latch)) => {
-                        format!("saved({})", self.name(lowered, terms, latch, 0))
-                    }
-                    Some(Origin::IsSaved) => "is_saved".to_owned(),
-                    Some(Origin::Save) => "save".to_owned(),
-                    Some(Origin::Count) => "violations".to_owned(),
-                    Some(&Origin::Given(variable)) => self.name(lowered, terms, variable, 0),
-                    None => self.name(lowered, terms, term, 0),
-                };
-                texts.extend(
-                    (formula != Term::TRUE).then(|| lustre::expression(terms, formula, &name_of)),
-                );
-            }
-            texts
-        };
-        match evidence {
-            Evidence::Ranking { invariant, ranks } => {
-                Argument::Ranking { ranks: show(ranks), invariant: show(invariant) }
-            }
-            Evidence::Bounded { invariant, bound } => {
-                Argument::Bounded { bound: *bound, invariant: show(invariant) }
-            }
-            Evidence::Relations { invariant, observed, ranks } => Argument::Relations {
-                ranks: show(ranks),
-                observed: show(observed),
-                invariant: show(invariant),
-            },
-            Evidence::Lasso { loop_start, .. } => Argument::Lasso { loop_start: *loop_start },
-            Evidence::Recurrence { set, period, ranks, .. } => {
-                let set = show(&[*set]).pop().unwrap_or_else(|| "true".to_owned());
-                Argument::Recurrence { set, period: *period, ranks: show(ranks) }
-            }
-        }
-    }
-
     /// The name of a variable. One that is not the program's belongs to the formula's tableau.
     fn name(self, lowered: &Lowered, terms: &TermStore, variable: Term, delays: usize) -> String {
         let qualified = |instance: usize, name: String| match instance {
@@ -286,6 +241,57 @@ fn shortened(terms: &mut TermStore, term: Term, budget: &Budget) -> Result<Term,
         }
     }
     Ok(conditions.apply(terms, term))
+}
+
+/// The evidence of `decision`, with each variable of the system under its `name`.
+pub(super) fn argument(
+    decision: &mut Decision,
+    first: Term,
+    name: &dyn Fn(&TermStore, Term) -> String,
+    budget: &Budget,
+) -> Argument {
+    let Decision { evidence, terms, origins, .. } = decision;
+    let mut later = Substitution::default();
+    later.bind(first, Term::FALSE);
+    let mut show = |formulas: &[Term]| {
+        let mut texts: Vec<String> = Vec::new();
+        for &formula in formulas {
+            let formula = later.apply(terms, formula);
+            let shorter = budget.limited(SHORTENING_WORK, || shortened(terms, formula, budget));
+            let formula = shorter.ok().flatten().unwrap_or(formula);
+            let name_of = |term| match origins.get(&term) {
+                Some(&Origin::Saved(latch)) => {
+                    format!("saved({})", name(terms, latch))
+                }
+                Some(Origin::IsSaved) => "is_saved".to_owned(),
+                Some(Origin::Count) => "violations".to_owned(),
+                Some(&Origin::Given(variable)) => name(terms, variable),
+                None => name(terms, term),
+            };
+            texts.extend(
+                (formula != Term::TRUE).then(|| lustre::expression(terms, formula, &name_of)),
+            );
+        }
+        texts
+    };
+    match evidence {
+        Evidence::Ranking { invariant, ranks } => {
+            Argument::Ranking { ranks: show(ranks), invariant: show(invariant) }
+        }
+        Evidence::Bounded { invariant, bound } => {
+            Argument::Bounded { bound: *bound, invariant: show(invariant) }
+        }
+        Evidence::Relations { invariant, observed, ranks } => Argument::Relations {
+            ranks: show(ranks),
+            observed: show(observed),
+            invariant: show(invariant),
+        },
+        Evidence::Lasso { loop_start, .. } => Argument::Lasso { loop_start: *loop_start },
+        Evidence::Recurrence { set, period, ranks, .. } => {
+            let set = show(&[*set]).pop().unwrap_or_else(|| "true".to_owned());
+            Argument::Recurrence { set, period: *period, ranks: show(ranks) }
+        }
+    }
 }
 
 fn wrong(fault: &str) -> Verdict {

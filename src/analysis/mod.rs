@@ -12,6 +12,7 @@ mod element;
 mod execution;
 mod liveness;
 mod model;
+pub(crate) mod monitoring;
 mod options;
 mod realize;
 mod removal;
@@ -19,6 +20,7 @@ mod replay;
 mod results;
 mod shape;
 mod simulation;
+pub(crate) mod specifications;
 mod stimulus;
 #[cfg(test)]
 mod tests;

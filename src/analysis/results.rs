@@ -79,6 +79,34 @@ pub struct Property {
     pub(super) site: Option<Site>,
 }
 
+impl Property {
+    /// A property of `node` itself, before any work on it.
+    pub(super) fn undecided(
+        name: String,
+        kind: CheckKind,
+        position: Position,
+        node: String,
+    ) -> Self {
+        Property {
+            name,
+            kind,
+            position,
+            node,
+            instance: String::new(),
+            verdict: Verdict::Unknown(Stop::Timeout),
+            engine: None,
+            depth: 0,
+            time: Duration::ZERO,
+            abstracted: Vec::new(),
+            trace: None,
+            argument: None,
+            wording: Wording::default(),
+            calls: Vec::new(),
+            site: None,
+        }
+    }
+}
+
 /// One analysis: a node, and which of its callees count with their bodies.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -109,17 +109,30 @@ struct Row {
     cells: Vec<String>,
 }
 
+fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator).comment(Some(b'#'));
+    builder.from_reader(text.as_bytes())
+}
+
+fn trimmed(record: &csv::StringRecord, separator: u8) -> impl Iterator<Item = &str> {
+    let cells = record.iter().map(|cell| cell.trim().trim_matches('"'));
+    cells.filter(move |cell| separator != b' ' || !cell.is_empty())
+}
+
+/// The cells of one line.
+pub fn cells(line: &str, separator: u8) -> Vec<String> {
+    let record = reader(line, separator).records().flatten().next().unwrap_or_default();
+    trimmed(&record, separator).map(str::to_owned).collect()
+}
+
 /// The rows that are neither empty nor comments, without empty cells at their ends.
 fn rows(text: &str, separator: u8) -> Result<Vec<Row>, String> {
-    let mut reader = csv::ReaderBuilder::new();
-    reader.has_headers(false).flexible(true).delimiter(separator).comment(Some(b'#'));
     let mut rows = Vec::new();
-    for record in reader.from_reader(text.as_bytes()).records() {
+    for record in reader(text, separator).records() {
         let record = record.map_err(|error| error.to_string())?;
-        let cells = record.iter().map(|cell| cell.trim().trim_matches('"'));
-        let cells = cells.filter(|cell| separator != b' ' || !cell.is_empty());
         let mut cells: Vec<String> =
-            cells.map(|cell| with_decimal_point(cell, separator)).collect();
+            trimmed(&record, separator).map(|cell| with_decimal_point(cell, separator)).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
         if !cells.is_empty() {
             rows.push(Row { line: record.position().map_or(0, csv::Position::line), cells });
@@ -129,7 +142,7 @@ fn rows(text: &str, separator: u8) -> Result<Vec<Row>, String> {
 }
 
 /// Where semicolons separate cells, spreadsheets write `0,5` for `0.5`.
-fn with_decimal_point(cell: &str, separator: u8) -> String {
+pub fn with_decimal_point(cell: &str, separator: u8) -> String {
     let pointed = cell.replacen(',', ".", 1);
     if separator == b';' && number(&pointed).is_some() { pointed } else { cell.to_owned() }
 }
@@ -184,6 +197,13 @@ impl Step {
     }
 }
 
+/// A truth value, as people write them.
+pub fn truth(text: &str) -> Option<bool> {
+    let is_among = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    let is_true = is_among(["1", "true", "t", "yes", "y"]);
+    (is_true || is_among(["0", "false", "f", "no", "n"])).then_some(is_true)
+}
+
 /// A signed numeral or a quotient of two.
 pub fn number(text: &str) -> Option<Rational> {
     let signed = |text: &str| match text.trim().strip_prefix(['-', '\u{2212}']) {
@@ -214,10 +234,9 @@ pub fn value(types: &Types, ty: TypeId, json: &Json) -> Result<Value, String> {
         return Ok(Value::Compound((0..count).map(part).collect::<Result<_, _>>()?));
     }
     let text = json.as_str().map_or_else(|| json.to_string(), |text| text.trim().to_owned());
-    let found = match (types.get(ty), &text.to_ascii_lowercase()[..]) {
-        (Type::Bool, "true" | "t" | "1" | "yes" | "y") => Some(Value::Bool(true)),
-        (Type::Bool, "false" | "f" | "0" | "no" | "n") => Some(Value::Bool(false)),
-        (Type::Enum { values, .. }, _) => {
+    let found = match types.get(ty) {
+        Type::Bool => truth(&text).map(Value::Bool),
+        Type::Enum { values, .. } => {
             let alike: Vec<usize> =
                 (0..values.len()).filter(|&at| values[at].eq_ignore_ascii_case(&text)).collect();
             let exact = values.iter().position(|value| *value == text);

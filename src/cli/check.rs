@@ -124,7 +124,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn options(&self) -> CheckOptions {
+    pub fn options(&self) -> CheckOptions {
         let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
         CheckOptions {
             engines: if self.engine.is_empty() {
@@ -143,6 +143,9 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+    if super::smv::is_smv(&arguments.reading.file) {
+        return super::smv::check(arguments, console);
+    }
     let Arguments { reading, modular, compositional, .. } = arguments;
     let budget = console.budget(arguments.timeout);
     let options =

@@ -68,9 +68,18 @@ pub fn load_contents(
     options: &LoadOptions,
     budget: &Budget,
 ) -> Result<Model, LoadError> {
+    let name = path.to_string_lossy();
+    Model::load_with_includes(&name, text, &mut includer(path, folders), options, budget)
+}
+
+/// Reads what the model at `path` includes, under one name for each file.
+pub fn includer(
+    path: &Path,
+    folders: &[PathBuf],
+) -> impl FnMut(&str, &str) -> Result<(String, Vec<u8>), String> {
     let main = path.to_string_lossy().into_owned();
     let mut names: Map<PathBuf, String> = Map::default();
-    let mut includer = |from: &str, written: &str| {
+    move |from: &str, written: &str| {
         if names.is_empty() {
             names.extend(path.canonicalize().ok().map(|real| (real, main.clone())));
         }
@@ -86,8 +95,7 @@ pub fn load_contents(
             names.entry(real).or_insert_with(|| found.to_string_lossy().into_owned()).clone(),
             bytes,
         ))
-    };
-    Model::load_with_includes(&main, text, &mut includer, options, budget)
+    }
 }
 
 /// The inputs of a simulation, from a trace if there is one.

@@ -3,16 +3,20 @@
 mod check;
 mod console;
 mod explain;
+mod feed;
 mod foreign;
 mod hors;
 mod horsat2;
 mod input;
 mod jkind;
 mod kind2;
+mod monitor;
+mod nurv;
 mod recorder;
 mod simulate;
 mod smt;
 mod verify;
+mod smv;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,7 +27,7 @@ use clap::{Parser, Subcommand};
 use console::Console;
 
 /// The commands that are also chosen by the name under which the program is called.
-const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2"];
+const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2", "nurv"];
 
 /// How a command ends. The numbers are Kind 2's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +85,10 @@ enum Command {
     Horsat2(horsat2::Arguments),
     /// Check a certificate against its model, without trusting the solver
     Verify(verify::Arguments),
+    /// Watch a trace for an LTL property, or generate code that does
+    Monitor(Box<monitor::Arguments>),
+    /// Run NuRV's scripts and interactive commands
+    Nurv(nurv::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
 }
@@ -89,8 +97,10 @@ enum Command {
 pub fn main() -> ExitCode {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let name = words.first().and_then(|program| Path::new(program).file_stem());
-    if let Some(tool) = name.filter(|&name| TOOLS.iter().any(|&tool| name == tool)) {
-        words.insert(1, tool.to_owned());
+    if let Some(tool) =
+        name.and_then(|name| TOOLS.iter().find(|tool| name.eq_ignore_ascii_case(tool)))
+    {
+        words.insert(1, tool.into());
     }
     let command = match Arguments::try_parse_from(words) {
         Ok(arguments) => arguments.command,
@@ -119,6 +129,8 @@ pub fn main() -> ExitCode {
         Command::Hors(arguments) => hors::run(&arguments, &mut console),
         Command::Horsat2(arguments) => horsat2::run(&arguments, &mut console),
         Command::Verify(arguments) => verify::run(&arguments, &mut console),
+        Command::Monitor(arguments) => monitor::run(&arguments, &mut console),
+        Command::Nurv(arguments) => nurv::run(&arguments, &mut console),
         Command::Smt(arguments) => smt::run(&arguments, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)

@@ -3,9 +3,11 @@
 //! A formula is a list of nodes in which operands come first, so nothing recurses on its depth.
 //! Atoms are numbered; whoever builds the formula says what they stand for.
 
+mod bounded;
 mod lasso;
 mod tableau;
 
+pub use bounded::Window;
 pub use lasso::Lasso;
 
 /// An operator with one operand.

@@ -6,6 +6,7 @@
 //! stops it from being put off for ever. On fair runs, every node's term is the node's truth.
 
 use super::{Binary, Formula, Node, Unary};
+use crate::collections::Map;
 use crate::source::Span;
 use crate::system::{Constraint, System};
 use crate::term::{Sort, Term};
@@ -14,6 +15,17 @@ struct Builder<'a> {
     system: &'a mut System,
     origin: Span,
     fairness: Vec<Term>,
+    /// The operators that have a latch already, by their operands.
+    known: Map<(Memory, Term, Term), Term>,
+}
+
+/// The operators that need a latch.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Memory {
+    Next,
+    Until,
+    Yesterday,
+    Since,
 }
 
 impl Formula {
@@ -28,7 +40,21 @@ impl Formula {
         {
             return vec![!atoms[atom]];
         }
-        let mut builder = Builder { system, origin, fairness: Vec::new() };
+        let (truth, fairness) = self.add_tableau(system, atoms, origin);
+        let holds = system.terms.implies(system.first, !truth);
+        system.constraints.push(Constraint { holds, origin });
+        fairness
+    }
+
+    /// Extends `system` without losing a run. Returns a term and conditions such that, where each
+    /// condition holds infinitely often, the term is this formula's truth at every step.
+    pub fn add_tableau(
+        &self,
+        system: &mut System,
+        atoms: &[Term],
+        origin: Span,
+    ) -> (Term, Vec<Term>) {
+        let mut builder = Builder { system, origin, fairness: Vec::new(), known: Map::default() };
         let mut truths: Vec<Term> = Vec::new();
         for node in &self.nodes {
             truths.push(match *node {
@@ -37,30 +63,43 @@ impl Formula {
                 Node::Binary(operator, a, b) => builder.binary(operator, truths[a], truths[b]),
             });
         }
-        let Builder { system, fairness, .. } = builder;
-        let holds =
-            system.terms.implies(system.first, !truths.last().copied().unwrap_or(Term::TRUE));
-        system.constraints.push(Constraint { holds, origin });
-        fairness
+        (truths.last().copied().unwrap_or(Term::TRUE), builder.fairness)
     }
 }
 
 impl Builder<'_> {
     fn unary(&mut self, operator: Unary, a: Term) -> Term {
+        let positive = |memory, this: &mut Self| this.latched(memory, Term::TRUE, a);
+        let dual = |memory, this: &mut Self| !this.latched(memory, Term::TRUE, !a);
         match operator {
             Unary::Not => !a,
-            Unary::Next => {
+            Unary::Next => positive(Memory::Next, self),
+            Unary::Eventually => positive(Memory::Until, self),
+            Unary::Always => dual(Memory::Until, self),
+            Unary::Yesterday => positive(Memory::Yesterday, self),
+            Unary::WeakYesterday => dual(Memory::Yesterday, self),
+            Unary::Once => positive(Memory::Since, self),
+            Unary::Historically => dual(Memory::Since, self),
+        }
+    }
+
+    /// The truth of `a memory b`, or of `memory b`. Equal subformulas share their latch.
+    fn latched(&mut self, memory: Memory, a: Term, b: Term) -> Term {
+        if let Some(&truth) = self.known.get(&(memory, a, b)) {
+            return truth;
+        }
+        let truth = match memory {
+            Memory::Next => {
                 let guess = self.system.add_input(Sort::Bool);
-                self.check_guess(guess, a);
+                self.check_guess(guess, b);
                 guess
             }
-            Unary::Eventually => self.until(Term::TRUE, a),
-            Unary::Always => !self.until(Term::TRUE, !a),
-            Unary::Yesterday => self.system.delay(|_, _| a).0,
-            Unary::WeakYesterday => !self.system.delay(|_, _| !a).0,
-            Unary::Once => self.since(Term::TRUE, a),
-            Unary::Historically => !self.since(Term::TRUE, !a),
-        }
+            Memory::Until => self.until(a, b),
+            Memory::Yesterday => self.system.delay(|_, _| b).0,
+            Memory::Since => self.since(a, b),
+        };
+        self.known.insert((memory, a, b), truth);
+        truth
     }
 
     fn binary(&mut self, operator: Binary, a: Term, b: Term) -> Term {
@@ -70,14 +109,14 @@ impl Builder<'_> {
             Binary::Or => terms.or(a, b),
             Binary::Implies => terms.implies(a, b),
             Binary::Xor => terms.xor(a, b),
-            Binary::Until => self.until(a, b),
+            Binary::Until => self.latched(Memory::Until, a, b),
             Binary::WeakUntil => {
                 let broken = terms.and(!a, !b);
-                !self.until(!b, broken)
+                !self.latched(Memory::Until, !b, broken)
             }
-            Binary::Release => !self.until(!a, !b),
-            Binary::Since => self.since(a, b),
-            Binary::Triggered => !self.since(!a, !b),
+            Binary::Release => !self.latched(Memory::Until, !a, !b),
+            Binary::Since => self.latched(Memory::Since, a, b),
+            Binary::Triggered => !self.latched(Memory::Since, !a, !b),
         }
     }
 

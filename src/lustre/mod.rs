@@ -29,8 +29,8 @@ pub use lower::{Lowered, Meaning, lower, lower_observing};
 pub use print::expression;
 pub use program::{BASE_CLOCK, ClockId, Expr, ExprId, Op, Part, StreamId};
 pub use program::{
-    Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role, Site,
-    Temporal, Wording,
+    BASE_CLOCK, Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role,
+    Site, Temporal, Wording,
 };
 pub use simulate::{Run, Scenario, simulate};
 pub use syntax::{Includer, ast::Ast, number, parse};

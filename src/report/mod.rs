@@ -9,8 +9,10 @@ pub mod horsat2;
 pub mod jkind;
 pub mod json;
 pub mod kind2;
+pub mod nurv;
 pub mod text;
 pub mod verification;
+pub mod verdicts;
 mod xml;
 
 use crate::analysis::Violation;

@@ -102,16 +102,16 @@ fn verdict_line(property: &Property) -> String {
 
 /// The last line of a check.
 pub fn summary(properties: &[Property], dialect: Dialect) -> String {
+    format!("{} (dialect {})\n", counts(properties), dialect.name())
+}
+
+/// How many properties have each verdict.
+pub fn counts(properties: &[Property]) -> String {
     let count = |name: &str| properties.iter().filter(|p| p.verdict.name() == name).count();
     let names = ["valid", "reachable", "falsifiable", "unreachable", "unknown"];
     let counts: Vec<String> =
         names.iter().filter(|n| count(n) > 0).map(|n| format!("{} {n}", count(n))).collect();
-    let counts = if counts.is_empty() {
-        "there is no property to check".to_owned()
-    } else {
-        counts.join(", ")
-    };
-    format!("{counts} (dialect {})\n", dialect.name())
+    if counts.is_empty() { "there is no property to check".to_owned() } else { counts.join(", ") }
 }
 
 /// A simulation's streams, and what fails along it.

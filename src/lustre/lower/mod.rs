@@ -51,7 +51,7 @@ pub fn lower(
     lower_observing(program, instances, checks, &[], budget)
 }
 
-/// The same, with the Boolean `streams` as further properties after the checks.
+/// The same, with the scalars of `streams` as further properties after the checks.
 pub fn lower_observing(
     program: &Program,
     instances: &Instances,
@@ -67,9 +67,9 @@ pub fn lower_observing(
             lowering.out.system.properties.push(holds);
         }
         for &(instance, position) in streams {
-            let value = lowering
-                .scalar(instance, lowering.node(instance).streams.as_ref()[position].definition)?;
-            lowering.out.system.properties.push(value);
+            let definition = lowering.node(instance).streams.as_ref()[position].definition;
+            let scalars = lowering.expr(instance, definition)?;
+            lowering.out.system.properties.extend(&lowering.pool[scalars.range()]);
         }
         for instance in 0..instances.len() {
             for constraint in &lowering.node(instance).constraints {

@@ -1,0 +1,147 @@
+//! Runtime monitoring: what is assumed, the reading of traces, and the making of monitors.
+//!
+//! Whatever the assumption is written in, it becomes an SMV model, in whose scope formulas and
+//! observations are read.
+
+mod generate;
+mod node;
+mod rows;
+mod table;
+mod watch;
+mod xml;
+
+pub use generate::Generation;
+pub use rows::{Row, TraceOptions};
+pub use watch::Watch;
+
+use super::{LoadError, Message};
+use crate::budget::Budget;
+use crate::guard::Fallible;
+use crate::rv::Problem;
+use crate::smv::{self, Claim, Includer, Observable, Purpose, Temporal};
+use crate::source::{Span, decode};
+use crate::term::Term;
+
+/// What a monitor takes for granted about the system.
+pub struct Assumption {
+    pub model: smv::Model,
+    /// Whether there is no model, so that a formula declares the names that it uses.
+    is_free: bool,
+    /// The variables of an order file.
+    order: Vec<Term>,
+    /// Warnings about other files than the model.
+    warnings: Vec<Message>,
+}
+
+impl Assumption {
+    fn new(model: smv::Model, is_free: bool) -> Assumption {
+        Assumption { model, is_free, order: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// Nothing but the types in `declarations`, each as in an SMV `VAR` section.
+    pub fn free(declarations: &[String], budget: &Budget) -> Result<Assumption, LoadError> {
+        let lines =
+            declarations.iter().map(|line| format!(" {};", line.trim_end_matches([';', ' '])));
+        let text = format!("MODULE main VAR{}", lines.collect::<String>());
+        let mut no_files = |_: &str, _: &str| Err("no other files were given".to_owned());
+        Ok(Assumption {
+            is_free: true,
+            ..Assumption::from_smv("--var", text.into(), &mut no_files, budget)?
+        })
+    }
+
+    pub fn from_smv(
+        name: &str,
+        contents: Vec<u8>,
+        includer: &mut Includer,
+        budget: &Budget,
+    ) -> Result<Assumption, LoadError> {
+        let mut this = Assumption::new(smv::Model::default(), false);
+        this.with_model(|model| model.read(name, decode(contents), includer, budget))?;
+        Ok(this)
+    }
+
+    fn with_model<T>(
+        &mut self,
+        task: impl FnOnce(&mut smv::Model) -> Fallible<T>,
+    ) -> Result<T, LoadError> {
+        task(&mut self.model).map_err(|failure| LoadError::new(&self.model.sources, failure))
+    }
+
+    /// Reads an LTL formula. A `source` is the name that messages use, and the text.
+    pub fn formula(
+        &mut self,
+        source: (&str, &str),
+        budget: &Budget,
+    ) -> Result<Temporal, LoadError> {
+        let is_free = self.is_free;
+        self.with_model(|model| model.formula(source, is_free, budget))
+    }
+
+    /// Reads an LTL formula or an invariant.
+    pub fn claim(
+        &mut self,
+        source: (&str, &str),
+        is_ltl: bool,
+        budget: &Budget,
+    ) -> Result<(Claim, Span), LoadError> {
+        if is_ltl {
+            let temporal = self.formula(source, budget)?;
+            let span = temporal.span;
+            return Ok((Claim::Temporal(temporal), span));
+        }
+        let (holds, span) = self.with_model(|model| model.invariant(source, budget))?;
+        Ok((Claim::Invariant(holds), span))
+    }
+
+    /// Reads a variable, or an expression about one step.
+    pub fn observable(
+        &mut self,
+        source: (&str, &str),
+        budget: &Budget,
+    ) -> Result<Observable, LoadError> {
+        self.with_model(|model| model.observable(source, budget))
+    }
+
+    /// Reads an observation that is a Boolean expression.
+    pub fn observation(&mut self, source: (&str, &str), budget: &Budget) -> Result<Row, LoadError> {
+        let holds = self.with_model(|model| model.condition(source, budget))?;
+        Ok(Row { constraint: Some((source.1.to_owned(), holds)), ..Row::default() })
+    }
+
+    /// Reads an order file, which has a variable on each line.
+    pub fn read_order(&mut self, name: &str, contents: Vec<u8>) {
+        for (text, line) in listed(&decode(contents)) {
+            // NuSMV lists the bits of a variable as `x.0`, `x.1` and so on.
+            let whole = text.rsplit_once('.').filter(|parts| parts.1.parse::<u8>().is_ok());
+            match self.model.variable(whole.map_or(text, |parts| parts.0)) {
+                Some(variable) if self.order.contains(&variable.now) => {}
+                Some(variable) => self.order.push(variable.now),
+                None => self.warnings.push(Message {
+                    position: Some(rows::position(name, line, 1)),
+                    ..Message::warning(format!("`{}` is not a variable", text.escape_debug()))
+                }),
+            }
+        }
+    }
+
+    /// The warnings since the last call.
+    pub fn take_warnings(&mut self) -> Vec<Message> {
+        let own = std::mem::take(&mut self.model.warnings);
+        let own = own.iter().map(|warning| Message::new(&self.model.sources, warning));
+        own.chain(self.warnings.drain(..)).collect()
+    }
+
+    fn problem(&self, property: &Temporal) -> Problem {
+        let lowered = self.model.lower(Purpose::Monitoring, &property.atoms);
+        let problem =
+            Problem::new(lowered.system, lowered.fairness, &property.formula, &lowered.expressions);
+        Problem { order: self.order.clone(), ..problem }
+    }
+}
+
+/// The lines of a list that are not empty or comments, each with its number.
+pub fn listed(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    let lines = text.lines().map(|line| line.split("--").next().unwrap_or_default().trim());
+    lines.zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+}

@@ -1,0 +1,72 @@
+//! The lines that a monitor prints, made without formatting numbers, since there may be millions.
+
+use crate::rv::Verdict;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// `1, unknown`
+    Plain,
+    /// The same, with NuRV's words.
+    Nurv,
+    /// An object on each line.
+    Json,
+}
+
+/// NuRV's word for a verdict.
+pub fn nurv_word(verdict: Verdict) -> &'static str {
+    if verdict == Verdict::OutOfModel { "error" } else { verdict.name() }
+}
+
+pub struct Lines {
+    text: Vec<u8>,
+    /// What comes before the verdict in the last line. It ends with the number of the step.
+    head: Vec<u8>,
+    /// By verdict: the rest of a line.
+    tails: [String; 4],
+}
+
+impl Lines {
+    pub fn new(style: Style) -> Lines {
+        let verdicts = [Verdict::Unknown, Verdict::True, Verdict::False, Verdict::OutOfModel];
+        let tails = verdicts.map(|verdict| match style {
+            Style::Plain => format!(", {}\n", verdict.name()),
+            Style::Nurv => format!(", {}\n", nurv_word(verdict)),
+            Style::Json => format!(",\"verdict\":\"{}\"}}\n", verdict.name()),
+        });
+        let head = if style == Style::Json { "{\"step\":0" } else { "0" };
+        Lines { text: Vec::new(), head: head.into(), tails }
+    }
+
+    /// Adds the line of the next step.
+    #[inline]
+    pub fn push(&mut self, verdict: Verdict) {
+        let mut end = self.head.len();
+        while end > 0 && self.head[end - 1] == b'9' {
+            end -= 1;
+            self.head[end] = b'0';
+        }
+        match self.head[..end].last_mut() {
+            Some(digit @ b'0'..=b'8') => *digit += 1,
+            _ => self.head.insert(end, b'1'),
+        }
+        self.text.extend_from_slice(&self.head);
+        self.text.extend_from_slice(self.tails[verdict as usize].as_bytes());
+    }
+
+    /// Passes the lines since the last call to `print`.
+    pub fn drain(&mut self, print: impl FnOnce(&str)) {
+        print(std::str::from_utf8(&self.text).unwrap_or_default());
+        self.text.clear();
+    }
+}
+
+/// Says that a step has no verdict.
+pub fn undecided(step: u64) -> String {
+    format!(
+        "warning: step {step}: a model-checking query ran out of budget, so `unknown` may stand for \
+         another verdict from here on\n"
+    )
+}
+
+pub const VACUOUS: &str =
+    "warning: the assumption has no fair run, so every trace is out of model\n";

@@ -1,0 +1,148 @@
+//! Monitors in programming languages, made by filling in templates.
+//!
+//! In a template, `@NAME@` is replaced by a text. A line that starts with `@if-short@` is kept
+//! only if the input fits one machine integer, and one with `@if-soft@` only at level 3.
+
+use super::table::{Stage, Table, digits_per_word};
+use super::{Language, Listing, identifier, inert, scalar};
+use crate::budget::Stop;
+
+/// Java's string constants hold 65,535 bytes, so a table is written in pieces of so many entries.
+const JAVA_PIECE: usize = 4000;
+
+fn templates(language: Language) -> &'static [(&'static str, &'static str)] {
+    match language {
+        Language::C => {
+            &[("c", include_str!("templates/c.txt")), ("h", include_str!("templates/c_header.txt"))]
+        }
+        Language::Cpp => &[
+            ("cpp", include_str!("templates/cpp.txt")),
+            ("h", include_str!("templates/cpp_header.txt")),
+        ],
+        Language::Java => &[("java", include_str!("templates/java.txt"))],
+        Language::Lisp => &[("lisp", include_str!("templates/lisp.txt"))],
+        Language::Python => &[("py", include_str!("templates/python.txt"))],
+        _ => &[("rs", include_str!("templates/rust.txt"))],
+    }
+}
+
+/// `numbers` as the inside of an array, or in Java as the strings that it is parsed from.
+fn array(numbers: &[usize], language: Language) -> String {
+    use std::fmt::Write;
+    let mut text = String::new();
+    let (indent, after) = match language {
+        Language::Java => ("        ", " "),
+        Language::Lisp => ("    ", " "),
+        _ => ("    ", ", "),
+    };
+    for (at, line) in numbers.chunks(16).enumerate() {
+        text += indent;
+        text.extend((language == Language::Java).then_some('"'));
+        for number in line {
+            // Writing to a string cannot fail.
+            _ = write!(text, "{number}{after}");
+        }
+        text.truncate(text.len() - usize::from(language != Language::Java));
+        if language == Language::Java {
+            let written = 16 * (at + 1);
+            text += if written >= numbers.len() {
+                "\""
+            } else if written % JAVA_PIECE == 0 {
+                "\","
+            } else {
+                "\" +"
+            };
+        }
+        text.push('\n');
+    }
+    text.pop();
+    text
+}
+
+/// The statement for one stage.
+fn look_up(Stage { first, size, .. }: Stage, radix: usize, language: Language) -> String {
+    let (word, within) = (first / digits_per_word(radix), first % digits_per_word(radix));
+    let power = |exponent: usize| num_bigint::BigUint::from(radix).pow(exponent as u32);
+    let (unit, whole) = (power(within), power(first));
+    match language {
+        Language::C | Language::Cpp => {
+            format!("    at = TABLE[at + (unsigned long)states[{word}] / {unit}UL % {size}UL];")
+        }
+        Language::Java => {
+            format!("        at = TABLE[at + (int) (states[{word}] / {unit}L % {size}L)];")
+        }
+        Language::Lisp => {
+            format!("      (setf at (aref table (+ at (mod (floor state {whole}) {size}))))")
+        }
+        Language::Python => format!("        at = _TABLE[at + state // {whole} % {size}]"),
+        _ => format!("        at = TABLE[at + digits(states[{word}], {unit}, {size})] as usize;"),
+    }
+}
+
+pub fn files(listing: &Listing, language: Language) -> Result<Vec<(&'static str, String)>, Stop> {
+    let (automaton, table) = (listing.automaton, Table::new(listing.automaton)?);
+    let (radix, per_word) = (automaton.radix, digits_per_word(automaton.radix));
+    let words = listing.digits.len().div_ceil(per_word).max(1);
+    let largest = table.entries.iter().copied().max().unwrap_or(0);
+    let entry_type = match (language, largest) {
+        (Language::Rust, ..0x100) => "u8",
+        (Language::Rust, ..0x1_0000) => "u16",
+        (Language::Rust, _) => "u32",
+        (_, ..0x100) => "uint_least8_t",
+        (_, ..0x1_0000) => "uint_least16_t",
+        _ => "uint_least32_t",
+    };
+    let mark = match language {
+        Language::Lisp => ";;;",
+        Language::Python => "#",
+        _ => "//",
+    };
+    let verdicts: Vec<usize> = automaton.verdicts.iter().map(|&verdict| verdict as usize).collect();
+    let stages: Vec<String> =
+        table.stages.iter().map(|&stage| look_up(stage, radix, language)).collect();
+    let (declarations, definitions) = (language == Language::C)
+        .then(|| scalar::interface(listing, words))
+        .flatten()
+        .unwrap_or_default();
+    let package: Vec<String> =
+        listing.package.split(['.', ':']).filter(|p| !p.is_empty()).map(identifier).collect();
+    let values = [
+        ("PREAMBLE", listing.preamble(mark, &|position| Some(format!("digit {position}")))),
+        ("NAME", listing.name.to_owned()),
+        ("STEM", inert(listing.stem)),
+        ("PACKAGE", package.join(if language == Language::Cpp { "_" } else { "." })),
+        ("LOCATIONS", verdicts.len().to_string()),
+        ("VERDICTS", array(&verdicts, language)),
+        ("ENTRY", entry_type.to_owned()),
+        ("ENTRIES", table.entries.len().to_string()),
+        ("TABLE", array(&table.entries, language)),
+        ("ROW", table.stages[0].size.to_string()),
+        ("STAGES", stages.join("\n")),
+        ("WORDS", words.to_string()),
+        ("PER_WORD", per_word.to_string()),
+        ("BASE", (radix as u64).pow(per_word as u32).to_string()),
+        ("SCALAR_DECLARATIONS", declarations),
+        ("SCALAR_DEFINITIONS", definitions),
+    ];
+    let conditions = [("@if-short@", words <= 2), ("@if-soft@", !automaton.soft_steps.is_empty())];
+    let filled = templates(language)
+        .iter()
+        .map(|(extension, text)| (*extension, fill(text, &conditions, &values)));
+    Ok(filled.collect())
+}
+
+fn fill(template: &str, conditions: &[(&str, bool)], values: &[(&str, String)]) -> String {
+    let mut text = String::new();
+    for line in template.lines() {
+        let guarded =
+            conditions.iter().find_map(|(mark, holds)| Some((line.strip_prefix(mark)?, *holds)));
+        let (line, true) = guarded.unwrap_or((line, true)) else { continue };
+        for (at, part) in line.split('@').enumerate() {
+            let value = values.iter().find(|value| at % 2 == 1 && value.0 == part);
+            text += value.map_or(part, |value| &value.1);
+        }
+        text.push('\n');
+    }
+    text.truncate(text.trim_end().len() + 1);
+    text
+}
