@@ -14,6 +14,7 @@ mod certificates;
 mod dropin;
 mod explain;
 mod hors;
+mod monitor;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -37,8 +38,12 @@ impl Outcome {
 
 /// Runs `lustrate` in `tests/lustre`, with `input` on its standard input.
 fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+    run_in(&folder("tests/lustre"), arguments, input)
+}
+
+fn run_in(place: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lustrate"));
-    command.args(arguments).current_dir(folder("tests/lustre"));
+    command.args(arguments).current_dir(place);
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -94,9 +99,23 @@ fn faults(case: &str) -> Vec<String> {
         certified.to_str().unwrap(),
     ];
     let outcome = run(&[&fixed, &flags[..]].concat(), case);
+    let (report, mut faults) = (outcome.json(), annotation_faults(case, "-", &outcome));
+    if outcome.code != 3 {
+        let all = items(&report["properties"]).iter().filter_map(|found| found["verdict"].as_str());
+        faults.extend(certificates::fault(&certified, case, &all.collect::<Vec<_>>()));
+    }
+    faults.extend(
+        files(&saved, "json").iter().filter_map(|trace| replay_fault(case, &flags, trace, &report)),
+    );
+    faults
+}
+
+/// Describes each way in which the check of `case`, under the name `file`, defies its comments.
+fn annotation_faults(case: &str, file: &str, outcome: &Outcome) -> Vec<String> {
     let (report, mut faults) = (outcome.json(), Vec::new());
     let mut verdicts: BTreeMap<u64, Vec<&str>> = BTreeMap::new();
-    for property in items(&report["properties"]).iter().filter(|property| property["file"] == "-") {
+    for property in items(&report["properties"]).iter().filter(|property| property["file"] == file)
+    {
         verdicts
             .entry(property["line"].as_u64().unwrap())
             .or_default()
@@ -133,13 +152,6 @@ fn faults(case: &str) -> Vec<String> {
     if outcome.code != code {
         faults.push(format!("expected exit {code}, found {}\n{}", outcome.code, outcome.err));
     }
-    if code != 3 {
-        let all = items(&report["properties"]).iter().filter_map(|found| found["verdict"].as_str());
-        faults.extend(certificates::fault(&certified, case, &all.collect::<Vec<_>>()));
-    }
-    faults.extend(
-        files(&saved, "json").iter().filter_map(|trace| replay_fault(case, &flags, trace, &report)),
-    );
     faults
 }
 

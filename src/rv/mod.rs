@@ -19,6 +19,8 @@ mod formulas;
 mod monitor;
 mod order;
 mod problem;
+#[cfg(test)]
+mod tests;
 
 pub use automaton::{Automaton, Level};
 pub use monitor::Monitor;

@@ -17,6 +17,8 @@ mod lower;
 mod names;
 mod parser;
 mod replay;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use lexer::Includer;
