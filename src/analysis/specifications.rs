@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::liveness::argument;
+use super::shape::Shape;
 use super::{CheckOptions, Execution, Finding, NodeTrace, Property, Stream, Value, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::lustre::{CheckKind, Role};
@@ -184,6 +185,7 @@ impl Checker<'_> {
             name: variable.name.clone(),
             role: if variable.is_input { Role::Input } else { Role::Local },
             type_name: variable.domain.to_string(),
+            shape: shape(&variable.domain),
             values: states
                 .iter()
                 .map(|state| Some(shown(&variable.domain, &state[position])))
@@ -195,9 +197,24 @@ impl Checker<'_> {
             node: node.clone(),
             instance,
             is_abstract: false,
+            is_function: false,
+            calls: Vec::new(),
+            caller: None,
             streams: streams.collect(),
         };
         Execution { steps: states.len(), nodes: vec![main], functions, choices, node, abstracted }
+    }
+}
+
+fn shape(domain: &Domain) -> Shape {
+    match domain {
+        Domain::Boolean => Shape::Bool,
+        Domain::Real => Shape::Real,
+        Domain::Symbols(symbols) => {
+            let values = symbols.iter().map(|symbol| symbol.to_string()).collect();
+            Shape::Enum { name: domain.to_string(), values }
+        }
+        _ => Shape::Int,
     }
 }
 

@@ -11,7 +11,7 @@ use crate::analysis::LoadError;
 use crate::budget::Budget;
 use crate::source::decode;
 
-const CHUNK_BYTES: usize = 1 << 17;
+const CHUNK_BYTES: usize = 1 << 16;
 const LONGEST_LINE: usize = 16 << 20;
 const PATIENCE: Duration = Duration::from_millis(50);
 
@@ -106,8 +106,9 @@ fn pump(mut input: impl Read, sender: &SyncSender<std::io::Result<String>>) -> s
             } else {
                 0
             };
-            let piece = decode([opening, &pending[skipped..end]].concat());
-            pending.drain(..end);
+            let rest = pending.split_off(end);
+            pending.splice(..skipped, opening.iter().copied());
+            let piece = decode(std::mem::replace(&mut pending, rest));
             if sender.send(Ok(piece)).is_err() {
                 return Ok(());
             }

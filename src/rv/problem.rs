@@ -99,6 +99,7 @@ impl Problem {
             latches.iter().map(|latch| latch.next).filter(|&next| terms.sort(next) != Sort::Bool);
         let foreign =
             nodes.iter().copied().filter(|&n| matches!(terms.op(n), Op::Apply(_) | Op::Bits(_)));
+        let compared = terms.variables_of(tests.iter().map(|test| test.0));
         let mut excluded = terms.variables_of(stored.chain(foreign));
         loop {
             for variable in excluded.drain(..) {
@@ -107,6 +108,9 @@ impl Problem {
             let mixed = tests.extract_if(.., |test| !test.1.iter().all(|v| tested.contains(v)));
             excluded.extend(mixed.flat_map(|test| test.1));
             if excluded.is_empty() {
+                // An input that nothing asks about has the test that is always true.
+                tested.retain(|input| compared.binary_search(input).is_err());
+                tests.extend(tested.into_iter().map(|input| (Term::TRUE, vec![input])));
                 return tests;
             }
         }

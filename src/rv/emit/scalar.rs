@@ -74,16 +74,9 @@ pub fn interface(listing: &Listing, words: usize) -> Option<(String, String)> {
         let own = terms.variables_of([digit.term]);
         let seen: Vec<String> =
             own.iter().filter_map(|v| Some(format!("mask->{}", fields.get(v)?))).collect();
-        let seen = if seen.is_empty() {
-            "1".to_owned()
-        } else {
-            format!("!mask || ({})", seen.join(" && "))
-        };
+        let seen = if seen.is_empty() { "1".to_owned() } else { seen.join(" && ") };
         let mut value = expression(terms, digit.term, &fields)?;
-        body += &match radix {
-            2 => format!("    if (!({seen})) return RV_INVALID_ARG;\n    {{\n"),
-            _ => format!("    if ({seen}) {{\n"),
-        };
+        body += &format!("    if (!mask || ({seen})) {{\n");
         if let Some((bit, (low, high))) = digit.bit {
             body += &format!(
                 "        if ({value} < {low}LL || {value} > {high}LL) return RV_INVALID_ARG;\n"
@@ -93,7 +86,8 @@ pub fn interface(listing: &Listing, words: usize) -> Option<(String, String)> {
         let (word, within) = (position / digits_per_word(radix), position % digits_per_word(radix));
         let unit = radix.pow(within as u32);
         let otherwise = if radix == 2 { 0 } else { 2 * unit };
-        body += &format!("        states[{word}] += {value} ? {unit}L : {otherwise}L;\n    }}\n");
+        body += &format!("        states[{word}] += {value} ? {unit}L : {otherwise}L;\n    }}");
+        body += if radix == 2 { " else {\n        return RV_INVALID_ARG;\n    }\n" } else { "\n" };
     }
     let (mut values, mut masks) = (String::new(), String::new());
     for (variable, field) in variables.iter().zip(&names) {
