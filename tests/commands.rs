@@ -15,6 +15,7 @@ mod dropin;
 mod explain;
 mod hors;
 mod monitor;
+mod reports;
 
 use std::collections::BTreeMap;
 use std::fs;

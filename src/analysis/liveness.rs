@@ -250,7 +250,7 @@ pub(super) fn argument(
     name: &dyn Fn(&TermStore, Term) -> String,
     budget: &Budget,
 ) -> Argument {
-    let Decision { evidence, terms, origins, .. } = decision;
+    let Decision { evidence, searched: System { terms, .. }, origins, .. } = decision;
     let mut later = Substitution::default();
     later.bind(first, Term::FALSE);
     let mut show = |formulas: &[Term]| {
@@ -264,6 +264,7 @@ pub(super) fn argument(
                     format!("saved({})", name(terms, latch))
                 }
                 Some(Origin::IsSaved) => "is_saved".to_owned(),
+                Some(Origin::Save) => "save".to_owned(),
                 Some(Origin::Count) => "violations".to_owned(),
                 Some(&Origin::Given(variable)) => name(terms, variable),
                 None => name(terms, term),

@@ -127,6 +127,10 @@ pub struct Model {
 }
 
 impl Model {
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
     /// Loads a program that includes no other file. `name` is used in messages.
     pub fn load(
         name: &str,

@@ -1,18 +1,24 @@
 //! `lustrate check`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
+use super::artifacts::Artifacts;
 use super::recorder::Recording;
-use super::{Console, Exit, console, input};
-use crate::analysis::{CheckOptions, Finding, LoadOptions, Message, Property, Verdict};
-
+use super::{Console, Exit, console, input, smv};
+use crate::analysis::monitoring::Assumption;
+use crate::analysis::{
+    CheckOptions, Finding, LoadError, LoadOptions, Message, Model, Property, Verdict,
+    specifications,
+};
+use crate::budget::Budget;
 use crate::lustre::{Dialect, RuntimeChecks};
 use crate::mc::Engine;
+use crate::report::html::Page;
 use crate::report::{json, text};
 
 impl ValueEnum for Engine {
@@ -110,12 +116,11 @@ pub struct Arguments {
     /// How much of each trace to show
     #[arg(long, value_name = "DETAIL", default_value = "all")]
     pub traces: Detail,
-    /// Save each counterexample and witness in this folder, for `simulate`
-    #[arg(long, value_name = "DIR")]
-    pub save_traces: Option<PathBuf>,
     /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
     #[arg(long, value_name = "DIR")]
     pub certificate: Option<PathBuf>,
+    #[command(flatten)]
+    pub artifacts: Artifacts,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -142,18 +147,47 @@ impl Arguments {
     }
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
-    if super::smv::is_smv(&arguments.reading.file) {
-        return super::smv::check(arguments, console);
+/// A loaded model, in either language.
+enum Subject {
+    Lustre(Box<Model>),
+    Smv(Box<Assumption>),
+}
+
+impl Subject {
+    fn load(arguments: &Arguments, budget: &Budget) -> Result<(Self, Vec<Message>), LoadError> {
+        let Arguments { reading, modular, compositional, .. } = arguments;
+        if smv::is_smv(&reading.file) {
+            let mut assumption = smv::load(&reading.file, &reading.include_dir, budget)?;
+            let warnings = assumption.take_warnings();
+            return Ok((Subject::Smv(Box::new(assumption)), warnings));
+        }
+        let options =
+            LoadOptions { modular: *modular, compositional: *compositional, ..reading.options() };
+        let model = input::load(&reading.file, &reading.include_dir, &options, budget)?;
+        let warnings = model.warnings();
+        Ok((Subject::Lustre(Box::new(model)), warnings))
     }
-    let Arguments { reading, modular, compositional, .. } = arguments;
-    let budget = console.budget(arguments.timeout);
-    let options =
-        LoadOptions { modular: *modular, compositional: *compositional, ..reading.options() };
-    let model = match input::load(&reading.file, &reading.include_dir, &options, &budget) {
-        Ok(model) => model,
+
+    fn lustre(&self) -> Option<&Model> {
+        match self {
+            Subject::Lustre(model) => Some(model),
+            Subject::Smv(_) => None,
+        }
+    }
+}
+
+pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+    let file = &arguments.reading.file;
+    if let Some(flag) = smv::foreign_flag(arguments).filter(|_| smv::is_smv(file)) {
+        console.note(&format!("error: `{flag}` does not apply to SMV models\n"));
+        return Exit::Usage;
+    }
+    let (budget, title) = (console.budget(arguments.timeout), &file.to_string_lossy());
+    let (subject, mut messages) = match Subject::load(arguments, &budget) {
+        Ok(loaded) => loaded,
         Err(error) => {
             let (message, exit) = input::report_failure(error, console);
+            let exit = arguments.artifacts.refusal(title, &message, console).err().unwrap_or(exit);
             if arguments.json {
                 console.print(&json::report(
                     None,
@@ -164,11 +198,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
             return exit;
         }
     };
-    let mut messages = model.warnings();
+
     console.note(&messages.iter().map(text::message).collect::<String>());
     let traces = arguments.traces != Detail::None;
     let recorder = arguments.recording.start();
-    let watch = recorder.clone().map(|recorder| Arc::new(recorder) as _);
+    let watch = console.watch(recorder.clone().map(|recorder| Arc::new(recorder) as _));
     let options = CheckOptions { watch, ..arguments.options() };
     let mut observer = |finding: Finding| match finding {
         Finding::Decided(_) if arguments.json => {}
@@ -182,53 +216,53 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
             console.note(&text::finding(finding, traces));
         }
     };
-    let (properties, certificate) = match &arguments.certificate {
-        Some(folder) => {
+    let (properties, certificate) = match (&subject, &arguments.certificate) {
+        (Subject::Lustre(model), Some(folder)) => {
             let (properties, certificate) = model.certify(&options, &budget, &mut observer);
-            (properties, Some((folder, certificate)))
+            (properties, Some((folder, model, certificate)))
         }
-        None => (model.check(&options, &budget, &mut observer), None),
+        (Subject::Lustre(model), None) => (model.check(&options, &budget, &mut observer), None),
+        (Subject::Smv(assumption), _) => {
+            let model = &assumption.model;
+            (
+                specifications::check(
+                    model,
+                    &model.specifications,
+                    &options,
+                    &budget,
+                    &mut observer,
+                ),
+                None,
+            )
+        }
     };
+    let dialect = subject.lustre().map(Model::dialect);
     if arguments.json {
         messages.extend(
             properties.is_empty().then(|| Message::warning("there is no property to check")),
         );
         let listed = properties.iter().map(|property| json::property(property, traces)).collect();
-        console.print(&json::report(Some(model.dialect()), &messages, [("properties", listed)]));
+        console.print(&json::report(dialect, &messages, [("properties", listed)]));
     } else {
-        console.print(&text::summary(&properties, model.dialect()));
+        console.print(&match dialect {
+            Some(dialect) => text::summary(&properties, dialect),
+            None => text::counts(&properties) + "\n",
+        });
     }
-    if let Some(folder) = &arguments.save_traces
-        && let Err(error) = save_traces(folder, &properties)
-    {
-        console.note(&format!("error: cannot save the traces in {}: {error}\n", folder.display()));
-        return Exit::Failed;
+    let plain_options = arguments.options();
+    let page = Page { title, messages: &messages, properties: &properties, ..Page::default() };
+    let lustre = subject.lustre().map(|model| (model, &plain_options, &budget));
+    if let Err(exit) = arguments.artifacts.results(page, lustre, console) {
+        return exit;
     }
-    if let Some((folder, certificate)) = certificate
-        && !super::verify::save(folder, &model, &certificate, &budget, console)
+    if let Some((folder, model, certificate)) = certificate
+        && !super::verify::save(folder, model, &certificate, &budget, console)
     {
         return Exit::Failed;
     }
     let failure =
         recorder.and_then(|recorder| arguments.recording.finish(&recorder, console).err());
     failure.unwrap_or_else(|| exit_code(&properties))
-}
-
-/// Writes each trace, whole or not at all, under its property's number and name.
-fn save_traces(folder: &Path, properties: &[Property]) -> std::io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    for (property, number) in properties.iter().zip(1..) {
-        let Some(trace) = &property.trace else { continue };
-        let words = property
-            .name
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let name: String =
-            words.flat_map(|word| std::iter::once('-').chain(word.chars())).take(40).collect();
-        let path = folder.join(format!("{number}{name}.json"));
-        console::write_whole(&path, &json::saved_trace(&property.name, trace))?;
-    }
-    Ok(())
 }
 
 pub fn exit_code(properties: &[Property]) -> Exit {

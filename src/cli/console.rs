@@ -1,17 +1,53 @@
-//! Standard output and error, time-outs and Ctrl-C.
+//! Standard output and error, and what ends a run: time, memory and Ctrl-C.
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::AnsiColor;
+
 use super::Exit;
+use super::progress::Line;
+use super::watchdog::{self, Watchdog};
 use crate::budget::{Budget, Interrupter, Stop};
+use crate::mc::Watch;
 
 /// The process's output. Once it cannot be written, the work that feeds it is stopped.
 #[derive(Default)]
 pub struct Console {
     interrupter: Option<Interrupter>,
     failure: Option<std::io::Error>,
+    /// The limit on memory.
+    megabytes: Option<u64>,
+    /// Whether the output is for people, who get colour and progress at a terminal.
+    is_for_people: bool,
+    line: Option<Line>,
+    has_written: Arc<AtomicBool>,
+}
+
+/// The words that are coloured where they start a line.
+const COLOURS: [(AnsiColor, &[&str]); 3] = [
+    (AnsiColor::Green, &["valid", "reachable", "realizable", "satisfied", "accepted"]),
+    (
+        AnsiColor::Red,
+        &["falsifiable", "unreachable", "unrealizable", "violated", "rejected", "error:"],
+    ),
+    (AnsiColor::Yellow, &["unknown", "unchecked", "warning:"]),
+];
+
+fn coloured(line: &str) -> String {
+    let (word, rest) = line.split_once(' ').unwrap_or_default();
+    match COLOURS.iter().find(|entry| entry.1.contains(&word)) {
+        Some((colour, _)) => format!("{0}{word}{0:#} {rest}", colour.on_default().bold()),
+        None => line.to_owned(),
+    }
+}
+
+fn write_now(mut stream: impl Write, text: &str) -> std::io::Result<()> {
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
 
 /// Reads a time-out; 0 means none.
@@ -32,12 +68,40 @@ pub fn write_whole(path: &Path, contents: &str) -> std::io::Result<()> {
 }
 
 impl Console {
-    /// The budget of this run, which ends at `timeout`.
+    /// Fails if there is a limit on memory that this system cannot watch.
+    pub fn new(megabytes: Option<u64>, is_for_people: bool) -> Result<Console, &'static str> {
+        if megabytes.is_some() && watchdog::resident_megabytes().is_none() {
+            return Err(
+                "`--memory` cannot be used here: the system does not tell the memory in use",
+            );
+        }
+        Ok(Console { megabytes, is_for_people, ..Console::default() })
+    }
+
+    /// The budget of this run, which ends at `timeout` or at the limit on memory.
     pub fn plain_budget(&mut self, timeout: Option<Duration>) -> Budget {
         let timeout = timeout.filter(|timeout| !timeout.is_zero());
         let budget = timeout.map_or_else(Budget::unlimited, Budget::with_timeout);
         self.interrupter = Some(budget.interrupter());
+        self.line = self.is_for_people.then(Line::on_terminal).flatten();
+        let (megabytes, line, has_written) =
+            (self.megabytes, self.line.clone(), self.has_written.clone());
+        if (timeout.is_some() || megabytes.is_some() || line.is_some())
+            && let Err(error) =
+                (Watchdog { budget: budget.fork(None), megabytes, line, has_written }).start()
+            && megabytes.is_some()
+        {
+            self.note(&format!("warning: the memory in use cannot be watched: {error}\n"));
+        }
         budget
+    }
+
+    /// `inner`, made to keep the line of progress up to date too.
+    pub fn watch(&self, inner: Option<Arc<dyn Watch>>) -> Option<Arc<dyn Watch>> {
+        match &self.line {
+            Some(line) => Some(line.watching(inner)),
+            None => inner,
+        }
     }
 
     /// The budget of this run, which ends at `timeout` or on Ctrl-C. A second Ctrl-C exits at once.
@@ -54,11 +118,29 @@ impl Console {
         budget
     }
 
+    fn write<S>(&self, stream: S, text: &str) -> std::io::Result<()>
+    where
+        S: anstream::stream::RawStream + anstream::stream::AsLockedWrite,
+    {
+        self.has_written.store(true, Ordering::Relaxed);
+        let write = || match self.is_for_people && AutoStream::choice(&stream) != ColorChoice::Never
+        {
+            true => write_now(
+                AutoStream::auto(stream),
+                &text.split_inclusive('\n').map(coloured).collect::<String>(),
+            ),
+            false => write_now(stream, text),
+        };
+        match &self.line {
+            Some(line) => line.suspend(write),
+            None => write(),
+        }
+    }
+
     /// Writes a result.
     pub fn print(&mut self, text: &str) {
-        let mut out = std::io::stdout().lock();
         if self.failure.is_none()
-            && let Err(error) = out.write_all(text.as_bytes()).and_then(|()| out.flush())
+            && let Err(error) = self.write(std::io::stdout(), text)
         {
             self.failure = Some(error);
             self.interrupter.iter().for_each(|interrupter| interrupter.stop(Stop::Cancelled));
@@ -67,11 +149,12 @@ impl Console {
 
     /// Writes a diagnostic. If that fails, there is nowhere left to say so.
     pub fn note(&mut self, text: &str) {
-        drop(std::io::stderr().write_all(text.as_bytes()));
+        drop(self.write(std::io::stderr(), text));
     }
 
     /// How the process ends, if the command itself ended with `exit`.
     pub fn close(mut self, exit: Exit) -> Exit {
+        self.line.iter().for_each(Line::clear);
         match self.failure.take() {
             None => exit,
             Some(error) => {

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use serde_json::Value as Json;
 
 use super::check::{self, Detail, Reading};
-use super::{Console, Exit, console, input};
+use super::{Console, Exit, artifacts, console, input};
 use crate::analysis::{
     CheckOptions, CoreOptions, Cores, CutOptions, Finding, LoadError, LoadOptions, Message, Model,
     Progress, Property, RealizeOptions,
@@ -19,6 +19,7 @@ use crate::lustre::outline::Category;
 use crate::lustre::weaken::Selection;
 use crate::mc::cores::{Extent, Need, Shortfall};
 use crate::mc::realize::Realizability;
+use crate::report::html::Page;
 use crate::report::{explanation, explanation_json, json, text};
 
 /// The flags of all three commands.
@@ -35,6 +36,9 @@ struct Common {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Write a page with the results, waveforms and the coloured source
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -147,7 +151,7 @@ pub struct FindCuts {
 /// One run of a command: its model, and the messages so far.
 struct Session<'a> {
     console: &'a mut Console,
-    is_json: bool,
+    common: &'a Common,
     messages: Vec<Message>,
 }
 
@@ -157,9 +161,19 @@ impl Session<'_> {
         self.messages.push(message);
     }
 
+    /// Writes `page` with the messages so far, if it is wanted, and says how that went.
+    fn publish(&mut self, model: Option<&Model>, page: Page) -> Exit {
+        let (title, sources) =
+            (&self.common.reading.file.to_string_lossy(), model.map(Model::sources));
+        let page = Page { title, sources, messages: &self.messages, ..page };
+        artifacts::write(self.common.html.as_deref(), self.console, || page.render())
+            .err()
+            .unwrap_or(Exit::Holds)
+    }
+
     /// Prints text, unless JSON is wanted.
     fn tell(&mut self, text: impl FnOnce() -> String) {
-        if !self.is_json {
+        if !self.common.json {
             self.console.print(&text());
         }
     }
@@ -175,8 +189,7 @@ fn run<const N: usize>(
 ) -> Exit {
     let (budget, Reading { file, include_dir, .. }) =
         (console.budget(common.timeout), &common.reading);
-    let (mut session, mut dialect) =
-        (Session { console, is_json: common.json, messages: Vec::new() }, None);
+    let (mut session, mut dialect) = (Session { console, common, messages: Vec::new() }, None);
     let outcome = input::load(file, include_dir, &options, &budget).and_then(|model| {
         model.warnings().into_iter().for_each(|warning| session.warn(warning));
         dialect = Some(model.dialect());
@@ -185,6 +198,8 @@ fn run<const N: usize>(
     let (exit, mut results) = outcome.unwrap_or_else(|error| {
         let (message, exit) = input::report_failure(error, session.console);
         session.messages.push(message);
+        let exit =
+            if session.publish(None, Page::default()) == Exit::Holds { exit } else { Exit::Failed };
         (exit, keys.map(|_| Json::Array(Vec::new())))
     });
     if common.json {
@@ -244,13 +259,15 @@ pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
         if checks.is_empty() {
             session.warn(Message::warning("there is no contract and no `--%REALIZABLE` to check"));
         }
+        let published =
+            session.publish(Some(model), Page { contracts: &checks, ..Page::default() });
         let exit = gravest(checks.iter().map(|check| match check.verdict {
             Realizability::Realizable => Exit::Holds,
             Realizability::Unrealizable => Exit::Refuted,
             Realizability::Unknown(_) => Exit::Undecided,
             Realizability::InternalError(_) => Exit::Failed,
         }));
-        let exit = if is_saved { exit } else { Exit::Failed };
+        let exit = if is_saved { gravest([exit, published]) } else { Exit::Failed };
         Ok((exit, [checks.iter().map(|check| explanation_json::contract(check, traces)).collect()]))
     })
 }
@@ -373,7 +390,8 @@ pub fn cores(arguments: &FindCores, console: &mut Console) -> Exit {
         if *per_property {
             session.tell(|| explanation::traceability(&found, &properties));
         }
-        let mut exits = vec![check::exit_code(&properties)];
+        let page = Page { properties: &properties, cores: &found, ..Page::default() };
+        let mut exits = vec![check::exit_code(&properties), session.publish(Some(model), page)];
         exits.extend(found.iter().map(|found| exit_for(&found.shortfall)));
         if let Some(folder) = &arguments.reduce
             && let Err(error) = write_reduced(folder, model, &found)
@@ -434,7 +452,10 @@ pub fn cuts(arguments: &FindCuts, console: &mut Console) -> Exit {
             })
         })?;
         let exits = found.iter().map(|found| exit_for(&found.shortfall));
-        let exit = gravest(exits.chain([check::exit_code(&properties)]));
+        let page = Page { properties: &properties, cuts: &found, ..Page::default() };
+        let exit = gravest(
+            exits.chain([check::exit_code(&properties), session.publish(Some(model), page)]),
+        );
         let cuts = found.iter().map(|found| explanation_json::cuts(found, traces)).collect();
         Ok((exit, [listing(&properties), cuts]))
     })

@@ -1,5 +1,6 @@
 //! The commands. Nothing else in the library reads or writes files or streams.
 
+mod artifacts;
 mod check;
 mod console;
 mod explain;
@@ -12,17 +13,19 @@ mod jkind;
 mod kind2;
 mod monitor;
 mod nurv;
+mod progress;
 mod recorder;
 mod simulate;
 mod smt;
-mod verify;
 mod smv;
+mod verify;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use console::Console;
 
@@ -50,12 +53,27 @@ impl Exit {
     const JKIND_FAILED: Exit = Exit::Unparsed;
 }
 
-/// A model checker for Lustre
+const EXAMPLES: &str = "\
+Examples:
+  lustrate check model.lus --timeout 60 --html report.html
+  lustrate check model.lus --modular --compositional --json
+  lustrate realize contract.lus
+  lustrate cores model.lus --all
+  lustrate hors scheme.hrs
+
+Exit codes:
+  0 everything holds, 40 something is refuted, 30 something is undecided,
+  3 the input is refused, 2 wrong usage, 1 any other failure";
+
+/// Verifies reactive and higher-order programs, on its own SMT solver
 #[derive(Parser)]
-#[command(name = "lustrate", version)]
+#[command(name = "lustrate", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Stop once the process holds this much memory, and report what is known
+    #[arg(long, global = true, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
+    memory: Option<u64>,
 }
 
 #[derive(Subcommand)]
@@ -91,6 +109,33 @@ enum Command {
     Nurv(nurv::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
+    /// Print a script that makes a shell complete lustrate's commands and flags
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Whether its output is for people, and not in a form that another program lays down.
+    fn is_for_people(&self) -> bool {
+        matches!(
+            self,
+            Command::Check(_)
+                | Command::Realize(_)
+                | Command::Cores(_)
+                | Command::Cuts(_)
+                | Command::Simulate(_)
+                | Command::Hors(_)
+        )
+    }
+}
+
+fn completions(shell: clap_complete::Shell, console: &mut Console) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "lustrate", &mut script);
+    console.print(&String::from_utf8_lossy(&script));
+    Exit::Holds
 }
 
 /// Runs the command that the process's arguments name.
@@ -102,8 +147,13 @@ pub fn main() -> ExitCode {
     {
         words.insert(1, tool.into());
     }
-    let command = match Arguments::try_parse_from(words) {
-        Ok(arguments) => arguments.command,
+    let parsed = Arguments::try_parse_from(words).and_then(|Arguments { command, memory }| {
+        let refusal =
+            |cause| Arguments::command().error(clap::error::ErrorKind::InvalidValue, cause);
+        Ok((Console::new(memory, command.is_for_people()).map_err(refusal)?, command))
+    });
+    let (mut console, command) = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => {
             let printed = error.print().is_ok();
             let exit = if error.use_stderr() {
@@ -116,7 +166,7 @@ pub fn main() -> ExitCode {
             return ExitCode::from(exit as u8);
         }
     };
-    let mut console = Console::default();
+
     let exit = match command {
         Command::Check(arguments) => check::run(&arguments, &mut console),
         Command::Realize(arguments) => explain::realize(&arguments, &mut console),
@@ -132,6 +182,7 @@ pub fn main() -> ExitCode {
         Command::Monitor(arguments) => monitor::run(&arguments, &mut console),
         Command::Nurv(arguments) => nurv::run(&arguments, &mut console),
         Command::Smt(arguments) => smt::run(&arguments, &mut console),
+        Command::Completions { shell } => completions(shell, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)
 }

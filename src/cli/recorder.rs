@@ -85,7 +85,7 @@ impl Recorder {
 }
 
 impl Watch for Recorder {
-    fn observer(&self, engine: Engine, system: &System) -> Box<dyn Observer> {
+    fn observer(&self, engine: Engine, system: &System) -> Option<Box<dyn Observer>> {
         let number = {
             let mut records = self.lock();
             let solvers = &mut records.engines.entry(engine.name()).or_default().0;
@@ -98,7 +98,12 @@ impl Watch for Recorder {
             let transcript = Transcript::new(&logic_of(&system.terms, system.roots()));
             Some(Script { path, file: Ok(BufWriter::new(file)), transcript })
         });
-        Box::new(Log { recorder: self.clone(), engine, script, totals: Statistics::default() })
+        Some(Box::new(Log {
+            recorder: self.clone(),
+            engine,
+            script,
+            totals: Statistics::default(),
+        }))
     }
 }
 

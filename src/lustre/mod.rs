@@ -27,11 +27,11 @@ pub use elaborate::{
 pub use guard::Failure;
 pub use lower::{Lowered, Meaning, lower, lower_observing};
 pub use print::expression;
-pub use program::{BASE_CLOCK, ClockId, Expr, ExprId, Op, Part, StreamId};
 pub use program::{
     BASE_CLOCK, Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role,
     Site, Temporal, Wording,
 };
+pub use program::{ClockId, Expr, ExprId, Op, Part, StreamId};
 pub use simulate::{Run, Scenario, simulate};
 pub use syntax::{Includer, ast::Ast, number, parse};
 pub use types::{Type, TypeId, Types};

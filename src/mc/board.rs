@@ -17,6 +17,8 @@ pub struct Board<'a> {
     /// The system as the front end gave it. Every other store grew from a copy of its terms.
     pub lowered: &'a System,
     pub watch: Option<&'a dyn Watch>,
+    /// Whether the watch is told of progress. Boards for an engine's own subproblems do not tell.
+    pub is_shown: bool,
     shared: Mutex<Shared>,
     open_count: AtomicUsize,
     /// `None` marks the end of the engines' work.
@@ -72,7 +74,14 @@ impl<'a> Board<'a> {
             rechecked: 1,
             safe_steps: vec![Some(0); count],
         };
-        Board { lowered, watch, shared: Mutex::new(shared), open_count: count.into(), events }
+        Board {
+            lowered,
+            watch,
+            is_shown: false,
+            shared: Mutex::new(shared),
+            open_count: count.into(),
+            events,
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
@@ -98,8 +107,18 @@ impl<'a> Board<'a> {
     }
 
     pub fn record_safe_steps(&self, property: usize, steps: usize) {
-        if let Some(known) = &mut self.lock().safe_steps[property] {
+        let safe_steps = &mut self.lock().safe_steps;
+        if let Some(known) = &mut safe_steps[property] {
             *known = steps.max(*known);
+        }
+        // Once for each round over the open properties is enough.
+        if let Some(watch) = self
+            .watch
+            .filter(|_| self.is_shown && safe_steps[property + 1..].iter().all(Option::is_none))
+        {
+            let (open, least) =
+                (safe_steps.iter().flatten().count(), safe_steps.iter().flatten().min());
+            watch.progress(open, safe_steps.len(), least.copied().unwrap_or(0));
         }
     }
 

@@ -8,10 +8,12 @@ mod bmc;
 mod board;
 pub mod cores;
 mod count;
+mod explore;
 mod ic3;
 mod induction;
 mod invariants;
 pub mod live;
+mod localise;
 mod outcome;
 pub mod realize;
 mod recheck;
@@ -37,9 +39,11 @@ use crate::system::System;
 use crate::term::Term;
 use bmc::Bmc;
 use board::{Board, Proved};
+use explore::Exploration;
 use ic3::Ic3;
 use induction::Induction;
 use invariants::Invariants;
+use localise::Localisation;
 use schedule::Task;
 use simulate::Simulation;
 
@@ -90,7 +94,8 @@ fn run_engines(
     report: &mut dyn FnMut(Event),
 ) -> Proved {
     let (sender, events) = mpsc::channel();
-    let board = Board::new(system, known, options.watch.as_deref(), sender);
+    let mut board = Board::new(system, known, options.watch.as_deref(), sender);
+    board.is_shown = true;
     let selected = |task: &Task| {
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
         needs_base || options.engines.contains(&task.engine)
@@ -124,6 +129,12 @@ fn all_tasks<'a>() -> Vec<Task<'a>> {
         Task::new(Engine::Induction, 2, |worker, _| Ok(Box::new(Induction::new(worker)))),
         Task::new(Engine::Simulation, 1, |worker, budget| {
             Ok(Box::new(Simulation::new(worker, budget)?))
+        }),
+        Task::new(Engine::Simulation, 1, |worker, budget| {
+            Ok(Box::new(Exploration::new(worker, budget)?))
+        }),
+        Task::new(Engine::Localisation, 3, |worker, budget| {
+            Ok(Box::new(Localisation::new(worker, budget)?))
         }),
         Task::new(Engine::Ic3ia, 1, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
     ]

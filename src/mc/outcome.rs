@@ -21,8 +21,10 @@ pub enum Engine {
     Ic3ia,
     /// Invariant generation from templates.
     Invariants,
-    /// Random simulation: finds long counterexamples.
+    /// Random simulation and exploration of states: finds long counterexamples.
     Simulation,
+    /// Localisation: each property on as little of the model as it needs.
+    Localisation,
     /// Liveness: synthesis of lexicographic, multiphase and piecewise ranks.
     Ranking,
     /// Liveness: a bound on the number of violations.
@@ -44,6 +46,7 @@ impl Engine {
         Engine::Ic3ia,
         Engine::Invariants,
         Engine::Simulation,
+        Engine::Localisation,
         Engine::Ranking,
         Engine::KLiveness,
         Engine::L2s,
@@ -60,6 +63,7 @@ impl Engine {
             Engine::Ic3ia => "ic3ia",
             Engine::Invariants => "invgen",
             Engine::Simulation => "sim",
+            Engine::Localisation => "local",
             Engine::Ranking => "rank",
             Engine::KLiveness => "klive",
             Engine::L2s => "l2s",
@@ -82,10 +86,13 @@ pub struct Options {
     pub watch: Option<std::sync::Arc<dyn Watch>>,
 }
 
-/// Observes the solvers of engines.
+/// Observes the engines at work.
 pub trait Watch: std::fmt::Debug + Send + Sync {
     /// The observer for a new solver that `engine` will use on `system`.
-    fn observer(&self, engine: Engine, system: &System) -> Box<dyn Observer>;
+    fn observer(&self, engine: Engine, system: &System) -> Option<Box<dyn Observer>>;
+
+    /// Told that `open` of `total` properties are left, each known to hold for `safe_steps`.
+    fn progress(&self, _open: usize, _total: usize, _safe_steps: usize) {}
 }
 
 /// What became of a property.

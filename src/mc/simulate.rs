@@ -8,7 +8,7 @@ use super::relevance::relevant_literals;
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
 use crate::random::Random;
-use crate::system::{System, Trace};
+use crate::system::{Snapshot, System, Trace};
 use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Value};
 
 /// Draws of the inputs for one step, before the run is given up.
@@ -17,6 +17,8 @@ const ATTEMPTS: usize = 12;
 const LARGEST_VALUE_BITS: u64 = 200;
 /// The engine's runs hold at most this many input values.
 const LARGEST_TRACE: usize = 1 << 19;
+/// The work that may go into shortening a counterexample.
+const SHORTENING_WORK: u64 = 1_000_000;
 
 /// The numbers that a system mentions, with 0, in order.
 pub fn constants_of(system: &System) -> Vec<Rational> {
@@ -72,8 +74,20 @@ impl Walker {
         }
     }
 
+    /// A walker that keeps to the states that can still lead to a failure.
+    pub fn towards_failures(system: &mut System, budget: &Budget) -> Result<Self, Stop> {
+        let relevant = relevant_literals(system, budget)?;
+        let relevant = system.terms.all(relevant);
+        Ok(Walker::new(system, relevant))
+    }
+
     /// Draws the temperament of a new run, and returns values for the latches to start with.
     pub fn begin(&mut self, system: &System) -> Vec<Value> {
+        self.change_temperament(system);
+        system.latches.iter().map(|latch| self.draw(system.terms.sort(latch.state))).collect()
+    }
+
+    pub fn change_temperament(&mut self, system: &System) {
         let sparse = 100 / system.inputs.len().clamp(2, 50);
         let choices: &[usize] = match self.random.below(4) {
             0 => &[50],
@@ -82,7 +96,6 @@ impl Walker {
             _ => &[0, 3, 50, 97, 100],
         };
         self.temperament = system.inputs.iter().map(|_| *self.random.pick(choices)).collect();
-        system.latches.iter().map(|latch| self.draw(system.terms.sort(latch.state))).collect()
     }
 
     /// Takes an admissible step from `state`, if a few draws find one, and returns its successor.
@@ -109,8 +122,13 @@ impl Walker {
         Ok(None)
     }
 
+    /// Removes from `open` the properties that failed at the last step, and returns them.
+    pub fn take_failed(&mut self, system: &System, open: &mut Vec<usize>) -> Vec<usize> {
+        open.extract_if(.., |p| !self.value(system, system.properties[*p]).is_true()).collect()
+    }
+
     /// The value of `term` at the last step.
-    pub fn value(&mut self, system: &System, term: Term) -> Value {
+    fn value(&mut self, system: &System, term: Term) -> Value {
         self.evaluator.value(&system.terms, &Model::default(), term)
     }
 
@@ -147,6 +165,39 @@ impl Walker {
     }
 }
 
+/// A run that fails `property`, made from one that does by leaving out stretches of idle steps, as
+/// far as a small effort finds them (Zeller and Hildebrandt, 2002).
+pub fn shortened(
+    system: &System,
+    property: usize,
+    mut trace: Trace,
+    budget: &Budget,
+) -> Result<Trace, Stop> {
+    let (claim, step_cost) = ([system.properties[property]], 20 + system.terms.len() as u64);
+    let (mut stretch, mut work_left) = (trace.steps.len() / 2, SHORTENING_WORK);
+    while stretch > 0 {
+        let mut start = 0;
+        while start + stretch < trace.steps.len() {
+            let cost = step_cost * trace.steps.len() as u64;
+            let Some(left) = work_left.checked_sub(cost) else { return Ok(trace) };
+            work_left = left;
+            budget.spend(cost)?;
+            let mut shorter = trace.clone();
+            shorter.steps.drain(start..start + stretch);
+            let fails = |step: &Snapshot| step.watched.iter().any(|holds| !holds.is_true());
+            match system.replay(&shorter, &claim).and_then(|run| run.iter().position(fails)) {
+                Some(last) => {
+                    shorter.steps.truncate(last + 1);
+                    trace = shorter;
+                }
+                None => start += stretch,
+            }
+        }
+        stretch /= 2;
+    }
+    Ok(trace)
+}
+
 /// The engine: runs of growing length, in Luby's order, so that short failures are met first.
 pub struct Simulation {
     walker: Walker,
@@ -155,9 +206,7 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
-        let relevant = relevant_literals(&mut worker.system, budget)?;
-        let relevant = worker.system.terms.all(relevant);
-        Ok(Simulation { walker: Walker::new(&mut worker.system, relevant), runs: 0 })
+        Ok(Simulation { walker: Walker::towards_failures(&mut worker.system, budget)?, runs: 0 })
     }
 }
 
@@ -174,10 +223,8 @@ impl Search for Simulation {
             && let Some(next) = self.walker.step(system, trace.steps.is_empty(), &state, budget)?
         {
             trace.steps.push(self.walker.inputs.clone());
-            for property in
-                open.extract_if(.., |p| !self.walker.value(system, system.properties[*p]).is_true())
-            {
-                worker.refute(property, trace.clone());
+            for property in self.walker.take_failed(system, &mut open) {
+                worker.refute(property, shortened(system, property, trace.clone(), budget)?);
             }
             if open.is_empty() {
                 break;

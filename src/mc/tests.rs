@@ -176,6 +176,8 @@ fn one_sided_engines_agree_with_explicit_search() {
     assert!(compare_with_explicit_search(&[Engine::Bmc], 1, true).1 > 100);
     assert!(compare_with_explicit_search(&[Engine::Simulation], 1, true).1 > 100);
     assert!(compare_with_explicit_search(&[Engine::Invariants], 1, false).0 > 100);
+    let (proved, refuted) = compare_with_explicit_search(&[Engine::Localisation], 1, false);
+    assert!(proved > 50 && refuted > 50, "{proved} proved, {refuted} refuted");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::board::Board;
 use super::recheck::{self, Proof};
-use super::{Engine, Verdict};
+use super::{Engine, Verdict, Watch};
 use crate::budget::{Budget, Stop};
 use crate::smt::Solver;
 use crate::system::{System, Trace};
@@ -25,6 +25,15 @@ pub trait Search: Send {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop>;
 }
 
+/// A solver that `engine` will use on `system`.
+pub fn watched_solver(watch: Option<&dyn Watch>, engine: Engine, system: &System) -> Solver {
+    let mut solver = Solver::new();
+    if let Some(observer) = watch.and_then(|watch| watch.observer(engine, system)) {
+        solver.observe(observer);
+    }
+    solver
+}
+
 pub struct Worker<'a> {
     pub engine: Engine,
     /// The sliced system. Its variables and first terms are those of the lowered one.
@@ -39,11 +48,7 @@ impl<'a> Worker<'a> {
 
     /// A solver for this engine. All of them are made here.
     pub fn solver(&self) -> Solver {
-        let mut solver = Solver::new();
-        if let Some(watch) = self.board.watch {
-            solver.observe(watch.observer(self.engine, self.board.lowered));
-        }
-        solver
+        watched_solver(self.board.watch, self.engine, self.board.lowered)
     }
 
     /// Formulas proved to hold at every step, from the proofs after the first `seen`.

@@ -18,11 +18,14 @@ fn listed(elements: &[Element], set: &[usize]) -> String {
     lines(set.iter().map(|&element| &elements[element]))
 }
 
-/// One party's verdict, and why.
-pub fn contract(check: &ContractCheck, traces: bool) -> String {
-    let ContractCheck { node, position, party, verdict, groups, .. } = check;
-    let duty = if *party == Party::Component { "guarantee" } else { "assumption" };
-    let how = match (verdict, check.satisfiable) {
+fn duty(party: Party) -> &'static str {
+    if party == Party::Component { "guarantee" } else { "assumption" }
+}
+
+/// What more there is to say of a verdict, in a few words.
+pub fn method(check: &ContractCheck) -> String {
+    let (duty, groups) = (duty(check.party), &check.groups);
+    match (&check.verdict, check.satisfiable) {
         (Realizability::Unknown(stop), _) => stop.to_string(),
         (Realizability::InternalError(cause), _) => format!("internal error: {cause}"),
         (_, Some(true)) => "satisfiable".to_owned(),
@@ -31,7 +34,13 @@ pub fn contract(check: &ContractCheck, traces: bool) -> String {
             let duties = groups.iter().map(|group| group.duties.len()).sum();
             format!("{} in {}", counted(duties, duty), counted(groups.len(), "group"))
         }
-    };
+    }
+}
+
+/// One party's verdict, and why.
+pub fn contract(check: &ContractCheck, traces: bool) -> String {
+    let ContractCheck { node, position, party, verdict, groups, .. } = check;
+    let (duty, how) = (duty(*party), method(check));
     let mut text = format!(
         "{:<12} {} of {node}  [{position}; {how}; {:.3} s]\n",
         verdict.name(),

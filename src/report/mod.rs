@@ -6,13 +6,17 @@ pub mod explanation_json;
 pub mod hors;
 mod hors_types;
 pub mod horsat2;
+pub mod html;
 pub mod jkind;
 pub mod json;
+pub mod junit;
 pub mod kind2;
 pub mod nurv;
+mod signals;
 pub mod text;
-pub mod verification;
+pub mod traces;
 pub mod verdicts;
+pub mod verification;
 mod xml;
 
 use crate::analysis::Violation;

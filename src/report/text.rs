@@ -3,6 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::role_name;
+use super::signals::{self, Grain};
 use crate::analysis::{
     Execution, Finding, Message, NodeTrace, Point, Property, Simulation, Value, Verdict, Violation,
 };
@@ -75,8 +76,9 @@ pub fn no_fair_run(node: &str) -> String {
     )
 }
 
-fn verdict_line(property: &Property) -> String {
-    let Property { name, kind, position, node, instance, verdict, depth, .. } = property;
+/// How a property was decided, or why it was not.
+pub fn method(property: &Property) -> String {
+    let Property { kind, verdict, depth, .. } = property;
     let engine = property.engine.map_or(String::new(), |engine| format!("{}, ", engine.name()));
     let how = match verdict {
         Verdict::Valid if *kind == CheckKind::Liveness => engine.trim_end_matches(", ").to_owned(),
@@ -86,13 +88,17 @@ fn verdict_line(property: &Property) -> String {
         Verdict::Unknown(stop) => format!("{stop}, none found in {}", counted(*depth, "step")),
         Verdict::InternalError(cause) => format!("internal error: {cause}"),
     };
-    let dot = if instance.is_empty() { "" } else { "." };
-    let assuming = match &property.abstracted[..] {
-        [] => String::new(),
-        nodes => format!(", given the contracts of {}", nodes.join(", ")),
-    };
+    match &property.abstracted[..] {
+        [] => how,
+        nodes => format!("{how}, given the contracts of {}", nodes.join(", ")),
+    }
+}
+
+fn verdict_line(property: &Property) -> String {
+    let Property { name, kind, position, node, instance, verdict, .. } = property;
+    let (dot, how) = (if instance.is_empty() { "" } else { "." }, method(property));
     format!(
-        "{:<11} {}  [{} of {node}{dot}{instance}, {position}; {how}{assuming}; {:.3} s]\n",
+        "{:<11} {}  [{} of {node}{dot}{instance}, {position}; {how}; {:.3} s]\n",
         verdict.name(),
         printable(name),
         kind.name(),
@@ -134,31 +140,40 @@ pub fn simulation(simulation: &Simulation) -> String {
 
 /// A run, as tables of streams by step.
 pub fn execution(execution: &Execution) -> String {
-    let mut text = String::new();
-    for Point { name, arguments, value, .. } in &execution.functions {
-        let at = if arguments.is_empty() {
-            String::new()
-        } else {
-            Value::Tuple(arguments.clone()).to_string()
-        };
-        text += &format!("  {name}{at} = {value}\n");
-    }
+    let mut text: String =
+        execution.functions.iter().map(|at| format!("  {}\n", point(at))).collect();
     for node in &execution.nodes {
         text += &table(&rows(node, execution.steps));
     }
     text
 }
 
-fn rows(node: &NodeTrace, steps: usize) -> Vec<Vec<String>> {
+/// The value of a free constant, or of a function at one point.
+pub fn point(Point { name, arguments, value, .. }: &Point) -> String {
+    match arguments.is_empty() {
+        true => format!("{name} = {value}"),
+        false => format!("{name}{} = {value}", Value::Tuple(arguments.clone())),
+    }
+}
+
+/// What heads the streams of a node instance.
+pub fn title(node: &NodeTrace) -> String {
     let title = if node.instance.is_empty() { &node.node } else { &node.instance };
-    let title = if node.is_abstract { format!("{title} (contract)") } else { title.clone() };
+    if node.is_abstract { format!("{title} (contract)") } else { title.clone() }
+}
+
+fn rows(node: &NodeTrace, steps: usize) -> Vec<Vec<String>> {
     let mut rows =
-        vec![std::iter::once(title).chain((0..steps).map(|step| step.to_string())).collect()];
+        vec![std::iter::once(title(node)).chain((0..steps).map(|step| step.to_string())).collect()];
     let (modes, variables): (Vec<_>, Vec<_>) =
         node.streams.iter().partition(|stream| stream.role == Role::Mode);
     for stream in variables {
-        let values: Vec<Option<&Value>> = stream.values.iter().map(Option::as_ref).collect();
-        add_rows(format!("  {:<6} {}", role_name(stream.role), stream.name), &values, &mut rows);
+        for signal in signals::of(stream, Grain::Lists) {
+            let label = format!("  {:<6} {}", role_name(stream.role), signal.name);
+            let cells =
+                signal.values.iter().map(|value| value.map_or("-".to_owned(), Value::to_string));
+            rows.push(std::iter::once(label).chain(cells).collect());
+        }
     }
     if !modes.is_empty() {
         let active = |step: usize| {
@@ -171,29 +186,6 @@ fn rows(node: &NodeTrace, steps: usize) -> Vec<Vec<String>> {
         );
     }
     rows
-}
-
-/// One row for each field of a record, and for each element of an array of compound values.
-fn add_rows(label: String, values: &[Option<&Value>], rows: &mut Vec<Vec<String>>) {
-    let is_compound = |value: &Value| matches!(value, Value::Record(_) | Value::Array(_));
-    let suffixes: Vec<String> = match values.iter().flatten().next() {
-        Some(Value::Record(fields)) => fields.iter().map(|field| format!(".{}", field.0)).collect(),
-        Some(Value::Array(parts) | Value::Tuple(parts)) if parts.iter().any(is_compound) => {
-            (0..parts.len()).map(|position| format!("[{position}]")).collect()
-        }
-        _ => {
-            let cells = values.iter().map(|value| value.map_or("-".to_owned(), Value::to_string));
-            return rows.push(std::iter::once(label).chain(cells).collect());
-        }
-    };
-    for (position, suffix) in suffixes.iter().enumerate() {
-        let parts = values.iter().map(|value| match (*value)? {
-            Value::Record(fields) => Some(&fields[position].1),
-            Value::Array(parts) | Value::Tuple(parts) => Some(&parts[position]),
-            _ => None,
-        });
-        add_rows(format!("{label}{suffix}"), &parts.collect::<Vec<_>>(), rows);
-    }
 }
 
 /// Aligns `rows`, whose first cells are labels.

@@ -80,7 +80,8 @@ impl Stored {
         match &self.evidence {
             Claim::Acceptance { tuples, functions, bindings } => reader
                 .environment(tuples, functions, bindings)?
-                .check(problem, &reader.types, budget).map(drop),
+                .check(problem, &reader.types, budget)
+                .map(drop),
             Claim::Closure { symbols, places } => {
                 let closure = reader.closure(symbols, places)?;
                 closure.check_in(Circuit::independent, problem, &reader.types, budget)
@@ -176,7 +177,16 @@ impl<'a> Reader<'a> {
             list.push(Binding { slots: slots.len() as u32, except: *at(&self.values, *except)? });
             slots.extend(own);
         }
-        Ok(Environment { tuples: pool, rows, row_starts, labels, slots, bindings: list, keys, proof: Vec::new() })
+        Ok(Environment {
+            tuples: pool,
+            rows,
+            row_starts,
+            labels,
+            slots,
+            bindings: list,
+            keys,
+            proof: Vec::new(),
+        })
     }
 
     fn closure(

@@ -4,8 +4,14 @@ use crate::term::Rational;
 
 /// Proposals that follow the greatest value seen exactly.
 const EXACT_PROPOSALS: u8 = 2;
-/// Proposals in all, after which the form is taken to be unbounded.
-const MOST_PROPOSALS: u8 = 7;
+
+/// The values that a broken bound is widened to.
+pub struct Thresholds {
+    /// Sorted.
+    pub values: Vec<Rational>,
+    /// Proposals for one bound, after which its form is taken to be unbounded.
+    pub most_proposals: u8,
+}
 
 /// An upper bound; a lower one is an upper bound on the negated form.
 #[derive(Clone)]
@@ -30,16 +36,17 @@ impl Ceiling {
         is_broken
     }
 
-    /// The bound to try next. `thresholds` are sorted.
-    pub fn propose(&mut self, thresholds: &[Rational]) -> Option<&Rational> {
-        if std::mem::take(&mut self.was_broken) {
+    /// The bound to try next.
+    pub fn propose(&mut self, thresholds: &Thresholds) -> Option<&Rational> {
+        if std::mem::take(&mut self.was_broken) && self.limit.is_some() {
             self.proposals += 1;
             if self.proposals > EXACT_PROPOSALS {
-                let above = |limit: Rational| {
-                    thresholds.get(thresholds.partition_point(|t| *t < limit)).cloned()
-                };
-                self.limit =
-                    self.limit.take().and_then(above).filter(|_| self.proposals <= MOST_PROPOSALS);
+                // A bound that keeps breaking takes ever longer strides.
+                let (values, stride) = (&thresholds.values, usize::from(self.proposals / 8).pow(2));
+                let above =
+                    |limit| values.get(values.partition_point(|t| *t < limit) + stride).cloned();
+                let goes_on = self.proposals <= thresholds.most_proposals;
+                self.limit = self.limit.take().and_then(above).filter(|_| goes_on);
             }
         }
         self.limit.as_ref()

@@ -9,6 +9,7 @@ mod affine;
 mod bounds;
 mod congruence;
 mod implications;
+mod ranges;
 mod templates;
 
 use super::bmc::Bmc;
@@ -36,6 +37,8 @@ const INDUCTION_DEPTH: usize = 1;
 
 pub struct Invariants {
     stage: usize,
+    /// The ranges found, until they have been tightened.
+    loose: Vec<Term>,
     relevant: Term,
     walker: Walker,
 }
@@ -44,22 +47,47 @@ impl Invariants {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
         let relevant = relevant_literals(&mut worker.system, budget)?;
         let relevant = worker.system.terms.all(relevant);
-        Ok(Invariants { stage: 0, relevant, walker: Walker::new(&mut worker.system, relevant) })
+        Ok(Invariants {
+            stage: 0,
+            loose: Vec::new(),
+            relevant,
+            walker: Walker::new(&mut worker.system, relevant),
+        })
     }
 
-    /// Shares the invariants of one stage, and says whether any was new.
+    /// Shares the invariants of the next stage, if there is one, and says whether any was new.
+    pub fn share_next_stage(
+        &mut self,
+        worker: &mut Worker,
+        budget: &Budget,
+    ) -> Result<Option<bool>, Stop> {
+        if !self.loose.is_empty() {
+            let (mut stepper, loose) =
+                (Stepper::new(worker, budget)?, std::mem::take(&mut self.loose));
+            stepper.take_new_facts(worker, budget)?;
+            let tight =
+                ranges::tightened(&mut worker.system, &mut stepper, self.relevant, &loose, budget)?;
+            return self.share_news(worker, tight, budget).map(Some);
+        }
+        let Some(&stage) = STAGES.get(self.stage) else { return Ok(None) };
+        self.stage += 1;
+        self.share_stage(worker, stage, budget).map(Some)
+    }
+
     fn share_stage(
         &mut self,
         worker: &mut Worker,
-        stage: &Stage,
+        stage: Stage,
         budget: &Budget,
     ) -> Result<bool, Stop> {
-        let mut templates = Templates::new(&mut worker.system, stage);
+        let Some(mut templates) = Templates::new(&mut worker.system, stage) else {
+            return Ok(false);
+        };
         let candidates = self.fixpoint(worker, &mut templates, budget)?;
-        let claims = self.new_claims(worker, candidates, budget)?;
-        let is_news = !claims.is_empty();
-        worker.share(claims);
-        Ok(is_news)
+        if stage == Stage::Ranges {
+            self.loose = candidates.clone();
+        }
+        self.share_news(worker, candidates, budget)
     }
 
     /// Weakens the templates until their candidates are inductive, and returns those.
@@ -127,30 +155,17 @@ impl Invariants {
         Ok(())
     }
 
-    /// Claims for the candidates that neither the known facts nor earlier candidates imply.
-    /// Every claim slows every engine's queries.
-    fn new_claims(
+    /// Shares the candidates that neither the known facts nor earlier candidates imply, since every
+    /// claim slows every engine's queries. Says whether there were any.
+    fn share_news(
         &self,
         worker: &mut Worker,
         candidates: Vec<Term>,
         budget: &Budget,
-    ) -> Result<Vec<Term>, Stop> {
+    ) -> Result<bool, Stop> {
         let (mut solver, facts) = (worker.solver(), worker.new_facts(&mut 0));
         let system = &mut worker.system;
-        let latches: crate::collections::Set<Term> =
-            system.latches.iter().map(|latch| latch.state).collect();
-        let is_about_states = |fact: &Term| {
-            system
-                .terms
-                .variables_of([*fact])
-                .iter()
-                .all(|v| *v == system.first || latches.contains(v))
-        };
-        let given: Vec<Term> = facts
-            .into_iter()
-            .filter(is_about_states)
-            .chain([!system.first, self.relevant])
-            .collect();
+        let given = system.about_states(facts).into_iter().chain([!system.first, self.relevant]);
         let given = system.terms.all(given);
         solver.assert(&mut system.terms, given, budget)?;
         let mut claims = Vec::new();
@@ -161,7 +176,9 @@ impl Invariants {
                 claims.push(claim_about_states(system, conditional));
             }
         }
-        Ok(claims)
+        let is_news = !claims.is_empty();
+        worker.share(claims);
+        Ok(is_news)
     }
 }
 
@@ -175,17 +192,17 @@ pub fn generate(
     let board = Board::new(system, &[], watch, sender);
     let mut worker = Worker::new(Engine::Invariants, &board);
     let mut engine = Invariants::new(&mut worker, budget)?;
-    engine.share_stage(&mut worker, &STAGES[STAGES.len() - 1], budget)?;
+    engine.share_stage(&mut worker, Stage::Rich, budget)?;
     drop(worker);
     Ok(board.take_proved(false).import(&mut system.terms))
 }
 
 impl Search for Invariants {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
-        let Some(stage) = STAGES.get(self.stage) else { return Ok(Progress::Finished) };
-        self.stage += 1;
-        if !self.share_stage(worker, stage, budget)? && self.stage > 1 {
-            return Ok(Progress::Continuing);
+        match self.share_next_stage(worker, budget)? {
+            None => return Ok(Progress::Finished),
+            Some(false) if self.stage > 1 => return Ok(Progress::Continuing),
+            Some(_) => {}
         }
         let (mut base, mut induction) = (Bmc::new(worker), Induction::new(worker));
         for _ in 0..=INDUCTION_DEPTH {

@@ -4,9 +4,10 @@
 //! stays affordable on a large model.
 
 use super::affine::AffineHull;
-use super::bounds::Ceiling;
+use super::bounds::{Ceiling, Thresholds};
 use super::congruence::Congruence;
 use super::implications::Implications;
+use super::ranges;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::mc::relevance::atoms_of_states;
@@ -24,18 +25,24 @@ const MOST_RELATED_LATCHES: usize = 14;
 /// The number of conditions times the number of forms.
 const MOST_CONDITIONAL_BOUNDS: usize = 1500;
 
-/// How rich a stage's templates are.
-pub struct Stage {
-    differences: bool,
-    conditions: bool,
-    implications: bool,
+/// Proposals for one bound: among the system's constants, and along the scale of ranges.
+const PROPOSALS: u8 = 7;
+const RANGE_PROPOSALS: u8 = 36;
+
+/// Which templates are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Constants, equivalences, bounds and affine equalities.
+    Plain,
+    /// Ranges of real signals.
+    Ranges,
+    /// The plain templates, also under each condition.
+    Conditional,
+    /// Those, with differences, implications and congruences.
+    Rich,
 }
 
-pub const STAGES: [Stage; 3] = [
-    Stage { differences: false, conditions: false, implications: false },
-    Stage { differences: false, conditions: true, implications: false },
-    Stage { differences: true, conditions: true, implications: true },
-];
+pub const STAGES: [Stage; 4] = [Stage::Plain, Stage::Ranges, Stage::Conditional, Stage::Rich];
 
 /// What is known of the numbers in the states where a condition holds.
 struct Region {
@@ -53,7 +60,7 @@ pub struct Templates {
     forms: Vec<Term>,
     /// One for each numeric latch, once a state has been seen.
     congruences: Vec<Congruence>,
-    thresholds: Vec<Rational>,
+    thresholds: Thresholds,
     /// The first has the condition true.
     regions: Vec<Region>,
     evaluator: Evaluator,
@@ -80,6 +87,13 @@ fn mode_predicates(terms: &mut TermStore, latch: Term, next: Term) -> Vec<Term> 
     modes.into_iter().map(|mode| terms.equal(latch, mode)).collect()
 }
 
+fn thresholds(points: impl Iterator<Item = Rational>, most_proposals: u8) -> Thresholds {
+    let mut values: Vec<Rational> = points.collect();
+    values.sort_unstable();
+    values.dedup();
+    Thresholds { values, most_proposals }
+}
+
 fn without_repeats(mut items: Vec<Term>) -> Vec<Term> {
     let mut seen = Set::default();
     items.retain(|&item| seen.insert(item));
@@ -87,9 +101,16 @@ fn without_repeats(mut items: Vec<Term>) -> Vec<Term> {
 }
 
 impl Templates {
-    pub fn new(system: &mut System, stage: &Stage) -> Self {
-        let comparisons = comparisons_of_states(system);
+    /// The templates of `stage`, if the system has anything for them to describe.
+    pub fn new(system: &mut System, stage: Stage) -> Option<Self> {
         let constants = constants_of(system);
+        if stage == Stage::Ranges {
+            let forms = without_repeats(ranges::forms(system));
+            let points = constants.into_iter().flat_map(|c| [-&c, c]).chain(ranges::scale());
+            return (!forms.is_empty())
+                .then(|| Templates::of_forms(forms, thresholds(points, RANGE_PROPOSALS)));
+        }
+        let (comparisons, is_rich) = (comparisons_of_states(system), stage == Stage::Rich);
         let terms = &mut system.terms;
         let latches_of = |wanted: fn(Sort) -> bool| -> Vec<Term> {
             system
@@ -106,11 +127,7 @@ impl Templates {
             modes.extend(mode_predicates(terms, latch.state, latch.next));
         }
         let mut predicates = without_repeats([&flags[..], &modes, &comparisons].concat());
-        predicates.truncate(if stage.implications {
-            MOST_ORDERED_PREDICATES
-        } else {
-            MOST_PREDICATES
-        });
+        predicates.truncate(if is_rich { MOST_ORDERED_PREDICATES } else { MOST_PREDICATES });
 
         let mut forms = numeric_latches.clone();
         let bounds = comparisons.iter().filter(|&&atom| matches!(terms.op(atom), Op::Compare(_)));
@@ -118,7 +135,7 @@ impl Templates {
         forms.extend(sides.filter(|&side| {
             terms.op(side) == Op::Sum && terms.args(side).iter().all(|&a| terms.is_variable(a))
         }));
-        if stage.differences && numeric_latches.len() <= MOST_RELATED_LATCHES {
+        if is_rich && numeric_latches.len() <= MOST_RELATED_LATCHES {
             for (position, &a) in numeric_latches.iter().enumerate() {
                 for &b in &numeric_latches[..position] {
                     if terms.sort(a) == terms.sort(b) {
@@ -130,26 +147,32 @@ impl Templates {
         let forms = without_repeats(forms);
 
         let mut conditions = vec![Term::TRUE];
-        if stage.conditions && !forms.is_empty() {
+        if stage != Stage::Plain && !forms.is_empty() {
             let all = flags.iter().flat_map(|&flag| [flag, !flag]).chain(modes);
             conditions.extend(all.take(MOST_CONDITIONAL_BOUNDS / forms.len()));
         }
         let near = |constant: &Rational| [-1, 0, 1].map(|offset| constant + &offset.into());
-        let mut thresholds: Vec<Rational> =
-            constants.iter().flat_map(near).flat_map(|t| [-&t, t]).collect();
-        thresholds.sort_unstable();
-        thresholds.dedup();
-        Templates {
+        let points = constants.iter().flat_map(near).flat_map(|t| [-&t, t]);
+        let regions = conditions.into_iter().map(|condition| Region { condition, numbers: None });
+        Some(Templates {
             implications: Implications::new(predicates),
-            ordered: stage.implications,
+            ordered: is_rich,
             numeric_latches,
+            regions: regions.collect(),
+            ..Templates::of_forms(forms, thresholds(points, PROPOSALS))
+        })
+    }
+
+    /// Unconditional bounds on `forms`, and nothing else.
+    fn of_forms(forms: Vec<Term>, thresholds: Thresholds) -> Self {
+        Templates {
+            implications: Implications::new(Vec::new()),
+            ordered: false,
+            numeric_latches: Vec::new(),
             forms,
             thresholds,
             congruences: Vec::new(),
-            regions: conditions
-                .into_iter()
-                .map(|condition| Region { condition, numbers: None })
-                .collect(),
+            regions: vec![Region { condition: Term::TRUE, numbers: None }],
             evaluator: Evaluator::default(),
         }
     }

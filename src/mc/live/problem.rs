@@ -4,6 +4,7 @@ use super::{Decision, Evidence, Origin, Undecided};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::unroll::{self, Unrolling};
+use crate::mc::worker::watched_solver;
 use crate::mc::{Engine, Event, Options, Proof, Verdict, invariants, recheck, run_engines};
 use crate::smt::Solver;
 use crate::system::{System, Trace};
@@ -89,11 +90,7 @@ impl Problem {
 
     /// A solver for `engine`.
     pub fn solver(&self, engine: Engine) -> Solver {
-        let mut solver = Solver::new();
-        if let Some(watch) = &self.options.watch {
-            solver.observe(watch.observer(engine, &self.system));
-        }
-        solver
+        watched_solver(self.options.watch.as_deref(), engine, &self.system)
     }
 
     /// Adds generated invariants to the facts, once.

@@ -8,8 +8,11 @@ use crate::collections::Map;
 use crate::system::Game;
 use crate::term::Term;
 
-/// The independent groups of the game's guarantees, each with its outputs.
-pub fn split(game: &Game, budget: &Budget) -> Result<Vec<(Vec<usize>, Vec<Term>)>, Stop> {
+/// The numbers of some guarantees, and the outputs that they depend on.
+type Group = (Vec<usize>, Vec<Term>);
+
+/// The independent groups of the game's guarantees.
+pub fn split(game: &Game, budget: &Budget) -> Result<Vec<Group>, Stop> {
     let mut outputs: Vec<Vec<Term>> = Vec::new();
     for &guarantee in &game.system.properties {
         budget.spend((game.system.terms.len() + 10 * game.system.latches.len()) as u64)?;

@@ -1,0 +1,132 @@
+//! The files that a run writes beside its report: the HTML page, JUnit XML and traces.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::{Console, Exit, console};
+use crate::analysis::{CheckOptions, CoreOptions, Message, Model, Property};
+use crate::budget::Budget;
+use crate::mc::cores::Extent;
+use crate::report::html::Page;
+use crate::report::{json, junit, traces};
+
+/// The time that `check --html` spends on cores, to colour the source.
+const COLOURING_TIME: Duration = Duration::from_secs(3);
+/// The most characters of a property's name that go into a file's name.
+const LONGEST_NAME: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum TraceFormat {
+    /// With every free choice, for `simulate`
+    Json,
+    /// For spreadsheets
+    Csv,
+    /// For waveform viewers
+    Vcd,
+}
+
+/// The flags of `check` that ask for files.
+#[derive(Args, Default)]
+pub struct Artifacts {
+    /// Write a page with the verdicts, waveforms and the coloured source
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Save each counterexample and witness in this folder
+    #[arg(long, value_name = "DIR")]
+    save_traces: Option<PathBuf>,
+    /// The formats of saved traces; a list with commas [default: json]
+    #[arg(long, value_delimiter = ',', value_name = "FORMAT", requires = "save_traces")]
+    trace_format: Vec<TraceFormat>,
+}
+
+/// Writes the file at `path`, if one is wanted, and says why it could not.
+pub fn write(
+    path: Option<&Path>,
+    console: &mut Console,
+    contents: impl FnOnce() -> String,
+) -> Result<(), Exit> {
+    let Some(path) = path else { return Ok(()) };
+    console::write_whole(path, &contents()).map_err(|error| {
+        console.note(&format!("error: cannot write {}: {error}\n", path.display()));
+        Exit::Failed
+    })
+}
+
+impl Artifacts {
+    /// Writes the reports on a file that was not loaded, so that none of an earlier run remains.
+    pub fn refusal(
+        &self,
+        file: &str,
+        message: &Message,
+        console: &mut Console,
+    ) -> Result<(), Exit> {
+        let page = Page { title: file, messages: std::slice::from_ref(message), ..Page::default() };
+        let junit = write(self.junit.as_deref(), console, || junit::refusal(file, message));
+        write(self.html.as_deref(), console, || page.render()).and(junit)
+    }
+
+    /// Writes every file that is wanted for the results on `page`, even if one fails.
+    pub fn results(
+        &self,
+        page: Page,
+        lustre: Option<(&Model, &CheckOptions, &Budget)>,
+        console: &mut Console,
+    ) -> Result<(), Exit> {
+        let junit =
+            write(self.junit.as_deref(), console, || junit::report(page.title, page.properties));
+        let saved = self.save_traces(page.properties, console);
+        let html = write(self.html.as_deref(), console, || {
+            let Some((model, check, budget)) = lustre else { return page.render() };
+            let options = CoreOptions {
+                extent: Extent::All,
+                must: true,
+                check: check.clone(),
+                ..CoreOptions::default()
+            };
+            let cores =
+                model.cores(page.properties, &options, &budget.within(COLOURING_TIME), &mut |_| {});
+            Page { sources: Some(model.sources()), cores: &cores.unwrap_or_default(), ..page }
+                .render()
+        });
+        junit.and(saved).and(html)
+    }
+
+    /// Writes each trace under its property's number and name.
+    fn save_traces(&self, properties: &[Property], console: &mut Console) -> Result<(), Exit> {
+        let Some(folder) = &self.save_traces else { return Ok(()) };
+        std::fs::create_dir_all(folder).map_err(|error| {
+            console.note(&format!("error: cannot create {}: {error}\n", folder.display()));
+            Exit::Failed
+        })?;
+        let formats = if self.trace_format.is_empty() {
+            &[TraceFormat::Json][..]
+        } else {
+            &self.trace_format
+        };
+        for (property, number) in properties.iter().zip(1..) {
+            let Some(trace) = &property.trace else { continue };
+            let words = property.name.split(|c: char| !c.is_ascii_alphanumeric());
+            let words = words.filter(|word| !word.is_empty());
+            let name: String = words
+                .flat_map(|word| std::iter::once('-').chain(word.chars()))
+                .take(LONGEST_NAME)
+                .collect();
+            for format in formats {
+                let (extension, contents) = match format {
+                    TraceFormat::Json => ("json", json::saved_trace(&property.name, trace)),
+                    TraceFormat::Csv => ("csv", traces::csv(trace)),
+                    TraceFormat::Vcd => ("vcd", traces::vcd(trace)),
+                };
+                write(Some(&folder.join(format!("{number}{name}.{extension}"))), console, || {
+                    contents
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! A run as waveforms: a table whose borders draw each signal, so that values remain text.
+
+use std::ops::Range;
+
+use quick_xml::escape::escape;
+
+use crate::analysis::{Execution, NodeTrace, Value};
+use crate::report::signals::{self, Grain};
+use crate::report::{role_name, text};
+
+/// Of a longer run, this many steps are shown at each end.
+const STEPS_AT_EACH_END: usize = 150;
+
+/// The steps that matter in a run.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// Something goes wrong at the last step, as this word says.
+    Last(&'static str),
+    /// The last step reaches what was sought.
+    Goal(&'static str),
+    /// The steps from this one on repeat for ever.
+    Loop(usize),
+}
+
+impl Mark {
+    /// The first marked step, the class of the marked steps, and their caption.
+    fn place(self, steps: usize) -> (usize, &'static str, &'static str) {
+        match self {
+            Mark::Last(word) => (steps.saturating_sub(1), "failing", word),
+            Mark::Goal(word) => (steps.saturating_sub(1), "loop", word),
+            Mark::Loop(start) => (start, "loop", "loop"),
+        }
+    }
+}
+
+pub fn render(execution: &Execution, mark: Mark) -> String {
+    let steps = execution.steps;
+    let (head, tail) = (0..STEPS_AT_EACH_END, steps.saturating_sub(STEPS_AT_EACH_END)..steps);
+    let stretches = if head.end < tail.start { vec![head, tail] } else { Vec::from([0..steps; 1]) };
+    let points = execution.functions.iter().map(text::point);
+    let mut html: String =
+        points.map(|point| format!("<p><code>{}</code></p>\n", escape(point))).collect();
+    let tables = execution.nodes.iter().map(|node| table(node, &stretches, mark.place(steps)));
+    let mut tables = tables.collect::<Vec<_>>().into_iter();
+    html.extend(tables.next());
+    if tables.len() > 0 {
+        let (count, rest) =
+            (text::counted(tables.len(), "called node"), tables.collect::<String>());
+        html += &format!("<details><summary>{count}</summary>\n{rest}</details>\n");
+    }
+    html
+}
+
+fn table(
+    node: &NodeTrace,
+    stretches: &[Range<usize>],
+    (from, class, caption): (usize, &str, &str),
+) -> String {
+    let joined = |gap: &str, stretch: &dyn Fn(Range<usize>) -> String| {
+        stretches.iter().cloned().map(stretch).collect::<Vec<_>>().join(gap)
+    };
+    let column =
+        |step| if step >= from { format!("<col class=\"{class}\">") } else { "<col>".into() };
+    let heading = |step| match step == from {
+        true => format!("<th>{step}<br><small>{caption}</small>"),
+        false => format!("<th>{step}"),
+    };
+    let mut html = format!(
+        "<div class=\"scroll\"><table class=\"wave\"><col>{}\n<tr><th>{}{}\n",
+        joined("<col>", &|steps| steps.map(column).collect()),
+        escape(text::title(node)),
+        joined("<th>…", &|steps| steps.map(heading).collect()),
+    );
+    for stream in &node.streams {
+        for signal in signals::of(stream, Grain::Lists) {
+            let (role, name) = (role_name(stream.role), escape(&signal.name));
+            let cells = joined("<td>", &|steps| cells(&signal.values[steps]));
+            html += &format!("<tr><th><small>{role}</small> {name}{cells}\n");
+        }
+    }
+    html + "</table></div>\n"
+}
+
+/// One cell for each stretch over which the signal keeps its value.
+fn cells(values: &[Option<&Value>]) -> String {
+    let cell = |same: &[Option<&Value>]| {
+        let class = match same[0] {
+            None => "absent",
+            Some(Value::Bool(true)) => "high",
+            Some(Value::Bool(false)) => "low",
+            Some(_) => "bus",
+        };
+        let text = same[0].map_or("-".to_owned(), Value::to_string);
+        format!("<td class=\"{class}\" colspan=\"{}\">{}", same.len(), escape(text))
+    };
+    values.chunk_by(|a, b| a == b).map(cell).collect()
+}
