@@ -66,7 +66,11 @@ pub struct Lemma {
     pub holds: Vec<Term>,
     pub depth: usize,
     /// Steps of the induction that may be taken to be in different states.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub distinct: Vec<(usize, usize)>,
+    /// The latches that make up such a state.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -93,7 +93,7 @@ pub fn check_part(
 
 impl Checker<'_> {
     fn lemmas(&mut self, part: &Part) -> Result<(), Fault> {
-        self.induct("the typing of enumerations", self.system.initial.clone(), 1, &[])?;
+        self.induct("the typing of enumerations", self.system.initial.clone(), 1, (&[], &[]))?;
         let mut numbered = part.lemmas.iter().zip(1..);
         numbered.try_for_each(|(lemma, number)| self.lemma(&format!("lemma {number}"), lemma))
     }

@@ -3,7 +3,8 @@
 //! A lemma is proved by k-induction (Sheeran, Singh and Stålmarck, FMCAD 2000). It holds at the
 //! first k + 1 steps of every run; and on any k + 1 later steps, it holds at the last if it holds
 //! at the others. A shortest run to a failure repeats no state after its first step, so the later
-//! steps may be taken to differ in the latches that the lemma and the constraints depend on.
+//! steps may be taken to differ in any latches that determine the lemma, the constraints and
+//! their own next values.
 
 use std::collections::BTreeMap;
 
@@ -65,7 +66,35 @@ impl Checker<'_> {
         let is_inside = |&(a, b): &(usize, usize)| a < b && b <= lemma.depth;
         let is_formed = lemma.depth <= DEEPEST && lemma.distinct.iter().all(is_inside);
         Fault::require(is_formed, || format!("{title} has a wrong depth or pair of steps"))?;
-        self.induct(title, holds, lemma.depth, &lemma.distinct)
+        let state = lemma.state.iter().map(|name| Ok(self.variable(name, true)?.0));
+        let state: Vec<Node> = state.collect::<Result<_, Fault>>()?;
+        if !lemma.distinct.is_empty() {
+            self.require_closed(title, &holds, &state)?;
+        }
+        self.induct(title, holds, lemma.depth, (&lemma.distinct, &state))
+    }
+
+    /// Shows that the latches outside `state` make no difference at a later step: neither to
+    /// `holds`, nor to the constraints, nor to the next values of those inside.
+    fn require_closed(&mut self, title: &str, holds: &[Node], state: &[Node]) -> Result<(), Fault> {
+        let (system, budget) = (&mut self.system, self.budget);
+        let mut watched = vec![system.logic.all(holds), system.given(TRUE)];
+        watched.extend(state.iter().map(|latch| system.next[latch]));
+        let [mut real, mut other] = [(); 2].map(|()| Window::new(system, FALSE, None));
+        for node in system.logic.cone(&watched, |_| false) {
+            let is_shared = state.contains(&node) || !system.next.contains_key(&node);
+            if is_shared && system.logic.as_variable(node).is_some() {
+                other.bind(0, node, real.at(system, 0, node, budget)?);
+            }
+        }
+        let mut same = Vec::new();
+        for node in watched {
+            let [a, b] = [real.at(system, 0, node, budget)?, other.at(system, 0, node, budget)?];
+            same.push(system.logic.equal(a, b));
+        }
+        let (given, same) = (real.given(system, 0, self.facts, budget)?, system.logic.all(same));
+        let failure = system.logic.without(given, same);
+        self.refute(&format!("the state of {title} is all that it depends on"), failure)
     }
 
     /// Proves `conjuncts`, and adds them to the facts.
@@ -74,7 +103,7 @@ impl Checker<'_> {
         title: &str,
         conjuncts: Vec<Node>,
         depth: usize,
-        distinct: &[(usize, usize)],
+        (distinct, compared): (&[(usize, usize)], &[Node]),
     ) -> Result<(), Fault> {
         let (system, budget) = (&mut self.system, self.budget);
         let holds = system.logic.all(conjuncts.clone());
@@ -93,10 +122,10 @@ impl Checker<'_> {
             step.push(if time == depth { system.logic.not(holds_now) } else { holds_now });
             step.push(later.given(system, time, self.facts, budget)?);
         }
-        let compared = if distinct.is_empty() { vec![] } else { system.latches_behind(&[holds]) };
+
         for &(a, b) in distinct {
             let mut same = Vec::new();
-            for &latch in &compared {
+            for &latch in compared {
                 let [a, b] =
                     [later.at(system, a, latch, budget)?, later.at(system, b, latch, budget)?];
                 same.push(system.logic.equal(a, b));

@@ -150,7 +150,9 @@ impl Expansion<'_> {
             bits[width - 1] = FALSE;
         }
         if self.logic[node].op == Op::Div {
-            self.pending.push(self.logic.definition(node));
+            // The circuits that read the quotient are only wide enough for its range.
+            self.pending
+                .extend([self.logic.definition(node), self.logic.between(node, range.clone())]);
         } else if variable.is_none() {
             let value = self.value(&bits);
             self.conjuncts.push(self.logic.equal(value, plain));

@@ -174,7 +174,7 @@ impl<'a> Board<'a> {
         let mut shared = self.lock();
         for proof in proofs.into_iter().skip(shared.rechecked) {
             let position = shared.rechecked;
-            shared.proofs[position].distinct = proof.distinct;
+            shared.proofs[position] = proof;
             shared.rechecked += 1;
         }
     }

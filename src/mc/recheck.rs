@@ -19,11 +19,13 @@ pub struct Proof {
     pub depth: usize,
     /// The pairs of steps that its recheck has taken to differ.
     pub distinct: Vec<(usize, usize)>,
+    /// The latches in which they differ.
+    pub compared: Vec<Term>,
 }
 
 impl Proof {
     pub fn new(claims: Vec<Term>, depth: usize) -> Proof {
-        Proof { claims, depth, distinct: Vec::new() }
+        Proof { claims, depth, distinct: Vec::new(), compared: Vec::new() }
     }
 }
 
@@ -91,6 +93,9 @@ fn is_inductive(
     }
     let compared = latches_in_cone(system, &proof.claims);
     let answer = window.check_simple_path(system, solver, (proof.depth, &compared), &[], budget)?;
-    proof.distinct = window.told_apart;
+    if !window.told_apart.is_empty() {
+        proof.compared = compared.iter().map(|&latch| system.latches[latch].state).collect();
+        proof.distinct = window.told_apart;
+    }
     Ok(answer == Answer::Unsat)
 }

@@ -5,7 +5,8 @@
 
 use super::Domain;
 use super::ast::Name;
-use crate::term::{Sort, Term, TermStore};
+use crate::collections::Set;
+use crate::term::{Op, Sort, Term, TermStore};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -31,13 +32,10 @@ impl From<Scalar> for Value {
 
 impl Scalar {
     /// The truth value. Older models write 0 and 1 for them.
-    fn truth(&self, terms: &TermStore) -> Option<Term> {
+    fn truth(&self, terms: &mut TermStore) -> Option<Term> {
         match self {
             Scalar::Truth(truth) => Some(*truth),
-            Scalar::Number(number) => match terms.as_constant(*number)?.to_i64()? {
-                bit @ (0 | 1) if terms.sort(*number) == Sort::Int => Some((bit == 1).into()),
-                _ => None,
-            },
+            Scalar::Number(number) => bit(terms, *number),
             _ => None,
         }
     }
@@ -46,7 +44,8 @@ impl Scalar {
     fn matches(&self, other: &Scalar, terms: &mut TermStore) -> Option<Term> {
         Some(match (self, other) {
             (Scalar::Truth(_), _) | (_, Scalar::Truth(_)) => {
-                terms.equal(self.truth(terms)?, other.truth(terms)?)
+                let (own, other) = (self.truth(terms)?, other.truth(terms)?);
+                terms.equal(own, other)
             }
             (&Scalar::Number(a), &Scalar::Number(b)) => terms.equal(a, b),
             (&Scalar::Number(a), &Scalar::Between(low, high)) => {
@@ -58,6 +57,22 @@ impl Scalar {
             _ => (self == other).into(),
         })
     }
+}
+
+/// That `number` is 1, if it is written as a choice among 0 and 1.
+fn bit(terms: &mut TermStore, number: Term) -> Option<Term> {
+    let (mut pending, mut seen) = (vec![number], Set::default());
+    while let Some(part) = pending.pop() {
+        if terms.op(part) == Op::Ite {
+            pending.extend(terms.args(part)[1..].iter().filter(|&&branch| seen.insert(branch)));
+        } else if terms.sort(part) != Sort::Int
+            || !matches!(terms.as_constant(part)?.to_i64()?, 0 | 1)
+        {
+            return None;
+        }
+    }
+    let one = terms.integer(1);
+    Some(terms.equal(number, one))
 }
 
 /// `if condition then a else b`, for numbers of any sorts.
@@ -98,7 +113,7 @@ impl Value {
         }
     }
 
-    pub fn truth(&self, terms: &TermStore) -> Option<Term> {
+    pub fn truth(&self, terms: &mut TermStore) -> Option<Term> {
         self.only()?.truth(terms)
     }
 

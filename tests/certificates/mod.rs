@@ -9,8 +9,21 @@ use sha2::{Digest, Sha256};
 
 use super::{Outcome, files, folder, items, run, scratch};
 
-const KEPT: [&str; 8] =
-    ["safety", "words", "modular", "liveness", "contract", "accepted", "closed", "rejected"];
+/// Each folder, with the command that wrote it. Together they hold every kind of evidence.
+const KEPT: [(&str, &[&str]); 12] = [
+    ("safety", &["check"]),
+    ("paths", &["check", "--engine=kind"]),
+    ("words", &["check"]),
+    ("modular", &["check", "--modular", "--compositional"]),
+    ("liveness", &["check"]),
+    ("lasso", &["check", "--engine=lasso"]),
+    ("counted", &["check", "--engine=klive"]),
+    ("related", &["check", "--engine=l2s"]),
+    ("contract", &["realize"]),
+    ("accepted", &["hors", "--mode=correlated"]),
+    ("closed", &["hors", "--mode=merged"]),
+    ("rejected", &["hors"]),
+];
 
 /// The model and the certificate with this name.
 fn kept(name: &str) -> (String, Value) {
@@ -42,7 +55,7 @@ pub fn fault(room: &Path, model: &str, verdicts: &[&str]) -> Option<String> {
 #[test]
 fn version_1_is_accepted_however_the_files_are_saved() {
     let room = scratch("version-1");
-    for name in KEPT {
+    for (name, _) in KEPT {
         let (model, certificate) = kept(name);
         for start in ["", "\u{feff}"] {
             let saved = |text: &str| {
@@ -58,23 +71,13 @@ fn version_1_is_accepted_however_the_files_are_saved() {
 fn each_command_writes_a_folder_that_is_accepted() {
     let room = scratch("written");
     fs::write(room.join("part-99.smt2"), "stale").unwrap();
-    let commands: [&[&str]; 8] = [
-        &["check"],
-        &["check"],
-        &["check", "--modular", "--compositional"],
-        &["check"],
-        &["realize"],
-        &["hors", "--mode=correlated"],
-        &["hors", "--mode=merged"],
-        &["hors"],
-    ];
-    for (name, command) in KEPT.into_iter().zip(commands) {
+    for (name, command) in KEPT {
         let (model, path) = (kept(name).0, room.to_str().unwrap());
         run(&[command, &["-", "--certificate", path]].concat(), &model);
         let outcome = run(&["verify", path, "-"], &model);
         assert_eq!(outcome.code, 0, "{name}: {}{}", outcome.out, outcome.err);
         let scripts = files(&room, "smt2");
-        assert_eq!(scripts.is_empty(), command[0] == "hors");
+        assert_eq!(scripts.is_empty(), command[0] == "hors" || name == "lasso");
         for script in scripts {
             let checks = fs::read_to_string(&script).unwrap().matches("(check-sat)").count();
             assert_eq!(run(&["smt", script.to_str().unwrap()], "").out, "unsat\n".repeat(checks));
@@ -139,7 +142,7 @@ fn damaged_evidence_is_rejected() {
         *terms = serde_json::from_str(&terms.to_string().replace("value : 1\"", "value : -3\""))
             .unwrap();
     };
-    let cases: [(&str, &str, Damage); 16] = [
+    let cases: [(&str, &str, Damage); 20] = [
         ("safety", "lemmas", empty),
         ("safety", "terms", numbers),
         ("safety", "terms", shorten),
@@ -150,7 +153,11 @@ fn damaged_evidence_is_rejected() {
         ("modular", "concrete", empty),
         ("liveness", "ranks", empty),
         ("liveness", "terms", numbers),
-        ("liveness", "loop_start", &|start| *start = 0.into()),
+        ("lasso", "loop_start", &|start| *start = 0.into()),
+        ("counted", "lemmas", empty),
+        ("related", "ranks", empty),
+        ("paths", "state", empty),
+        ("paths", "distinct", empty),
         ("contract", "strategies", &|both| *both = json!([{}, {}])),
         ("contract", "rounds", shorten),
         ("accepted", "bindings", shorten),
@@ -166,7 +173,7 @@ fn damaged_evidence_is_rejected() {
         let outcome = verify(&room, &model, &certificate);
         assert_eq!(outcome.code, 40, "{name}, {member}: {}{}", outcome.out, outcome.err);
     }
-    for name in KEPT {
+    for (name, _) in KEPT {
         let (model, mut certificate) = kept(name);
         let text = certificate.to_string();
         for length in [0, text.len() / 2, text.len() - 1] {
@@ -180,7 +187,7 @@ fn damaged_evidence_is_rejected() {
 #[test]
 fn no_wrong_number_crashes_the_checker() {
     let room = scratch("numbers");
-    for name in KEPT {
+    for (name, _) in KEPT {
         let (model, certificate) = kept(name);
         let text = certificate.to_string();
         let digits: Vec<usize> =

@@ -25,8 +25,8 @@ const MOVES_WORK: u64 = 500_000_000;
 /// An analysis, and the callees whose bodies have replaced their contracts in it.
 type Subject = (usize, Vec<String>);
 
-/// A lemma whose formulas are still nodes of a draft.
-type Drafted = (Vec<Node>, Proof);
+/// A lemma, with the nodes of a draft in place of its formulas.
+type Drafted = (Vec<Node>, Lemma);
 
 /// What has been proved about one subject, which later evidence may rest on.
 #[derive(Default)]
@@ -274,11 +274,7 @@ impl Knowledge {
             lemmas.iter().flat_map(|lemma| &lemma.0).chain(roots).copied().collect();
         let (terms, positions) = self.draft.table(&all);
         let place = |nodes: &[Node]| nodes.iter().map(|node| positions[node]).collect();
-        let lemma = |(holds, proof): &Drafted| Lemma {
-            holds: place(holds),
-            depth: proof.depth,
-            distinct: proof.distinct.clone(),
-        };
+        let lemma = |(holds, rest): &Drafted| Lemma { holds: place(holds), ..rest.clone() };
         let same = self
             .same
             .keys()
@@ -293,7 +289,13 @@ impl Knowledge {
 
 fn drafted(exporter: &mut Exporter, proofs: &[Proof]) -> Vec<Drafted> {
     let stated = proofs.iter().filter(|proof| !proof.claims.is_empty());
-    stated.map(|proof| (exporter.nodes(&proof.claims), proof.clone())).collect()
+    let draft = |Proof { claims, depth, distinct, compared }: &Proof| {
+        let names = &exporter.vocabulary.variables;
+        let state = compared.iter().filter_map(|latch| names.get(latch).cloned()).collect();
+        let rest = Lemma { holds: Vec::new(), depth: *depth, distinct: distinct.clone(), state };
+        (exporter.nodes(claims), rest)
+    };
+    stated.map(draft).collect()
 }
 
 /// The model's names, and those of the tableau and the monitors.

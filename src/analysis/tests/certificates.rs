@@ -78,7 +78,8 @@ fn each_engine_is_accepted_and_nothing_passes_for_a_model_with_another_verdict()
             part.terms = vec![format!("name : {}", part.claims[0].property)];
             let depth = random.below(4);
             let distinct = (0..depth).map(|step| (step, depth)).collect();
-            part.lemmas = vec![format::Lemma { holds: vec![0], depth, distinct }];
+            let state = part.same.values().take(random.below(3)).cloned().collect();
+            part.lemmas = vec![format::Lemma { holds: vec![0], depth, distinct, state }];
             assert!(matches!(outcome(&model, &certificate), Err(Fault::Rejected(_))), "{text}");
         }
     }

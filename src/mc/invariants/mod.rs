@@ -34,11 +34,14 @@ const PATIENCE: usize = 6;
 const LONGEST_WALK: usize = 200;
 /// After each stage, the properties are tried by induction up to this depth.
 const INDUCTION_DEPTH: usize = 1;
+/// A tighter range for one signal may allow a tighter one for those that read it.
+const MOST_TIGHTENINGS: usize = 3;
 
 pub struct Invariants {
     stage: usize,
     /// The ranges found, until they have been tightened.
     loose: Vec<Term>,
+    tightenings: usize,
     relevant: Term,
     walker: Walker,
 }
@@ -50,6 +53,7 @@ impl Invariants {
         Ok(Invariants {
             stage: 0,
             loose: Vec::new(),
+            tightenings: 0,
             relevant,
             walker: Walker::new(&mut worker.system, relevant),
         })
@@ -67,7 +71,12 @@ impl Invariants {
             stepper.take_new_facts(worker, budget)?;
             let tight =
                 ranges::tightened(&mut worker.system, &mut stepper, self.relevant, &loose, budget)?;
-            return self.share_news(worker, tight, budget).map(Some);
+            self.tightenings += 1;
+            let is_news = self.share_news(worker, tight.clone(), budget)?;
+            if is_news && self.tightenings < MOST_TIGHTENINGS {
+                self.loose = tight;
+            }
+            return Ok(Some(is_news));
         }
         let Some(&stage) = STAGES.get(self.stage) else { return Ok(None) };
         self.stage += 1;

@@ -51,7 +51,7 @@ pub fn forms(system: &mut System) -> Vec<Term> {
             signals.push((latch.state, latch.state, sources));
         }
     }
-    signals.retain(|(latch, signal, _)| latch != signal || !summands.contains(latch));
+    signals.retain(|(latch, _, sources)| sources.contains(latch) || !summands.contains(latch));
     if !signals.iter().any(|(latch, _, sources)| sources.contains(latch)) {
         return Vec::new();
     }
@@ -72,8 +72,8 @@ pub fn forms(system: &mut System) -> Vec<Term> {
     forms
 }
 
-/// For each of `bounds`, which `stepper` knows to hold in the `relevant` states, a tighter one if
-/// there is one that is inductive. Each may assume those before it.
+/// For each of `bounds`, which `stepper` knows to hold in the `relevant` states, a tighter one that
+/// is inductive, or else itself. Each may assume those before it.
 pub fn tightened(
     system: &mut System,
     stepper: &mut Stepper,
@@ -87,7 +87,7 @@ pub fn tightened(
             continue;
         };
         // The bound is `form <= 0`, and the search lies between its constant and 0.
-        let (mut gain, mut best) = (&form.constant.abs() / &Rational::from(2), None);
+        let (mut gain, mut best) = (&form.constant.abs() / &Rational::from(2), bound);
         for _ in 0..BISECTIONS {
             let mut tighter = form.clone();
             tighter.constant += &gain;
@@ -99,15 +99,13 @@ pub fn tightened(
                     .excluded_at(system, (1, Term::TRUE), &[relevant, !candidate], budget)?
                     .is_some()
             {
-                (form, best) = (tighter, Some(candidate));
+                (form, best) = (tighter, candidate);
             }
             gain = &gain / &Rational::from(2);
         }
-        if let Some(best) = best.filter(|&best| best != bound) {
-            let known = system.terms.implies(relevant, best);
-            stepper.step_solver.assert(&mut system.terms, known, budget)?;
-            found.push(best);
-        }
+        let known = system.terms.implies(relevant, best);
+        stepper.step_solver.assert(&mut system.terms, known, budget)?;
+        found.push(best);
     }
     Ok(found)
 }

@@ -122,24 +122,6 @@ impl Fixpoint {
             }
             let terms = &mut arena.system.terms;
             self.lost = self.merged_losses(terms, budget)?;
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "g{:?} round {round} losses {} lost {} work {} dom {}",
-                    self.guarantees.first(),
-                    self.losses.len(),
-                    self.lost.len(),
-                    budget.spent() / 1000,
-                    terms.conjuncts(domain).len()
-                );
-                if std::env::var("DBG").unwrap() == "2" {
-                    for &l in self.lost.iter().rev().take(3) {
-                        eprintln!(
-                            "    {}",
-                            crate::lustre::expression(terms, l, &|v| format!("v{}", v.index()))
-                        );
-                    }
-                }
-            } //DBG
             let remaining = !terms.any(self.lost.iter().copied());
             self.rounds.push(Round { losses: std::mem::take(&mut self.losses), remaining });
         }

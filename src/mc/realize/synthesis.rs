@@ -109,27 +109,6 @@ impl Synthesis {
             for (condition, _) in &part.covers[excluded..] {
                 self.challenger.assert_under(terms, uncovered, !*condition, budget)?;
             }
-            if std::env::var("DBG").is_ok() && part.covers.len() / 50 > excluded / 50 {
-                eprintln!(
-                    "  covers {} work {} {}",
-                    part.covers.len(),
-                    budget.spent() / 1000,
-                    part.covers
-                        .last()
-                        .unwrap()
-                        .1
-                        .iter()
-                        .map(|r| crate::lustre::expression(terms, r.1, &|v| format!(
-                            "v{}",
-                            v.index()
-                        ))
-                        .chars()
-                        .take(40)
-                        .collect::<String>())
-                        .collect::<Vec<_>>()
-                        .join(" | ")
-                );
-            } //DBG
             excluded = part.covers.len();
         }
         self.challenger.retire(uncovered);
