@@ -108,7 +108,18 @@ fn texts(inputs: &[&str]) -> Vec<Vec<u8>> {
 }
 
 /// Runs `commands` in turn, in a folder that holds the `fixed` files and a damaged `file`.
-fn fuzz(file: &str, fixed: &[(&str, &str)], commands: &[&str], mut pool: Vec<Vec<u8>>) {
+fn fuzz(file: &str, fixed: &[(&str, &str)], commands: &[&str], pool: Vec<Vec<u8>>) {
+    fuzz_share(1, file, fixed, commands, pool);
+}
+
+/// The same, for one of so many `shares` of a reader's runs.
+fn fuzz_share(
+    shares: usize,
+    file: &str,
+    fixed: &[(&str, &str)],
+    commands: &[&str],
+    mut pool: Vec<Vec<u8>>,
+) {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{file}"));
     fs::create_dir_all(&folder).unwrap();
     fixed.iter().for_each(|(name, contents)| fs::write(folder.join(name), contents).unwrap());
@@ -116,7 +127,9 @@ fn fuzz(file: &str, fixed: &[(&str, &str)], commands: &[&str], mut pool: Vec<Vec
     let (started, mut random) =
         (Instant::now(), Random(0x9e37_79b9_7f4a_7c15 ^ seconds.unwrap_or(0)));
     let (mut runs, mut messages) = (0, HashSet::new());
-    while seconds.map_or(runs < QUICK_RUNS, |seconds| started.elapsed().as_secs() < seconds) {
+    let has_time =
+        |seconds: u64| started.elapsed() * (shares as u32) < Duration::from_secs(seconds);
+    while seconds.map_or(runs * shares < QUICK_RUNS, has_time) {
         let (input, command) = (damaged(&pool, &mut random), commands[runs % commands.len()]);
         fs::write(folder.join(file), &input).unwrap();
         let (code, errors) = outcome(command, &folder);
@@ -197,4 +210,66 @@ fn traces() {
             "inputs": [{"n": "3", "m": "On", "p": {"x": "0.5", "tags": [false, true]}}]}"#,
     ]);
     fuzz("trace", &[("model.lus", model)], &["simulate model.lus trace"], pool);
+}
+
+#[test]
+fn smv() {
+    let pool = [cases("tests/smv", "smv", "-- case:"), cases("examples", "smv", "-- case:")];
+    let commands = ["check in.smv --jobs=1", "monitor --assume=in.smv --ltl=TRUE steps.csv"];
+    fuzz("in.smv", &[("steps.csv", "@reset\nnone\nsoft\n")], &commands, pool.concat());
+}
+
+const TANK: &str = "MODULE main VAR on : boolean; level : 0..3; mode : {idle, busy}; flow : real;
+    ASSIGN next(level) := on ? min(level + 1, 3) : level;";
+
+#[test]
+fn formulas() {
+    let pool = texts(&[
+        "LTLSPEC G (on -> F[0,3] level = 3)",
+        "LTLSPEC (mode = idle U on) W (Y on S[1,2] flow > 1.5) | X^3 !on",
+        "LTLSPEC H (O on <-> Z level in 1..2) V G next(level) >= level",
+    ]);
+    let model = format!("{TANK}\n#include \"formula\"\n");
+    let fixed = [("tank.smv", &model[..]), ("steps.csv", "on,level\n1,0\n0,?\n")];
+    let commands = [
+        "monitor --assume=tank.smv steps.csv",
+        "monitor --assume=tank.smv --emit=c -o generated",
+        "check tank.smv --jobs=1",
+    ];
+    fuzz("formula", &fixed, &commands, pool);
+}
+
+#[test]
+fn observations() {
+    let pool = texts(&[
+        "on,level,mode,flow,@reset,@constraint\nTRUE,0,idle,0.5,,\n0,?,busy,-1/3,soft,level < 2\n",
+        "Title\non;flow > 1;flow\nyes;t;1,5\n\n# note\n;;\n",
+        r#"<?xml version="1.0"?><counter-example type="0" id="1"><node><state id="1">
+            <value variable="on">TRUE</value><value variable="level">2</value></state></node>
+            <node><state id="2"><value variable="mode">busy</value></state></node>
+            <loops> 1 </loops></counter-example>"#,
+    ]);
+    let command = "monitor --assume=tank.smv --ltl=G(on->flow>1) observed";
+    fuzz("observed", &[("tank.smv", TANK)], &[command], pool);
+}
+
+/// Each run is of one model and a damaged copy of its own certificate.
+#[test]
+fn certificates() {
+    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/certificates/v1");
+    let mut names: Vec<_> = fs::read_dir(&kept).unwrap().map(|e| e.unwrap().file_name()).collect();
+    names.sort();
+    for name in &names {
+        let folder = kept.join(name);
+        let model = ["model.lus", "model.hrs"].map(|file| fs::read_to_string(folder.join(file)));
+        let model = model.into_iter().find_map(Result::ok).unwrap();
+        let pool = vec![fs::read(folder.join("certificate.json")).unwrap()];
+        fuzz_share(
+            names.len(),
+            "certificate.json",
+            &[("model", &model)],
+            &["verify . model"],
+            pool,
+        );
+    }
 }
