@@ -150,7 +150,9 @@ impl Lemma {
                 }
             }
         }
-        for row in rows.iter().filter(|row| !row.is_constant()) {
+        rows.retain(|row| !row.is_constant());
+        budget.spend(20 * (rows.len() * rows.len()) as u64)?;
+        for row in rows.iter().chain(&coarse_sums(&rows)) {
             let (mut form, content) = (Linear::default(), row.content());
             row.monomials()
                 .iter()
@@ -160,4 +162,16 @@ impl Lemma {
         found.extend(keys.iter().filter_map(|key| parameters.remove(key)));
         Ok(found)
     }
+}
+
+/// The sums of two rows whose coefficients have a common factor, so that rounding tightens them.
+fn coarse_sums(rows: &[Linear]) -> Vec<Linear> {
+    let pairs = rows.iter().enumerate().flat_map(|(at, a)| rows[..at].iter().map(move |b| (a, b)));
+    let coarse = |(a, b): (&Linear, &Linear)| {
+        let mut sum = a.clone();
+        sum.add_scaled(&Rational::ONE, b);
+        let cancels = a.keys().any(|key| sum.coefficient(key).is_none());
+        (cancels && !sum.is_constant() && sum.content().abs() > Rational::ONE).then_some(sum)
+    };
+    pairs.filter_map(coarse).collect()
 }
