@@ -49,7 +49,7 @@ fn the_page_shows_verdicts_waveforms_and_cores_and_no_markup_of_the_model() {
 fn the_page_shows_loops_conflicts_cuts_and_refusals() {
     let blinking = "node n() returns (b: bool); let b = true -> not pre b; check Live b; tel";
     assert!(
-        page(&["check", "--engine=lasso"], blinking)
+        page(&["check"], blinking)
             .contains("<col class=\"loop\"><col class=\"loop\">")
     );
     let torn =

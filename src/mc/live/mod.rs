@@ -85,7 +85,15 @@ pub fn check(
     budget: &Budget,
 ) -> Result<Decision, Undecided> {
     let mut problem = Problem::new(system, fairness, options);
-    let (engine, evidence) = search(&mut problem, &options.engines, u64::MAX, budget)?;
+    let (mut engine, mut evidence) = search(&mut problem, &options.engines, u64::MAX, budget)?;
+    // A loop is easier to read than a set of states, so one is shown if it is quickly found.
+    if matches!(evidence, Evidence::Recurrence { .. }) && options.engines.contains(&Engine::Lasso) {
+        match search(&mut problem, &[Engine::Lasso], FIRST_ALLOWANCE, budget) {
+            Ok(lasso) => (engine, evidence) = lasso,
+            Err(Undecided::Stopped(_)) => {}
+            Err(fault) => return Err(fault),
+        }
+    }
     Ok(problem.conclude(engine, evidence))
 }
 
