@@ -48,10 +48,7 @@ fn the_page_shows_verdicts_waveforms_and_cores_and_no_markup_of_the_model() {
 #[test]
 fn the_page_shows_loops_conflicts_cuts_and_refusals() {
     let blinking = "node n() returns (b: bool); let b = true -> not pre b; check Live b; tel";
-    assert!(
-        page(&["check"], blinking)
-            .contains("<col class=\"loop\"><col class=\"loop\">")
-    );
+    assert!(page(&["check"], blinking).contains("<col class=\"loop\"><col class=\"loop\">"));
     let torn =
         "node imported n(x: int) returns (y: int); con guarantee y > x; guarantee y < 0; noc";
     let conflict = page(&["realize"], torn);

@@ -1,66 +1,24 @@
-//! `lustrate realize`, `lustrate cores` and `lustrate cuts`.
+//! `lustrate cores` and `lustrate cuts`, which both remove elements of a program.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use serde_json::Value as Json;
 
-use super::check::{self, Detail, Reading};
-use super::{Console, Exit, artifacts, console, input};
+use super::{Common, Session, gravest, run};
 use crate::analysis::{
     CheckOptions, CoreOptions, Cores, CutOptions, Finding, LoadError, LoadOptions, Message, Model,
-    Progress, Property, RealizeOptions,
+    Progress, Property,
 };
 use crate::budget::Budget;
+use crate::cli::check::{self, Detail};
+use crate::cli::{Console, Exit, console};
 use crate::lustre::CheckKind;
 use crate::lustre::outline::Category;
 use crate::lustre::weaken::Selection;
 use crate::mc::cores::{Extent, Need, Shortfall};
-use crate::mc::realize::Realizability;
 use crate::report::html::Page;
 use crate::report::{explanation, explanation_json, json, text};
-
-/// The flags of all three commands.
-#[derive(Args)]
-struct Common {
-    #[command(flatten)]
-    reading: Reading,
-    /// Stop after this long, and report what is known
-    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
-    timeout: Option<Duration>,
-    /// Run at most this many engines at once [default: the number of cores]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    /// Write a page with the results, waveforms and the coloured source
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub struct Realize {
-    #[command(flatten)]
-    common: Common,
-    /// Skip the check that the environment can keep the assumptions
-    #[arg(long)]
-    no_environment: bool,
-    /// Give only the verdicts, without deadlocks, conflicts or satisfiability
-    #[arg(long)]
-    no_explanation: bool,
-    /// Print the viable states of each realizable contract
-    #[arg(long)]
-    viable: bool,
-    /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
-    #[arg(long, value_name = "DIR")]
-    certificate: Option<std::path::PathBuf>,
-    /// How much of each trace to show
-    #[arg(long, value_name = "DETAIL", default_value = "main")]
-    traces: Detail,
-}
 
 /// Elements that may be removed.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -148,128 +106,12 @@ pub struct FindCuts {
     traces: Detail,
 }
 
-/// One run of a command: its model, and the messages so far.
-struct Session<'a> {
-    console: &'a mut Console,
-    common: &'a Common,
-    messages: Vec<Message>,
-}
-
-impl Session<'_> {
-    fn warn(&mut self, message: Message) {
-        self.console.note(&text::message(&message));
-        self.messages.push(message);
-    }
-
-    /// Writes `page` with the messages so far, if it is wanted, and says how that went.
-    fn publish(&mut self, model: Option<&Model>, page: Page) -> Exit {
-        let (title, sources) =
-            (&self.common.reading.file.to_string_lossy(), model.map(Model::sources));
-        let page = Page { title, sources, messages: &self.messages, ..page };
-        artifacts::write(self.common.html.as_deref(), self.console, || page.render())
-            .err()
-            .unwrap_or(Exit::Holds)
-    }
-
-    /// Prints text, unless JSON is wanted.
-    fn tell(&mut self, text: impl FnOnce() -> String) {
-        if !self.common.json {
-            self.console.print(&text());
-        }
-    }
-}
-
-/// Loads the model and runs `analysis`, which gives the exit code and the members `keys` of the
-/// JSON report.
-fn run<const N: usize>(
-    (common, options): (&Common, LoadOptions),
-    keys: [&str; N],
-    console: &mut Console,
-    analysis: impl FnOnce(&Model, &Budget, &mut Session) -> Result<(Exit, [Json; N]), LoadError>,
-) -> Exit {
-    let (budget, Reading { file, include_dir, .. }) =
-        (console.budget(common.timeout), &common.reading);
-    let (mut session, mut dialect) = (Session { console, common, messages: Vec::new() }, None);
-    let outcome = input::load(file, include_dir, &options, &budget).and_then(|model| {
-        model.warnings().into_iter().for_each(|warning| session.warn(warning));
-        dialect = Some(model.dialect());
-        analysis(&model, &budget, &mut session)
-    });
-    let (exit, mut results) = outcome.unwrap_or_else(|error| {
-        let (message, exit) = input::report_failure(error, session.console);
-        session.messages.push(message);
-        let exit =
-            if session.publish(None, Page::default()) == Exit::Holds { exit } else { Exit::Failed };
-        (exit, keys.map(|_| Json::Array(Vec::new())))
-    });
-    if common.json {
-        let members: [_; N] = std::array::from_fn(|at| (keys[at], results[at].take()));
-        session.console.print(&json::report(dialect, &session.messages, members));
-    }
-    exit
-}
-
-/// The exit code that says most.
-pub fn gravest(exits: impl IntoIterator<Item = Exit>) -> Exit {
-    let order = [Exit::Holds, Exit::Undecided, Exit::Refuted, Exit::Failed];
-    let rank = |exit: &Exit| order.iter().position(|other| other == exit);
-    exits.into_iter().max_by_key(rank).unwrap_or(Exit::Holds)
-}
-
 fn exit_for(shortfall: &Option<Shortfall>) -> Exit {
     match shortfall {
         None => Exit::Holds,
         Some(Shortfall::Stopped(_)) => Exit::Undecided,
         Some(Shortfall::Internal(_)) => Exit::Failed,
     }
-}
-
-pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
-    let (common, traces) = (&arguments.common, arguments.traces != Detail::None);
-    let options = RealizeOptions {
-        environment: !arguments.no_environment,
-        deadlocks: !arguments.no_explanation,
-        satisfiability: !arguments.no_explanation,
-        viable_states: arguments.viable,
-        ..RealizeOptions::default()
-    };
-    run((common, common.reading.options()), ["contracts"], console, |model, budget, session| {
-        let mut observer = |check: &crate::analysis::ContractCheck| {
-            session.tell(|| explanation::contract(check, traces));
-            if arguments.viable
-                && check.verdict == Realizability::Realizable
-                && check.viable.is_none()
-            {
-                let cause =
-                    "depend on a clocked memory or on something else that Lustre cannot name";
-                session.warn(Message::warning(format!(
-                    "the viable states of `{}` {cause}",
-                    check.node
-                )));
-            }
-        };
-        let (checks, is_saved) = match &arguments.certificate {
-            Some(folder) => {
-                let (checks, certificate) =
-                    model.certify_contracts(&options, budget, &mut observer)?;
-                (checks, super::verify::save(folder, model, &certificate, budget, session.console))
-            }
-            None => (model.realize(&options, budget, &mut observer)?, true),
-        };
-        if checks.is_empty() {
-            session.warn(Message::warning("there is no contract and no `--%REALIZABLE` to check"));
-        }
-        let published =
-            session.publish(Some(model), Page { contracts: &checks, ..Page::default() });
-        let exit = gravest(checks.iter().map(|check| match check.verdict {
-            Realizability::Realizable => Exit::Holds,
-            Realizability::Unrealizable => Exit::Refuted,
-            Realizability::Unknown(_) => Exit::Undecided,
-            Realizability::InternalError(_) => Exit::Failed,
-        }));
-        let exit = if is_saved { gravest([exit, published]) } else { Exit::Failed };
-        Ok((exit, [checks.iter().map(|check| explanation_json::contract(check, traces)).collect()]))
-    })
 }
 
 impl Removing {
