@@ -1,5 +1,8 @@
 //! A model checker for Lustre, on its own SMT solver.
 //!
+//! Start with [`Model`], or with [`solver`]. Monitors and recursion schemes are offered only as
+//! commands.
+//!
 //! The modules are layered: each imports only from those above it in `docs/architecture.md`.
 
 mod budget;
