@@ -27,7 +27,7 @@ enum TraceFormat {
     Vcd,
 }
 
-/// The flags of `check` that ask for files.
+// The flags of `check` that ask for files.
 #[derive(Args, Default)]
 pub struct Artifacts {
     /// Write a page with the verdicts, waveforms and the coloured source

@@ -43,7 +43,7 @@ pub enum Detail {
     All,
 }
 
-/// The flags that say how to read a model.
+// The flags that say how to read a model.
 #[derive(Args, Default)]
 pub struct Reading {
     /// The Lustre program, or - for standard input

@@ -9,7 +9,7 @@ use clap::builder::BoolishValueParser;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, Args, Parser};
 
-/// The words after a command's name, as they were given.
+// The words after a command's name, as they were given.
 #[derive(Args)]
 pub struct Words {
     /// That tool's flags; see `--help`

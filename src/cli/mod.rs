@@ -76,7 +76,10 @@ struct Arguments {
     memory: Option<u64>,
 }
 
+// Building the flags of every command would take a fifth of a small run. When they are deferred, a
+// doc comment on a struct of flags replaces its command's description, so those have plain ones.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Prove or refute the properties and contracts of a Lustre program
     Check(check::Arguments),

@@ -146,3 +146,13 @@ fn completions_name_the_commands_and_their_flags() {
     let script = run(&["completions", "bash"], "").out;
     assert!(script.contains("realize") && script.contains("--save-traces"));
 }
+
+#[test]
+fn each_command_has_the_description_that_the_overview_gives() {
+    let overview = run(&["--help"], "").out;
+    for command in ["check", "realize", "cores", "cuts", "simulate", "hors", "monitor", "smt"] {
+        let help = run(&[command, "--help"], "").out;
+        let description = help.lines().next().unwrap();
+        assert!(overview.contains(description), "{command}: {description}");
+    }
+}

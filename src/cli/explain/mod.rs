@@ -20,7 +20,7 @@ use crate::budget::Budget;
 use crate::report::html::Page;
 use crate::report::{json, text};
 
-/// The flags of all three commands.
+// The flags of all three commands.
 #[derive(Args)]
 struct Common {
     #[command(flatten)]

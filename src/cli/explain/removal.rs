@@ -36,7 +36,7 @@ enum Kind {
     All,
 }
 
-/// The flags of `cores` and `cuts`.
+// The flags of `cores` and `cuts`.
 #[derive(Args)]
 struct Removing {
     #[command(flatten)]

@@ -255,7 +255,7 @@ pub struct Cuts {
     pub print_mcs_cex: Switch,
 }
 
-/// What lustrate does not do. These flags are accepted only with the value that turns them off.
+// What lustrate does not do. These flags are accepted only with the value that turns them off.
 #[derive(Args)]
 #[command(rename_all = "snake_case")]
 struct Lacking {
