@@ -131,15 +131,21 @@ impl Budget {
         if spent < self.next_poll.get() { Ok(()) } else { self.poll() }
     }
 
-    /// Fails if a limit has been reached, looking at the clock now.
-    #[cold]
-    pub fn poll(&self) -> Result<(), Stop> {
+    /// Fails if the run has been interrupted or its deadline has passed, whatever work is left.
+    pub(crate) fn check_clock(&self) -> Result<(), Stop> {
         if let Some(&reason) = self.interrupter.0.get() {
             return Err(reason);
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(Stop::Timeout);
         }
+        Ok(())
+    }
+
+    /// Fails if a limit has been reached, looking at the clock now.
+    #[cold]
+    pub fn poll(&self) -> Result<(), Stop> {
+        self.check_clock()?;
         let spent = self.spent.get();
         if let Some(pacer) = &self.pacer {
             pacer(spent)?;

@@ -69,6 +69,10 @@ impl Watch for Gauge {
         self.inner.as_ref()?.observer(engine, system)
     }
 
+    fn keeps_records(&self) -> bool {
+        self.inner.as_ref().is_some_and(|inner| inner.keeps_records())
+    }
+
     fn progress(&self, open: usize, total: usize, safe_steps: usize) {
         let (total, depth) = (
             if total == 1 { "1 property".into() } else { format!("{total} properties") },

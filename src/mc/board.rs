@@ -5,18 +5,17 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::recheck::Proof;
 use super::{Engine, Event, Outcome, Verdict, Watch};
-use crate::budget::Stop;
 use crate::system::System;
 use crate::term::{Term, TermStore};
 
-pub struct Board<'a> {
+pub struct Board {
     /// The system as the front end gave it. Every other store grew from a copy of its terms.
-    pub lowered: &'a System,
-    pub watch: Option<&'a dyn Watch>,
+    pub lowered: System,
+    pub watch: Option<Arc<dyn Watch>>,
     /// Whether the watch is told of progress. Boards for an engine's own subproblems do not tell.
     pub is_shown: bool,
     shared: Mutex<Shared>,
@@ -25,6 +24,7 @@ pub struct Board<'a> {
     events: Sender<Option<Event>>,
 }
 
+#[derive(Clone)]
 struct Shared {
     terms: TermStore,
     proofs: Vec<Proof>,
@@ -59,12 +59,12 @@ impl Proved {
     }
 }
 
-impl<'a> Board<'a> {
+impl Board {
     /// A board that starts with `known`, rechecked formulas that hold at every step.
     pub fn new(
-        lowered: &'a System,
+        lowered: System,
         known: &[Term],
-        watch: Option<&'a dyn Watch>,
+        watch: Option<Arc<dyn Watch>>,
         events: Sender<Option<Event>>,
     ) -> Self {
         let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
@@ -114,6 +114,7 @@ impl<'a> Board<'a> {
         // Once for each round over the open properties is enough.
         if let Some(watch) = self
             .watch
+            .as_ref()
             .filter(|_| self.is_shown && safe_steps[property + 1..].iter().all(Option::is_none))
         {
             let (open, least) =
@@ -143,7 +144,7 @@ impl<'a> Board<'a> {
     /// The lowered system with the first `count` proofs, and how many of them are rechecked.
     pub fn evidence(&self, count: usize) -> (System, Vec<Proof>, usize) {
         let shared = self.lock();
-        let System { first, latches, inputs, constraints, properties, .. } = self.lowered;
+        let System { first, latches, inputs, constraints, properties, .. } = &self.lowered;
         let system = System {
             terms: shared.terms.clone(),
             first: *first,
@@ -155,18 +156,16 @@ impl<'a> Board<'a> {
         (system, shared.proofs[..count].to_vec(), shared.rechecked.min(count))
     }
 
-    /// Empties the board of its claims, all of them or only the rechecked ones.
-    pub fn take_proved(&self, rechecked_only: bool) -> Proved {
-        let mut shared = self.lock();
-        let count = if rechecked_only { shared.rechecked } else { shared.proofs.len() };
-        let depth = shared.proofs[..count].iter().map(|proof| proof.depth).max().unwrap_or(1);
-        let proofs = shared.proofs.drain(..).take(count).collect();
-        Proved {
-            terms: std::mem::take(&mut shared.terms),
-            common: self.lowered.terms.len(),
-            proofs,
-            depth,
-        }
+    /// The claims so far, all of them or only the rechecked ones.
+    pub fn into_proved(self: Arc<Self>, rechecked_only: bool) -> Proved {
+        let common = self.lowered.terms.len();
+        let Shared { terms, mut proofs, rechecked, .. } = match Arc::try_unwrap(self) {
+            Ok(board) => board.shared.into_inner().unwrap_or_else(PoisonError::into_inner),
+            Err(still_in_use) => still_in_use.lock().clone(),
+        };
+        proofs.truncate(if rechecked_only { rechecked } else { usize::MAX });
+        let depth = proofs.iter().map(|proof| proof.depth).max().unwrap_or(1);
+        Proved { terms, common, proofs, depth }
     }
 
     /// Takes back the first proofs, now that they are rechecked.
@@ -181,21 +180,18 @@ impl<'a> Board<'a> {
 
     /// Reports an outcome, unless the property has one.
     pub fn decide(&self, property: usize, verdict: Verdict, engine: Option<Engine>, depth: usize) {
-        if self.lock().safe_steps[property].take().is_some() {
+        // Sent under the lock, so that whoever sees it decided also finds its event.
+        let mut shared = self.lock();
+        if shared.safe_steps[property].take().is_some() {
             self.send(Some(Event::Decided(property, Outcome { verdict, engine, depth })));
             self.open_count.fetch_sub(1, Ordering::Relaxed);
         }
     }
 
-    /// Reports every undecided property as unknown.
-    pub fn give_up(&self, stop: Stop) {
+    /// Ends every undecided property with `verdict`.
+    pub fn give_up(&self, verdict: &Verdict) {
         for property in self.open() {
-            self.decide(
-                property,
-                Verdict::Unknown(stop),
-                None,
-                self.safe_steps(property).unwrap_or(0),
-            );
+            self.decide(property, verdict.clone(), None, self.safe_steps(property).unwrap_or(0));
         }
     }
 
@@ -205,7 +201,7 @@ impl<'a> Board<'a> {
     }
 
     fn send(&self, event: Option<Event>) {
-        // The receiver outlives the board, so this cannot fail.
+        // This fails only for an engine that is no longer waited for.
         _ = self.events.send(event);
     }
 }

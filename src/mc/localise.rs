@@ -6,6 +6,8 @@
 //! added from the property outwards until no run of that length is left, and those that the
 //! refutation needs are kept (Eén, Mishchenko and Amla, FMCAD 2010).
 
+use std::sync::Arc;
+
 use std::collections::VecDeque;
 
 use super::board::Board;
@@ -280,9 +282,9 @@ impl Localisation {
         budget.spend(20 * system.terms.len() as u64)?;
         let abstraction = System { properties: vec![goal], ..system.clone() };
         let (sender, events) = std::sync::mpsc::channel();
-        let board = Board::new(&abstraction, &known, worker.board.watch, sender);
+        let board = Arc::new(Board::new(abstraction, &known, worker.board.watch.clone(), sender));
         let outcome = alternate(&board, budget);
-        let claims = board.take_proved(false).import(&mut system.terms).split_off(known.len());
+        let claims = board.into_proved(false).import(&mut system.terms).split_off(known.len());
         attempt.claims.extend(system.about_states(claims));
         outcome?;
         Ok(match events.try_recv() {
@@ -293,7 +295,7 @@ impl Localisation {
 }
 
 /// Runs IC3 and invariant generation by turns on this thread, until the board is finished.
-fn alternate(board: &Board, budget: &Budget) -> Result<(), Stop> {
+fn alternate(board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
     let mut worker = Worker::new(Engine::Localisation, board);
     let (mut ic3, mut stages) = (Ic3::new(&mut worker, budget)?, None);
     let (mut turn_end, mut turn) = (budget.spent(), FIRST_ALLOWANCE / 8);

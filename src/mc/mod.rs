@@ -32,7 +32,7 @@ pub use outcome::{Engine, Event, Options, Outcome, Proofs, Verdict, Watch};
 pub use recheck::Proof;
 pub use smooth::smooth;
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use crate::budget::{Budget, Stop};
 use crate::system::System;
@@ -94,8 +94,9 @@ fn run_engines(
     report: &mut dyn FnMut(Event),
 ) -> Proved {
     let (sender, events) = mpsc::channel();
-    let mut board = Board::new(system, known, options.watch.as_deref(), sender);
+    let mut board = Board::new(system.clone(), known, options.watch.clone(), sender);
     board.is_shown = true;
+    let board = Arc::new(board);
     let selected = |task: &Task| {
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
         needs_base || options.engines.contains(&task.engine)
@@ -109,17 +110,15 @@ fn run_engines(
     let stop = match opening {
         Err(stop) if !matches!(stop, Stop::Incomplete(_)) => stop,
         _ if board.is_finished() => Stop::Cancelled,
-        _ => schedule::run(tasks, &board, options.jobs, budget, || {
-            events.iter().map_while(|event| event).for_each(&mut *report);
-        }),
+        _ => schedule::run(tasks, &board, options.jobs, budget, &events, report),
     };
-    board.give_up(stop);
+    board.give_up(&Verdict::Unknown(stop));
     events.try_iter().flatten().for_each(&mut *report);
-    board.take_proved(true)
+    board.into_proved(true)
 }
 
 /// Every engine, with its share of the work.
-fn all_tasks<'a>() -> Vec<Task<'a>> {
+fn all_tasks() -> Vec<Task> {
     vec![
         Task::new(Engine::Invariants, 6, |worker, budget| {
             Ok(Box::new(Invariants::new(worker, budget)?))
@@ -141,7 +140,7 @@ fn all_tasks<'a>() -> Vec<Task<'a>> {
 }
 
 /// Many properties fall to the first steps, in less time than threads take to start.
-fn open<'a>(tasks: &mut [Task<'a>], board: &'a Board<'a>, budget: &Budget) -> Result<(), Stop> {
+fn open(tasks: &mut [Task], board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
     for _ in 0..OPENING_STEPS {
         for task in &mut *tasks {
             if matches!(task.engine, Engine::Bmc | Engine::Induction) && !board.is_finished() {

@@ -91,6 +91,12 @@ pub trait Watch: std::fmt::Debug + Send + Sync {
     /// The observer for a new solver that `engine` will use on `system`.
     fn observer(&self, engine: Engine, system: &System) -> Option<Box<dyn Observer>>;
 
+    /// Whether the caller reads what observers leave when they are dropped, and so must wait for
+    /// every engine to end.
+    fn keeps_records(&self) -> bool {
+        true
+    }
+
     /// Told that `open` of `total` properties are left, each known to hold for `safe_steps`.
     fn progress(&self, _open: usize, _total: usize, _safe_steps: usize) {}
 }

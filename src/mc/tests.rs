@@ -1,6 +1,8 @@
 //! Every engine against explicit-state search on random systems, and wrong proofs against the
 //! recheck.
 
+use std::time::Duration;
+
 use super::recheck::{Proof, first_fault};
 use super::*;
 use crate::collections::Set;
@@ -232,4 +234,37 @@ fn smoothing_keeps_a_counterexample_and_removes_needless_changes() {
         }
     }
     assert!(after < before, "{after} changes remain of {before}");
+}
+
+/// Runs one engine on a random system, and returns why it stopped and the verdicts it gave.
+fn run_alone(start: schedule::Start, budget: &Budget) -> (Stop, Vec<Event>) {
+    let (sender, events) = mpsc::channel();
+    let board = Arc::new(Board::new(random_system(0), &[], None, sender));
+    let (tasks, mut reported) = (vec![Task::new(Engine::Bmc, 1, start)], Vec::new());
+    let stop = schedule::run(tasks, &board, 1, budget, &events, &mut |event| reported.push(event));
+    board.give_up(&Verdict::Unknown(stop));
+    (stop, reported)
+}
+
+#[test]
+fn a_run_ends_without_an_engine_that_ignores_its_budget() {
+    let deaf: schedule::Start = |worker, _| {
+        while !worker.board.is_finished() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Err(Stop::Cancelled)
+    };
+    assert_eq!(run_alone(deaf, &Budget::with_timeout(Duration::from_millis(5))).0, Stop::Timeout);
+    let budget = Budget::unlimited();
+    budget.interrupter().stop(Stop::Interrupted);
+    assert_eq!(run_alone(deaf, &budget).0, Stop::Interrupted);
+}
+
+#[test]
+fn an_engine_that_crashes_is_an_internal_error() {
+    let (_, events) = run_alone(|_, _| panic!("a planted fault"), &Budget::unlimited());
+    let is_error = |event: &&Event| {
+        matches!(event, Event::Decided(_, Outcome { verdict: Verdict::InternalError(_), .. }))
+    };
+    assert_eq!(events.iter().filter(is_error).count(), random_system(0).properties.len());
 }

@@ -1,5 +1,7 @@
 //! An engine's view of the job: its own copy of the system, and the way to report results.
 
+use std::sync::Arc;
+
 use super::board::Board;
 use super::recheck::{self, Proof};
 use super::{Engine, Verdict, Watch};
@@ -34,21 +36,21 @@ pub fn watched_solver(watch: Option<&dyn Watch>, engine: Engine, system: &System
     solver
 }
 
-pub struct Worker<'a> {
+pub struct Worker {
     pub engine: Engine,
     /// The sliced system. Its variables and first terms are those of the lowered one.
     pub system: System,
-    pub board: &'a Board<'a>,
+    pub board: Arc<Board>,
 }
 
-impl<'a> Worker<'a> {
-    pub fn new(engine: Engine, board: &'a Board<'a>) -> Self {
-        Worker { engine, system: board.lowered.sliced(), board }
+impl Worker {
+    pub fn new(engine: Engine, board: &Arc<Board>) -> Self {
+        Worker { engine, system: board.lowered.sliced(), board: Arc::clone(board) }
     }
 
     /// A solver for this engine. All of them are made here.
     pub fn solver(&self) -> Solver {
-        watched_solver(self.board.watch, self.engine, self.board.lowered)
+        watched_solver(self.board.watch.as_deref(), self.engine, &self.board.lowered)
     }
 
     /// Formulas proved to hold at every step, from the proofs after the first `seen`.
@@ -99,7 +101,7 @@ impl<'a> Worker<'a> {
 
     /// Reports a run of this worker's system at whose last step `property` fails.
     pub fn refute(&self, property: usize, trace: Trace) {
-        let (length, trace) = (trace.steps.len(), trace.widened(&self.system, self.board.lowered));
+        let (length, trace) = (trace.steps.len(), trace.widened(&self.system, &self.board.lowered));
         self.board.decide(property, Verdict::Falsified(trace), Some(self.engine), length);
     }
 }

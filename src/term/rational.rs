@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::num::NonZeroI64;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
 
@@ -23,13 +24,37 @@ const UNIT: NonZeroI64 = NonZeroI64::new(1).unwrap();
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Rational(Repr);
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Eq)]
 enum Repr {
     Small(i64, NonZeroI64),
     Big(Box<BigRational>),
 }
 
 use Repr::{Big, Small};
+
+// `num-rational` allows unreduced fractions, so it compares and hashes by continued fractions:
+// a long division and a level of recursion for every few bits. Here the parts suffice.
+impl PartialEq for Repr {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Small(a, b), Small(c, d)) => a == c && b == d,
+            (Big(a), Big(b)) => a.numer() == b.numer() && a.denom() == b.denom(),
+            _ => false,
+        }
+    }
+}
+
+impl Hash for Repr {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Small(n, d) => (n, d).hash(state),
+            Big(big) => (big.numer(), big.denom()).hash(state),
+        }
+    }
+}
 
 impl Rational {
     /// Zero.

@@ -181,3 +181,22 @@ fn constructors_and_substitution_keep_the_meaning() {
         }
     }
 }
+
+/// Neighbouring Fibonacci numbers have the longest continued fraction for their size.
+#[test]
+fn a_long_fraction_is_found_again_without_recursion() {
+    let (mut small, mut large) = (BigInt::from(1), BigInt::from(2));
+    for _ in 0..20_000 {
+        small += &large;
+        std::mem::swap(&mut small, &mut large);
+    }
+    let golden = Rational::from(BigRational::new_raw(large, small));
+    let intern_twice = move || {
+        let mut terms = TermStore::new();
+        let [first, second, other] = [golden.clone(), golden.clone(), golden.reciprocal()]
+            .map(|number| terms.number(Sort::Real, number));
+        first == second && first != other
+    };
+    let thread = std::thread::Builder::new().stack_size(64 << 10).spawn(intern_twice);
+    assert!(thread.unwrap().join().unwrap());
+}

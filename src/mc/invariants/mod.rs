@@ -12,6 +12,8 @@ mod implications;
 mod ranges;
 mod templates;
 
+use std::sync::Arc;
+
 use super::bmc::Bmc;
 use super::board::Board;
 use super::induction::Induction;
@@ -194,16 +196,16 @@ impl Invariants {
 /// Claims about `system` from the richest templates, inductive together but not yet rechecked.
 pub fn generate(
     system: &mut System,
-    watch: Option<&dyn Watch>,
+    watch: Option<Arc<dyn Watch>>,
     budget: &Budget,
 ) -> Result<Vec<Term>, Stop> {
     let (sender, _events) = std::sync::mpsc::channel();
-    let board = Board::new(system, &[], watch, sender);
+    let board = Arc::new(Board::new(system.clone(), &[], watch, sender));
     let mut worker = Worker::new(Engine::Invariants, &board);
     let mut engine = Invariants::new(&mut worker, budget)?;
     engine.share_stage(&mut worker, Stage::Rich, budget)?;
     drop(worker);
-    Ok(board.take_proved(false).import(&mut system.terms))
+    Ok(board.into_proved(false).import(&mut system.terms))
 }
 
 impl Search for Invariants {

@@ -97,7 +97,7 @@ impl Problem {
     pub fn generate_invariants(&mut self, budget: &Budget) -> Result<(), Undecided> {
         if !self.has_generated_invariants {
             let claims =
-                invariants::generate(&mut self.system, self.options.watch.as_deref(), budget)?;
+                invariants::generate(&mut self.system, self.options.watch.clone(), budget)?;
             self.add_inductive_facts(claims, budget)?;
             self.has_generated_invariants = true;
         }
