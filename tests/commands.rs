@@ -14,6 +14,7 @@ mod certificates;
 mod dropin;
 mod explain;
 mod hors;
+mod limits;
 mod monitor;
 mod reports;
 

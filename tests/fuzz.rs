@@ -168,10 +168,7 @@ fn outcome(command: &str, folder: &Path) -> (Option<i32>, String) {
         std::thread::sleep(started.elapsed() / 8);
     }
     let errors = String::from_utf8_lossy(&fs::read(log).unwrap()).into_owned();
-    // Only the watchdog says this, and it acts only on a phase that does not stop by itself.
-    let code =
-        child.wait().unwrap().code().filter(|_| !errors.contains("before any further result"));
-    (code, errors)
+    (child.wait().unwrap().code(), errors)
 }
 
 #[test]

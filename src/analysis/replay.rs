@@ -32,6 +32,7 @@ pub struct Replay<'a> {
 impl Replay<'_> {
     /// The run of `trace`, if it satisfies every constraint and ends by failing the check.
     pub fn confirm(self, trace: Trace, budget: &Budget) -> Result<Execution, Verdict> {
+        budget.check_clock().map_err(Verdict::Unknown)?;
         let Tree { program, instances, .. } = self.tree;
         let trace = if self.options.smooth { self.smoothed(trace, budget) } else { trace };
         let scenario = self.lowered.scenario(program, instances, &trace);

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::execution::Tree;
-use super::stimulus::{self, Stimulus};
+use super::stimulus::{self, Steps, Stimulus};
 use super::{Execution, LoadError, Model};
 use crate::budget::Budget;
 use crate::collections::Map;
@@ -75,11 +75,17 @@ impl Model {
         if !is_json {
             stimulus = Stimulus::from_csv(&text, &names).map_err(in_trace)?;
         }
-        let (given, steps) = (stimulus.steps.len(), inputs.steps.unwrap_or(stimulus.steps.len()));
+        let given = stimulus.steps.count();
+        let steps = inputs.steps.unwrap_or(given);
         if steps == 0 || (steps > given && !names.is_empty()) {
             return Err(in_trace(format!("there are inputs for only {given} steps")));
         }
-        let scenario = scenario(tree, &stimulus, steps).map_err(in_trace)?;
+        let mut scenario = Scenario { steps, ..Scenario::default() };
+        for at in 0..steps.min(given) {
+            budget.spend(100 * names.len() as u64).map_err(LoadError::Stopped)?;
+            add_inputs(tree, &stimulus.steps, at, &mut scenario).map_err(in_trace)?;
+        }
+        add_free_choices(tree, &stimulus, &mut scenario).map_err(in_trace)?;
         let watched = tree.visible_streams(steps, true);
         let run = lustre::simulate(tree.program, instances, &scenario, &watched, budget)
             .map_err(in_model)?;
@@ -126,16 +132,21 @@ fn select_goal(core: &Elaborated, stimulus: &Stimulus) -> Result<Goal, LoadError
     }
 }
 
-fn scenario(tree: Tree, stimulus: &Stimulus, steps: usize) -> Result<Scenario, String> {
-    let types = &tree.program.types;
-    let mut scenario = Scenario { steps, ..Scenario::default() };
-    for (position, choice) in
-        tree.node(0).choices.iter().enumerate().filter(|entry| entry.1.is_input)
-    {
-        let values =
-            stimulus.steps[..steps].iter().map(|step| step.input(types, &choice.name, choice.ty));
-        scenario.choices.insert((0, position), values.collect::<Result<_, _>>()?);
+fn add_inputs(tree: Tree, steps: &Steps, at: usize, scenario: &mut Scenario) -> Result<(), String> {
+    let (step, choices) = (steps.get(at)?, tree.node(0).choices.iter().enumerate());
+    for (position, choice) in choices.filter(|entry| entry.1.is_input) {
+        let value = step.input(&tree.program.types, &choice.name, choice.ty)?;
+        scenario.choices.entry((0, position)).or_default().push(value);
     }
+    Ok(())
+}
+
+fn add_free_choices(
+    tree: Tree,
+    stimulus: &Stimulus,
+    scenario: &mut Scenario,
+) -> Result<(), String> {
+    let types = &tree.program.types;
     let sites: Map<String, Site> = tree.choice_labels().into_iter().collect();
     for (label, values) in &stimulus.choices {
         let (Some(&site), Some(values)) = (sites.get(label), values.as_array()) else {
@@ -163,7 +174,7 @@ fn scenario(tree: Tree, stimulus: &Stimulus, steps: usize) -> Result<Scenario, S
         let result = stimulus::value(types, function.result, &point["value"])?;
         scenario.functions.insert((id, args.collect::<Result<_, _>>()?), result);
     }
-    Ok(scenario)
+    Ok(())
 }
 
 fn violations(tree: Tree, run: &Run) -> Vec<Violation> {

@@ -1,7 +1,7 @@
 //! Reads the values that drive a simulation: CSV, Kind 2's JSON, or a saved trace.
 //!
-//! Every format is first brought to one shape, a JSON object for each step, and values get their
-//! types only when the node is known.
+//! Every format is brought to one shape, a JSON object for each step, and values get their types
+//! only when the node is known. The rows of a table take that shape one at a time.
 
 use serde_json::{Map as Object, Value as Json};
 
@@ -10,6 +10,8 @@ use crate::term::Rational;
 
 /// The version of saved traces.
 pub const TRACE_VERSION: u64 = 1;
+/// The header of a table, and with it the separator, is sought in so many rows.
+const OPENING_ROWS: usize = 1000;
 
 /// A trace file, not yet matched with a program.
 #[derive(Default)]
@@ -18,12 +20,59 @@ pub struct Stimulus {
     pub node: Option<String>,
     /// The nodes for which contracts stood in, perhaps the main node itself.
     pub abstracted: Vec<String>,
-    pub steps: Vec<Step>,
+    pub steps: Steps,
     pub choices: Object<String, Json>,
     pub functions: Vec<Json>,
 }
 
+/// The inputs of all steps.
+pub enum Steps {
+    Objects(Vec<Step>),
+    /// A header, and a row for each step.
+    Rows(Row, Vec<Row>),
+    /// A row for each input, with its name and then a cell for each step.
+    Columns(Vec<Row>),
+}
+
+impl Default for Steps {
+    fn default() -> Self {
+        Steps::Objects(Vec::new())
+    }
+}
+
+impl Steps {
+    pub fn count(&self) -> usize {
+        match self {
+            Steps::Objects(steps) => steps.len(),
+            Steps::Rows(_, rows) => rows.len(),
+            Steps::Columns(rows) => rows.iter().map(|row| row.cells.len() - 1).max().unwrap_or(0),
+        }
+    }
+
+    /// The step at this position, which is below the count.
+    pub fn get(&self, at: usize) -> Result<Step, String> {
+        match self {
+            Steps::Objects(steps) => Ok(steps[at].clone()),
+            Steps::Rows(header, rows) => {
+                let Row { line, cells } = &rows[at];
+                if cells.len() > header.cells.len() {
+                    return Err(format!(
+                        "line {line}: there are more cells than the header has names"
+                    ));
+                }
+                step(format!("line {line}"), header.cells.iter().zip(cells))
+            }
+            Steps::Columns(rows) => {
+                let cells =
+                    rows.iter().filter_map(|row| Some((&row.cells[0], row.cells.get(at + 1)?)));
+                step(format!("step {at}"), cells)
+            }
+        }
+    }
+}
+
 /// The inputs of one step.
+#[derive(Clone)]
 pub struct Step {
     /// Where it is in the file, for messages.
     pub place: String,
@@ -66,12 +115,12 @@ impl Stimulus {
             inputs.iter().any(|input| input.eq_ignore_ascii_case(variable) || input == cell)
         };
         let count = |row: &Row| row.cells.iter().filter(|cell| names_input(cell)).count();
-        let mut tables = Vec::new();
-        for separator in [b' ', b'|', b'\t', b';', b','] {
-            tables.push(rows(text, separator)?);
-        }
-        let fit = |table: &Vec<Row>| table.iter().map(|row| (count(row), row.cells.len())).max();
-        let mut table = tables.into_iter().max_by_key(fit).unwrap_or_default();
+        let fit = |&separator: &u8| {
+            let opening = rows(text, separator).take(OPENING_ROWS).flatten();
+            opening.map(|row| (count(&row), row.cells.len())).max()
+        };
+        let separator = [b' ', b'|', b'\t', b';', b','].into_iter().max_by_key(fit).unwrap_or(b',');
+        let mut table: Vec<Row> = rows(text, separator).collect::<Result<_, _>>()?;
         let most = table.iter().map(count).max().unwrap_or(0);
         if most == 0 && !inputs.is_empty() {
             return Err(format!(
@@ -90,21 +139,28 @@ impl Stimulus {
                     rest.iter().any(|row| count(row) > 0) || table[0].cells.iter().any(is_value)
                 }
             };
-        let steps = if by_rows { steps_by_column(&table)? } else { steps_by_row(&table)? };
+        let steps = if by_rows || table.is_empty() {
+            Steps::Columns(table)
+        } else {
+            let header = table.remove(0);
+            table.retain(|row| row.cells != header.cells);
+            Steps::Rows(header, table)
+        };
         Ok(Stimulus { steps, ..Stimulus::default() })
     }
 }
 
-fn json_steps(steps: Json) -> Result<Vec<Step>, String> {
+fn json_steps(steps: Json) -> Result<Steps, String> {
     let Json::Array(steps) = steps else { return Err("expected an array of steps".into()) };
     let step = |(number, step)| match step {
         Json::Object(values) => Ok(Step { place: format!("step {number}"), values }),
         _ => Err(format!("step {number}: expected an object with a member for each input")),
     };
-    steps.into_iter().enumerate().map(step).collect()
+    steps.into_iter().enumerate().map(step).collect::<Result<_, _>>().map(Steps::Objects)
 }
 
-struct Row {
+/// A row of a table. It has at least one cell.
+pub struct Row {
     line: u64,
     cells: Vec<String>,
 }
@@ -127,63 +183,42 @@ pub fn cells(line: &str, separator: u8) -> Vec<String> {
 }
 
 /// The rows that are neither empty nor comments, without empty cells at their ends.
-fn rows(text: &str, separator: u8) -> Result<Vec<Row>, String> {
-    let mut rows = Vec::new();
-    for record in reader(text, separator).records() {
-        let record = record.map_err(|error| error.to_string())?;
-        let mut cells: Vec<String> =
-            trimmed(&record, separator).map(|cell| with_decimal_point(cell, separator)).collect();
-        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
-        if !cells.is_empty() {
-            rows.push(Row { line: record.position().map_or(0, csv::Position::line), cells });
-        }
-    }
-    Ok(rows)
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, String>> {
+    let row = move |record: csv::StringRecord| {
+        let mut cells = Vec::with_capacity(record.len());
+        cells.extend(trimmed(&record, separator).map(|cell| with_decimal_point(cell, separator)));
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+        Some(Row { line: record.position().map_or(0, csv::Position::line), cells })
+    };
+    let records = reader(text, separator).into_records();
+    records.filter_map(move |record| record.map(row).map_err(|error| error.to_string()).transpose())
 }
 
 /// Where semicolons separate cells, spreadsheets write `0,5` for `0.5`.
 pub fn with_decimal_point(cell: &str, separator: u8) -> String {
-    let pointed = cell.replacen(',', ".", 1);
-    if separator == b';' && number(&pointed).is_some() { pointed } else { cell.to_owned() }
+    let pointed = (separator == b';').then(|| cell.replacen(',', ".", 1));
+    pointed.filter(|pointed| number(pointed).is_some()).unwrap_or_else(|| cell.to_owned())
 }
 
-fn step(place: String, cells: impl Iterator<Item = (String, String)>) -> Result<Step, String> {
+fn step<'a>(
+    place: String,
+    cells: impl Iterator<Item = (&'a String, &'a String)>,
+) -> Result<Step, String> {
     let mut values = Object::new();
     for (name, cell) in cells.filter(|(name, _)| !name.is_empty()) {
-        if values.insert(name.clone(), cell.into()).is_some() {
+        if values.insert(name.clone(), cell.clone().into()).is_some() {
             return Err(format!("`{name}` is given twice"));
         }
     }
     Ok(Step { place, values })
 }
 
-fn steps_by_row(table: &[Row]) -> Result<Vec<Step>, String> {
-    let Some((header, body)) = table.split_first() else { return Ok(Vec::new()) };
-    let read = |Row { line, cells }: &Row| {
-        if cells.len() > header.cells.len() {
-            return Err(format!("line {line}: there are more cells than the header has names"));
-        }
-        step(format!("line {line}"), header.cells.iter().cloned().zip(cells.iter().cloned()))
-    };
-    body.iter().filter(|row| row.cells != header.cells).map(read).collect()
-}
-
-fn steps_by_column(table: &[Row]) -> Result<Vec<Step>, String> {
-    let read = |column: usize| {
-        let cells = table
-            .iter()
-            .filter_map(|row| Some((row.cells[0].clone(), row.cells.get(column)?.clone())));
-        step(format!("step {}", column - 1), cells)
-    };
-    (1..table.iter().map(|row| row.cells.len()).max().unwrap_or(0)).map(read).collect()
-}
-
 impl Step {
     /// The value of the input `name`, given whole or by its parts, such as `r.x` and `a[0]`.
     pub fn input(&self, types: &Types, name: &str, ty: TypeId) -> Result<Value, String> {
         let mut alike = self.values.iter().filter(|(key, _)| key.eq_ignore_ascii_case(name));
-        let only_alike = alike.next().filter(|_| alike.next().is_none()).map(|entry| entry.1);
-        if let Some(json) = self.values.get(name).or(only_alike) {
+        let only_alike = || alike.next().filter(|_| alike.next().is_none()).map(|entry| entry.1);
+        if let Some(json) = self.values.get(name).or_else(only_alike) {
             return value(types, ty, json)
                 .map_err(|cause| format!("{}: `{name}`: {cause}", self.place));
         }

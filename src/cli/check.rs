@@ -149,7 +149,7 @@ impl Arguments {
 
 /// A loaded model, in either language.
 enum Subject {
-    Lustre(Box<Model>),
+    Lustre(&'static Model),
     Smv(Box<Assumption>),
 }
 
@@ -165,7 +165,7 @@ impl Subject {
             LoadOptions { modular: *modular, compositional: *compositional, ..reading.options() };
         let model = input::load(&reading.file, &reading.include_dir, &options, budget)?;
         let warnings = model.warnings();
-        Ok((Subject::Lustre(Box::new(model)), warnings))
+        Ok((Subject::Lustre(model), warnings))
     }
 
     fn lustre(&self) -> Option<&Model> {
@@ -176,27 +176,31 @@ impl Subject {
     }
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
+    let (message, exit) = input::report_failure(error, console);
+    let title = &arguments.reading.file.to_string_lossy();
+    let exit = arguments.artifacts.refusal(title, &message, console).err().unwrap_or(exit);
+    if arguments.json {
+        console.print(&json::report(None, &[message], [("properties", serde_json::json!([]))]));
+    }
+    exit
+}
+
+pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let file = &arguments.reading.file;
     if let Some(flag) = smv::foreign_flag(arguments).filter(|_| smv::is_smv(file)) {
         console.note(&format!("error: `{flag}` does not apply to SMV models\n"));
         return Exit::Usage;
     }
     let (budget, title) = (console.budget(arguments.timeout), &file.to_string_lossy());
-    let (subject, mut messages) = match Subject::load(arguments, &budget) {
+    let loaded = input::attempt(
+        console,
+        |error, console| fail(arguments, error, console),
+        |_| Subject::load(arguments, &budget),
+    );
+    let (subject, mut messages) = match loaded {
         Ok(loaded) => loaded,
-        Err(error) => {
-            let (message, exit) = input::report_failure(error, console);
-            let exit = arguments.artifacts.refusal(title, &message, console).err().unwrap_or(exit);
-            if arguments.json {
-                console.print(&json::report(
-                    None,
-                    &[message],
-                    [("properties", serde_json::json!([]))],
-                ));
-            }
-            return exit;
-        }
+        Err(exit) => return exit,
     };
 
     console.note(&messages.iter().map(text::message).collect::<String>());
@@ -262,7 +266,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     }
     let failure =
         recorder.and_then(|recorder| arguments.recording.finish(&recorder, console).err());
-    failure.unwrap_or_else(|| exit_code(&properties))
+    failure.unwrap_or_else(|| exit_code(Vec::leak(properties)))
 }
 
 pub fn exit_code(properties: &[Property]) -> Exit {

@@ -3,7 +3,6 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
@@ -11,7 +10,7 @@ use clap::builder::styling::AnsiColor;
 
 use super::Exit;
 use super::progress::Line;
-use super::watchdog::{self, Watchdog};
+use super::watchdog::{self, SharedDuty, Watchdog};
 use crate::budget::{Budget, Interrupter, Stop};
 use crate::mc::Watch;
 
@@ -25,7 +24,7 @@ pub struct Console {
     /// Whether the output is for people, who get colour and progress at a terminal.
     is_for_people: bool,
     line: Option<Line>,
-    has_written: Arc<AtomicBool>,
+    duty: SharedDuty,
 }
 
 /// The words that are coloured where they start a line.
@@ -80,20 +79,49 @@ impl Console {
 
     /// The budget of this run, which ends at `timeout` or at the limit on memory.
     pub fn plain_budget(&mut self, timeout: Option<Duration>) -> Budget {
+        self.watched_budget(timeout).0
+    }
+
+    /// The same, and its watchdog if there is as yet no reason to start that.
+    fn watched_budget(&mut self, timeout: Option<Duration>) -> (Budget, Option<Watchdog>) {
         let timeout = timeout.filter(|timeout| !timeout.is_zero());
         let budget = timeout.map_or_else(Budget::unlimited, Budget::with_timeout);
         self.interrupter = Some(budget.interrupter());
         self.line = self.is_for_people.then(Line::on_terminal).flatten();
-        let (megabytes, line, has_written) =
-            (self.megabytes, self.line.clone(), self.has_written.clone());
-        if (timeout.is_some() || megabytes.is_some() || line.is_some())
-            && let Err(error) =
-                (Watchdog { budget: budget.fork(None), megabytes, line, has_written }).start()
+        let (megabytes, line, duty) = (self.megabytes, self.line.clone(), self.duty.clone());
+        let watchdog = Watchdog { budget: budget.fork(None), megabytes, line, duty };
+        if timeout.is_none() && megabytes.is_none() && self.line.is_none() {
+            return (budget, Some(watchdog));
+        }
+        if let Err(error) = watchdog.start()
             && megabytes.is_some()
         {
             self.note(&format!("warning: the memory in use cannot be watched: {error}\n"));
         }
-        budget
+        (budget, None)
+    }
+
+    /// From now on the command has nothing to say of a stop that `report` does not. If it is slow
+    /// to end, the watchdog calls `report` and exits with its code.
+    pub fn stand_in(&self, report: impl FnOnce(Stop, &mut Console) -> Exit + Send + 'static) {
+        let mut duty = self.duty.lock();
+        duty.stand_in = Some(Box::new(report));
+        duty.loses_nothing = true;
+    }
+
+    /// From now on the command may have results. Only if it gets stuck is `close` called, to leave
+    /// the output well formed.
+    pub fn close_if_stuck(&self, close: impl FnOnce(Stop, &mut Console) -> Exit + Send + 'static) {
+        let mut duty = self.duty.lock();
+        duty.stand_in = Some(Box::new(close));
+        duty.loses_nothing = false;
+    }
+
+    /// From now on only the command itself reports.
+    pub fn dismiss_stand_in(&self) {
+        let mut duty = self.duty.lock();
+        duty.stand_in = None;
+        duty.loses_nothing = false;
     }
 
     /// `inner`, made to keep the line of progress up to date too.
@@ -106,7 +134,7 @@ impl Console {
 
     /// The budget of this run, which ends at `timeout` or on Ctrl-C. A second Ctrl-C exits at once.
     pub fn budget(&mut self, timeout: Option<Duration>) -> Budget {
-        let budget = self.plain_budget(timeout);
+        let (budget, mut idle_watchdog) = self.watched_budget(timeout);
         let (interrupter, mut pressed) = (budget.interrupter(), false);
         // Without a handler, Ctrl-C still ends the process; it only loses the report.
         drop(ctrlc::set_handler(move || {
@@ -114,6 +142,7 @@ impl Console {
                 std::process::exit(Exit::Undecided as i32);
             }
             interrupter.stop(Stop::Interrupted);
+            drop(idle_watchdog.take().map(Watchdog::start));
         }));
         budget
     }
@@ -122,7 +151,8 @@ impl Console {
     where
         S: anstream::stream::RawStream + anstream::stream::AsLockedWrite,
     {
-        self.has_written.store(true, Ordering::Relaxed);
+        let mut duty = self.duty.lock();
+        duty.has_written = true;
         let write = || match self.is_for_people && AutoStream::choice(&stream) != ColorChoice::Never
         {
             true => write_now(
@@ -154,6 +184,7 @@ impl Console {
 
     /// How the process ends, if the command itself ended with `exit`.
     pub fn close(mut self, exit: Exit) -> Exit {
+        self.dismiss_stand_in();
         self.line.iter().for_each(Line::clear);
         match self.failure.take() {
             None => exit,

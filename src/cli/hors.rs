@@ -93,45 +93,67 @@ pub fn parse(
     Ok((problem, warnings))
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
+    let (message, exit) = input::report_failure(error, console);
+    if arguments.json {
+        let result = report::hors::json_without_verdict(&message.text);
+        console.print(&json::report(None, &[message], [("result", result)]));
+    }
+    exit
+}
+
+pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
     let mut hash = None;
-    let loaded = read_text(&arguments.file).and_then(|text| {
-        hash = arguments.certificate.as_ref().map(|folder| (folder, format::hash([&text[..]])));
-        parse(&arguments.file, text, &budget, console)
-    });
-    let (problem, warnings) = match loaded {
-        Ok(loaded) => loaded,
-        Err(Unloaded { error, .. }) => {
-            let (message, exit) = input::report_failure(error, console);
-            if arguments.json {
-                let result = report::hors::json_without_verdict(&message.text);
-                console.print(&json::report(None, &[message], [("result", result)]));
-            }
-            return exit;
-        }
+    let load = |console: &mut Console| {
+        let text = read_text(&arguments.file).map_err(|unloaded| unloaded.error)?;
+        hash = arguments.certificate.as_ref().map(|_| format::hash([&text[..]]));
+        parse(&arguments.file, text, &budget, console).map_err(|unloaded| unloaded.error)
     };
-    let result = hors::decide(&problem, arguments.mode, &budget);
+    let loaded = input::attempt(console, |error, console| fail(arguments, error, console), load);
+    let (problem, warnings) = match loaded {
+        Ok((problem, warnings)) => (&*Box::leak(Box::new(problem)), warnings),
+        Err(exit) => return exit,
+    };
+    // Freeing the tables of a long search takes seconds.
+    let (known, unchanged) = (warnings.clone(), hash.clone());
+    console.stand_in(move |stop, console| {
+        let result = Err(Fault::Stopped(stop));
+        conclude(arguments, (problem, &known, unchanged), result, &Budget::unlimited(), console)
+    });
+    let result = hors::decide(problem, arguments.mode, &budget);
+    console.dismiss_stand_in();
+    conclude(arguments, (problem, &warnings, hash), result, &budget, console)
+}
+
+/// Reports on a problem, which comes with its warnings and, for a certificate, its hash.
+fn conclude(
+    arguments: &Arguments,
+    (problem, warnings, hash): (&Problem, &[Message], Option<String>),
+    result: Result<Outcome, Fault>,
+    budget: &Budget,
+    console: &mut Console,
+) -> Exit {
     let listed = result.as_ref().ok().filter(|_| arguments.environment);
     let listing = listed.and_then(|outcome| {
-        let listing = report::hors::environment(&problem, outcome, &budget);
+        let listing = report::hors::environment(problem, outcome, budget);
         listing.map_err(|stop| unlisted(stop, console)).ok()
     });
     console.print(&if arguments.json {
-        let result = report::hors::json(&problem, &result, listing);
-        json::report(None, &warnings, [("result", result)])
+        let result = report::hors::json(problem, &result, listing);
+        json::report(None, warnings, [("result", result)])
     } else {
-        report::hors::text(&problem, &result, listing)
+        report::hors::text(problem, &result, listing)
     });
-    if let Some((folder, hash)) = hash {
-        let stored = result.as_ref().ok().map(|outcome| outcome.stored(&problem, hash));
+    if let Some((folder, hash)) = arguments.certificate.as_ref().zip(hash) {
+        let stored = result.as_ref().ok().map(|outcome| outcome.stored(problem, hash));
         if !super::verify::save_scheme(folder, stored, console) {
             return Exit::Failed;
         }
     }
     match result {
         Ok(Outcome { evidence: Evidence::Rejected(found), .. }) => match &arguments.dot {
-            Some(path) if !save(path, &report::hors::graphviz(&problem, &found), console) => {
+            Some(path) if !save(path, &report::hors::graphviz(problem, &found), console) => {
                 Exit::Failed
             }
             _ => Exit::Refuted,

@@ -50,13 +50,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
         .map_err(|error| LoadError::unplaced(format!("cannot read {}: {error}", path.display())))
 }
 
-/// Loads a model. Its includes are sought beside the including file, and then in `folders`.
+/// Loads a model. Its includes are sought beside the including file, and then in `folders`. It is
+/// never freed, since that would only delay the end of the process.
 pub fn load(
     path: &Path,
     folders: &[PathBuf],
     options: &LoadOptions,
     budget: &Budget,
-) -> Result<Model, LoadError> {
+) -> Result<&'static Model, LoadError> {
     load_contents(path, read(path)?, folders, options, budget)
 }
 
@@ -67,9 +68,11 @@ pub fn load_contents(
     folders: &[PathBuf],
     options: &LoadOptions,
     budget: &Budget,
-) -> Result<Model, LoadError> {
+) -> Result<&'static Model, LoadError> {
     let name = path.to_string_lossy();
-    Model::load_with_includes(&name, text, &mut includer(path, folders), options, budget)
+    let model =
+        Model::load_with_includes(&name, text, &mut includer(path, folders), options, budget)?;
+    Ok(Box::leak(Box::new(model)))
 }
 
 /// Reads what the model at `path` includes, under one name for each file.
@@ -119,4 +122,16 @@ pub fn report_failure(error: LoadError, console: &mut Console) -> (Message, Exit
             (report_failure(error, console).0, Exit::Undecided)
         }
     }
+}
+
+/// Runs `task`, which prints no result, and has `fail` report it if it fails or is stopped.
+pub fn attempt<T>(
+    console: &mut Console,
+    fail: impl Fn(LoadError, &mut Console) -> Exit + Copy + Send + 'static,
+    task: impl FnOnce(&mut Console) -> Result<T, LoadError>,
+) -> Result<T, Exit> {
+    console.stand_in(move |stop, console| fail(LoadError::Stopped(stop), console));
+    let outcome = task(console);
+    console.dismiss_stand_in();
+    outcome.map_err(|error| fail(error, console))
 }

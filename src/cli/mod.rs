@@ -170,22 +170,23 @@ pub fn main() -> ExitCode {
         }
     };
 
-    let exit = match command {
-        Command::Check(arguments) => check::run(&arguments, &mut console),
-        Command::Realize(arguments) => explain::realize(&arguments, &mut console),
-        Command::Cores(arguments) => explain::cores(&arguments, &mut console),
-        Command::Cuts(arguments) => explain::cuts(&arguments, &mut console),
-        Command::Simulate(arguments) => simulate::run(&arguments, &mut console),
-        Command::Kind2(words) => kind2::run(&words, &mut console),
-        Command::Jkind(words) => jkind::run(&words, &mut console),
-        Command::Jrealizability(words) => jkind::realize(&words, &mut console),
-        Command::Hors(arguments) => hors::run(&arguments, &mut console),
-        Command::Horsat2(arguments) => horsat2::run(&arguments, &mut console),
-        Command::Verify(arguments) => verify::run(&arguments, &mut console),
-        Command::Monitor(arguments) => monitor::run(&arguments, &mut console),
-        Command::Nurv(arguments) => nurv::run(&arguments, &mut console),
-        Command::Smt(arguments) => smt::run(&arguments, &mut console),
-        Command::Completions { shell } => completions(shell, &mut console),
+    // A stand-in may need the arguments for as long as the process lives.
+    let exit = match &*Box::leak(Box::new(command)) {
+        Command::Check(arguments) => check::run(arguments, &mut console),
+        Command::Realize(arguments) => explain::realize(arguments, &mut console),
+        Command::Cores(arguments) => explain::cores(arguments, &mut console),
+        Command::Cuts(arguments) => explain::cuts(arguments, &mut console),
+        Command::Simulate(arguments) => simulate::run(arguments, &mut console),
+        Command::Kind2(words) => kind2::run(words, &mut console),
+        Command::Jkind(words) => jkind::run(words, &mut console),
+        Command::Jrealizability(words) => jkind::realize(words, &mut console),
+        Command::Hors(arguments) => hors::run(arguments, &mut console),
+        Command::Horsat2(arguments) => horsat2::run(arguments, &mut console),
+        Command::Verify(arguments) => verify::run(arguments, &mut console),
+        Command::Monitor(arguments) => monitor::run(arguments, &mut console),
+        Command::Nurv(arguments) => nurv::run(arguments, &mut console),
+        Command::Smt(arguments) => smt::run(arguments, &mut console),
+        Command::Completions { shell } => completions(*shell, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)
 }

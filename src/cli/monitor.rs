@@ -123,7 +123,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let budget = &console.budget(arguments.timeout);
-    let outcome = load(arguments, budget).and_then(|(mut assumption, property, text)| {
+    let fail = |error, console: &mut Console| input::report_failure(error, console).1;
+    let outcome = input::attempt(console, fail, |console| {
+        let (mut assumption, property, text) = load(arguments, budget)?;
         console.note(&assumption.take_warnings().iter().map(text::message).collect::<String>());
         let (Some(language), Some(output)) = (arguments.emit, &arguments.output) else {
             return follow(arguments, &mut assumption, &property, console, budget);
@@ -143,9 +145,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
             package: arguments.package.as_deref(),
         };
         let files = assumption.generate((&property, &text), generation, budget)?;
+        console.dismiss_stand_in();
         Ok(if save(output, language, &files, console) { Exit::Holds } else { Exit::Failed })
     });
-    outcome.unwrap_or_else(|error| input::report_failure(error, console).1)
+    outcome.unwrap_or_else(|exit| exit)
 }
 
 /// The name of generated files, without folder or extension.
@@ -181,7 +184,7 @@ fn load(
                 main: arguments.main.iter().cloned().collect(),
                 ..LoadOptions::default()
             };
-            Assumption::from_node(&input::load(path, &[], &options, budget)?, budget)?
+            Assumption::from_node(input::load(path, &[], &options, budget)?, budget)?
         }
         Some(path) => smv::load(path, &[], budget)?,
     };
@@ -242,6 +245,7 @@ fn follow(
     if watch.is_vacuous(budget).map_err(LoadError::Stopped)? {
         console.note(verdicts::VACUOUS);
     }
+    console.dismiss_stand_in();
     let lines = Lines::new(if arguments.json { Style::Json } else { Style::Plain });
     let (lines, console) = (RefCell::new(lines), RefCell::new(console));
     let print = || lines.borrow_mut().drain(|text| console.borrow_mut().print(text));

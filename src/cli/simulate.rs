@@ -29,16 +29,24 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
-    let (model, simulation) = match simulate(arguments, &console.budget(arguments.timeout)) {
+fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
+    let (message, exit) = input::report_failure(error, console);
+    if arguments.json {
+        console.print(&json::report(None, &[message], []));
+    }
+    exit
+}
+
+pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
+    let budget = console.budget(arguments.timeout);
+    let outcome = input::attempt(
+        console,
+        |error, console| fail(arguments, error, console),
+        |_| simulate(arguments, &budget),
+    );
+    let (model, simulation) = match outcome {
         Ok(outcome) => outcome,
-        Err(error) => {
-            let (message, exit) = input::report_failure(error, console);
-            if arguments.json {
-                console.print(&json::report(None, &[message], []));
-            }
-            return exit;
-        }
+        Err(exit) => return exit,
     };
     let mut messages = model.warnings();
     if simulation.used_defaults {
@@ -55,7 +63,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     if simulation.violations.is_empty() { Exit::Holds } else { Exit::Refuted }
 }
 
-fn simulate(arguments: &Arguments, budget: &Budget) -> Result<(Model, Simulation), LoadError> {
+fn simulate(
+    arguments: &Arguments,
+    budget: &Budget,
+) -> Result<(&'static Model, Simulation), LoadError> {
     let Arguments { reading, trace, .. } = arguments;
     let model = input::load(&reading.file, &reading.include_dir, &reading.options(), budget)?;
     let inputs = input::inputs(trace.as_deref(), arguments.steps.map(|steps| steps as usize))?;

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::{Console, Exit, console, input};
 use crate::analysis::LoadError;
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
 use crate::smtlib::Interpreter;
 use crate::source::{MAX_INPUT_BYTES, decode};
 
@@ -32,7 +32,8 @@ struct Run<'a> {
     budget: Budget,
     work: u64,
     console: &'a mut Console,
-    is_cut_short: bool,
+    /// Why the rest of the script was not run.
+    stop: Option<Stop>,
 }
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
@@ -43,15 +44,17 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         budget: console.plain_budget(arguments.timeout),
         work: arguments.work.unwrap_or(u64::MAX),
         console,
-        is_cut_short: false,
+        stop: None,
     };
+    run.console.stand_in(cut_short);
     let read = match file {
         Some(path) => input::read(path).map(|bytes| _ = run.answer(&decode(bytes), true)),
         None => run
             .converse()
             .map_err(|error| LoadError::unplaced(format!("cannot read standard input: {error}"))),
     };
-    let Run { interpreter, is_cut_short, .. } = run;
+    let Run { interpreter, stop, .. } = run;
+    console.dismiss_stand_in();
     if arguments.stats {
         let counters = interpreter.statistics().counters();
         console.note(&counters.map(|(name, count)| format!("{name:12}{count:>12}\n")).concat());
@@ -59,30 +62,47 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let exit = match read {
         Err(error) => input::report_failure(error, console).1,
         Ok(()) if interpreter.has_refused() => Exit::Refused,
-        Ok(()) if is_cut_short || interpreter.has_given_up() => Exit::Undecided,
-        Ok(()) => Exit::Holds,
+        Ok(()) if interpreter.has_given_up() => Exit::Undecided,
+        Ok(()) => stop.map_or(Exit::Holds, |stop| cut_short(stop, console)),
     };
     // The process is about to end, and freeing a large solver piece by piece would delay that.
     std::mem::forget(interpreter);
     exit
 }
 
+fn cut_short(stop: Stop, console: &mut Console) -> Exit {
+    console.note(&format!("error: stopped before the end of the script: {stop}\n"));
+    Exit::Undecided
+}
+
+fn give_up_check(_: Stop, console: &mut Console) -> Exit {
+    console.print("unknown\n");
+    Exit::Undecided
+}
+
 impl Run<'_> {
     /// Answers the commands that `text` completes, and says whether the script goes on.
     fn answer(&mut self, text: &str, at_end: bool) -> bool {
-        let Run { interpreter, budget, .. } = self;
+        let Run { interpreter, budget, console, .. } = self;
         interpreter.feed(text);
         let mut response = String::new();
-        while budget.limited(self.work, || Ok(interpreter.step(at_end, budget, &mut response)))
-            == Ok(Some(true))
-        {
-            if !response.is_empty() {
-                self.console.print(&std::mem::take(&mut response));
+        loop {
+            let before_check = || console.stand_in(give_up_check);
+            let step = || Ok(interpreter.step(at_end, budget, &mut response, before_check));
+            if budget.limited(self.work, step) != Ok(Some(true)) {
+                break;
             }
-            if !interpreter.has_exited() && budget.spend(100).is_err() {
-                self.is_cut_short = true;
+            if !response.is_empty() {
+                console.dismiss_stand_in();
+                console.print(&std::mem::take(&mut response));
+            }
+            if !interpreter.has_exited()
+                && let Err(stop) = budget.spend(100)
+            {
+                self.stop = Some(stop);
                 return false;
             }
+            console.stand_in(cut_short);
         }
         !at_end && !interpreter.has_exited()
     }

@@ -42,17 +42,24 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
+fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
+    let (message, exit) = input::report_failure(error, console);
+    if arguments.json {
+        console.print(&report::refusal(message));
+    }
+    exit
+}
+
+pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
-    let outcome = match verify(arguments, &budget, console) {
+    let outcome = input::attempt(
+        console,
+        |error, console| fail(arguments, error, console),
+        |console| verify(arguments, &budget, console),
+    );
+    let outcome = match outcome {
         Ok(outcome) => outcome,
-        Err(error) => {
-            let (message, exit) = input::report_failure(error, console);
-            if arguments.json {
-                console.print(&report::refusal(message));
-            }
-            return exit;
-        }
+        Err(exit) => return exit,
     };
     console.print(&if arguments.json { report::json(&outcome) } else { report::text(&outcome) });
     match outcome.and_then(|verification| verification.overall()) {
@@ -77,8 +84,9 @@ fn verify(
     };
     let options = certificate.load_options();
     let model = input::load(&arguments.file, &arguments.include_dir, &options, budget)?;
+    console.dismiss_stand_in();
     if let Some(folder) = &arguments.scripts {
-        let written = write_scripts(folder, &model, &certificate, budget, console);
+        let written = write_scripts(folder, model, &certificate, budget, console);
         written.map_err(|error| {
             LoadError::unplaced(format!("cannot write in {}: {error}", folder.display()))
         })?;

@@ -219,6 +219,7 @@ impl Theory for Arithmetic {
         thorough: bool,
         budget: &Budget,
     ) -> Result<Option<&[Lit]>, Stop> {
+        self.simplex.resume(budget)?;
         let length = trail.literals().len();
         if !self.take_in(trail) {
             return Ok(Some(&self.simplex.conflict));

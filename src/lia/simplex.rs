@@ -219,7 +219,9 @@ impl Simplex {
     /// Moves a non-basic unknown by `step`, and the basic ones with it.
     pub fn shift(&mut self, unknown: Unknown, step: &Delta) {
         self.states[unknown.index()].value.add_product(&Rational::ONE, step);
-        self.work += 4 * self.tableau.column(unknown).len() as u64;
+        // Long fractions are reduced in time that grows with the square of their length.
+        let words = step.real.bits() / 64;
+        self.work += (4 + words * (300 + 20 * words)) * self.tableau.column(unknown).len() as u64;
         // Dropping a row moves the column's last occurrence, which this order has passed.
         for position in (0..self.tableau.column(unknown).len()).rev() {
             let occurrence = self.tableau.column(unknown)[position];
@@ -237,7 +239,14 @@ impl Simplex {
         }
     }
 
-    /// Finds values within all bounds. Returns false if there are none.
+    /// Makes the tableau usable again after a check that was stopped.
+    #[inline]
+    pub fn resume(&mut self, budget: &Budget) -> Result<(), Stop> {
+        self.tableau.finish_pivot(budget)
+    }
+
+    /// Finds values within all bounds. Returns false if there are none. If it is stopped, call
+    /// [`Self::resume`] before asserting or checking again.
     pub fn check(&mut self, budget: &Budget) -> Result<bool, Stop> {
         for round in 0.. {
             budget.spend(std::mem::take(&mut self.work))?;
@@ -251,9 +260,10 @@ impl Simplex {
             if let Some(target) = self.bound(leaving, side) {
                 self.shift(entering, &target.value.minus(self.value(leaving)).times(&inverse));
             }
-            self.work += 30 + self.tableau.pivot(leaving, entering);
+            self.work += 30 + self.tableau.start_pivot(leaving, entering);
             self.pivots += 1;
             self.suspect(entering);
+            self.tableau.finish_pivot(budget)?;
         }
         Ok(true)
     }

@@ -3,7 +3,11 @@
 //! Each row says `basic = Σ coefficient * non-basic`, and is named by its basic unknown. Rows and
 //! columns point into each other, so that an entry is added or removed in constant time, and one
 //! scratch array finds an unknown in the row being changed. No coefficient is zero.
+//!
+//! A pivot on long numbers can take seconds, so it is done row by row and may be left unfinished.
+//! Until it is finished, only unknowns may be added.
 
+use crate::budget::{Budget, Stop};
 use crate::term::Rational;
 
 const ABSENT: u32 = u32::MAX;
@@ -42,6 +46,8 @@ pub struct Tableau {
     columns: Vec<Vec<Occurrence>>,
     /// By unknown: its position in the open row. All `ABSENT` between operations.
     positions: Vec<u32>,
+    /// The basic unknown that other rows still mention, and the work of adding its row to one.
+    unfinished: Option<(Unknown, u64)>,
 }
 
 impl Tableau {
@@ -96,9 +102,9 @@ impl Tableau {
         }
     }
 
-    /// Makes `entering`, which occurs in the row of `leaving`, basic in its place. Returns the
-    /// work done, in which long numbers weigh more.
-    pub fn pivot(&mut self, leaving: Unknown, entering: Unknown) -> u64 {
+    /// Starts to make `entering`, which occurs in the row of `leaving`, basic in its place. Returns
+    /// the work done, in which long numbers weigh more.
+    pub fn start_pivot(&mut self, leaving: Unknown, entering: Unknown) -> u64 {
         let position = self.row(leaving).iter().position(|entry| entry.unknown == entering);
         let Some(position) = position else { return 0 };
         let inverse = self.remove_entry(leaving, position).reciprocal();
@@ -113,7 +119,22 @@ impl Tableau {
         self.rows[entering.index()] = source;
         self.push_entry(entering, leaving, inverse);
 
-        let mut work = weight;
+        self.unfinished = Some((entering, weight));
+        weight
+    }
+
+    /// Finishes the last pivot, if it is not finished.
+    #[inline]
+    pub fn finish_pivot(&mut self, budget: &Budget) -> Result<(), Stop> {
+        if let Some((entering, weight)) = self.unfinished {
+            self.substitute(entering, weight, budget)?;
+            self.unfinished = None;
+        }
+        Ok(())
+    }
+
+    /// Replaces the basic unknown `entering` by its row, wherever it occurs.
+    fn substitute(&mut self, entering: Unknown, weight: u64, budget: &Budget) -> Result<(), Stop> {
         while let Some(&Occurrence { basic, position_in_row }) = self.column(entering).last() {
             let factor = self.remove_entry(basic, position_in_row as usize);
             let source = std::mem::take(&mut self.rows[entering.index()]);
@@ -125,9 +146,9 @@ impl Tableau {
             }
             self.rows[entering.index()] = source;
             self.close_row(basic);
-            work += 4 + weight.max(cost_of(&factor)) + self.row(basic).len() as u64;
+            budget.spend(4 + weight.max(cost_of(&factor)) + self.row(basic).len() as u64)?;
         }
-        work
+        Ok(())
     }
 
     /// Adds `a * b * unknown` to the open row.

@@ -57,6 +57,7 @@ impl Search for Bmc {
                     let trace =
                         self.run.trace(&mut worker.system, &mut self.solver, step + 1, &formulas);
                     worker.refute(property, trace);
+                    budget.spend((formulas.len() * self.run.step_size(step)) as u64)?;
                 }
             }
         }

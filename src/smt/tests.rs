@@ -105,3 +105,40 @@ fn a_guarded_assertion_holds_only_while_its_guard_is_assumed() {
     solver.retire(guard);
     assert_eq!(solver.check(&mut terms, &[guard], &budget), Ok(Answer::Unsat));
 }
+
+/// Dense inequalities, so that most stops fall within a pivot.
+#[test]
+fn a_solver_that_was_stopped_anywhere_answers_like_a_fresh_one() {
+    let (budget, mut stops, mut satisfiable) = (Budget::unlimited(), 0, 0);
+    for seed in 0..60 {
+        let mut random = Random::new(seed);
+        let Generator { mut terms, variables, .. } = Generator::new(seed, &[Sort::Real; 6]);
+        let mut solver = Solver::new();
+        for _ in 0..5 {
+            let mut bound = || {
+                let monomials = variables.iter().map(|&v| (v, random.between(-9, 9).into()));
+                let form = terms.sum(Sort::Real, &Linear::new(monomials.collect(), Rational::ZERO));
+                terms.compare_to(form, Relation::AtMost, &random.between(-9, 2).into())
+            };
+            let bounds: Vec<Term> = (0..12).map(|_| bound()).collect();
+            let mut allowances = (1..).map(|round| 150 * round);
+            let answer = loop {
+                let check = || solver.check(&mut terms, &bounds, &budget);
+                match budget.limited(allowances.next().unwrap(), check).unwrap() {
+                    Some(answer) => break answer,
+                    None => stops += 1,
+                }
+            };
+            if answer == Answer::Sat {
+                satisfiable += 1;
+                assert!(bounds.iter().all(|&bound| solver.holds(&terms, bound)), "seed {seed}");
+            }
+            assert_eq!(
+                Solver::new().check(&mut terms, &bounds, &budget),
+                Ok(answer),
+                "seed {seed}"
+            );
+        }
+    }
+    assert!(stops > 1500 && (50..280).contains(&satisfiable), "{stops} stops, {satisfiable} sat");
+}

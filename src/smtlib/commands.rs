@@ -65,12 +65,22 @@ impl Interpreter {
     }
 
     /// Runs the next whole command, if there is one, and appends its response to `output`.
-    /// `at_end` says that no more text will come.
-    pub fn step(&mut self, at_end: bool, budget: &Budget, output: &mut String) -> bool {
+    /// `at_end` says that no more text will come. `before_check` is called if it is a check.
+    pub fn step(
+        &mut self,
+        at_end: bool,
+        budget: &Budget,
+        output: &mut String,
+        before_check: impl FnOnce(),
+    ) -> bool {
         let Some(read) = (!self.has_exited()).then(|| self.reader.advance(at_end)).flatten() else {
             return false;
         };
         let is_readable = read.is_ok();
+        let checks = |head: Expression| head.text().starts_with("check-sat");
+        if is_readable && self.reader.command().elements().take(1).any(checks) {
+            before_check();
+        }
         let line = match read.and_then(|()| self.session.run(self.reader.command(), budget)) {
             Ok(Some(text)) => text,
             Ok(None) if self.session.switches.contains(":print-success") => "success".to_owned(),

@@ -8,9 +8,9 @@ fn respond<'a>(mut interpreter: Interpreter, pieces: impl IntoIterator<Item = &'
     let (budget, mut output) = (Budget::unlimited(), String::new());
     for piece in pieces {
         interpreter.feed(piece);
-        while interpreter.step(false, &budget, &mut output) {}
+        while interpreter.step(false, &budget, &mut output, || {}) {}
     }
-    while interpreter.step(true, &budget, &mut output) {}
+    while interpreter.step(true, &budget, &mut output, || {}) {}
     output
 }
 
@@ -37,7 +37,7 @@ fn scripts_get_their_responses_character_by_character() {
 fn a_command_is_answered_as_soon_as_it_closes() {
     let (mut interpreter, mut output) = (Interpreter::default(), String::new());
     interpreter.feed("(assert oops)(check-sat)");
-    while interpreter.step(false, &Budget::unlimited(), &mut output) {}
+    while interpreter.step(false, &Budget::unlimited(), &mut output, || {}) {}
     assert_eq!(output, "(error \"line 1 column 9: unknown constant `oops`\")\nsat\n");
 }
 

@@ -17,6 +17,7 @@ use super::check::Reading;
 use super::{Console, Exit, artifacts, console, input};
 use crate::analysis::{LoadError, LoadOptions, Message, Model};
 use crate::budget::Budget;
+use crate::lustre::Dialect;
 use crate::report::html::Page;
 use crate::report::{json, text};
 
@@ -62,6 +63,33 @@ impl Session<'_> {
             .unwrap_or(Exit::Holds)
     }
 
+    /// Prints the JSON report, if it is wanted.
+    fn conclude<const N: usize>(
+        &mut self,
+        dialect: Option<Dialect>,
+        keys: [&str; N],
+        mut results: [Json; N],
+    ) {
+        if self.common.json {
+            let members: [_; N] = std::array::from_fn(|at| (keys[at], results[at].take()));
+            self.console.print(&json::report(dialect, &self.messages, members));
+        }
+    }
+
+    /// Reports a run that has no results.
+    fn fail<const N: usize>(
+        &mut self,
+        dialect: Option<Dialect>,
+        keys: [&str; N],
+        error: LoadError,
+    ) -> Exit {
+        let (message, exit) = input::report_failure(error, self.console);
+        self.messages.push(message);
+        let published = self.publish(None, Page::default());
+        self.conclude(dialect, keys, keys.map(|_| Json::Array(Vec::new())));
+        if published == Exit::Holds { exit } else { Exit::Failed }
+    }
+
     /// Prints text, unless JSON is wanted.
     fn tell(&mut self, text: impl FnOnce() -> String) {
         if !self.common.json {
@@ -73,31 +101,31 @@ impl Session<'_> {
 /// Loads the model and runs `analysis`, which gives the exit code and the members `keys` of the
 /// JSON report.
 fn run<const N: usize>(
-    (common, options): (&Common, LoadOptions),
-    keys: [&str; N],
+    (common, options): (&'static Common, LoadOptions),
+    keys: [&'static str; N],
     console: &mut Console,
     analysis: impl FnOnce(&Model, &Budget, &mut Session) -> Result<(Exit, [Json; N]), LoadError>,
 ) -> Exit {
     let (budget, Reading { file, include_dir, .. }) =
         (console.budget(common.timeout), &common.reading);
-    let (mut session, mut dialect) = (Session { console, common, messages: Vec::new() }, None);
-    let outcome = input::load(file, include_dir, &options, &budget).and_then(|model| {
-        model.warnings().into_iter().for_each(|warning| session.warn(warning));
-        dialect = Some(model.dialect());
-        analysis(&model, &budget, &mut session)
-    });
-    let (exit, mut results) = outcome.unwrap_or_else(|error| {
-        let (message, exit) = input::report_failure(error, session.console);
-        session.messages.push(message);
-        let exit =
-            if session.publish(None, Page::default()) == Exit::Holds { exit } else { Exit::Failed };
-        (exit, keys.map(|_| Json::Array(Vec::new())))
-    });
-    if common.json {
-        let members: [_; N] = std::array::from_fn(|at| (keys[at], results[at].take()));
-        session.console.print(&json::report(dialect, &session.messages, members));
+    let fail = move |error, console: &mut Console| {
+        Session { console, common, messages: Vec::new() }.fail(None, keys, error)
+    };
+    let loaded =
+        input::attempt(console, fail, |_| input::load(file, include_dir, &options, &budget));
+    let model = match loaded {
+        Ok(model) => model,
+        Err(exit) => return exit,
+    };
+    let mut session = Session { console, common, messages: Vec::new() };
+    model.warnings().into_iter().for_each(|warning| session.warn(warning));
+    match analysis(model, &budget, &mut session) {
+        Ok((exit, results)) => {
+            session.conclude(Some(model.dialect()), keys, results);
+            exit
+        }
+        Err(error) => session.fail(Some(model.dialect()), keys, error),
     }
-    exit
 }
 
 /// The exit code that says most.

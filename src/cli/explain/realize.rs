@@ -33,7 +33,7 @@ pub struct Realize {
     traces: Detail,
 }
 
-pub fn realize(arguments: &Realize, console: &mut Console) -> Exit {
+pub fn realize(arguments: &'static Realize, console: &mut Console) -> Exit {
     let (common, traces) = (&arguments.common, arguments.traces != Detail::None);
     let options = RealizeOptions {
         environment: !arguments.no_environment,

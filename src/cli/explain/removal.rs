@@ -194,7 +194,7 @@ fn listing(properties: &[Property]) -> Json {
     properties.iter().map(|property| json::property(property, false)).collect()
 }
 
-pub fn cores(arguments: &FindCores, console: &mut Console) -> Exit {
+pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
     let FindCores { removing, quick, smallest, all, must, per_property, .. } = arguments;
     let extent = match (quick, smallest, all) {
         (true, ..) => Extent::Quick,
@@ -273,7 +273,7 @@ fn write_reduced(folder: &Path, model: &Model, all: &[Cores]) -> std::io::Result
     Ok(())
 }
 
-pub fn cuts(arguments: &FindCuts, console: &mut Console) -> Exit {
+pub fn cuts(arguments: &'static FindCuts, console: &mut Console) -> Exit {
     let FindCuts { removing, all, max_size, together, .. } = arguments;
     let traces = arguments.traces != Detail::None;
     run(removing.reading(), ["properties", "cuts"], console, |model, budget, session| {

@@ -59,18 +59,23 @@ fn parse<T: Parser>(words: &Words, unused: &Unused, console: &mut Console) -> Re
     }
 }
 
-/// The model; none if the budget ends first.
+/// The model; none if the budget ends first. `without_model` is what the command then does.
 fn load(
-    file: &Path,
-    main: Option<&String>,
+    (file, main): (&Path, Option<&String>),
     budget: &Budget,
     console: &mut Console,
-) -> Result<Option<Model>, Exit> {
+    without_model: impl FnOnce(&mut Console) -> Result<(), Exit> + Send + 'static,
+) -> Result<Option<&'static Model>, Exit> {
+    console.stand_in(|stop, console| {
+        input::report_failure(LoadError::Stopped(stop), console);
+        without_model(console).err().unwrap_or(Exit::Holds)
+    });
     let main = main.into_iter().cloned().collect();
     let options = LoadOptions { dialect: Some(Dialect::JKind), main, ..LoadOptions::default() };
-    let contents =
-        input::read(file).map_err(|error| refuse(error, Exit::JKindUnreadable, console))?;
-    match input::load_contents(file, contents, &[], &options, budget) {
+    let loaded =
+        input::read(file).map(|text| input::load_contents(file, text, &[], &options, budget));
+    console.dismiss_stand_in();
+    match loaded.map_err(|error| refuse(error, Exit::JKindUnreadable, console))? {
         Ok(model) => {
             console.note(&model.warnings().iter().map(text::message).collect::<String>());
             Ok(Some(model))
@@ -125,6 +130,12 @@ impl Xml {
 
     fn start(&mut self, console: &mut Console) {
         self.write(&jkind::frame().0, console);
+        let twin = match self {
+            Xml::File(path, Ok(file)) => Xml::File(path.clone(), file.try_clone()),
+            Xml::Console => Xml::Console,
+            _ => Xml::Nowhere,
+        };
+        console.close_if_stuck(|_, console| twin.finish(console).err().unwrap_or(Exit::Failed));
     }
 
     fn add(&mut self, answer: &Answer, console: &mut Console) {
@@ -152,6 +163,7 @@ impl Xml {
     }
 
     fn finish(mut self, console: &mut Console) -> Result<(), Exit> {
+        console.dismiss_stand_in();
         self.write(&jkind::frame().1, console);
         match self {
             Xml::File(path, Err(error)) => Err(cannot_write(&path, &error, console)),

@@ -118,23 +118,34 @@ pub fn run(words: &Words, console: &mut Console) -> Exit {
 }
 
 fn check(words: &Words, console: &mut Console) -> Result<(), Exit> {
-    let flags: Flags = super::parse(words, &UNUSED, console)?;
+    let flags: &'static Flags = Box::leak(Box::new(super::parse(words, &UNUSED, console)?));
     let budget = console.budget(flags.timeout);
-    let model = super::load(&flags.file, flags.main.as_ref(), &budget, console)?;
+    let stopped = budget.fork(None);
+    let without_model = move |console: &mut Console| report(None, flags, &stopped, console);
+    let model = super::load((&flags.file, flags.main.as_ref()), &budget, console, without_model)?;
+    report(model, flags, &budget, console)
+}
+
+fn report(
+    model: Option<&Model>,
+    flags: &Flags,
+    budget: &Budget,
+    console: &mut Console,
+) -> Result<(), Exit> {
     let mut xml = match flags {
         Flags { xml_to_stdout: true, .. } => Xml::Console,
         Flags { xml: true, .. } => Xml::beside(&flags.file),
         _ => Xml::Nowhere,
     };
     if !matches!(xml, Xml::Nowhere) {
-        super::listen_for_cancel(&budget);
+        super::listen_for_cancel(budget);
     }
     if !flags.xml_to_stdout {
         console.print(&jkind::banner("JKind"));
     }
     xml.start(console);
     let mut results = Results { console, xml, answers: Vec::new() };
-    let outcome = model.map_or(Ok(()), |model| answer_all(&model, &flags, &budget, &mut results));
+    let outcome = model.map_or(Ok(()), |model| answer_all(model, flags, budget, &mut results));
     if !flags.xml_to_stdout {
         results.console.print(&jkind::summary(&results.answers));
     }

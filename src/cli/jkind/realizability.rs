@@ -52,15 +52,25 @@ pub fn run(words: &Words, console: &mut Console) -> Exit {
 }
 
 fn realize(words: &Words, console: &mut Console) -> Result<(), Exit> {
-    let flags: Flags = super::parse(words, &UNUSED, console)?;
+    let flags: &'static Flags = Box::leak(Box::new(super::parse(words, &UNUSED, console)?));
     let (started, budget) = (Instant::now(), console.budget(Some(flags.timeout)));
-    let model = super::load(&flags.file, None, &budget, console)?;
+    let without_model = move |console: &mut Console| report(&[], flags, started, console);
+    let model = super::load((&flags.file, None), &budget, console, without_model)?;
     if flags.xml {
         super::listen_for_cancel(&budget);
     }
-    let checks = model.map_or(Ok(Vec::new()), |model| main_checks(&model, &flags, &budget));
+    let checks = model.map_or(Ok(Vec::new()), |model| main_checks(model, flags, &budget));
     let checks = checks.map_err(|error| super::refuse(error, Exit::JKindRefused, console))?;
-    let answer = answer(&checks, &flags, started.elapsed());
+    report(&checks, flags, started, console)
+}
+
+fn report(
+    checks: &[ContractCheck],
+    flags: &Flags,
+    started: Instant,
+    console: &mut Console,
+) -> Result<(), Exit> {
+    let answer = answer(checks, flags, started.elapsed());
     // Whoever sees the answer may read the files at once.
     let mut xml = if flags.xml { Xml::beside(&flags.file) } else { Xml::Nowhere };
     xml.start(console);
@@ -72,7 +82,7 @@ fn realize(words: &Words, console: &mut Console) -> Result<(), Exit> {
             .map_err(|error| super::cannot_write(&path, &error, console))?;
     }
     console.print(&(jkind::banner("JRealizability") + &answer.contract_text()));
-    for check in &checks {
+    for check in checks {
         if let Realizability::InternalError(cause) = &check.verdict {
             console.note(&format!("Error internal error: {cause}\n"));
             return Err(Exit::JKIND_FAILED);

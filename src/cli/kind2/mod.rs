@@ -24,6 +24,8 @@ struct Report<'a> {
     console: &'a mut Console,
     style: Style,
     level: Option<Level>,
+    /// The end of the frame.
+    closing: String,
     /// What cut some result short, unless the last message has said so.
     unreported: Option<Stop>,
 }
@@ -33,11 +35,26 @@ impl Report<'_> {
     fn framed(&mut self, settings: &Settings, task: impl FnOnce(&mut Self) -> Exit) -> Exit {
         let (head, tail) = self.style.frame(settings);
         self.console.print(&head);
+        self.closing = tail;
         self.log(Level::Information, concat!("lustrate ", env!("CARGO_PKG_VERSION")));
         let exit = task(self);
-        self.log_stop();
-        self.console.print(&tail);
+        self.close();
         exit
+    }
+
+    fn close(&mut self) {
+        self.console.dismiss_stand_in();
+        self.log_stop();
+        self.console.print(&self.closing);
+    }
+
+    /// How the watchdog closes this report, after a stop.
+    fn stand_in(&self, exit: Exit) -> impl FnOnce(Stop, &mut Console) -> Exit + Send + use<> {
+        let (style, level, closing) = (self.style, self.level, self.closing.clone());
+        move |stop, console| {
+            Report { console, style, level, closing, unreported: Some(stop) }.close();
+            exit
+        }
     }
 
     fn write(&mut self, record: &Record) {
@@ -102,11 +119,18 @@ pub fn run(words: &Words, console: &mut Console) -> Exit {
     }
     let budget = console.budget(Some(flags.timeout));
     let (style, level) = (flags.output.style(), flags.output.level());
-    let exit =
-        Report { console, style, level, unreported: None }.framed(&flags.settings(), |report| {
+    let exit = Report { console, style, level, closing: String::new(), unreported: None }.framed(
+        &flags.settings(),
+        |report| {
             unused.iter().for_each(|note| report.log(Level::Note, note));
             analyse(&flags, &budget, report).unwrap_or_else(|exit| exit)
-        });
+        },
+    );
+    in_mode(exit, &flags)
+}
+
+/// `exit`, as `--exit_code_mode` has it.
+fn in_mode(exit: Exit, flags: &Flags) -> Exit {
     let is_result = matches!(exit, Exit::Refuted | Exit::Undecided);
     if is_result && flags.exit_code_mode.as_deref() == Some("only_errors") {
         Exit::Holds
@@ -120,18 +144,25 @@ fn wrong_usage(words: &Words, cause: &str, console: &mut Console) -> Exit {
     let formats = [("json", Format::Json), ("ijson", Format::JsonStream), ("xml", Format::Xml)];
     let format = formats.iter().find(|format| words.has(format.0)).map_or(Format::Text, |f| f.1);
     let (style, level) = (Style { format, ..Style::default() }, Some(Level::Error));
-    Report { console, style, level, unreported: None }.framed(&Settings::default(), |report| {
-        report.log(Level::Error, cause);
-        Exit::Usage
-    })
+    Report { console, style, level, closing: String::new(), unreported: None }.framed(
+        &Settings::default(),
+        |report| {
+            report.log(Level::Error, cause);
+            Exit::Usage
+        },
+    )
 }
 
 fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, Exit> {
+    report.console.stand_in(report.stand_in(in_mode(Exit::Undecided, flags)));
     let contents = input::read(&flags.file).map_err(|error| report.failure(error, Exit::Failed))?;
     let name = flags.fake_filepath.as_ref().unwrap_or(&flags.file);
     let model =
         input::load_contents(name, contents, &flags.include_dir, &flags.load_options(), budget)
             .map_err(|error| report.failure(error, Exit::Refused))?;
+    if !flags.runs(Module::Interpreter) {
+        report.console.close_if_stuck(report.stand_in(Exit::Failed));
+    }
     if flags.lsp {
         model.declarations().iter().for_each(|found| report.write(&Record::Declaration(found)));
     }
@@ -140,13 +171,12 @@ fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, 
         report.log(Level::Note, "No parse errors found!");
         Ok(Exit::Holds)
     } else if flags.runs(Module::Interpreter) {
-        interpret(&model, flags, budget, report)
-            .map_err(|error| report.failure(error, Exit::Failed))
+        interpret(model, flags, budget, report).map_err(|error| report.failure(error, Exit::Failed))
     } else if flags.runs(Module::ContractCk) {
-        explain::contracts(&model, &flags.contracts, budget, report)
+        explain::contracts(model, &flags.contracts, budget, report)
             .map_err(|error| report.failure(error, Exit::Refused))
     } else {
-        Ok(analyses::check(&model, flags, budget, report))
+        Ok(analyses::check(model, flags, budget, report))
     }
 }
 
@@ -159,6 +189,7 @@ fn interpret(
     let steps = Some(flags.interpreter_steps as usize).filter(|&steps| steps > 0);
     let inputs = input::inputs(flags.interpreter_input_file.as_deref(), steps)?;
     let simulation = model.simulate(&inputs, budget)?;
+    report.console.dismiss_stand_in();
     if simulation.used_defaults {
         report.log(Level::Warning, crate::report::text::DEFAULT_CHOICES);
     }
