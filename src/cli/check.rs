@@ -181,7 +181,7 @@ fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit 
     let title = &arguments.reading.file.to_string_lossy();
     let exit = arguments.artifacts.refusal(title, &message, console).err().unwrap_or(exit);
     if arguments.json {
-        console.print(&json::report(None, &[message], [("properties", serde_json::json!([]))]));
+        console.print(&json::check_report(None, &[message], &[], false));
     }
     exit
 }
@@ -245,8 +245,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         messages.extend(
             properties.is_empty().then(|| Message::warning("there is no property to check")),
         );
-        let listed = properties.iter().map(|property| json::property(property, traces)).collect();
-        console.print(&json::report(dialect, &messages, [("properties", listed)]));
+        console.print(&json::check_report(dialect, &messages, &properties, traces));
     } else {
         console.print(&match dialect {
             Some(dialect) => text::summary(&properties, dialect),
@@ -266,6 +265,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     }
     let failure =
         recorder.and_then(|recorder| arguments.recording.finish(&recorder, console).err());
+    // Freeing long traces would only delay the end of the process.
     failure.unwrap_or_else(|| exit_code(Vec::leak(properties)))
 }
 

@@ -221,6 +221,7 @@ pub struct Wording {
 
 /// A condition to prove at every tick of `clock`. If its kind seeks a witness, it is the negation
 /// of what should be reached.
+#[derive(Clone)]
 pub struct Check {
     pub name: String,
     pub wording: Wording,

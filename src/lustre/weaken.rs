@@ -222,14 +222,6 @@ pub fn add_premise_check(node: &mut Node, position: usize) -> Option<usize> {
         let truth = node.clocks[BASE_CLOCK].active;
         holds = node.add_expr(Op::Arrow(clock), Types::BOOL, &[truth, holds]);
     }
-    let Check { ref name, kind, clock, span, .. } = node.checks[position];
-    node.checks.push(Check {
-        name: name.clone(),
-        wording: Default::default(),
-        kind,
-        holds,
-        clock,
-        span,
-    });
+    node.checks.push(Check { wording: Default::default(), holds, ..node.checks[position].clone() });
     Some(node.checks.len() - 1)
 }

@@ -53,7 +53,10 @@ impl Task {
         let (worker, search) = match &mut self.running {
             Some(running) => running,
             None => {
+                // Slicing a very large system takes a while, and is not counted as work.
+                budget.check_clock()?;
                 let mut worker = Worker::new(self.engine, board);
+                budget.check_clock()?;
                 let search = (self.start)(&mut worker, budget)?;
                 self.running.insert((worker, search))
             }

@@ -16,6 +16,7 @@ pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Op
     if system.constraints.is_empty() {
         return Ok(None);
     }
+    budget.check_clock()?;
     let mut system = System { properties: Vec::new(), ..system.clone() }.sliced();
     let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
     let mut search = |steps: std::ops::Range<usize>| {

@@ -37,6 +37,23 @@ pub fn report<const N: usize>(
     format!("{}\n", object(head.into_iter().chain(results)))
 }
 
+/// The report of `check`. Each property is made just before it is written, since a tree of them
+/// all would take far more memory than their text, and long to free.
+pub fn check_report(
+    dialect: Option<Dialect>,
+    messages: &[Message],
+    properties: &[Property],
+    traces: bool,
+) -> String {
+    let (dialect, messages): (Json, Json) =
+        (dialect.map(Dialect::name).into(), messages.iter().map(message).collect());
+    let listed: Vec<String> = properties.iter().map(|p| property(p, traces).to_string()).collect();
+    let listed = listed.join(",");
+    format!(
+        r#"{{"dialect":{dialect},"messages":{messages},"properties":[{listed}],"version":{VERSION}}}"#
+    ) + "\n"
+}
+
 fn message(message: &Message) -> Json {
     let at = message.position.as_ref();
     json!({

@@ -56,6 +56,7 @@ impl Lowering<'_> {
     }
 
     /// Whether this tick of `clock` is a first one. It means nothing when `clock` does not tick.
+    #[inline(never)]
     pub(super) fn first_tick(&mut self, instance: usize, clock: ClockId) -> Fallible<Term> {
         let Some(above) = self.clock_above(instance, clock) else {
             return Ok(self.out.system.first);
@@ -79,6 +80,7 @@ impl Lowering<'_> {
     }
 
     /// The latches of a `pre`.
+    #[inline(never)]
     pub(super) fn delay(
         &mut self,
         instance: usize,

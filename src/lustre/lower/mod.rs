@@ -3,6 +3,9 @@
 //! Lowering starts from the constraints and checks and follows what they depend on, so the rest of
 //! the program is sliced away. A value becomes one term for each of its scalars. Streams and calls
 //! leave no trace: they are shared terms.
+//!
+//! The recursion is as deep as the longest chain of dependencies, so its frames are kept small:
+//! what is not on its common path is not inlined.
 
 mod decode;
 mod memory;
@@ -217,6 +220,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The scalars in `a` if `test` holds, and else those in `b`.
+    #[inline(never)]
     fn select(&mut self, test: Term, a: Range<usize>, b: Range<usize>) -> Fallible<Scalars> {
         let terms = &mut self.out.system.terms;
         let chosen: operators::Terms =
@@ -224,6 +228,7 @@ impl<'a> Lowering<'a> {
         self.store(chosen)
     }
 
+    #[inline(never)]
     fn choice(&mut self, site: Site, ty: TypeId) -> Fallible<Scalars> {
         self.out.choices.push((site, self.out.system.inputs.len()));
         let origin = self.node(site.0).choices.as_ref()[site.1].span;
@@ -236,6 +241,7 @@ impl<'a> Lowering<'a> {
         self.store(inputs)
     }
 
+    #[inline(never)]
     fn application(&mut self, instance: usize, id: FunctionId, expr: &Expr) -> Fallible<Scalars> {
         let args = self.flat_arguments(instance, expr)?;
         let leaves = self.program.types.leaves(expr.ty);

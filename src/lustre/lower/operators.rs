@@ -7,7 +7,7 @@ use crate::budget::{Budget, Stop};
 use crate::interp::{dependents, eliminate};
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Expr, Op};
-use crate::lustre::types::Type;
+use crate::lustre::types::{Type, TypeId};
 use crate::lustre::value::Value;
 use crate::term::{self, BitOp, Rational, Sort, Substitution, Term, TermStore};
 
@@ -41,7 +41,13 @@ impl Lowering<'_> {
             _ => {}
         }
         let args = self.flat_arguments(instance, expr)?;
-        let sort = self.sort(expr.ty);
+        self.apply(expr, operand, args)
+    }
+
+    /// The result of an operator whose first argument has the type `operand`.
+    #[inline(never)]
+    fn apply(&mut self, expr: &Expr, operand: TypeId, args: Terms) -> Fallible<Scalars> {
+        let (types, sort) = (&self.program.types, self.sort(expr.ty));
         let terms = &mut self.out.system.terms;
         let result = match (&expr.op, types.get(operand)) {
             (Op::Construct, _) => return self.store(args),
@@ -79,6 +85,7 @@ impl Lowering<'_> {
         terms.equal(index, position)
     }
 
+    #[inline(never)]
     fn index(&mut self, instance: usize, expr: &Expr, length: usize) -> Fallible<Scalars> {
         let array = self.expr(instance, expr.args[0])?.range().start;
         let index = self.scalar(instance, expr.args[1])?;
@@ -91,6 +98,7 @@ impl Lowering<'_> {
         Ok(result)
     }
 
+    #[inline(never)]
     fn update(&mut self, instance: usize, expr: &Expr) -> Fallible<Scalars> {
         let array = self.expr(instance, expr.args[0])?.range();
         let index = self.scalar(instance, expr.args[1])?;
