@@ -64,8 +64,8 @@ def filters(claim: str) -> str:
     generator, count = random.Random(1), 12
     gain = lambda: f"{generator.uniform(-0.3, 0.3):.15f}"
     mix = lambda: " + ".join(f"({gain()}) * pre x{j}" for j in range(count))
-    stages = (f"x{i} = 1.0 -> (if u > x{max(i - 1, 0)}p then 0.1 else u) + {mix()};" for i in range(count))
-    body = lines(stages).replace("p then", " then").replace("u > x0 ", "u > 0.5 ")
+    gate = lambda i: f"(if u > {f'x{i - 1}' if i else '0.5'} then 0.1 else u)"
+    body = lines(f"x{i} = 1.0 -> {gate(i)} + {mix()};" for i in range(count))
     body += f"n = 0 -> pre n + 1; assert 0.0 <= u and u <= 1.0;\n--%PROPERTY {claim};"
     return node("u: real", ", ".join(f"x{i}" for i in range(count)) + ": real; n: int", body)
 
@@ -112,7 +112,8 @@ def many_reasons() -> Files:
 def game() -> Files:
     generator, count = random.Random(2), 9
     form = lambda name: " + ".join(f"{generator.randint(2, 97)} * {name}{j}" for j in range(count))
-    rules = (f"guarantee true -> {form('y')} <= {form('x')} + pre y{i} or y{i} = pre x{i};" for i in range(count))
+    rule = lambda i: f"{form('y')} <= {form('x')} + pre y{i} or y{i} = pre x{i}"
+    rules = (f"guarantee true -> {rule(i)};" for i in range(count))
     bounds = (f"guarantee {form('y')} >= {form('x')} - {i};" for i in range(count))
     streams = lambda name: ", ".join(f"{name}{i}" for i in range(count)) + ": int"
     header = f"node imported main({streams('x')}) returns ({streams('y')});"
@@ -132,7 +133,8 @@ def dense(sort: str, count: int, digits: int) -> Files:
 
 
 def wide_words() -> Files:
-    return script("(_ BitVec 2048)", 3, ["(= (bvmul x0 x1) (bvadd (bvudiv x2 x1) (_ bv77 2048)))", "(bvult x2 x0)"])
+    product = "(= (bvmul x0 x1) (bvadd (bvudiv x2 x1) (_ bv77 2048)))"
+    return script("(_ BitVec 2048)", 3, [product, "(bvult x2 x0)"])
 
 
 def pigeons() -> Files:
@@ -158,7 +160,7 @@ def long_scheme() -> Files:
 def multiplier() -> Files:
     """Decision diagrams for products are exponential in any order."""
     model = "MODULE main VAR a : 0..65535; b : 0..65535; c : 0..65535;\n"
-    model += "ASSIGN next(c) := (a * b + c) mod 65521;\nLTLSPEC G (c = 7 -> F c != 7 & a < b)\n"
+    model += "ASSIGN init(c) := 1; next(c) := (a * b + c) * c mod 65521;\nLTLSPEC G F c != 65000\n"
     return {"m.smv": model, "t.csv": "a\n1\n2\n"}
 
 
