@@ -4,7 +4,7 @@
     benches/deadlines.py                       every job, at several time-outs
     benches/deadlines.py --interrupt smt-      Ctrl-C instead, for the jobs whose names start so
 
-Prints the worst delay of each job. Exits 1 if one is over half a second, or if a run crashed.
+Prints each run's delay and exit code. Exits 1 if one is over half a second, or if a run crashed.
 """
 
 import argparse
@@ -19,7 +19,8 @@ from pathlib import Path
 
 PROMISED_DELAY = 0.5
 PATIENCE = 20.0
-ORDINARY_EXITS = {0, 3, 30, 40}
+# `smt` writes each answer at once, and lets Ctrl-C end it.
+ORDINARY_EXITS = {0, 3, 30, 40, -signal.SIGINT}
 
 Files = dict[str, str]
 
