@@ -93,13 +93,9 @@ pub fn parse(
     Ok((problem, warnings))
 }
 
-fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
-    let (message, exit) = input::report_failure(error, console);
-    if arguments.json {
-        let result = report::hors::json_without_verdict(&message.text);
-        console.print(&json::report(None, &[message], [("result", result)]));
-    }
-    exit
+fn refusal(message: Message) -> String {
+    let result = report::hors::json_without_verdict(&message.text);
+    json::report(None, &[message], [("result", result)])
 }
 
 pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
@@ -110,7 +106,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         hash = arguments.certificate.as_ref().map(|_| format::hash([&text[..]]));
         parse(&arguments.file, text, &budget, console).map_err(|unloaded| unloaded.error)
     };
-    let loaded = input::attempt(console, |error, console| fail(arguments, error, console), load);
+    let loaded = input::attempt(console, input::failure(arguments.json, refusal), load);
     let (problem, warnings) = match loaded {
         Ok((problem, warnings)) => (&*Box::leak(Box::new(problem)), warnings),
         Err(exit) => return exit,

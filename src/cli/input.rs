@@ -124,6 +124,21 @@ pub fn report_failure(error: LoadError, console: &mut Console) -> (Message, Exit
     }
 }
 
+/// How a command without files of its own fails: as [`report_failure`] does, and if `json` is
+/// wanted, with the report that `render` makes of the message.
+pub fn failure(
+    json: bool,
+    render: fn(Message) -> String,
+) -> impl Fn(LoadError, &mut Console) -> Exit + Copy + Send + 'static {
+    move |error, console| {
+        let (message, exit) = report_failure(error, console);
+        if json {
+            console.print(&render(message));
+        }
+        exit
+    }
+}
+
 /// Runs `task`, which prints no result, and has `fail` report it if it fails or is stopped.
 pub fn attempt<T>(
     console: &mut Console,

@@ -29,19 +29,11 @@ pub struct Arguments {
     json: bool,
 }
 
-fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
-    let (message, exit) = input::report_failure(error, console);
-    if arguments.json {
-        console.print(&json::report(None, &[message], []));
-    }
-    exit
-}
-
-pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
+pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
     let outcome = input::attempt(
         console,
-        |error, console| fail(arguments, error, console),
+        input::failure(arguments.json, |message| json::report(None, &[message], [])),
         |_| simulate(arguments, &budget),
     );
     let (model, simulation) = match outcome {

@@ -42,21 +42,12 @@ pub struct Arguments {
     json: bool,
 }
 
-fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit {
-    let (message, exit) = input::report_failure(error, console);
-    if arguments.json {
-        console.print(&report::refusal(message));
-    }
-    exit
-}
-
-pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
+pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
-    let outcome = input::attempt(
-        console,
-        |error, console| fail(arguments, error, console),
-        |console| verify(arguments, &budget, console),
-    );
+    let outcome =
+        input::attempt(console, input::failure(arguments.json, report::refusal), |console| {
+            verify(arguments, &budget, console)
+        });
     let outcome = match outcome {
         Ok(outcome) => outcome,
         Err(exit) => return exit,
