@@ -15,6 +15,7 @@ mod invariants;
 pub mod live;
 mod localise;
 mod outcome;
+mod portfolio;
 pub mod realize;
 mod recheck;
 mod relevance;
@@ -28,7 +29,8 @@ mod unroll;
 mod vacuity;
 mod worker;
 
-pub use outcome::{Engine, Event, Options, Outcome, Proofs, Verdict, Watch};
+pub use outcome::{Event, Options, Outcome, Proofs, Verdict, Watch};
+pub use portfolio::Engine;
 pub use recheck::Proof;
 pub use smooth::smooth;
 
@@ -37,15 +39,8 @@ use std::sync::{Arc, mpsc};
 use crate::budget::{Budget, Stop};
 use crate::system::System;
 use crate::term::Term;
-use bmc::Bmc;
 use board::{Board, Proved};
-use explore::Exploration;
-use ic3::Ic3;
-use induction::Induction;
-use invariants::Invariants;
-use localise::Localisation;
 use schedule::Task;
-use simulate::Simulation;
 
 /// The work that may go into the first steps of BMC and induction before any thread starts.
 const OPENING_WORK: u64 = 400_000;
@@ -101,7 +96,7 @@ fn run_engines(
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
         needs_base || options.engines.contains(&task.engine)
     };
-    let mut tasks: Vec<Task> = all_tasks().into_iter().filter(selected).collect();
+    let mut tasks: Vec<Task> = portfolio::safety_tasks().into_iter().filter(selected).collect();
     for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
         bmc.steps = options.max_steps.unwrap_or(usize::MAX);
     }
@@ -115,28 +110,6 @@ fn run_engines(
     board.give_up(&Verdict::Unknown(stop));
     events.try_iter().flatten().for_each(&mut *report);
     board.into_proved(true)
-}
-
-/// Every engine, with its share of the work.
-fn all_tasks() -> Vec<Task> {
-    vec![
-        Task::new(Engine::Invariants, 6, |worker, budget| {
-            Ok(Box::new(Invariants::new(worker, budget)?))
-        }),
-        Task::new(Engine::Ic3, 6, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
-        Task::new(Engine::Bmc, 3, |worker, _| Ok(Box::new(Bmc::new(worker)))),
-        Task::new(Engine::Induction, 2, |worker, _| Ok(Box::new(Induction::new(worker)))),
-        Task::new(Engine::Simulation, 1, |worker, budget| {
-            Ok(Box::new(Simulation::new(worker, budget)?))
-        }),
-        Task::new(Engine::Simulation, 1, |worker, budget| {
-            Ok(Box::new(Exploration::new(worker, budget)?))
-        }),
-        Task::new(Engine::Localisation, 3, |worker, budget| {
-            Ok(Box::new(Localisation::new(worker, budget)?))
-        }),
-        Task::new(Engine::Ic3ia, 1, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
-    ]
 }
 
 /// Many properties fall to the first steps, in less time than threads take to start.

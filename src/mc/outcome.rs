@@ -1,77 +1,11 @@
 //! What a caller asks of the engines, and what they answer.
 
-use super::Proof;
+use super::{Engine, Proof};
 use crate::budget::Stop;
 use crate::collections::{Map, Set};
 use crate::smt::Observer;
 use crate::system::{System, Trace};
 use crate::term::{Term, TermStore};
-
-/// A method of proof or refutation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Engine {
-    /// Bounded model checking: finds shortest counterexamples.
-    Bmc,
-    /// k-induction with path compression. It runs BMC for its base case.
-    Induction,
-    /// IC3/PDR with model-based projection.
-    Ic3,
-    /// IC3 with implicit predicate abstraction, refined by interpolants.
-    Ic3ia,
-    /// Invariant generation from templates.
-    Invariants,
-    /// Random simulation and exploration of states: finds long counterexamples.
-    Simulation,
-    /// Localisation: each property on as little of the model as it needs.
-    Localisation,
-    /// Liveness: synthesis of lexicographic, multiphase and piecewise ranks.
-    Ranking,
-    /// Liveness: a bound on the number of violations.
-    KLiveness,
-    /// Liveness: reduction to safety over an abstraction, with well-founded relations.
-    L2s,
-    /// Liveness: counterexamples that repeat.
-    Lasso,
-    /// Liveness: counterexamples that never repeat, or only after very long.
-    Recurrence,
-}
-
-impl Engine {
-    /// Every engine.
-    pub const ALL: &[Engine] = &[
-        Engine::Bmc,
-        Engine::Induction,
-        Engine::Ic3,
-        Engine::Ic3ia,
-        Engine::Invariants,
-        Engine::Simulation,
-        Engine::Localisation,
-        Engine::Ranking,
-        Engine::KLiveness,
-        Engine::L2s,
-        Engine::Lasso,
-        Engine::Recurrence,
-    ];
-
-    /// The name used on the command line and in reports.
-    pub fn name(self) -> &'static str {
-        match self {
-            Engine::Bmc => "bmc",
-            Engine::Induction => "kind",
-            Engine::Ic3 => "ic3",
-            Engine::Ic3ia => "ic3ia",
-            Engine::Invariants => "invgen",
-            Engine::Simulation => "sim",
-            Engine::Localisation => "local",
-            Engine::Ranking => "rank",
-            Engine::KLiveness => "klive",
-            Engine::L2s => "l2s",
-            Engine::Lasso => "lasso",
-            Engine::Recurrence => "recur",
-        }
-    }
-}
 
 /// How to check a system.
 #[derive(Clone, Debug)]
