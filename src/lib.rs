@@ -28,6 +28,9 @@ mod system;
 
 mod ltl;
 
+#[allow(dead_code, unused_imports)]
+mod problem;
+
 mod lustre;
 mod smtlib;
 mod smv;
