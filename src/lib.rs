@@ -53,7 +53,7 @@ pub use analysis::{
     Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
     NodeTrace, Point, Property, Scope, Simulation, Stream, Value, Verdict, Violation,
 };
-pub use analysis::{Certificate, Checked, Verification};
+pub use analysis::{Certificate, Checked, Omitted, Reading, Verification};
 pub use analysis::{
     ContractCheck, CoreOptions, Cores, Cut, CutOptions, Cuts, Deadlock, Element, Group, Party,
     Progress, RealizeOptions,

@@ -2,15 +2,16 @@
 //! in the program's own words.
 
 use super::execution::Tree;
+use super::lasso::{self, Looping};
 use super::replay::stop_of;
 use super::{Execution, Property, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::interp::simplify;
-use crate::ltl::Lasso;
+use crate::ltl::{Lasso, Shared};
 use crate::lustre::{self, Lowered, Meaning, Site, Temporal};
 use crate::mc::Options;
 use crate::mc::live::{self, Decision, Evidence, Origin, Undecided};
-use crate::system::{System, Trace};
+use crate::system::System;
 use crate::term::{Op, Sort, Substitution, Term, TermStore};
 
 /// A delay that the source does not spell out is shown through this many others.
@@ -55,6 +56,15 @@ pub enum Argument {
         /// The first of them.
         loop_start: usize,
     },
+    /// The trace's last steps repeat for ever in all that the property depends on. No way was
+    /// found for the rest of the model to repeat with them.
+    #[non_exhaustive]
+    ConeLasso {
+        /// The first of them.
+        loop_start: usize,
+        /// The streams that need not repeat; none, if they could not be worked out.
+        outside: Vec<String>,
+    },
     /// The trace leads into a set of states from which violations can recur for ever.
     #[non_exhaustive]
     Recurrence {
@@ -65,6 +75,16 @@ pub enum Argument {
         /// What counts down to the next violation; nothing, if every period has one.
         ranks: Vec<String>,
     },
+}
+
+impl Argument {
+    /// A loop in which every stream repeats but those `outside`.
+    pub(super) fn lasso(loop_start: usize, outside: Vec<String>) -> Argument {
+        match outside[..] {
+            [] => Argument::Lasso { loop_start },
+            _ => Argument::ConeLasso { loop_start, outside },
+        }
+    }
 }
 
 /// One liveness property of the node at the root of `tree`.
@@ -78,8 +98,8 @@ pub struct Question<'a> {
     pub trace_callees: bool,
 }
 
-/// Is shown each confirmed decision.
-pub type Record<'a> = &'a mut dyn FnMut(&Lowered, &mut Decision);
+/// Is shown each confirmed decision, and the nodes of its formula that share a latch.
+pub type Record<'a> = &'a mut dyn FnMut(&Lowered, &[Shared], &mut Decision);
 
 impl Question<'_> {
     /// Fills in the verdict of `property`, with its evidence. Returns whether it is valid only
@@ -110,29 +130,36 @@ impl Question<'_> {
         let observed = lowered.system.properties.split_off(self.invariants.len());
         let (atoms, fairness) = observed.split_at(self.temporal.atoms.len());
         let mut product = lowered.system.clone();
-        let mut conditions =
+        let violations =
             self.temporal.formula.add_violations(&mut product, atoms, self.temporal.span);
-        conditions.extend(fairness);
-        let mut decision =
-            live::check(&product, &conditions, self.options, budget).map_err(|why| match why {
+        let conditions = [&violations.conditions, fairness].concat();
+        let mut decision = live::check(&product, &conditions, &observed, self.options, budget)
+            .map_err(|why| match why {
                 Undecided::Stopped(stop) => Verdict::Unknown(stop),
                 Undecided::InternalError(cause) => Verdict::InternalError(cause),
             })?;
         let is_valid = decision.evidence.is_proof();
-        property.trace = match &decision.evidence {
+        match &decision.evidence {
             Evidence::Lasso { trace, loop_start } => {
-                self.confirm_lasso(&lowered, trace, *loop_start, budget)?;
-                Some(self.replay(&lowered, trace, budget)?)
+                let found = (trace, *loop_start);
+                let looping = lasso::close(self.tree, &lowered, &self.streams(), found, budget)?;
+                self.confirm_lasso(&looping, budget)?;
+                property.trace = Some(self.replay(&looping.once, budget)?);
+                property.argument = Some(looping.argument);
             }
-            Evidence::Recurrence { stem, .. } => Some(self.replay(&lowered, stem, budget)?),
-            _ => None,
-        };
+            Evidence::Recurrence { stem, .. } => {
+                let scenario = lowered.scenario(program, instances, stem);
+                property.trace = Some(self.replay(&scenario, budget)?);
+            }
+            _ => {}
+        }
         property.verdict = if is_valid { Verdict::Valid } else { Verdict::Falsifiable };
         property.depth = property.trace.as_ref().map_or(0, |trace| trace.steps);
         property.engine = Some(decision.engine);
         let name = |terms: &TermStore, variable| self.name(&lowered, terms, variable, 0);
-        property.argument = Some(argument(&mut decision, lowered.system.first, &name, budget));
-        record(&lowered, &mut decision);
+        let first = lowered.system.first;
+        property.argument.get_or_insert_with(|| argument(&mut decision, first, &name, budget));
+        record(&lowered, &violations.shared, &mut decision);
         Ok(is_valid && live::has_no_fair_run(&lowered.system, fairness, self.options, budget))
     }
 
@@ -148,37 +175,29 @@ impl Question<'_> {
         if run.broken_constraints.is_empty() { Ok(run) } else { Err(wrong("breaks an assertion")) }
     }
 
-    fn replay(
-        self,
-        lowered: &Lowered,
-        trace: &Trace,
-        budget: &Budget,
-    ) -> Result<Execution, Verdict> {
-        let scenario = lowered.scenario(self.tree.program, self.tree.instances, trace);
+    fn replay(self, scenario: &lustre::Scenario, budget: &Budget) -> Result<Execution, Verdict> {
         let watched = self.tree.visible_streams(scenario.steps, self.trace_callees);
-        Ok(self.tree.execution(&scenario, &watched, &self.simulate(&scenario, &watched, budget)?))
+        Ok(self.tree.execution(scenario, &watched, &self.simulate(scenario, &watched, budget)?))
     }
 
-    /// Simulates two turns of the loop, and evaluates the formula on what the simulator saw.
-    fn confirm_lasso(
-        self,
-        lowered: &Lowered,
-        trace: &Trace,
-        loop_start: usize,
-        budget: &Budget,
-    ) -> Result<(), Verdict> {
-        let (length, mut twice) = (trace.steps.len(), trace.clone());
-        twice.steps.extend_from_within(loop_start..);
-        let scenario = lowered.scenario(self.tree.program, self.tree.instances, &twice);
-        let mut lassos = Vec::new();
-        for row in self.simulate(&scenario, &self.streams(), budget)?.values {
-            let mut values: Vec<bool> =
-                row.iter().map(|value| value.as_ref().is_some_and(|v| v.is_true())).collect();
-            if values.split_off(length) != values[loop_start..] {
-                return Err(wrong("does not repeat"));
-            }
-            lassos.push(Lasso { values, loop_start });
+    /// Simulates two turns of the loop, in which the streams must repeat as is claimed, and
+    /// evaluates the formula on what the simulator saw.
+    fn confirm_lasso(self, looping: &Looping, budget: &Budget) -> Result<(), Verdict> {
+        let (length, loop_start) = (looping.once.steps, looping.loop_start);
+        let rows = self.simulate(&looping.twice, &looping.repeating, budget)?.values;
+        let repeats = |row: &Vec<Option<lustre::Value>>| {
+            // Whether a stream's clock ticks is up to other streams.
+            let mut turns = row[loop_start..length].iter().zip(&row[length..]);
+            turns.all(|(first, second)| first == second || first.is_none() || second.is_none())
+        };
+        if !rows.iter().all(repeats) {
+            return Err(wrong("does not repeat"));
         }
+        let truths = |row: &Vec<Option<lustre::Value>>| Lasso {
+            values: row[..length].iter().map(|v| v.as_ref().is_some_and(|v| v.is_true())).collect(),
+            loop_start,
+        };
+        let lassos: Vec<Lasso> = rows[..self.streams().len()].iter().map(truths).collect();
         let (atoms, fairness) = lassos.split_at(self.temporal.atoms.len());
         if !fairness.iter().all(|condition| condition.values[loop_start..].contains(&true)) {
             return Err(wrong("is not fair"));

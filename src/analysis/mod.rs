@@ -10,6 +10,7 @@ mod cuts;
 mod declarations;
 mod element;
 mod execution;
+mod lasso;
 mod liveness;
 mod model;
 pub(crate) mod monitoring;
@@ -25,7 +26,7 @@ mod stimulus;
 #[cfg(test)]
 mod tests;
 
-pub use certificate::{Certificate, Checked, Verification};
+pub use certificate::{Certificate, Checked, Omitted, Reading, Verification};
 pub use cores::{CoreOptions, Cores};
 pub use cuts::{Cut, CutOptions, Cuts};
 pub(crate) use declarations::Declaration;

@@ -4,13 +4,15 @@ use std::time::Instant;
 
 use super::liveness::argument;
 use super::shape::Shape;
-use super::{CheckOptions, Execution, Finding, NodeTrace, Property, Stream, Value, Verdict};
+use super::{
+    Argument, CheckOptions, Execution, Finding, NodeTrace, Property, Stream, Value, Verdict,
+};
 use crate::budget::{Budget, Stop};
 use crate::lustre::{CheckKind, Role};
-use crate::mc::live::{self, Evidence, Undecided};
+use crate::mc::live::{self, Closure, Evidence, Undecided};
 use crate::mc::{self, Event};
 use crate::smv::{Claim, Domain, Lowered, Model, Purpose, Specification, Temporal};
-use crate::system::Trace;
+use crate::system::{System, Trace};
 use crate::term::{self, Term, TermStore};
 
 const MAIN: &str = "main";
@@ -126,22 +128,29 @@ impl Checker<'_> {
     }
 
     fn decide(&self, temporal: &Temporal, property: &mut Property, budget: &Budget) -> Verdict {
-        let mut lowered = self.model.lower(Purpose::Liveness, &temporal.atoms);
-        let Lowered { system, fairness, expressions, .. } = &mut lowered;
-        fairness.extend(temporal.formula.add_violations(system, expressions, temporal.span));
-        let mut decision = match live::check(system, fairness, &self.options, budget) {
-            Ok(decision) => decision,
-            Err(Undecided::Stopped(stop)) => return Verdict::Unknown(stop),
-            Err(Undecided::InternalError(cause)) => return Verdict::InternalError(cause),
-        };
+        let lowered = self.model.lower(Purpose::Liveness, &temporal.atoms);
+        let mut product = lowered.system.clone();
+        let Lowered { fairness, expressions, .. } = &lowered;
+        let violations = temporal.formula.add_violations(&mut product, expressions, temporal.span);
+        let conditions = [&fairness[..], &violations.conditions].concat();
+        let observed = [&expressions[..], fairness].concat();
+        let mut decision =
+            match live::check(&product, &conditions, &observed, &self.options, budget) {
+                Ok(decision) => decision,
+                Err(Undecided::Stopped(stop)) => return Verdict::Unknown(stop),
+                Err(Undecided::InternalError(cause)) => return Verdict::InternalError(cause),
+            };
         let verdict = match &decision.evidence {
             Evidence::Lasso { trace, loop_start } => {
-                self.refute(&lowered, trace, property, |states| {
-                    self.model.lasso_fault(states, *loop_start, temporal)
-                })
+                let trace = without_tableau(trace, &lowered.system);
+                match live::close(&lowered.system, &observed, trace, *loop_start, budget) {
+                    Some(closure) => self.refute_by_loop(&lowered, &closure, temporal, property),
+                    None => Verdict::InternalError("the lasso is no run of the model".into()),
+                }
             }
             Evidence::Recurrence { stem, .. } => {
-                self.refute(&lowered, stem, property, |states| self.model.run_fault(states))
+                let stem = without_tableau(stem, &lowered.system);
+                self.refute(&lowered, &stem, property, |states| self.model.run_fault(states))
             }
             _ => Verdict::Valid,
         };
@@ -157,8 +166,40 @@ impl Checker<'_> {
             })
         };
         property.engine = Some(decision.engine);
-        property.argument = Some(argument(&mut decision, lowered.system.first, &name, budget));
+        let first = lowered.system.first;
+        property.argument.get_or_insert_with(|| argument(&mut decision, first, &name, budget));
         verdict
+    }
+
+    /// Gives `property` its lasso, unless two turns of the loop show a fault in it.
+    fn refute_by_loop(
+        &self,
+        lowered: &Lowered,
+        closure: &Closure,
+        temporal: &Temporal,
+        property: &mut Property,
+    ) -> Verdict {
+        let &Closure { ref trace, loop_start, .. } = closure;
+        let repeats: Vec<bool> = lowered
+            .values
+            .iter()
+            .map(|&value| closure.repeats(&lowered.system, &[value]))
+            .collect();
+        let variables = self.model.variables.iter().zip(&repeats);
+        let outside = variables.filter(|(_, repeats)| !**repeats).map(|(v, _)| v.name.clone());
+        property.argument = Some(Argument::lasso(loop_start, outside.collect()));
+        self.refute(lowered, trace, property, |once| {
+            if !repeats.contains(&false) {
+                return self.model.lasso_fault(once, loop_start, temporal);
+            }
+            let mut longer = trace.clone();
+            longer.steps.extend_from_within(loop_start..);
+            longer.steps.push(trace.steps[loop_start].clone());
+            let Some(run) = states(lowered, &longer) else {
+                return Some("cannot take its loop again");
+            };
+            self.model.cone_lasso_fault(&run, loop_start..once.len(), &repeats, temporal)
+        })
     }
 
     /// Gives `property` its counterexample, unless `fault_of` finds one in it.
@@ -169,9 +210,9 @@ impl Checker<'_> {
         property: &mut Property,
         fault_of: impl FnOnce(&[Vec<term::Value>]) -> Option<&'static str>,
     ) -> Verdict {
-        let run = lowered.system.replay(trace, &lowered.values).unwrap_or_default();
-        let states: Vec<_> =
-            run.into_iter().take(trace.steps.len()).map(|step| step.watched).collect();
+        let Some(states) = states(lowered, trace) else {
+            return Verdict::InternalError("the counterexample breaks a constraint".into());
+        };
         if let Some(fault) = fault_of(&states) {
             return Verdict::InternalError(format!("on the model, the counterexample {fault}"));
         }
@@ -204,6 +245,20 @@ impl Checker<'_> {
         };
         Execution { steps: states.len(), nodes: vec![main], functions, choices, node, abstracted }
     }
+}
+
+/// The values of the model's variables at each step of `trace`, if that is a run.
+fn states(lowered: &Lowered, trace: &Trace) -> Option<Vec<Vec<term::Value>>> {
+    let run = lowered.system.replay(trace, &lowered.values)?;
+    Some(run.into_iter().take(trace.steps.len()).map(|step| step.watched).collect())
+}
+
+/// A trace of a product of `system`, without what the product has added.
+fn without_tableau(trace: &Trace, system: &System) -> Trace {
+    let mut trace = trace.clone();
+    trace.initial.truncate(system.latches.len());
+    trace.steps.iter_mut().for_each(|step| step.truncate(system.inputs.len()));
+    trace
 }
 
 fn shape(domain: &Domain) -> Shape {

@@ -28,12 +28,12 @@ pub struct Certificate {
     pub sha256: String,
     pub reading: Reading,
     pub parts: Vec<Part>,
-    /// The analyses' own properties of which nothing is claimed.
+    /// The analyses and properties of which nothing is claimed.
     pub undecided: Vec<(usize, String)>,
 }
 
 /// The flags that the model was read with.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Reading {
     pub dialect: String,
@@ -52,7 +52,7 @@ pub struct Part {
     pub concrete: Vec<String>,
     /// Whether words are better treated as bits than as integers.
     pub bits: bool,
-    /// Delays that share the latch of another.
+    /// Delays, and nodes of a temporal formula, that share the latch of another.
     pub same: BTreeMap<String, String>,
     pub terms: Vec<String>,
     pub lemmas: Vec<Lemma>,

@@ -10,6 +10,7 @@ use super::logic::{FALSE, Logic, Node, Sort, TRUE};
 use super::operators::fitted;
 use super::safety::{Checker, DEEPEST};
 use super::system::{System, Window};
+use crate::collections::Map;
 
 pub const COUNT: &str = "accepting steps";
 pub const IS_SAVED: &str = "a state is saved";
@@ -45,6 +46,12 @@ impl Monitor {
             system.next.insert(copy, system.logic.choose(is_saved, copy, latch));
             copies.push((latch, copy));
         }
+        // A latch that several delays share has several names, and so has its copy.
+        let copy_of: Map<Node, Node> = copies.iter().copied().collect();
+        let alias =
+            |(name, node): (&String, &Node)| Some((format!("saved {name}"), *copy_of.get(node)?));
+        let aliases: Vec<(String, Node)> = system.names.iter().filter_map(alias).collect();
+        system.names.extend(aliases);
         Monitor { accept, count, is_saved, copies }
     }
 }
@@ -75,13 +82,7 @@ impl Checker<'_> {
                 self.finiteness(&observed, constants)?;
                 self.relations(monitor, &observed, ranks)
             }
-            Evidence::Lasso { trace, loop_start } => {
-                let run = self.run(trace, monitor.accept, &[], *loop_start)?;
-                let accepts = run.watched.iter().skip(*loop_start).any(|&accepts| accepts);
-                Fault::require(accepts, || "the loop has no accepting step".into())?;
-                let closes = *loop_start > 0 && run.states[0] == run.states[1];
-                Fault::require(closes, || "the loop does not close".into())
-            }
+            Evidence::Lasso { trace, loop_start } => self.lasso(monitor.accept, trace, *loop_start),
             Evidence::Recurrence { trace, set, ranks, moves } => {
                 self.recurrence(monitor.accept, trace, *set, ranks, moves)
             }
@@ -214,6 +215,7 @@ impl Checker<'_> {
             let (system, budget) = (&mut self.system, self.budget);
             let mut required = vec![window.at(system, steps.len(), set, budget)?];
             for step in 0..steps.len() {
+                failure.push(window.typed(system, step, budget)?);
                 required.push(window.given(system, step, TRUE, budget)?);
                 progress.push(window.at(system, step, accept, budget)?);
             }
@@ -235,10 +237,14 @@ impl Checker<'_> {
     }
 
     /// The steps of a move from the state of another window. An input that the move leaves out
-    /// stays a variable, so the move has to work for all its values.
+    /// is false or zero.
     fn after_move(&mut self, state: &mut Window, steps: &Move) -> Result<Window<'static>, Fault> {
         let mut window = self.in_state_of(state)?;
+        let all_inputs = self.system.inputs();
         for (step, inputs) in steps.iter().enumerate() {
+            for &input in &all_inputs {
+                window.bind(step, input, self.system.logic.default_like(input));
+            }
             for (name, &term) in inputs {
                 let (input, sort) = self.variable(name, false)?;
                 let term = self.terms.get(&self.system.logic, &[term], Some(sort))?[0];

@@ -8,6 +8,7 @@
 pub mod format;
 mod game;
 pub mod kernel;
+mod lasso;
 mod liveness;
 pub mod logic;
 mod names;
@@ -26,6 +27,7 @@ pub use liveness::{COUNT, IS_SAVED, SAVE};
 pub use names::Names;
 pub use part::check_part;
 pub use system::FIRST;
+pub use tableau::node_name;
 
 use crate::budget::Stop;
 

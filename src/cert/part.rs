@@ -13,7 +13,7 @@ use crate::lustre::contract::Roles;
 use crate::lustre::{self, Failure, StreamId};
 
 impl Evidence {
-    /// Whether this needs more than evaluation.
+    /// Whether this needs more than evaluation, and so has a script.
     pub fn has_obligations(&self) -> bool {
         !matches!(self, Evidence::Trace { .. } | Evidence::Lasso { .. })
     }
@@ -39,7 +39,7 @@ pub fn check_part(
     discharge: Discharge,
     budget: &Budget,
 ) -> Result<Vec<Result<(), Fault>>, Fault> {
-    let Translation { mut system, checks, observed, choices, constants, agreements } =
+    let Translation { mut system, checks, observed, choices, constants, mut agreements } =
         translate(names, &part.same, budget).map_err(|failure| match failure {
             Failure::Stopped(stop) => stop.into(),
             _ => Fault::unchecked("the model is nested too deeply"),
@@ -51,8 +51,9 @@ pub fn check_part(
         let values =
             |streams: &[StreamId]| streams.iter().map(|s| observed[&s.index()]).collect::<Vec<_>>();
         let (temporal, fairness) = (&root.temporal[at], values(&root.fairness));
-        let accept =
-            tableau::accepting(&mut system, &temporal.formula, &values(&temporal.atoms), &fairness);
+        let atoms = values(&temporal.atoms);
+        let sharing = tableau::Sharing { same: &part.same, agreements: &mut agreements };
+        let accept = tableau::accepting(&mut system, &temporal.formula, &atoms, &fairness, sharing);
         Monitor::new(&mut system, accept)
     });
     let terms = Terms::read(&mut system, &part.terms)?;

@@ -93,7 +93,9 @@ impl Checker<'_> {
             same.push(system.logic.equal(a, b));
         }
         let (given, same) = (real.given(system, 0, self.facts, budget)?, system.logic.all(same));
-        let failure = system.logic.without(given, same);
+        let typed = other.typed(system, 0, budget)?;
+        let differs = system.logic.not(same);
+        let failure = system.logic.all([given, typed, differs]);
         self.refute(&format!("the state of {title} is all that it depends on"), failure)
     }
 
@@ -208,7 +210,8 @@ impl Checker<'_> {
     }
 
     pub fn tables(&mut self, trace: &Trace) -> Result<Tables, Fault> {
-        let (System { logic, functions, .. }, mut tables) = (&mut self.system, Tables::default());
+        let (System { logic, functions, results, .. }, mut tables) =
+            (&mut self.system, Tables::default());
         for (name, args, result) in &trace.functions {
             let missing = || Fault::rejected(format!("the model has no `{name}`"));
             let takes_args = |&&id: &&usize| logic.symbols[id].parameters.len() == args.len();
@@ -217,7 +220,11 @@ impl Checker<'_> {
             let point =
                 parameters.iter().zip(args).map(|(&sort, arg)| format::value(logic, sort, arg));
             let point = point.collect::<Result<_, _>>()?;
-            tables.insert((id, point), format::value(logic, sort, result)?);
+            let result = format::value(logic, sort, result)?;
+            // A point that no step visits may hold anything, so a wrong value there is dropped.
+            if results.get(&id).is_none_or(|range| logic.is_within(result, range)) {
+                tables.insert((id, point), result);
+            }
         }
         Ok(tables)
     }

@@ -4,7 +4,7 @@
 //! each step. A run is a sequence of steps that all satisfy the constraints.
 
 use super::Fault;
-use super::logic::{FALSE, Logic, Node, Op, Sort};
+use super::logic::{FALSE, Logic, Node, Op, Range, Sort, TRUE};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 
@@ -16,6 +16,11 @@ pub struct System {
     pub constraints: Vec<Node>,
     /// Constraints on the first step alone.
     pub initial: Vec<Node>,
+    /// The constraints which say that a function or a constant has a value of its enumeration.
+    /// They hold of any arguments, so they may be assumed anywhere.
+    pub typings: Vec<Node>,
+    /// By symbol of such a function: the values of its enumeration.
+    pub results: Map<usize, Range>,
     /// What a certificate can refer to. Soundness does not depend on what has which name.
     pub names: Map<String, Node>,
     pub functions: Map<String, usize>,
@@ -27,9 +32,9 @@ impl Default for System {
     fn default() -> Self {
         let mut logic = Logic::default();
         let first = logic.variable(FIRST.into(), Sort::Bool);
-        let (next, constraints, initial, functions) = Default::default();
+        let (next, constraints, initial, typings, results, functions) = Default::default();
         let names = Map::from_iter([(FIRST.into(), first)]);
-        System { logic, first, next, constraints, initial, names, functions }
+        System { logic, first, next, constraints, initial, typings, results, names, functions }
     }
 }
 
@@ -52,6 +57,16 @@ impl System {
         let initial = self.logic.all(self.initial.clone());
         let initial = self.logic.implies(self.first, initial);
         self.logic.all([&self.constraints[..], &[initial, facts]].concat())
+    }
+
+    /// The variables that a certificate can name, and that are free at each step.
+    pub fn inputs(&self) -> Vec<Node> {
+        let is_input = |node: &Node| {
+            *node != self.first
+                && !self.next.contains_key(node)
+                && self.logic.as_variable(*node).is_some()
+        };
+        self.names.values().copied().filter(is_input).collect()
     }
 
     pub fn named(&self, name: &str) -> Result<Node, Fault> {
@@ -87,6 +102,25 @@ impl System {
 /// The values of functions. A point that is not listed gives false or zero.
 pub type Tables = Map<(usize, Vec<Node>), Node>;
 
+/// The value of the function `id` at `args`, which need not be constants.
+fn look_up(
+    logic: &mut Logic,
+    tables: &Tables,
+    id: usize,
+    args: Vec<Node>,
+    otherwise: Node,
+) -> Node {
+    if args.iter().all(|&arg| arg <= TRUE || logic.value(arg).is_some()) {
+        return tables.get(&(id, args)).copied().unwrap_or(otherwise);
+    }
+    let own = tables.iter().filter(|((function, _), _)| *function == id);
+    own.fold(otherwise, |rest, ((_, point), &value)| {
+        let same: Vec<Node> = args.iter().zip(point).map(|(&a, &b)| logic.equal(a, b)).collect();
+        let is_here = logic.all(same);
+        logic.choose(is_here, value, rest)
+    })
+}
+
 /// Consecutive steps. A latch at a later step is its next value at the step before.
 #[derive(Default)]
 pub struct Window<'a> {
@@ -94,12 +128,23 @@ pub struct Window<'a> {
     images: Map<(usize, Node), Node>,
     /// If given, whatever has no value is false or zero, so that every image is a constant.
     tables: Option<&'a Tables>,
+    /// Whether, all the same, a latch without a value stays a variable.
+    has_open_state: bool,
 }
 
 impl<'a> Window<'a> {
     /// A window in which `first` is `starts` at step 0.
     pub fn new(system: &System, starts: Node, tables: Option<&'a Tables>) -> Self {
-        Window { images: Map::from_iter([((0, system.first), starts)]), tables }
+        Window {
+            images: Map::from_iter([((0, system.first), starts)]),
+            tables,
+            has_open_state: false,
+        }
+    }
+
+    /// The same, with all but the latches at step 0 as `tables` have it.
+    pub fn with_open_state(system: &System, starts: Node, tables: &'a Tables) -> Self {
+        Window { has_open_state: true, ..Window::new(system, starts, Some(tables)) }
     }
 
     /// Fixes a variable at a step. Do so before anything that depends on it is asked for.
@@ -142,19 +187,31 @@ impl<'a> Window<'a> {
 
     fn image(&self, system: &mut System, step: usize, node: Node, images: Vec<Node>) -> Node {
         let logic = &mut system.logic;
-        match (logic[node].op.clone(), self.tables) {
+        let is_open = self.has_open_state && system.next.contains_key(&node);
+        match (logic[node].op.clone(), self.tables.filter(|_| !is_open)) {
             _ if node == system.first => FALSE,
             _ if step > 0 && system.next.contains_key(&node) => images[0],
-            (Op::Symbol(id), Some(tables)) => match tables.get(&(id, images)) {
-                Some(&value) => value,
-                None => logic.default_like(node),
-            },
+            (Op::Symbol(id), Some(tables)) => {
+                let otherwise = logic.default_like(node);
+                look_up(logic, tables, id, images, otherwise)
+            }
             (Op::Symbol(id), None) if images.is_empty() => {
                 let name = format!("{}@{step}", logic.symbols[id].name);
                 logic.variable(name, logic.symbols[id].sort)
             }
             (op, _) => logic.make(op, images),
         }
+    }
+
+    /// The typings, at `step`.
+    pub fn typed(
+        &mut self,
+        system: &mut System,
+        step: usize,
+        budget: &Budget,
+    ) -> Result<Node, Stop> {
+        let all = system.logic.all(system.typings.clone());
+        self.at(system, step, all, budget)
     }
 
     /// The constraints and `facts`, at `step`.

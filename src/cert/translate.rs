@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::logic::{FALSE, Node, Op, Sort, Symbol, TRUE, Word};
+use super::logic::{FALSE, Node, Op, Range, Sort, Symbol, TRUE, Word};
 use super::names::Names;
 use super::operators::operate;
 use super::system::System;
@@ -92,10 +92,15 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// That `node` is a value of the scalar type, if that is an enumeration.
+    /// The values of a scalar type, if that is an enumeration.
+    fn enumerated(&self, scalar: TypeId) -> Option<Range> {
+        let Type::Enum { values, .. } = self.names.program.types.get(scalar) else { return None };
+        Some((0.into(), (values.len() as i64 - 1).into()))
+    }
+
+    /// That `node` is one of those.
     fn belongs(&mut self, node: Node, scalar: TypeId) -> Node {
-        let Type::Enum { values, .. } = self.names.program.types.get(scalar) else { return TRUE };
-        self.out.system.logic.between(node, (0.into(), (values.len() as i64 - 1).into()))
+        self.enumerated(scalar).map_or(TRUE, |range| self.out.system.logic.between(node, range))
     }
 
     fn on_ticks(&mut self, instance: usize, clock: ClockId, condition: ExprId) -> Fallible<Node> {
@@ -233,7 +238,9 @@ impl<'a> Translator<'a> {
                 next.insert(result, result);
                 self.out.constants.push(result);
             }
-            let belongs = self.belongs(result, leaf);
+            let (belongs, range) = (self.belongs(result, leaf), self.enumerated(leaf));
+            self.out.system.results.extend(range.map(|range| (symbol, range)));
+            self.out.system.typings.push(belongs);
             self.out.system.constraints.push(belongs);
             result
         };

@@ -1,13 +1,16 @@
 //! `lustrate verify`, and the folders that `--certificate` writes.
 
+mod pinned;
+
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::Args;
 
+use self::pinned::Pinned;
 use super::{Console, Exit, console, hors, input};
-use crate::analysis::{Certificate, Checked, LoadError, Model, Verification};
+use crate::analysis::{Certificate, Checked, LoadError, LoadOptions, Model, Verification};
 use crate::budget::Budget;
 use crate::cert::Fault;
 use crate::cert::format::{self, Header};
@@ -31,6 +34,8 @@ pub struct Arguments {
     /// Also look for included files in this folder; may be repeated
     #[arg(long, value_name = "DIR")]
     include_dir: Vec<PathBuf>,
+    #[command(flatten)]
+    pinned: Pinned,
     /// Also rebuild the SMT-LIB scripts from the model, into this folder
     #[arg(long, value_name = "DIR")]
     scripts: Option<PathBuf>,
@@ -67,6 +72,9 @@ fn verify(
 ) -> Result<Result<Verification, Fault>, LoadError> {
     let text = decode(input::read(&arguments.folder.join(FILE))?);
     if format::parse::<Header>(&text).is_ok_and(|header| header.command == "hors") {
+        if let Err(fault) = arguments.pinned.require_none() {
+            return Ok(Err(fault));
+        }
         return verify_scheme(&text, &arguments.file, budget, console);
     }
     let certificate = match Certificate::from_json(&text) {
@@ -74,7 +82,12 @@ fn verify(
         Err(fault) => return Ok(Err(fault)),
     };
     let options = certificate.load_options();
-    let model = input::load(&arguments.file, &arguments.include_dir, &options, budget)?;
+    let Arguments { file, include_dir, .. } = arguments;
+    let contents = input::read(file)?;
+    let load = |options: &LoadOptions| {
+        input::load_contents(file, contents.clone(), include_dir, options, budget)
+    };
+    let model = load(&options)?;
     console.dismiss_stand_in();
     if let Some(folder) = &arguments.scripts {
         let written = write_scripts(folder, model, &certificate, budget, console);
@@ -82,7 +95,15 @@ fn verify(
             LoadError::unplaced(format!("cannot write in {}: {error}", folder.display()))
         })?;
     }
-    Ok(model.verify(&certificate, budget))
+    let verification = model.verify(&certificate, budget);
+    let Some(reading) = verification.iter().flat_map(|found| &found.reading).next() else {
+        return Ok(verification);
+    };
+    let mut pinned = arguments.pinned.clone();
+    if pinned.exact_reading && pinned.dialect.is_none() {
+        pinned.dialect = Some(load(&LoadOptions { dialect: None, ..options })?.dialect());
+    }
+    Ok(pinned.require(reading).and(verification))
 }
 
 fn verify_scheme(
@@ -126,7 +147,8 @@ fn verify_scheme(
         abstracted: Vec::new(),
         outcome,
     };
-    Ok(Ok(Verification { claims: vec![claim], undecided: Vec::new() }))
+    let (undecided, uncovered, left_out) = Default::default();
+    Ok(Ok(Verification { claims: vec![claim], undecided, uncovered, reading: None, left_out }))
 }
 
 /// Writes a certificate and its scripts, or says why not.

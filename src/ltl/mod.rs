@@ -9,6 +9,7 @@ mod tableau;
 
 pub use bounded::Window;
 pub use lasso::Lasso;
+pub use tableau::Shared;
 
 /// An operator with one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

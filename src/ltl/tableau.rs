@@ -16,7 +16,31 @@ struct Builder<'a> {
     origin: Span,
     fairness: Vec<Term>,
     /// The operators that have a latch already, by their operands.
-    known: Map<(Memory, Term, Term), Term>,
+    known: Map<(Memory, Term, Term), Latched>,
+    /// The position of the node that is being added.
+    position: usize,
+    shared: Vec<Shared>,
+}
+
+#[derive(Clone, Copy)]
+struct Latched {
+    position: usize,
+    truth: Term,
+}
+
+/// A node of a formula that has no latch of its own, because an earlier one needs the same.
+#[derive(Clone, Copy)]
+pub struct Shared {
+    pub node: usize,
+    pub earlier: usize,
+}
+
+/// How a formula's violations show in the system that has been extended for it.
+pub struct Violations {
+    /// The runs on which each holds infinitely often are those that violate the formula.
+    pub conditions: Vec<Term>,
+    /// A certificate has to say which nodes these are.
+    pub shared: Vec<Shared>,
 }
 
 /// The operators that need a latch.
@@ -29,21 +53,21 @@ enum Memory {
 }
 
 impl Formula {
-    /// Extends `system`, and returns conditions such that the runs on which each holds infinitely
-    /// often are those that violate this formula. The system's own variables keep their positions.
-    pub fn add_violations(&self, system: &mut System, atoms: &[Term], origin: Span) -> Vec<Term> {
+    /// Extends `system` to look for violations of this formula. The system's own variables keep
+    /// their positions.
+    pub fn add_violations(&self, system: &mut System, atoms: &[Term], origin: Span) -> Violations {
         if let [
             Node::Atom(atom),
             Node::Unary(Unary::Always, 0),
             Node::Unary(Unary::Eventually, 1),
         ] = self.nodes[..]
         {
-            return vec![!atoms[atom]];
+            return Violations { conditions: vec![!atoms[atom]], shared: Vec::new() };
         }
-        let (truth, fairness) = self.add_tableau(system, atoms, origin);
+        let (truth, Builder { fairness, shared, .. }) = self.build(system, atoms, origin);
         let holds = system.terms.implies(system.first, !truth);
         system.constraints.push(Constraint { holds, origin });
-        fairness
+        Violations { conditions: fairness, shared }
     }
 
     /// Extends `system` without losing a run. Returns a term and conditions such that, where each
@@ -54,16 +78,28 @@ impl Formula {
         atoms: &[Term],
         origin: Span,
     ) -> (Term, Vec<Term>) {
-        let mut builder = Builder { system, origin, fairness: Vec::new(), known: Map::default() };
+        let (truth, builder) = self.build(system, atoms, origin);
+        (truth, builder.fairness)
+    }
+
+    fn build<'a>(
+        &self,
+        system: &'a mut System,
+        atoms: &[Term],
+        origin: Span,
+    ) -> (Term, Builder<'a>) {
+        let (fairness, known, shared) = Default::default();
+        let mut builder = Builder { system, origin, fairness, known, position: 0, shared };
         let mut truths: Vec<Term> = Vec::new();
         for node in &self.nodes {
+            builder.position = truths.len();
             truths.push(match *node {
                 Node::Atom(atom) => atoms[atom],
                 Node::Unary(operator, a) => builder.unary(operator, truths[a]),
                 Node::Binary(operator, a, b) => builder.binary(operator, truths[a], truths[b]),
             });
         }
-        (truths.last().copied().unwrap_or(Term::TRUE), builder.fairness)
+        (truths.last().copied().unwrap_or(Term::TRUE), builder)
     }
 }
 
@@ -85,8 +121,9 @@ impl Builder<'_> {
 
     /// The truth of `a memory b`, or of `memory b`. Equal subformulas share their latch.
     fn latched(&mut self, memory: Memory, a: Term, b: Term) -> Term {
-        if let Some(&truth) = self.known.get(&(memory, a, b)) {
-            return truth;
+        if let Some(earlier) = self.known.get(&(memory, a, b)) {
+            self.shared.push(Shared { node: self.position, earlier: earlier.position });
+            return earlier.truth;
         }
         let truth = match memory {
             Memory::Next => {
@@ -98,7 +135,7 @@ impl Builder<'_> {
             Memory::Yesterday => self.system.delay(|_, _| b).0,
             Memory::Since => self.since(a, b),
         };
-        self.known.insert((memory, a, b), truth);
+        self.known.insert((memory, a, b), Latched { position: self.position, truth });
         truth
     }
 

@@ -17,6 +17,13 @@ fn section(title: &str, lines: &[String]) -> String {
     if lines.is_empty() { body } else { format!("  {title}:\n{body}") }
 }
 
+fn repeated_steps(loop_start: usize, steps: usize) -> String {
+    match steps.saturating_sub(1) {
+        last if last == loop_start => format!("  loop: step {last} repeats for ever"),
+        last => format!("  loop: steps {loop_start} to {last} repeat for ever"),
+    }
+}
+
 /// Indented lines that follow the verdict, and the trace of `steps` steps if there is one.
 pub fn text(argument: &Argument, steps: usize) -> String {
     match argument {
@@ -36,10 +43,12 @@ pub fn text(argument: &Argument, steps: usize) -> String {
                 + &section("unless one of these ranks falls between them", ranks)
                 + &section("invariant", invariant)
         }
-        Argument::Lasso { loop_start } => match steps.saturating_sub(1) {
-            last if last == *loop_start => format!("  loop: step {last} repeats for ever\n"),
-            last => format!("  loop: steps {loop_start} to {last} repeat for ever\n"),
-        },
+        Argument::Lasso { loop_start } => repeated_steps(*loop_start, steps) + "\n",
+        Argument::ConeLasso { loop_start, outside } => {
+            repeated_steps(*loop_start, steps)
+                + ", but only in the property's cone of influence\n"
+                + &section("these streams need not repeat", outside)
+        }
         Argument::Recurrence { set, period, ranks } => {
             let title = format!(
                 "from step {steps} on, violations can recur for ever, in this set (period {period})"
@@ -62,6 +71,9 @@ pub fn json(argument: &Argument) -> Json {
             json!({ "kind": "relations", "ranks": ranks, "observed": observed, "invariant": invariant })
         }
         Argument::Lasso { loop_start } => json!({ "kind": "lasso", "loop_start": loop_start }),
+        Argument::ConeLasso { loop_start, outside } => {
+            json!({ "kind": "lasso", "loop_start": loop_start, "cone_only": true, "outside": outside })
+        }
         Argument::Recurrence { set, period, ranks } => {
             json!({ "kind": "recurrence", "set": set, "period": period, "ranks": ranks })
         }

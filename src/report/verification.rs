@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::json;
-use crate::analysis::{Checked, Message, Verification};
+use crate::analysis::{Checked, Message, Omitted, Reading, Verification};
 use crate::cert::Fault;
 
 fn word(outcome: &Result<(), Fault>) -> &'static str {
@@ -26,7 +26,7 @@ fn claim_text(claim: &Checked) -> String {
     }
 }
 
-/// A line for each claim, and a summary.
+/// A line for each claim and for each property without one, the reading, and a summary.
 pub fn text(outcome: &Result<Verification, Fault>) -> String {
     let verification = match outcome {
         Ok(verification) => verification,
@@ -38,9 +38,34 @@ pub fn text(outcome: &Result<Verification, Fault>) -> String {
     for (node, property) in &verification.undecided {
         text += &format!("{:11}{node}: {property}\n", "no claim");
     }
+    let omitted = [("not covered", &verification.uncovered), ("left out", &verification.left_out)];
+    for (word, all) in omitted {
+        for Omitted { node, property } in all {
+            text += &format!("{word:10} {node}: {property}\n");
+        }
+    }
+    text.extend(verification.reading.as_ref().map(reading_text));
     let accepted = verification.claims.iter().filter(|claim| claim.outcome.is_ok()).count();
     let (overall, count) = (word(&verification.overall()), verification.claims.len());
-    text + &format!("Certificate {overall}: {accepted} of {count} claims accepted.\n")
+    text += &format!("Certificate {overall}: {accepted} of {count} claims accepted");
+    let Verification { undecided, uncovered, left_out, .. } = verification;
+    match undecided.len() + uncovered.len() + left_out.len() {
+        0 if count == 0 => text + "; it claims nothing.\n",
+        0 => text + ".\n",
+        1 => text + "; 1 property is not covered.\n",
+        many => text + &format!("; {many} properties are not covered.\n"),
+    }
+}
+
+/// The command that reads the model in this way, and the nodes that it analyses.
+fn reading_text(reading: &Reading) -> String {
+    let mut text = format!("Reading: {} --dialect {}", reading.command, reading.dialect);
+    text.extend(reading.main.iter().map(|node| format!(" --main {node}")));
+    text.extend(reading.flags.iter().map(|flag| format!(" --{flag}")));
+    match &reading.nodes[..] {
+        [] => text + ", which analyses no node.\n",
+        nodes => format!("{text}, which analyses {}.\n", nodes.join(", ")),
+    }
 }
 
 /// One object.
@@ -58,12 +83,21 @@ pub fn json(outcome: &Result<Verification, Fault>) -> String {
     };
     let undecided =
         |(node, property): &(String, String)| json!({"node": node, "property": property});
+    let omitted =
+        |Omitted { node, property }: &Omitted| json!({"node": node, "property": property});
+    let reading = outcome.iter().flat_map(|found| &found.reading).next().map(|reading| {
+        let Reading { command, dialect, main, flags, nodes } = reading;
+        json!({"command": command, "dialect": dialect, "main": main, "flags": flags, "nodes": nodes})
+    });
     let overall = outcome.as_ref().map_err(Fault::clone).and_then(Verification::overall);
-    let members: [(&str, Json); 4] = [
+    let members: [(&str, Json); 7] = [
         ("result", word(&overall).into()),
         ("cause", cause(&overall)),
         ("claims", outcome.iter().flat_map(|found| &found.claims).map(claim).collect()),
         ("undecided", outcome.iter().flat_map(|found| &found.undecided).map(undecided).collect()),
+        ("not_covered", outcome.iter().flat_map(|found| &found.uncovered).map(omitted).collect()),
+        ("reading", json!(reading)),
+        ("left_out", outcome.iter().flat_map(|found| &found.left_out).map(omitted).collect()),
     ];
     json::report(None, &[], members)
 }

@@ -219,7 +219,7 @@ impl Formulas {
         let options =
             Options { engines: Engine::ALL.to_vec(), jobs: 1, max_steps: None, watch: None };
         attempt(QUERY_WORK, budget, || {
-            match live::check(&system, &phase.fairness, &options, budget) {
+            match live::check(&system, &phase.fairness, &[], &options, budget) {
                 Ok(decision) => Ok(!decision.evidence.is_proof()),
                 Err(Undecided::Stopped(stop)) => Err(stop),
                 Err(Undecided::InternalError(_)) => {

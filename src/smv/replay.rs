@@ -1,5 +1,7 @@
 //! Checks a run against the model's own constraints. It shares nothing with lowering or the tableau.
 
+use std::ops::Range;
+
 use super::{Model, Temporal, When};
 use crate::ltl::Lasso;
 use crate::term::{self, Evaluator, Term, Value};
@@ -64,18 +66,48 @@ impl Model {
         property: &Temporal,
     ) -> Option<&'static str> {
         let Some(again) = states.get(loop_start) else { return Some("has no loop") };
-        let closed = [states, std::slice::from_ref(again)].concat();
+        let longer = [states, &states[loop_start..], std::slice::from_ref(again)].concat();
+        let all = vec![true; self.variables.len()];
+        self.cone_lasso_fault(&longer, loop_start..states.len(), &all, property)
+    }
+
+    /// The same for a loop in which only some variables repeat. Its steps are those in `turn`, and
+    /// `states` has a second turn and one step more.
+    pub fn cone_lasso_fault(
+        &self,
+        states: &[State],
+        turn: Range<usize>,
+        repeats: &[bool],
+        property: &Temporal,
+    ) -> Option<&'static str> {
+        let (loop_start, period) = (turn.start, turn.len());
+        if period == 0 || states.len() != turn.end + period + 1 {
+            return Some("has no loop");
+        }
+        let truths = |conditions: &[Term]| -> Vec<Vec<bool>> {
+            states
+                .windows(2)
+                .map(|pair| self.truths(conditions, &pair[0], Some(&pair[1])))
+                .collect()
+        };
         let lassos = |conditions: &[Term]| -> Vec<Lasso> {
-            let steps =
-                closed.windows(2).map(|pair| self.truths(conditions, &pair[0], Some(&pair[1])));
-            let steps: Vec<Vec<bool>> = steps.collect();
-            let column = |at: usize| steps.iter().map(|step| step[at]).collect();
+            let steps = truths(conditions);
+            let column = |at: usize| steps[..turn.end].iter().map(|step| step[at]).collect();
             (0..conditions.len()).map(|at| Lasso { values: column(at), loop_start }).collect()
         };
+        let observed = truths(&[&property.atoms[..], &self.fairness].concat());
+        let is_back = |(first, second): (&State, &State)| {
+            (0..repeats.len()).all(|at| !repeats[at] || first[at] == second[at])
+        };
+        if observed[turn.clone()] != observed[turn.end..]
+            || !states[loop_start..].iter().zip(&states[turn.end..]).all(is_back)
+        {
+            return Some("does not repeat");
+        }
         let holds = |temporal: &Temporal| temporal.formula.holds_on(&lassos(&temporal.atoms));
         let recurs = |condition: &Lasso| condition.values[loop_start..].contains(&true);
         let is_fair = lassos(&self.fairness).iter().all(recurs) && self.assumed.iter().all(holds);
-        self.run_fault(&closed)
+        self.run_fault(states)
             .or((!is_fair).then_some("is not fair"))
             .or(holds(property).then_some("satisfies the property"))
     }

@@ -1,6 +1,9 @@
 //! `verify`, on the certificates in `v1`. Every later release must accept those, so they are never
 //! written again.
 
+mod coverage;
+mod lassos;
+
 use std::fs;
 use std::path::Path;
 

@@ -9,8 +9,9 @@ use crate::analysis::{ContractCheck, Model};
 use crate::budget::Budget;
 use crate::cert::format::{self, Claim, Evidence, Lemma, Part, Round};
 use crate::cert::logic::Node;
-use crate::cert::{COUNT, IS_SAVED, Names, SAVE};
+use crate::cert::{COUNT, IS_SAVED, Names, SAVE, node_name};
 use crate::collections::{Map, Set};
+use crate::ltl::Shared;
 use crate::lustre::contract::Contract;
 use crate::lustre::{self, Lowered, Site};
 use crate::mc::live::{self, Decision, Origin};
@@ -56,10 +57,9 @@ impl Collector {
             command: command.into(),
             sha256: model.hash(),
             reading: model.reading(),
-            undecided: model
-                .unclaimed(command, &self.parts)
-                .into_iter()
-                .map(|own| (own.0, own.2))
+            // The list must be whole even if the run has no time left.
+            undecided: (model.unclaimed(command, &self.parts, &Budget::unlimited()).into_iter())
+                .map(|duty| (duty.analysis, duty.property))
                 .collect(),
             parts: self.parts,
         })
@@ -117,6 +117,7 @@ impl Collector {
         tree: Tree,
         lowered: &Lowered,
         position: usize,
+        shared: &[Shared],
         decision: &mut Decision,
         budget: &Budget,
     ) {
@@ -172,7 +173,8 @@ impl Collector {
             }
         };
         let roots = roots.nodes;
-        let (part, positions) = knowledge.part(&lemmas, &roots);
+        let (mut part, positions) = knowledge.part(&lemmas, &roots);
+        part.same.extend(shared.iter().map(|own| (node_name(own.node), node_name(own.earlier))));
         references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
         let claims =
             vec![Claim { property: names.of(0, lustre::Part::Temporal(position), 0), evidence }];

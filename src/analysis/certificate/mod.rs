@@ -1,15 +1,16 @@
 //! Certificates of Lustre analyses: `collect` and `export` write them, and `verify` reads them.
 
 mod collect;
+mod coverage;
 mod export;
 mod verify;
 
 pub(super) use collect::Collector;
-pub use verify::{Checked, Verification};
+pub use verify::{Checked, Omitted, Reading, Verification};
 
 use super::{LoadOptions, Model};
 use crate::cert::Fault;
-use crate::cert::format::{self, Reading};
+use crate::cert::format;
 use crate::lustre::{Abstraction, Dialect, RuntimeChecks};
 
 /// Evidence for the verdicts of one check, which can be checked without trusting the solver.
@@ -37,13 +38,12 @@ impl Certificate {
 
     /// The text of `certificate.json`.
     pub fn to_json(&self) -> String {
-        // Only maps with keys that are not strings can fail, and there are none.
-        serde_json::to_string_pretty(&self.0).unwrap_or_default() + "\n"
+        serde_json::to_string_pretty(&self.0).expect("the keys of its maps are strings") + "\n"
     }
 
     /// How the model was loaded, and must be loaded again.
     pub fn load_options(&self) -> LoadOptions {
-        let Reading { dialect, main, flags } = &self.0.reading;
+        let format::Reading { dialect, main, flags } = &self.0.reading;
         let has = |flag: &str| flags.iter().any(|own| own == flag);
         let [overflow, division, bounds] =
             ["check-overflow", "check-division", "check-bounds"].map(has);
@@ -59,7 +59,7 @@ impl Certificate {
 }
 
 impl Model {
-    fn reading(&self) -> Reading {
+    fn reading(&self) -> format::Reading {
         let RuntimeChecks { overflow, division, bounds } = self.rules.runtime_checks;
         let flags = [
             ("modular", self.rules.modular),
@@ -68,7 +68,7 @@ impl Model {
             ("check-division", division),
             ("check-bounds", bounds),
         ];
-        Reading {
+        format::Reading {
             dialect: self.dialect().name().into(),
             main: self.rules.main.clone(),
             flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0.into()).collect(),

@@ -1,6 +1,7 @@
 //! Ties a certificate to its model, and has `cert` check each part. This file is trusted.
 
 use super::Certificate;
+use super::coverage::{Duty, Standing};
 use crate::analysis::execution::Tree;
 use crate::analysis::{Model, Party};
 use crate::budget::Budget;
@@ -21,17 +22,54 @@ pub struct Verification {
     pub claims: Vec<Checked>,
     /// The nodes and properties of which it says that they were not decided.
     pub undecided: Vec<(String, String)>,
+    /// The properties of called nodes of which it says nothing at all.
+    pub uncovered: Vec<Omitted>,
+    /// How the model was read. A recursion scheme has only one reading.
+    pub reading: Option<Reading>,
+    /// The properties in the model's text that this reading does not ask.
+    pub left_out: Vec<Omitted>,
 }
 
 impl Verification {
-    /// The gravest outcome. A certificate that decides nothing is not accepted.
+    /// The gravest outcome. A certificate is not accepted if it claims nothing, or is silent about
+    /// a property.
     pub fn overall(&self) -> Result<(), Fault> {
-        if self.claims.is_empty() && !self.undecided.is_empty() {
-            return Err(Fault::unchecked("the certificate claims nothing"));
-        }
         let faults = self.claims.iter().filter_map(|claim| claim.outcome.clone().err());
-        faults.min_by_key(|fault| matches!(fault, Fault::Unchecked(_))).map_or(Ok(()), Err)
+        match faults.min_by_key(|fault| matches!(fault, Fault::Unchecked(_))) {
+            Some(fault) => Err(fault),
+            None if self.claims.is_empty() => {
+                Err(Fault::unchecked("the certificate claims nothing"))
+            }
+            None if self.uncovered.is_empty() => Ok(()),
+            None => Err(Fault::unchecked("the certificate does not cover every property")),
+        }
     }
+}
+
+/// A property of which nothing has been checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Omitted {
+    /// The node that was analysed, or else the one that states the property.
+    pub node: String,
+    /// The property's kind and name.
+    pub property: String,
+}
+
+/// What a certificate's claims are about. The certificate chooses this, so an auditor must see it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// `check` or `realize`.
+    pub command: String,
+    /// The name of the dialect.
+    pub dialect: String,
+    /// The main nodes that were asked for; without any, the model says which.
+    pub main: Vec<String>,
+    /// The other flags that change the model's properties, without their dashes.
+    pub flags: Vec<String>,
+    /// The nodes that this reading analyses.
+    pub nodes: Vec<String>,
 }
 
 /// One claim of a certificate.
@@ -65,10 +103,21 @@ impl Model {
         certificate: &Certificate,
         budget: &Budget,
     ) -> Result<Verification, Fault> {
-        let Certificate(format::Certificate { command, sha256, parts, undecided, .. }) =
+        let Certificate(format::Certificate { command, sha256, reading, parts, undecided, .. }) =
             certificate;
         format::require_hash(sha256, &self.hash())?;
-        let mut found = Verification { claims: Vec::new(), undecided: Vec::new() };
+        let is_known = ["check", "realize"].contains(&&command[..]);
+        Fault::require(is_known, || format!("no command `{command}` writes certificates"))?;
+        if *reading != self.reading() {
+            return Err(Fault::unchecked("the model is not read as the certificate says"));
+        }
+        let mut found = Verification {
+            claims: Vec::new(),
+            undecided: Vec::new(),
+            uncovered: Vec::new(),
+            reading: Some(self.shown_reading(command)),
+            left_out: self.left_out(command, parts),
+        };
         for part in parts {
             let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
                 let formula = words::expand(logic, formula, part.bits, budget)?;
@@ -94,12 +143,32 @@ impl Model {
                 outcome,
             }));
         }
-        for (analysis, node, property) in self.unclaimed(command, parts) {
-            let omission = || format!("the certificate omits the {property} of node {node}");
-            Fault::require(undecided.contains(&(analysis, property.clone())), omission)?;
-            found.undecided.push((node, property));
+        let admitted: Set<&(usize, String)> = undecided.iter().collect();
+        for Duty { analysis, node, property, standing } in self.unclaimed(command, parts, budget) {
+            if standing == Standing::Optional || admitted.contains(&(analysis, property.clone())) {
+                found.undecided.push((node, property));
+            } else if standing == Standing::Called {
+                found.uncovered.push(Omitted { node, property });
+            } else {
+                let omission = format!("the certificate omits the {property} of node {node}");
+                return Err(Fault::rejected(omission));
+            }
         }
         Ok(found)
+    }
+
+    fn shown_reading(&self, command: &str) -> Reading {
+        let format::Reading { dialect, main, flags } = self.reading();
+        let mut nodes: Vec<String> = if command == "realize" {
+            let outline = Outline::new(&self.ast, &self.sources);
+            let subjects = contract::subjects(&outline, &self.rules.main).into_iter();
+            subjects.map(|own| outline.text(self.ast.nodes[own.node].name).to_owned()).collect()
+        } else {
+            self.core.goals.iter().map(|g| self.core.program.nodes[g.root].name.clone()).collect()
+        };
+        nodes.dedup();
+        nodes.retain(|node| node != lustre::GLOBAL_CONSTANTS);
+        Reading { command: command.to_owned(), dialect, main, flags, nodes }
     }
 
     /// For each part of `certificate` that has obligations, its position and an SMT-LIB script in
@@ -175,37 +244,6 @@ impl Model {
         let instances = &Instances::new(program, goal.root);
         let abstracted = Tree { sources: &self.sources, program, instances }.abstracted_nodes();
         task(Subject { names: Names::new(program, instances), roles: None, abstracted })
-    }
-
-    /// The analyses, nodes and properties that `parts` claim nothing of. Only what each analysed
-    /// node states itself counts, and not the optional checks of non-vacuity.
-    pub(super) fn unclaimed(&self, command: &str, parts: &[Part]) -> Vec<(usize, String, String)> {
-        let (program, mut stated) = (&self.core.program, Vec::new());
-        if command == "realize" {
-            let outline = Outline::new(&self.ast, &self.sources);
-            for subject in
-                contract::subjects(&outline, &self.rules.main).iter().filter(|s| s.is_explicit)
-            {
-                let node = outline.text(self.ast.nodes[subject.node].name);
-                stated.push((subject.node, node.to_owned(), Party::Component.name().to_owned()));
-            }
-        }
-        for (analysis, goal) in self.core.goals.iter().enumerate().filter(|_| command != "realize")
-        {
-            let (node, instances) = (&program.nodes[goal.root], Instances::new(program, goal.root));
-            let names = Names::new(program, &instances);
-            let checks =
-                (0..node.checks.len()).filter(|&at| node.checks[at].kind != CheckKind::NonVacuity);
-            let own = checks
-                .map(lustre::Part::Check)
-                .chain((0..node.temporal.len()).map(lustre::Part::Temporal));
-            stated.extend(own.map(|part| (analysis, node.name.clone(), names.of(0, part, 0))));
-        }
-        let claimed =
-            parts.iter().flat_map(|part| part.claims.iter().map(|c| (part.analysis, &c.property)));
-        let claimed: Set<_> = claimed.collect();
-        stated.retain(|(analysis, _, property)| !claimed.contains(&(*analysis, property)));
-        stated
     }
 }
 

@@ -9,6 +9,7 @@ use crate::analysis::replay::{Replay, stop_of};
 use crate::analysis::{Finding, Property, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
+use crate::ltl::Shared;
 use crate::lustre::{self, Check, CheckKind, Lowered, Site, Wording};
 use crate::mc::{self, Event, Outcome};
 
@@ -141,12 +142,13 @@ impl Checker<'_> {
             let mut answered = property.clone();
             let question = Question { tree, temporal, invariants, options, trace_callees };
             let can_refine = self.can_refine(tree);
-            let mut record = |lowered: &Lowered, decision: &mut mc::live::Decision| {
-                let stands = decision.evidence.is_proof() || !can_refine;
-                if let Some(collector) = self.collector.as_mut().filter(|_| stands) {
-                    collector.add_liveness(tree, lowered, position, decision, budget);
-                }
-            };
+            let mut record =
+                |lowered: &Lowered, shared: &[Shared], decision: &mut mc::live::Decision| {
+                    let stands = decision.evidence.is_proof() || !can_refine;
+                    if let Some(collector) = self.collector.as_mut().filter(|_| stands) {
+                        collector.add_liveness(tree, lowered, position, shared, decision, budget);
+                    }
+                };
             is_vacuous |= question.answer(&mut answered, &mut record, &budget.share(left));
             if answered.verdict == Verdict::Falsifiable && can_refine {
                 must_refine = true;

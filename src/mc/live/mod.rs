@@ -5,6 +5,7 @@
 //! grow from round to round, so the outcome does not depend on the clock. Those that reduce the
 //! question to safety use all the safety engines. Evidence is rechecked in `evidence`.
 
+mod closure;
 mod detail;
 mod evidence;
 mod farkas;
@@ -19,6 +20,7 @@ mod recurrence;
 #[cfg(test)]
 mod tests;
 
+pub use closure::{Closure, close};
 pub use evidence::{Evidence, Origin};
 
 use super::{Engine, Options, Proof};
@@ -77,14 +79,16 @@ trait Method {
 }
 
 /// Decides whether `system` has a run on which each of `fairness` holds infinitely often.
-/// Its properties must be valid, and serve as invariants.
+/// Its properties must be valid, and serve as invariants. A lasso closes the cone of `fairness`,
+/// `observed` and the constraints; [`close`] extends it to the rest.
 pub fn check(
     system: &System,
     fairness: &[Term],
+    observed: &[Term],
     options: &Options,
     budget: &Budget,
 ) -> Result<Decision, Undecided> {
-    let mut problem = Problem::new(system, fairness, options);
+    let mut problem = Problem::new(system, fairness, observed, options);
     let (mut engine, mut evidence) = search(&mut problem, &options.engines, u64::MAX, budget)?;
     // A loop is easier to read than a set of states, so one is shown if it is quickly found.
     if matches!(evidence, Evidence::Recurrence { .. }) && options.engines.contains(&Engine::Lasso) {
@@ -108,7 +112,7 @@ pub fn has_no_fair_run(
     if system.constraints.is_empty() && fairness.is_empty() {
         return false;
     }
-    let mut problem = Problem::new(system, fairness, options);
+    let mut problem = Problem::new(system, fairness, &[], options);
     let engines = [Engine::Lasso, Engine::Ranking, Engine::KLiveness];
     search(&mut problem, &engines, VACUITY_ALLOWANCE, budget)
         .is_ok_and(|(_, evidence)| evidence.is_proof())

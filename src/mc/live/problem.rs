@@ -50,11 +50,11 @@ fn merge(system: &mut System, conditions: &[Term]) -> Term {
 }
 
 impl Problem {
-    pub fn new(given: &System, fairness: &[Term], options: &Options) -> Problem {
+    pub fn new(given: &System, fairness: &[Term], observed: &[Term], options: &Options) -> Problem {
         let mut whole = given.clone();
         let accept = merge(&mut whole, fairness);
         // An invariant that needs more latches would hide the lassos of the cone.
-        let in_cone = whole.cone([accept]);
+        let in_cone = whole.cone(observed.iter().copied().chain([accept]));
         let is_inside = |fact: &Term| {
             whole
                 .terms
@@ -66,7 +66,9 @@ impl Problem {
             .into_iter()
             .chain(given.properties.iter().copied().filter(is_inside))
             .collect();
-        let slice = whole.sliced();
+        let mut slice = whole.clone();
+        slice.latches.retain(|latch| in_cone[latch.state.index()]);
+        slice.inputs.retain(|input| in_cone[input.index()]);
         let mut system = slice
             .has_words()
             .then(|| slice.with_words_as_integers())

@@ -78,7 +78,7 @@ fn each_engine_agrees_with_cycle_search() {
             if engines == [KLiveness] && !is_valid {
                 continue;
             }
-            match check(&system, &conditions, &options(engines), &Budget::unlimited()) {
+            match check(&system, &conditions, &[], &options(engines), &Budget::unlimited()) {
                 Ok(decision) => {
                     assert_eq!(decision.evidence.is_proof(), is_valid, "{engines:?}, seed {seed}");
                     decided += 1;
@@ -100,9 +100,9 @@ fn random_formulas_agree_with_cycle_search() {
         let atoms = [system.properties[0], system.inputs[0]];
         system.properties.clear();
         let formula = Formula::random(&mut Random::new(seed), 2, 3);
-        let conditions = formula.add_violations(&mut system, &atoms, Span::default());
+        let conditions = formula.add_violations(&mut system, &atoms, Span::default()).conditions;
         let decision =
-            check(&system, &conditions, &options(Engine::ALL), &Budget::unlimited()).unwrap();
+            check(&system, &conditions, &[], &options(Engine::ALL), &Budget::unlimited()).unwrap();
         assert_eq!(
             decision.evidence.is_proof(),
             !has_fair_cycle(&system, &conditions),
@@ -134,7 +134,7 @@ fn the_tableau_accepts_exactly_the_words_that_violate_a_formula() {
             .each_ref()
             .map(|word| system.terms.any((0..length).filter(|&i| word.values[i]).map(|i| at[i])));
         let formula = Formula::random(&mut random, 2, 4);
-        let conditions = formula.add_violations(&mut system, &atoms, Span::default());
+        let conditions = formula.add_violations(&mut system, &atoms, Span::default()).conditions;
         assert_eq!(has_fair_cycle(&system, &conditions), !formula.holds_on(&words), "seed {seed}");
     }
 }
@@ -158,7 +158,7 @@ fn counter(step: i64) -> (Problem, Term) {
     let [zero, five, step] = [0, 5, step].map(|n| terms.integer(n));
     let (moved, positive) = (terms.add(x, step), terms.less(zero, x));
     system.latches[latch].next = terms.ite(system.first, five, moved);
-    (Problem::new(&system, &[positive], &options(Engine::ALL)), x)
+    (Problem::new(&system, &[positive], &[], &options(Engine::ALL)), x)
 }
 
 #[test]
