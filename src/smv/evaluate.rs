@@ -107,6 +107,25 @@ impl<'a> Evaluation<'a> {
         Ok(())
     }
 
+    /// Whether `condition` may hold for some values of the variables' types.
+    pub fn is_possible(&mut self, condition: Term) -> Fallible<bool> {
+        if condition == Term::FALSE {
+            return Ok(false);
+        }
+        let (Model { base, variables, .. }, budget) = (&mut *self.model, self.guard.budget);
+        let (mentioned, mut given) = (base.terms.variables_of([condition]), vec![condition]);
+        for Variable { domain, now, next, .. } in variables {
+            for value in [*now, *next].into_iter().filter(|v| mentioned.binary_search(v).is_ok()) {
+                given.push(domain.contains(&mut base.terms, value));
+            }
+        }
+        match budget.limited(FAULT_WORK, || Solver::new().check(&mut base.terms, &given, budget)) {
+            Ok(answer) => Ok(answer != Some(Answer::Unsat)),
+            Err(Stop::Incomplete(_)) => Ok(true),
+            Err(stop) => Err(stop.into()),
+        }
+    }
+
     /// Runs `task` for an expression that matters only where `condition` holds.
     pub fn under<T>(&mut self, condition: Term, task: impl FnOnce(&mut Self) -> T) -> T {
         self.context.push(condition);

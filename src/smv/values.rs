@@ -106,6 +106,16 @@ impl Value {
         value
     }
 
+    /// The terms that this is made of.
+    pub fn terms(&self) -> Vec<Term> {
+        let parts = self.options.iter().flat_map(|&(guard, ref scalar)| match *scalar {
+            Scalar::Truth(term) | Scalar::Number(term) => vec![guard, term],
+            Scalar::Symbol(_) => vec![guard],
+            Scalar::Between(low, high) => vec![guard, low, high],
+        });
+        parts.collect()
+    }
+
     fn only(&self) -> Option<&Scalar> {
         match &self.options[..] {
             [(_, only)] if !self.is_set => Some(only),
