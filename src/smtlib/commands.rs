@@ -6,7 +6,7 @@ use super::elaborate::Context;
 use super::lexer::Token;
 use super::reader::{Elements, Expression, Reader};
 use super::scope::Meaning;
-use super::stack::{AssertionStack, Outcome};
+use super::stack::{Assertion, AssertionStack, Outcome};
 use crate::budget::Budget;
 use crate::collections::Set;
 use crate::diagnostic::Diagnostic;
@@ -185,9 +185,15 @@ impl Session {
         let (formula, labels) = self.context.labelled_term(body)?;
         self.context.expect_sort(body, formula, Sort::Bool)?;
         let is_labelled = body.elements().next().is_some_and(|head| head.text() == "!");
-        let tracked = is_labelled && self.switches.contains(":produce-unsat-cores");
-        let label = labels.last().filter(|label| tracked && label.1 == formula);
-        self.stack.assert(formula, label.map(|label| label.0.text()));
+        let label = labels.last().filter(|label| is_labelled && label.1 == formula);
+        let keeps_text =
+            [":produce-assertions", ":interactive-mode"].iter().any(|s| self.switches.contains(s));
+        self.stack.assert(Assertion {
+            formula,
+            label: label.map(|label| label.0.text().to_owned()),
+            is_tracked: label.is_some() && self.switches.contains(":produce-unsat-cores"),
+            text: keeps_text.then(|| body.tidy_text()),
+        });
         for (label, term) in labels {
             self.stack.labels.push((label.text().to_owned(), term));
         }

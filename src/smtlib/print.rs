@@ -16,9 +16,17 @@ pub struct Symbols {
     sorts: Vec<Box<str>>,
 }
 
+/// The reserved words of SMT-LIB 2.6 and 2.7, among which are the names of all commands.
+const RESERVED: &str = "_ ! as let exists forall lambda match par BINARY DECIMAL HEXADECIMAL \
+    NUMERAL STRING assert check-sat check-sat-assuming declare-const declare-datatype \
+    declare-datatypes declare-fun declare-sort declare-sort-parameter define-const define-fun \
+    define-fun-rec define-funs-rec define-sort echo exit get-assertions get-assignment get-info \
+    get-model get-option get-proof get-unsat-assumptions get-unsat-core get-value pop push reset \
+    reset-assertions set-info set-logic set-option";
+
 /// `name`, between bars if it needs them.
 pub fn quote(name: &str) -> String {
-    let reserved = ["_", "!", "as", "let", "exists", "forall", "match", "par"].contains(&name);
+    let reserved = RESERVED.split(' ').any(|word| word == name);
     if is_simple_symbol(name) && !reserved { name.to_owned() } else { format!("|{name}|") }
 }
 

@@ -34,7 +34,19 @@ impl Session {
     ) -> Reply {
         let only = |shape| arguments::<1>(command, shape).map(|[argument]| argument);
         match head.text() {
-            "check-sat" => self.check(rest, budget),
+            "check-sat" => {
+                let answer = self.check(rest, budget)?;
+                // Literals after `check-sat` are Z3's extension, in which the core names them.
+                if let Some(Outcome::Unsat { labels, assumptions }) = &mut self.outcome {
+                    labels.extend(assumptions.iter().cloned());
+                }
+                Ok(answer)
+            }
+            "get-assertions" => {
+                self.stack.texts().map(list).ok_or_else(|| {
+                    command.error("set `:produce-assertions` to true before asserting")
+                })
+            }
             "check-sat-assuming" => self.check(only("(literals)")?.list("literals")?, budget),
             "get-model" => self.model(command),
             "get-value" => self.values(only("(terms)")?, budget),
@@ -43,9 +55,10 @@ impl Session {
                 Err(command.error("set `:produce-unsat-cores` to true before asserting"))
             }
             name @ ("get-unsat-core" | "get-unsat-assumptions") => match &self.outcome {
-                Some(Outcome::Unsat { labels, assumptions }) => {
-                    Ok(list(if name == "get-unsat-core" { labels } else { assumptions }.clone()))
+                Some(Outcome::Unsat { labels, .. }) if name == "get-unsat-core" => {
+                    Ok(list(self.stack.untracked_labels().chain(labels.iter().cloned())))
                 }
+                Some(Outcome::Unsat { assumptions, .. }) => Ok(list(assumptions.clone())),
                 _ => Err(command.error(format!("`{name}` must follow an answer `unsat`"))),
             },
             "get-interpolants" => self.interpolants(command, rest, budget),

@@ -21,6 +21,17 @@ pub enum Outcome {
     Unknown(Stop),
 }
 
+/// A formula on the stack.
+pub struct Assertion {
+    pub formula: Term,
+    /// The name of the whole formula.
+    pub label: Option<String>,
+    /// Whether the solver tells if a refutation uses it. If not, its label is in every core.
+    pub is_tracked: bool,
+    /// As it was written, if `get-assertions` was announced.
+    pub text: Option<String>,
+}
+
 /// What one `push` saved.
 struct Level {
     /// The depth below it; a `push` of several levels saves one state.
@@ -44,8 +55,7 @@ pub struct AssertionStack {
     pub declared: Vec<Meaning>,
     /// The terms that assertions have named.
     pub labels: Vec<(String, Term)>,
-    /// Each formula, with its label if it is tracked for cores.
-    assertions: Vec<(Term, Option<String>)>,
+    assertions: Vec<Assertion>,
     /// How many assertions the solver has.
     sent: usize,
     has_begun: bool,
@@ -66,7 +76,18 @@ impl AssertionStack {
 
     /// The formulas asserted.
     pub fn formulas(&self) -> impl Iterator<Item = Term> {
-        self.assertions.iter().map(|assertion| assertion.0)
+        self.assertions.iter().map(|assertion| assertion.formula)
+    }
+
+    /// The assertions as they were written, unless some were not kept.
+    pub fn texts(&self) -> Option<Vec<String>> {
+        self.assertions.iter().map(|assertion| assertion.text.clone()).collect()
+    }
+
+    /// The labels of the assertions that any refutation may have used.
+    pub fn untracked_labels(&self) -> impl Iterator<Item = String> {
+        let untracked = self.assertions.iter().filter(|assertion| !assertion.is_tracked);
+        untracked.filter_map(|assertion| assertion.label.clone())
     }
 
     /// The value of `term` in the last model.
@@ -75,9 +96,9 @@ impl AssertionStack {
         self.solver.value(terms, term)
     }
 
-    /// Adds an assertion, to be reported in cores under `label`.
-    pub fn assert(&mut self, formula: Term, label: Option<&str>) {
-        self.assertions.push((formula, label.map(str::to_owned)));
+    /// Adds an assertion.
+    pub fn assert(&mut self, assertion: Assertion) {
+        self.assertions.push(assertion);
     }
 
     /// Records that the current level should have had one more assertion.
@@ -109,7 +130,7 @@ impl AssertionStack {
             && let Some(level) = self.levels.pop()
         {
             let sent = self.assertions.get(level.assertions..self.sent).unwrap_or_default();
-            let dropped = sent.iter().filter(|assertion| assertion.1.is_some()).count();
+            let dropped = sent.iter().filter(|assertion| assertion.is_tracked).count();
             let tracked = self.tracked.drain(self.tracked.len() - dropped..);
             for guard in tracked.map(|entry| entry.0).chain(level.guard) {
                 self.solver.retire(guard);
@@ -172,14 +193,18 @@ impl AssertionStack {
         if !std::mem::replace(&mut self.has_begun, true) {
             let lasting =
                 self.levels.first().map_or(self.assertions.len(), |level| level.assertions);
-            let plain = self.assertions[..lasting].iter().filter(|a| a.1.is_none()).map(|a| a.0);
+            let plain =
+                self.assertions[..lasting].iter().filter(|a| !a.is_tracked).map(|a| a.formula);
             let together = terms.all(plain);
             let together = quantifiers.prepare_assertion(terms, together, budget)?;
             let rest = self.definitions.solve(terms, together, &|_| true, budget)?;
             self.solver.assert(terms, rest, budget)?;
             self.presolved = lasting;
         }
-        while let Some((formula, label)) = self.assertions.get(self.sent) {
+        while let Some(Assertion { formula, label, is_tracked, .. }) =
+            self.assertions.get(self.sent)
+        {
+            let label = label.as_ref().filter(|_| *is_tracked);
             if label.is_none() && self.sent < self.presolved {
                 self.sent += 1;
                 continue;
