@@ -122,6 +122,11 @@ impl Parser<'_, '_> {
         let state = self.state()?;
         let (terminal, span) = self.terminal()?;
         let earlier = self.formulas.remove(&(terminal, state));
+        if earlier.is_some() {
+            let message = "the state already has a transition for this terminal, and both must \
+                hold; a choice needs `\\/` in `%BEGINATA`";
+            self.warnings.push(Diagnostic::warning(span, message));
+        }
         let mut formula = earlier.unwrap_or_else(|| vec![Gate::Constant(true)]);
         let mut child = 0;
         while self.tokens.next == Token::Lower {
