@@ -4,6 +4,8 @@
 
 use std::sync::OnceLock;
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
 /// The most bytes of input that a run reads.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
 
@@ -107,25 +109,26 @@ impl Sources {
     }
 }
 
-/// Text as editors save it: UTF-8, UTF-16 or Latin-1, with or without a byte-order mark, and with
-/// any system's line ends.
-pub fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    let mut text: String = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=255, 0, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).unwrap_or_else(|error| {
-            let bytes = error.as_bytes();
-            let unmarked = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-            unmarked.iter().map(|&byte| char::from(byte)).collect()
-        }),
-    };
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
+/// UTF-16 without a byte-order mark, which shows in the zero byte of an opening ASCII character.
+pub fn unmarked_utf16(opening: &[u8]) -> Option<&'static Encoding> {
+    match opening {
+        [1..=127, 0, ..] => Some(UTF_16LE),
+        [0, 1..=127, ..] => Some(UTF_16BE),
+        _ => None,
     }
+}
+
+/// Text as editors save it: UTF-8, UTF-16 or Latin-1, with any system's line ends.
+///
+/// A certificate holds the hash of this text, so what a file decodes to must never change.
+pub fn decode(bytes: Vec<u8>) -> String {
+    let mut text = match unmarked_utf16(&bytes).unwrap_or(UTF_8).decode(&bytes) {
+        (_, encoding, true) if encoding == UTF_8 => {
+            let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            encoding_rs::mem::decode_latin1(unmarked).into_owned()
+        }
+        (text, ..) => text.into_owned(),
+    };
     if text.contains('\r') {
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     }

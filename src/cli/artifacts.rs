@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use super::{Console, Exit, console};
+use super::{Console, Exit};
 use crate::analysis::{CheckOptions, CoreOptions, Message, Model, Property};
 use crate::budget::Budget;
 use crate::mc::cores::Extent;
@@ -16,6 +16,8 @@ use crate::report::{json, junit, traces};
 const COLOURING_TIME: Duration = Duration::from_secs(3);
 /// The most characters of a property's name that go into a file's name.
 const LONGEST_NAME: usize = 40;
+/// The extensions of models.
+const MODELS: [&str; 5] = ["lus", "smv", "vmt", "btor", "btor2"];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum TraceFormat {
@@ -51,7 +53,14 @@ pub fn write(
     contents: impl FnOnce() -> String,
 ) -> Result<(), Exit> {
     let Some(path) = path else { return Ok(()) };
-    console::write_whole(path, &contents()).map_err(|error| {
+    // Such a file may be an input that this run has not reached, or that it got through a pipe.
+    let is_model =
+        |own: &std::ffi::OsStr| MODELS.iter().any(|model| own.eq_ignore_ascii_case(model));
+    let written = match path.extension().is_some_and(is_model) && path.is_file() {
+        true => Err(std::io::Error::other("a report must not replace a model")),
+        false => console.files.write(path, contents()),
+    };
+    written.map_err(|error| {
         console.note(&format!("error: cannot write {}: {error}\n", path.display()));
         Exit::Failed
     })
@@ -77,8 +86,9 @@ impl Artifacts {
         lustre: Option<(&Model, &CheckOptions, &Budget)>,
         console: &mut Console,
     ) -> Result<(), Exit> {
-        let junit =
-            write(self.junit.as_deref(), console, || junit::report(page.title, page.properties));
+        let junit = write(self.junit.as_deref(), console, || {
+            junit::report(page.title, page.properties, page.messages)
+        });
         let saved = self.save_traces(page.properties, console);
         let html = write(self.html.as_deref(), console, || {
             let Some((model, check, budget)) = lustre else { return page.render() };

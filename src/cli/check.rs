@@ -193,6 +193,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         return Exit::Usage;
     }
     let (budget, title) = (console.budget(arguments.timeout), &file.to_string_lossy());
+    console.files.protect(file);
     let loaded = input::attempt(
         console,
         |error, console| fail(arguments, error, console),
@@ -203,6 +204,10 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         Err(exit) => return exit,
     };
 
+    console.files.protect_sources(match &subject {
+        Subject::Lustre(model) => model.sources(),
+        Subject::Smv(assumption) => &assumption.model.sources,
+    });
     console.note(&messages.iter().map(text::message).collect::<String>());
     let traces = arguments.traces != Detail::None;
     let recorder = arguments.recording.start();

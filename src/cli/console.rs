@@ -1,22 +1,24 @@
-//! Standard output and error, and what ends a run: time, memory and Ctrl-C.
+//! Standard output and error, and what ends a run: time, memory and signals.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::AnsiColor;
 
-use super::Exit;
+use super::files::Files;
+pub use super::files::write_whole;
 use super::progress::Line;
 use super::watchdog::{self, SharedDuty, Watchdog};
+use super::{Exit, signals};
 use crate::budget::{Budget, Interrupter, Stop};
 use crate::mc::Watch;
 
 /// The process's output. Once it cannot be written, the work that feeds it is stopped.
 #[derive(Default)]
 pub struct Console {
+    pub files: Files,
     interrupter: Option<Interrupter>,
     failure: Option<std::io::Error>,
     /// The limit on memory.
@@ -55,17 +57,6 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     duration.ok_or_else(|| "expected a number of seconds".to_owned())
 }
 
-/// Writes a file whole or not at all. A pipe or a device cannot be replaced, and is just written.
-pub fn write_whole(path: &Path, contents: &str) -> std::io::Result<()> {
-    if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, contents);
-    }
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    std::fs::write(&partial, contents)
-        .and_then(|()| std::fs::rename(&partial, path))
-        .inspect_err(|_| drop(std::fs::remove_file(&partial)))
-}
-
 impl Console {
     /// Fails if there is a limit on memory that this system cannot watch.
     pub fn new(megabytes: Option<u64>, is_for_people: bool) -> Result<Console, &'static str> {
@@ -89,7 +80,8 @@ impl Console {
         self.interrupter = Some(budget.interrupter());
         self.line = self.is_for_people.then(Line::on_terminal).flatten();
         let (megabytes, line, duty) = (self.megabytes, self.line.clone(), self.duty.clone());
-        let watchdog = Watchdog { budget: budget.fork(None), megabytes, line, duty };
+        let files = self.files.clone();
+        let watchdog = Watchdog { budget: budget.fork(None), megabytes, line, duty, files };
         if timeout.is_none() && megabytes.is_none() && self.line.is_none() {
             return (budget, Some(watchdog));
         }
@@ -132,18 +124,15 @@ impl Console {
         }
     }
 
-    /// The budget of this run, which ends at `timeout` or on Ctrl-C. A second Ctrl-C exits at once.
+    /// The budget of this run, which ends at `timeout`, at the limit on memory or on a signal.
     pub fn budget(&mut self, timeout: Option<Duration>) -> Budget {
+        signals::respect_nohup();
         let (budget, mut idle_watchdog) = self.watched_budget(timeout);
-        let (interrupter, mut pressed) = (budget.interrupter(), false);
-        // Without a handler, Ctrl-C still ends the process; it only loses the report.
-        drop(ctrlc::set_handler(move || {
-            if std::mem::replace(&mut pressed, true) {
-                std::process::exit(Exit::Undecided as i32);
-            }
+        let interrupter = budget.interrupter();
+        signals::on_request(move || {
             interrupter.stop(Stop::Interrupted);
             drop(idle_watchdog.take().map(Watchdog::start));
-        }));
+        });
         budget
     }
 

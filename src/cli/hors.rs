@@ -100,6 +100,7 @@ fn refusal(message: Message) -> String {
 
 pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
+    console.files.protect(&arguments.file);
     let mut hash = None;
     let load = |console: &mut Console| {
         let text = read_text(&arguments.file).map_err(|unloaded| unloaded.error)?;
@@ -149,7 +150,7 @@ fn conclude(
     }
     match result {
         Ok(Outcome { evidence: Evidence::Rejected(found), .. }) => match &arguments.dot {
-            Some(path) if !save(path, &report::hors::graphviz(problem, &found), console) => {
+            Some(path) if !save(path, report::hors::graphviz(problem, &found), console) => {
                 Exit::Failed
             }
             _ => Exit::Refuted,
@@ -166,8 +167,9 @@ pub fn unlisted(stop: Stop, console: &mut Console) {
 }
 
 /// Writes a file, or says why not.
-pub fn save(path: &Path, contents: &str, console: &mut Console) -> bool {
+pub fn save(path: &Path, contents: impl AsRef<[u8]>, console: &mut Console) -> bool {
+    let written = console.files.write(path, contents);
     let complain =
         |error| console.note(&format!("error: cannot write {}: {error}\n", path.display()));
-    console::write_whole(path, contents).map_err(complain).is_ok()
+    written.map_err(complain).is_ok()
 }

@@ -126,6 +126,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let fail = |error, console: &mut Console| input::report_failure(error, console).1;
     let outcome = input::attempt(console, fail, |console| {
         let (mut assumption, property, text) = load(arguments, budget)?;
+        console.files.protect_sources(&assumption.model.sources);
+        arguments.order.iter().for_each(|path| console.files.protect(path));
         console.note(&assumption.take_warnings().iter().map(text::message).collect::<String>());
         let (Some(language), Some(output)) = (arguments.emit, &arguments.output) else {
             return follow(arguments, &mut assumption, &property, console, budget);

@@ -1,14 +1,14 @@
 //! `--dump-smt` and `--stats`: what the engines ask of their solvers.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use clap::Args;
+use tempfile::NamedTempFile;
 
-use super::{Console, Exit};
+use super::{Console, Exit, files};
 use crate::mc::{Engine, Watch};
 use crate::smt::{Answer, Observer, Query, Statistics};
 use crate::smtlib::{Transcript, logic_of};
@@ -94,7 +94,7 @@ impl Watch for Recorder {
         };
         let script = self.folder.as_ref().and_then(|folder| {
             let path = folder.join(format!("{}-{number}.smt2", engine.name()));
-            let file = self.note(&path, File::create(path.with_extension("part")))?;
+            let file = self.note(&path, files::draft(&path))?;
             let transcript = Transcript::new(&logic_of(&system.terms, system.roots()));
             Some(Script { path, file: Ok(BufWriter::new(file)), transcript })
         });
@@ -110,7 +110,7 @@ impl Watch for Recorder {
 /// A script being written. It gets its name only when it is whole.
 struct Script {
     path: PathBuf,
-    file: io::Result<BufWriter<File>>,
+    file: io::Result<BufWriter<NamedTempFile>>,
     transcript: Transcript,
 }
 
@@ -162,15 +162,8 @@ impl Drop for Log {
     fn drop(&mut self) {
         self.write(|_| {});
         if let Some(Script { path, file, .. }) = self.script.take() {
-            let partial = path.with_extension("part");
-            let written = file.and_then(|mut writer| writer.flush());
-            if self
-                .recorder
-                .note(&path, written.and_then(|()| std::fs::rename(&partial, &path)))
-                .is_none()
-            {
-                drop(std::fs::remove_file(partial));
-            }
+            let written = file.and_then(|writer| Ok(writer.into_inner()?.persist(&path)?));
+            self.recorder.note(&path, written);
         }
         self.recorder.lock().engines.entry(self.engine.name()).or_default().1.push(self.totals);
     }

@@ -1,16 +1,16 @@
 //! `lustrate smt`.
 
-use std::io::{BufRead, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
 
+use super::stream::Stream;
 use super::{Console, Exit, console, input};
 use crate::analysis::LoadError;
 use crate::budget::{Budget, Stop};
 use crate::smtlib::Interpreter;
-use crate::source::{MAX_INPUT_BYTES, decode};
+use crate::source::decode;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -109,38 +109,13 @@ impl Run<'_> {
 
     /// Answers standard input as it arrives.
     fn converse(&mut self) -> std::io::Result<()> {
-        let (mut stdin, mut bytes) = (std::io::stdin().lock(), Vec::new());
-        if matches!(stdin.fill_buf()?, [0xff | 0xfe | 0, ..] | [_, 0, ..]) {
-            // UTF-16 comes from a file, not from a program that waits for answers.
-            stdin.take(MAX_INPUT_BYTES as u64).read_to_end(&mut bytes)?;
-            self.answer(&decode(bytes), true);
-            return Ok(());
-        }
-        loop {
-            let count = match stdin.fill_buf() {
-                Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-                chunk => chunk.inspect(|chunk| bytes.extend_from_slice(chunk))?.len(),
-            };
-            stdin.consume(count);
-            if !self.answer(&take_text(&mut bytes, count == 0), count == 0) {
+        let mut stream = Stream::open(std::io::stdin().lock())?;
+        while let Some(text) = stream.next()? {
+            if !self.answer(&text, false) {
                 return Ok(());
             }
         }
+        self.answer("", true);
+        Ok(())
     }
-}
-
-/// Takes the text out of `bytes`, leaving a character that has arrived only in part. What is not
-/// UTF-8 is read as Latin-1.
-fn take_text(bytes: &mut Vec<u8>, at_end: bool) -> String {
-    let whole = match std::str::from_utf8(bytes) {
-        Err(error) if error.error_len().is_none() && !at_end => error.valid_up_to(),
-        _ => bytes.len(),
-    };
-    let mut text = String::new();
-    for chunk in bytes[..whole].utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-    }
-    bytes.drain(..whole);
-    text
 }

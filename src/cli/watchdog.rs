@@ -8,6 +8,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::files::Files;
 use super::progress::Line;
 use super::{Console, Exit};
 use crate::budget::{Budget, Stop};
@@ -46,6 +47,7 @@ pub struct Watchdog {
     pub megabytes: Option<u64>,
     pub line: Option<Line>,
     pub duty: SharedDuty,
+    pub files: Files,
 }
 
 impl Watchdog {
@@ -68,7 +70,7 @@ impl Watchdog {
             let mut duty = self.duty.lock();
             if duty.loses_nothing || (!duty.has_written && stopped.elapsed() > LONGEST_SILENCE) {
                 self.line.iter().for_each(Line::clear);
-                std::process::exit(report_in_place(&mut duty, stop) as i32);
+                std::process::exit(report_in_place(&mut duty, stop, self.files) as i32);
             }
         }
     }
@@ -88,8 +90,9 @@ impl Watchdog {
     }
 }
 
-fn report_in_place(duty: &mut Duty, stop: Stop) -> Exit {
+fn report_in_place(duty: &mut Duty, stop: Stop, files: Files) -> Exit {
     let mut console = Console::default();
+    console.files = files;
     let exit = duty.stand_in.take().map(|report| report(stop, &mut console));
     match exit.filter(|_| duty.loses_nothing) {
         Some(exit) => console.close(exit),

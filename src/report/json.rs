@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::conditions::Conditions;
 use super::role_name;
 use crate::analysis::{
     Execution, Message, NodeTrace, Point, Property, Stream, TRACE_VERSION, Value, Verdict,
@@ -47,7 +48,16 @@ pub fn check_report(
 ) -> String {
     let (dialect, messages): (Json, Json) =
         (dialect.map(Dialect::name).into(), messages.iter().map(message).collect());
-    let listed: Vec<String> = properties.iter().map(|p| property(p, traces).to_string()).collect();
+    let conditions = Conditions::new(properties);
+    let entry = |found: &Property| {
+        let mut json = property(found, traces);
+        let unproved = conditions.unproved(found);
+        if !unproved.is_empty() {
+            json["unproved"] = unproved.into();
+        }
+        json.to_string()
+    };
+    let listed: Vec<String> = properties.iter().map(entry).collect();
     let listed = listed.join(",");
     format!(
         r#"{{"dialect":{dialect},"messages":{messages},"properties":[{listed}],"version":{VERSION}}}"#

@@ -1,6 +1,8 @@
 //! Results as JUnit XML, which CI servers show: a suite for each analysed node, and a case for each
-//! property. A refuted property is a failure, and an undecided one is an error.
+//! property. A refuted property is a failure, and an undecided one is an error. One that rests
+//! on an unproved contract is skipped, since it has neither passed nor failed.
 
+use super::conditions::Conditions;
 use super::text;
 use super::xml::{DECLARATION, Element};
 use crate::analysis::{Finding, Message, Property, Verdict};
@@ -9,13 +11,15 @@ fn is_undecided(property: &Property) -> bool {
     matches!(property.verdict, Verdict::Unknown(_) | Verdict::InternalError(_))
 }
 
-fn case(property: &Property) -> Element {
+fn case(property: &Property, conditions: &Conditions) -> Element {
     let Property { name, node, instance, position, verdict, .. } = property;
     let details = |tag| {
         let text = text::finding(Finding::Decided(property), true);
         Element::leaf(tag, text).with("type", verdict.name()).with("message", verdict.name())
     };
     let failure = verdict.is_refutation().then(|| details("failure"));
+    let skipped = conditions.of(property).map(|text| Element::new("skipped").with("message", text));
+    let method = || Element::leaf("system-out", text::method(property));
     Element::new("testcase")
         .with("name", format!("{name} ({}, line {})", property.kind.name(), position.line))
         .with(
@@ -26,6 +30,8 @@ fn case(property: &Property) -> Element {
         .with("line", position.line)
         .with("time", format!("{:.3}", property.time.as_secs_f64()))
         .holding(failure.or_else(|| is_undecided(property).then(|| details("error"))))
+        .holding(skipped)
+        .holding((!property.abstracted.is_empty()).then(method))
 }
 
 fn counted(tag: &'static str, name: &str, properties: &[Property]) -> Element {
@@ -36,9 +42,16 @@ fn counted(tag: &'static str, name: &str, properties: &[Property]) -> Element {
         .with("errors", properties.iter().filter(|p| is_undecided(p)).count())
 }
 
-pub fn report(file: &str, properties: &[Property]) -> String {
+/// Every suite carries the `warnings`, which may qualify its verdicts.
+pub fn report(file: &str, properties: &[Property], warnings: &[Message]) -> String {
+    let conditions = Conditions::new(properties);
+    let warnings: String = warnings.iter().map(text::message).collect();
     let suite = |of_node: &[Property]| {
-        counted("testsuite", &of_node[0].node, of_node).holding(of_node.iter().map(case))
+        let skipped = of_node.iter().filter(|p| !conditions.unproved(p).is_empty()).count();
+        counted("testsuite", &of_node[0].node, of_node)
+            .with_some("skipped", (skipped > 0).then_some(skipped))
+            .holding(of_node.iter().map(|property| case(property, &conditions)))
+            .holding((!warnings.is_empty()).then(|| Element::leaf("system-err", &warnings)))
     };
     let suites = properties.chunk_by(|a, b| a.node == b.node).map(suite);
     DECLARATION.to_owned() + &counted("testsuites", file, properties).holding(suites).render()

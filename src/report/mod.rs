@@ -1,6 +1,7 @@
 //! Results as text and as JSON. Everything here returns strings; `cli` writes them.
 
 pub mod argument;
+pub mod conditions;
 pub mod explanation;
 pub mod explanation_json;
 pub mod hors;

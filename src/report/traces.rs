@@ -1,10 +1,15 @@
 //! Runs as CSV, for spreadsheets and `simulate`, and as VCD (IEEE 1364), for waveform viewers.
 
+use std::io;
+
 use num_bigint::BigInt;
-use num_traits::{One, Signed};
+use num_traits::Signed;
+use vcd::{IdCode, VarType};
 
 use super::signals::{self, Grain, Signal};
 use crate::analysis::{Execution, NodeTrace, Value};
+
+type Writer = vcd::Writer<Vec<u8>>;
 
 /// The least width of an integer in VCD.
 const INTEGER_BITS: u64 = 64;
@@ -64,29 +69,32 @@ impl Variable {
         }
     }
 
-    fn declaration(self) -> String {
-        match self {
-            Variable::Wire => "wire 1".into(),
-            Variable::Integer(width) => format!("integer {width}"),
-            Variable::Real => "real 64".into(),
-            Variable::Text => "string 1".into(),
-        }
+    fn declare(self, name: &str, writer: &mut Writer) -> io::Result<IdCode> {
+        let (kind, width) = match self {
+            Variable::Wire => (VarType::Wire, 1),
+            Variable::Integer(width) => (VarType::Integer, width as u32),
+            Variable::Real => (VarType::Real, 64),
+            Variable::Text => (VarType::String, 1),
+        };
+        writer.add_var(kind, width, &identifier(name), None)
     }
 
-    /// The start of a change to `value`, which the variable's code completes.
-    fn change(self, value: Option<&Value>) -> String {
+    fn change(self, code: IdCode, value: Option<&Value>, writer: &mut Writer) -> io::Result<()> {
         match (self, value) {
-            (Variable::Wire, Some(value)) => u8::from(*value == Value::Bool(true)).to_string(),
-            (Variable::Wire, None) => "x".into(),
-            (Variable::Integer(width), Some(value)) => match integer(value) {
-                number if number.is_negative() => {
-                    format!("b{:b} ", number + (BigInt::one() << width))
-                }
-                number => format!("b{number:b} "),
-            },
-            (Variable::Integer(_), None) => "bx ".into(),
-            (Variable::Real, value) => format!("r{:e} ", value.map_or(f64::NAN, nearest_float)),
-            (Variable::Text, value) => format!("s{} ", value.map_or("-".into(), Value::to_string)),
+            (Variable::Wire, Some(value)) => {
+                writer.change_scalar(code, *value == Value::Bool(true))
+            }
+            (Variable::Wire, None) => writer.change_scalar(code, vcd::Value::X),
+            (Variable::Integer(width), Some(value)) => {
+                let number = integer(value);
+                let shown = if number.is_negative() { width } else { number.bits().max(1) };
+                writer.change_vector(code, (0..shown).rev().map(|bit| number.bit(bit).into()))
+            }
+            (Variable::Integer(_), None) => writer.change_vector(code, [vcd::Value::X]),
+            (Variable::Real, _) => writer.change_real(code, value.map_or(f64::NAN, nearest_float)),
+            (Variable::Text, _) => {
+                writer.change_string(code, &value.map_or("-".into(), Value::to_string))
+            }
         }
     }
 }
@@ -113,30 +121,61 @@ fn identifier(name: &str) -> String {
     name.chars().map(plain).collect()
 }
 
-/// A scope for each node instance, and one time unit for each step. Reals are rounded.
+/// A scope for each node instance, within that of its caller, and one time unit for each step.
+/// Reals are rounded.
 pub fn vcd(execution: &Execution) -> String {
-    let mut text =
-        format!("$version lustrate {} $end\n$timescale 1 s $end\n", env!("CARGO_PKG_VERSION"));
-    let mut variables = Vec::new();
-    for node in &execution.nodes {
-        let scope = if node.instance.is_empty() { &node.node } else { &node.instance };
-        text += &format!("$scope module {} $end\n", identifier(scope));
-        for Signal { name, values } in scalars(node) {
-            let (variable, code) = (Variable::of(&values), variables.len());
-            text +=
-                &format!("$var {} v{code} {} $end\n", variable.declaration(), identifier(&name));
-            variables.push((variable, values));
-        }
-        text += "$upscope $end\n";
-    }
-    text += "$enddefinitions $end\n";
+    let mut writer = Writer::new(Vec::new());
+    // Writing to memory does not fail.
+    drop(write_vcd(execution, &mut writer));
+    String::from_utf8_lossy(writer.writer()).into_owned()
+}
+
+fn write_vcd(execution: &Execution, writer: &mut Writer) -> io::Result<()> {
+    writer.version(concat!("lustrate ", env!("CARGO_PKG_VERSION")))?;
+    writer.timescale(1, vcd::TimescaleUnit::S)?;
+    let columns = declare_scopes(&execution.nodes, writer)?;
+    writer.enddefinitions()?;
     for step in 0..execution.steps {
-        text += &format!("#{step}\n");
-        for (code, (variable, values)) in variables.iter().enumerate() {
+        writer.timestamp(step as u64)?;
+        for Column { code, variable, values } in &columns {
             if step == 0 || values[step] != values[step - 1] {
-                text += &format!("{}v{code}\n", variable.change(values[step]));
+                variable.change(*code, values[step], writer)?;
             }
         }
     }
-    text + &format!("#{}\n", execution.steps)
+    writer.timestamp(execution.steps as u64)
+}
+
+/// A scalar that has been declared.
+struct Column<'a> {
+    code: IdCode,
+    variable: Variable,
+    values: Vec<Option<&'a Value>>,
+}
+
+fn declare_scopes<'a>(nodes: &'a [NodeTrace], writer: &mut Writer) -> io::Result<Vec<Column<'a>>> {
+    let mut callees = vec![Vec::new(); nodes.len()];
+    // The nodes to open, last first; `None` closes a scope.
+    let mut pending = Vec::new();
+    for (position, node) in nodes.iter().enumerate().rev() {
+        node.caller.map_or(&mut pending, |caller| &mut callees[caller]).push(Some(position));
+    }
+    let mut columns = Vec::new();
+    while let Some(next) = pending.pop() {
+        let Some(position) = next else {
+            writer.upscope()?;
+            continue;
+        };
+        let node = &nodes[position];
+        let outer = node.caller.map_or(0, |caller| nodes[caller].instance.len());
+        let own = node.instance[outer..].trim_start_matches('.');
+        writer.add_module(&identifier(if own.is_empty() { &node.node } else { own }))?;
+        for Signal { name, values } in scalars(node) {
+            let variable = Variable::of(&values);
+            columns.push(Column { code: variable.declare(&name, writer)?, variable, values });
+        }
+        pending.push(None);
+        pending.append(&mut callees[position]);
+    }
+    Ok(columns)
 }

@@ -94,9 +94,8 @@ fn traces_are_saved_as_csv_that_replays_and_as_vcd() {
     assert_eq!(fs::read_to_string(&csv).unwrap(), rows);
     assert_eq!(run(&["simulate", "-", csv.to_str().unwrap()], HOSTILE).code, 40);
     let (vcd, ones) = (fs::read_to_string(vcd).unwrap(), "1".repeat(63));
-    assert!(vcd.contains("$var wire 1 v0 on $end\n$var string 1 v1 mode $end\n"), "{vcd}");
-    let changes =
-        format!("#0\n1v0\nsOn v1\nb{ones}1 v2\nr2.5e-1 v3\nb111 v4\n#1\nb{ones}0 v2\n#2\n");
+    assert!(vcd.contains("$var wire 1 ! on $end\n$var string 1 \" mode $end\n"), "{vcd}");
+    let changes = format!("#0\n1!\nsOn \"\nb{ones}1 #\nr0.25 $\nb111 %\n#1\nb{ones}0 #\n#2\n");
     assert!(vcd.ends_with(&changes), "{vcd}");
 }
 
@@ -154,5 +153,89 @@ fn each_command_has_the_description_that_the_overview_gives() {
         let help = run(&[command, "--help"], "").out;
         let description = help.lines().next().unwrap();
         assert!(overview.contains(description), "{command}: {description}");
+    }
+}
+
+#[test]
+fn the_scope_of_a_call_is_within_that_of_its_caller() {
+    let model = "node g(x: int) returns (y: int); let y = x; tel
+node f(x: int) returns (y: int); let y = g(x); tel
+node top(x: int) returns (y: int); let y = f(x) + g(x); check y = 0; tel";
+    let folder = scratch("scopes");
+    run(&["check", "-", "--save-traces", folder.to_str().unwrap(), "--trace-format=vcd"], model);
+    let text = fs::read(files(&folder, "vcd").remove(0)).unwrap();
+    let header = vcd::Parser::new(&text[..]).parse_header().unwrap();
+    assert!(header.find_var(&["top", "f(L3C44)", "g(L2C42)", "y"]).is_some());
+    assert!(header.find_var(&["top", "g(L3C51)", "y"]).is_some());
+}
+
+#[test]
+fn every_format_says_that_a_verdict_rests_on_an_unproved_contract() {
+    let model = "node low() returns (y: int); con guarantee y < 5; noc let y = 0; tel
+        node top() returns (y: int); con guarantee y < 6; noc let y = low(); tel";
+    let path = scratch("conditional").join("report");
+    for format in ["--junit", "--html"] {
+        for (flag, is_conditional) in [("--smooth", true), ("--modular", false)] {
+            let flags = ["check", "-", "--compositional", "--json", flag, format];
+            let outcome = run(&[&flags[..], &[path.to_str().unwrap()]].concat(), model);
+            let written = fs::read_to_string(&path).unwrap();
+            assert_eq!(written.contains("of low, which this run did not prove"), is_conditional);
+            assert_eq!(outcome.out.contains(r#""unproved":["low"]"#), is_conditional);
+        }
+    }
+    let kind2 = run(&["kind2", "-xml", "--compositional", "true"], model).out;
+    assert!(kind2.contains("of low, which this run did not prove"), "{kind2}");
+    let empty = "node n(x: int) returns (); let assert x < x; check x = 0; tel";
+    assert!(run(&["kind2", "-xml"], empty).out.contains("the system has no reachable states"));
+}
+
+#[test]
+fn no_output_replaces_an_input() {
+    let folder = scratch("inputs");
+    let inputs = [
+        ("m.lus", "include \"part.txt\"\nnode n() returns (); let check c = 1; tel"),
+        ("part.txt", "const c = 1;"),
+        ("m.smv", "MODULE main VAR p: boolean; LTLSPEC G p"),
+        ("m.hrs", "%BEGING S -> c. %ENDG %BEGINA q d -> . %ENDA"),
+        ("script", "go\ngenerate_monitor -n 0 -L smv -o m\n"),
+    ];
+    inputs.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+    for command in [
+        "check m.lus --html m.lus",
+        "check m.lus --junit ../inputs/part.txt",
+        "cores m.lus --html part.txt",
+        "hors m.hrs --dot m.hrs",
+        "monitor --assume m.smv --emit smv -o m",
+        "nurv -source script m.smv",
+    ] {
+        let outcome = crate::run_in(&folder, &command.split(' ').collect::<Vec<_>>(), "");
+        assert!(outcome.code == 1 && outcome.err.contains("cannot write"), "{command}");
+        for (name, text) in inputs {
+            assert_eq!(fs::read_to_string(folder.join(name)).unwrap(), text, "{command}");
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_ends_a_run_with_its_reports() {
+    use nix::sys::signal::{Signal, kill};
+    use std::io::BufRead;
+
+    let folder = scratch("signals");
+    fs::write(folder.join("m.lus"), ENDLESS.replace("tel", "check s < 0; tel")).unwrap();
+    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lustrate"));
+        command.args(["check", "m.lus", "--engine=bmc", "--timeout=20", "--junit=j.xml"]);
+        let mut child = command.current_dir(&folder).stdout(Stdio::piped()).spawn().unwrap();
+        // The first verdict shows that the run has begun.
+        let mut output = std::io::BufReader::new(child.stdout.take().unwrap());
+        output.read_line(&mut String::new()).unwrap();
+        let process = nix::unistd::Pid::from_raw(child.id() as i32);
+        kill(process, signal).unwrap();
+        // Under `nohup`, only this one counts.
+        kill(process, Signal::SIGTERM).unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(40), "{signal}");
+        assert!(fs::read_to_string(folder.join("j.xml")).unwrap().contains("interrupted"));
     }
 }

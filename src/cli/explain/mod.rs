@@ -108,6 +108,7 @@ fn run<const N: usize>(
 ) -> Exit {
     let (budget, Reading { file, include_dir, .. }) =
         (console.budget(common.timeout), &common.reading);
+    console.files.protect(file);
     let fail = move |error, console: &mut Console| {
         Session { console, common, messages: Vec::new() }.fail(None, keys, error)
     };
@@ -117,6 +118,7 @@ fn run<const N: usize>(
         Ok(model) => model,
         Err(exit) => return exit,
     };
+    console.files.protect_sources(model.sources());
     let mut session = Session { console, common, messages: Vec::new() };
     model.warnings().into_iter().for_each(|warning| session.warn(warning));
     match analysis(model, &budget, &mut session) {

@@ -12,7 +12,8 @@ use crate::analysis::{
 };
 use crate::budget::Budget;
 use crate::cli::check::{self, Detail};
-use crate::cli::{Console, Exit, console};
+use crate::cli::files::Files;
+use crate::cli::{Console, Exit};
 use crate::lustre::CheckKind;
 use crate::lustre::outline::Category;
 use crate::lustre::weaken::Selection;
@@ -236,7 +237,7 @@ pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
         let mut exits = vec![check::exit_code(&properties), session.publish(Some(model), page)];
         exits.extend(found.iter().map(|found| exit_for(&found.shortfall)));
         if let Some(folder) = &arguments.reduce
-            && let Err(error) = write_reduced(folder, model, &found)
+            && let Err(error) = write_reduced(folder, model, &found, &session.console.files)
         {
             session
                 .console
@@ -249,7 +250,12 @@ pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
 }
 
 /// Writes the files of each reduced program into `folder/coreN`, as they lie to one another.
-fn write_reduced(folder: &Path, model: &Model, all: &[Cores]) -> std::io::Result<()> {
+fn write_reduced(
+    folder: &Path,
+    model: &Model,
+    all: &[Cores],
+    output: &Files,
+) -> std::io::Result<()> {
     let cores = all.iter().flat_map(|found| found.cores.iter().map(move |core| (found, core)));
     for ((found, core), number) in cores.zip(1..) {
         let files = model.reduced(found, core);
@@ -267,7 +273,7 @@ fn write_reduced(folder: &Path, model: &Model, all: &[Cores]) -> std::io::Result
                 within.ok_or_else(|| std::io::Error::other("the files share no folder"))?;
             let target = folder.join(format!("core{number}")).join(within);
             target.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            console::write_whole(&target, text)?;
+            output.write(&target, text)?;
         }
     }
     Ok(())

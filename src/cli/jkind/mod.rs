@@ -77,6 +77,7 @@ fn load(
     console.dismiss_stand_in();
     match loaded.map_err(|error| refuse(error, Exit::JKindUnreadable, console))? {
         Ok(model) => {
+            console.files.protect_sources(model.sources());
             console.note(&model.warnings().iter().map(text::message).collect::<String>());
             Ok(Some(model))
         }
@@ -122,9 +123,9 @@ enum Xml {
 }
 
 impl Xml {
-    fn beside(file: &Path) -> Xml {
+    fn beside(file: &Path, console: &Console) -> Xml {
         let path = beside(file, ".xml");
-        let file = File::create(&path);
+        let file = console.files.permit(&path).and_then(|()| File::create(&path));
         Xml::File(path, file)
     }
 

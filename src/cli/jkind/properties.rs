@@ -134,7 +134,7 @@ fn report(
 ) -> Result<(), Exit> {
     let mut xml = match flags {
         Flags { xml_to_stdout: true, .. } => Xml::Console,
-        Flags { xml: true, .. } => Xml::beside(&flags.file),
+        Flags { xml: true, .. } => Xml::beside(&flags.file, console),
         _ => Xml::Nowhere,
     };
     if !matches!(xml, Xml::Nowhere) {

@@ -8,7 +8,7 @@ use clap::Parser;
 use super::Xml;
 use crate::analysis::{ContractCheck, LoadError, Model, Party, RealizeOptions};
 use crate::budget::Budget;
-use crate::cli::console::{seconds, write_whole};
+use crate::cli::console::seconds;
 use crate::cli::foreign::{Unused, Words};
 use crate::cli::{Console, Exit};
 use crate::mc::realize::Realizability;
@@ -72,13 +72,15 @@ fn report(
 ) -> Result<(), Exit> {
     let answer = answer(checks, flags, started.elapsed());
     // Whoever sees the answer may read the files at once.
-    let mut xml = if flags.xml { Xml::beside(&flags.file) } else { Xml::Nowhere };
+    let mut xml = if flags.xml { Xml::beside(&flags.file, console) } else { Xml::Nowhere };
     xml.start(console);
     xml.add(&answer, console);
     xml.finish(console)?;
     if flags.json {
         let path = super::beside(&flags.file, ".json");
-        write_whole(&path, &answer.json())
+        console
+            .files
+            .write(&path, answer.json())
             .map_err(|error| super::cannot_write(&path, &error, console))?;
     }
     console.print(&(jkind::banner("JRealizability") + &answer.contract_text()));

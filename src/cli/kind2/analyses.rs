@@ -10,6 +10,7 @@ use crate::budget::Budget;
 use crate::cli::Exit;
 use crate::cli::check::exit_code;
 use crate::cli::explain::gravest;
+use crate::report::conditions::Conditions;
 use crate::report::kind2::{Level, Record, names};
 use crate::report::{argument, text};
 
@@ -37,7 +38,9 @@ impl Queue {
             Finding::Finished => self.analyses[self.current].is_finished = true,
             Finding::Decided(found) => self.analyses[self.current].properties.push(found.clone()),
             Finding::NoRun { node, steps } => {
-                report.log(Level::Warning, &text::no_run(node, steps))
+                // Callers look for Kind 2's words.
+                let opening = if steps == 1 { "the system has no reachable states: " } else { "" };
+                report.log(Level::Warning, &(opening.to_owned() + &text::no_run(node, steps)))
             }
             Finding::NoFairRun { node } => report.log(Level::Warning, &text::no_fair_run(node)),
             _ => {}
@@ -116,6 +119,13 @@ pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report)
     });
     if properties.is_empty() {
         report.log(Level::Note, "There is no property to check.");
+    }
+    let conditions = Conditions::new(&properties);
+    for property in &properties {
+        if let Some(condition) = conditions.of(property) {
+            let name = names::property(property);
+            report.log(Level::Note, &format!("Property {name} is {condition}."));
+        }
     }
     // As in Kind 2, that a cut set exists is no refutation.
     let mut exits = Vec::from_iter((!cuts).then(|| exit_code(&properties)));

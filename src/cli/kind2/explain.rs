@@ -11,8 +11,8 @@ use crate::analysis::{
 };
 use crate::budget::{Budget, Stop};
 use crate::cli::Exit;
-use crate::cli::console::write_whole;
 use crate::cli::explain::gravest;
+use crate::cli::files::Files;
 use crate::lustre::outline::Category;
 use crate::lustre::weaken::Selection;
 use crate::mc::cores::{Core, Extent, Need, Shortfall};
@@ -177,7 +177,9 @@ impl Search<'_> {
             report.write(&Record::Enumerated(found.shortfall.is_none()));
         }
         let mut written = found.cores.iter().enumerate().filter(|_| flags.minimize_program != "no");
-        if let Err(error) = written.try_for_each(|core| self.write_program(found, core)) {
+        if let Err(error) =
+            written.try_for_each(|core| self.write_program(found, core, &report.console.files))
+        {
             report.log(Level::Error, &format!("Cannot write the minimized program: {error}"));
             return Exit::Failed;
         }
@@ -189,7 +191,12 @@ impl Search<'_> {
     }
 
     /// Writes `all_N.lus`, or `NODE_N.lus` if there are other analyses, with all that it includes.
-    fn write_program(&self, found: &Cores, (number, core): (usize, &Core)) -> std::io::Result<()> {
+    fn write_program(
+        &self,
+        found: &Cores,
+        (number, core): (usize, &Core),
+        output: &Files,
+    ) -> std::io::Result<()> {
         let beside =
             self.flags.fake_filepath.as_ref().unwrap_or(&self.flags.file).with_extension("");
         let folder: &Path = self.flags.cores.ivc_output_dir.as_ref().unwrap_or(&beside);
@@ -198,7 +205,7 @@ impl Search<'_> {
         let files = self.model.reduced(found, core);
         let text: String =
             files.iter().flat_map(|file| file.1.lines()).map(without_include).collect();
-        write_whole(&folder.join(format!("{stem}_{number}.lus")), &text)
+        output.write(&folder.join(format!("{stem}_{number}.lus")), &text)
     }
 
     pub fn cuts(&self, properties: &[Property], report: &mut Report) -> Exit {

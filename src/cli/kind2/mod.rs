@@ -160,6 +160,8 @@ fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, 
     let model =
         input::load_contents(name, contents, &flags.include_dir, &flags.load_options(), budget)
             .map_err(|error| report.failure(error, Exit::Refused))?;
+    report.console.files.protect(&flags.file);
+    report.console.files.protect_sources(model.sources());
     if !flags.runs(Module::Interpreter) {
         report.console.close_if_stuck(report.stand_in(Exit::Failed));
     }

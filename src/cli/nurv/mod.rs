@@ -116,6 +116,7 @@ impl Session<'_> {
         if self.depth >= DEEPEST_SOURCE {
             return Err("scripts are nested more than 64 deep".into());
         }
+        self.console.files.protect(path);
         let text = decode(input::read(Path::new(path)).map_err(Interruption::Input)?);
         let mut command = String::new();
         for (line, number) in text.lines().chain([""]).zip(1..) {

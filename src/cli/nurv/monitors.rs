@@ -11,6 +11,7 @@ use super::{Interruption, Outcome};
 use crate::analysis::LoadError;
 use crate::analysis::monitoring::{Generation, Row, Watch, listed};
 use crate::budget::{Budget, Stop};
+use crate::cli::files::Files;
 use crate::cli::{Console, hors, input, monitor};
 use crate::report::verdicts::{self, Lines, Style};
 use crate::rv::emit::Language;
@@ -58,11 +59,17 @@ impl Loaded {
     }
 
     /// What `-c` or `-C` lists.
-    fn observed(&mut self, flags: &Flags, budget: &Budget) -> Outcome<Option<Vec<Observable>>> {
+    fn observed(
+        &mut self,
+        files: &Files,
+        flags: &Flags,
+        budget: &Budget,
+    ) -> Outcome<Option<Vec<Observable>>> {
         match (flags.get('c'), flags.get('C')) {
             (None, None) => Ok(None),
             (Some(text), None) => self.observables(conjuncts(text), budget).map(Some),
             (None, Some(path)) => {
+                files.protect(path);
                 let text = decode(input::read(Path::new(path)).map_err(Interruption::Input)?);
                 self.observables(listed(&text).map(|line| line.0), budget).map(Some)
             }
@@ -98,9 +105,9 @@ impl Loaded {
 
 impl Session<'_> {
     pub fn build_monitor(&mut self, flags: &Flags) -> Outcome {
-        let (loaded, budget, _) = self.parts()?;
+        let (loaded, budget, console) = self.parts()?;
         let (index, _) = loaded.chosen(flags, flags.get('p'), budget)?;
-        let observed = loaded.observed(flags, budget)?;
+        let observed = loaded.observed(&console.files, flags, budget)?;
         loaded.monitors.insert(index, Built { observed, online: None });
         Ok(())
     }
@@ -179,7 +186,7 @@ impl Session<'_> {
             language,
             level: level.ok_or("the level must be 1, 2, 3 or 4")?,
             is_ternary: flags.has('p'),
-            observed: loaded.observed(flags, budget)?.or(built),
+            observed: loaded.observed(&console.files, flags, budget)?.or(built),
             encoded: flags
                 .get('v')
                 .map(|text| loaded.observables(conjuncts(text), budget))

@@ -223,6 +223,7 @@ impl<'a> Session<'a> {
                 self.input_file.as_ref().ok_or("no model is named; use `set input_file FILE`")?;
             let assumption =
                 smv::load(Path::new(path), &[], &self.budget).map_err(Interruption::Input)?;
+            self.console.files.protect_sources(&assumption.model.sources);
             let (traces, monitors, statuses) = Default::default();
             self.loaded = Some(Loaded { assumption, traces, monitors, statuses, has_order: false });
         }
@@ -236,6 +237,7 @@ impl<'a> Session<'a> {
             loaded
                 .assumption
                 .read_order(path, input::read(Path::new(path)).map_err(Interruption::Input)?);
+            self.console.files.protect(path);
             loaded.has_order = true;
         }
         Ok(())
@@ -270,6 +272,7 @@ impl<'a> Session<'a> {
     fn read_trace(&mut self, flags: &Flags) -> Outcome {
         let (loaded, budget, console) = self.parts()?;
         let path = flags.get('i').or(flags.operands.first().copied()).ok_or("expected a file")?;
+        console.files.protect(path);
         let feed = Feed::open(Path::new(path)).map_err(Interruption::Input)?;
         let (warnings, mut rows) = (std::cell::RefCell::new(String::new()), Vec::new());
         let warn = |warning| *warnings.borrow_mut() += &text::message(&warning);

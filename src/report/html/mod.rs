@@ -7,6 +7,7 @@ mod waveform;
 
 use quick_xml::escape::escape;
 
+use super::conditions::Conditions;
 use super::{argument, text};
 use crate::analysis::{Argument, ContractCheck, Cores, Cuts, Element, Message, Property, Verdict};
 use crate::lustre::CheckKind;
@@ -83,6 +84,7 @@ impl Page<'_> {
     }
 
     fn summary(&self) -> String {
+        let conditions = Conditions::new(self.properties);
         let row = |(number, property): (usize, &Property)| {
             let Property { name, kind, node, instance, position, verdict, time, .. } = property;
             let (name, dot) = (escape(name), if instance.is_empty() { "" } else { "." });
@@ -90,9 +92,14 @@ impl Page<'_> {
                 true => format!("<a href=\"#p{number}\">{name}</a>"),
                 false => name.into_owned(),
             };
+            let verdict = match conditions.of(property) {
+                Some(condition) => {
+                    format!("{}<br>{}", badge("conditional", None), escape(condition))
+                }
+                None => verdict_badge(verdict),
+            };
             format!(
-                "<tr><td>{}<td>{name}<td>{}<td>{}{dot}{}<td>{}<td>{}<td class=\"number\">{:.3} s\n",
-                verdict_badge(verdict),
+                "<tr><td>{verdict}<td>{name}<td>{}<td>{}{dot}{}<td>{}<td>{}<td class=\"number\">{:.3} s\n",
                 kind.name(),
                 escape(node),
                 escape(instance),
