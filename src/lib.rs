@@ -70,25 +70,4 @@ pub use mc::cores::{Core, Extent, Need, Shortfall};
 pub use mc::realize::Realizability;
 pub use source::Position;
 
-/// The SMT solver: terms, incremental queries, interpolation and quantifier elimination.
-///
-/// ```
-/// use lustrate::solver::{Answer, Budget, Solver, Sort, TermStore};
-///
-/// let (mut terms, mut solver, budget) = (TermStore::new(), Solver::new(), Budget::unlimited());
-/// let (x, six) = (terms.variable(Sort::Int), terms.integer(6));
-/// let twice = terms.add(x, x);
-/// let goal = terms.equal(twice, six);
-/// assert_eq!(solver.check(&mut terms, &[goal], &budget)?, Answer::Sat);
-/// assert_eq!(solver.value(&terms, x).number().to_i64(), Some(3));
-/// # Ok::<(), lustrate::solver::Stop>(())
-/// ```
-///
-/// The constructors of terms expect well-sorted arguments from the same store. Given others, they
-/// or the solver may panic.
-pub mod solver {
-    pub use crate::budget::{Budget, Interrupter, Stop};
-    pub use crate::interp::{eliminate, sequence_interpolants};
-    pub use crate::smt::{Answer, Solver, Statistics};
-    pub use crate::term::{BitOp, Function, Rational, Sort, Term, TermStore, Value};
-}
+pub mod solver;

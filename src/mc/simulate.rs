@@ -161,6 +161,7 @@ impl Walker {
                 Value::Number(number.floor().rem_euclid(&Rational::power_of_two(width)))
             }
             Sort::Opaque(_) => Value::Number(number.floor().abs()),
+            Sort::Array(_) => Value::default_of(sort),
         }
     }
 }

@@ -1,27 +1,17 @@
-//! Lemmas on demand (de Moura and Rueß, SAT 2002) for what no theory decides alone.
+//! The loop of lemmas on demand: search, show the model to the refiners, add their lemmas.
 //!
-//! Applications and products are first left free. Each model is then inspected: two applications
-//! with equal arguments and different results get Ackermann's lemma, and a wrong product gets a
-//! linear one. A model is accepted only when nothing in the query's domain is wrong, and the
-//! inspection leaves the tables of the functions behind.
+//! A model is accepted only when every refiner accepts what lies in the query's domain.
+
+use std::collections::BTreeMap;
 
 use super::congruence::NodeId;
 use super::encode::Encoding;
-use super::nonlinear::{self, Sample};
+use super::refiner::{Amended, Candidate, Lemma, Refiner, Sample, Theory};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::lia::Unknown;
 use crate::sat::{Answer, Lit, Var};
-use crate::term::{
-    Evaluator, Function, FunctionTables, Linear, Op, Relation, Sort, Term, TermStore, Value,
-};
-
-/// Models with a wrong product after which one query is given up.
-const MOST_NONLINEAR_ROUNDS: usize = 120;
-/// Products that each wrong one is compared with.
-const MOST_COMPARED: usize = 24;
-/// The work granted to each search for an exact model.
-const PINNED_WORK: u64 = 1_000_000;
+use crate::term::{Evaluator, Linear, Model, Sort, Term, TermStore, Value};
 
 /// Where the value of a term is read in a model.
 pub enum Probe {
@@ -31,8 +21,10 @@ pub enum Probe {
     Node(NodeId),
 }
 
-struct Abstraction {
+/// A term that the search leaves free.
+struct FreeTerm {
     term: Term,
+    theory: Theory,
     anchor: Var,
     args: Vec<Probe>,
     result: Probe,
@@ -41,21 +33,18 @@ struct Abstraction {
 /// The free terms, and what has been learnt about them.
 #[derive(Default)]
 pub struct Abstractions {
-    entries: Vec<Abstraction>,
+    free: Vec<FreeTerm>,
+    anchors: Map<Term, Var>,
+    refiners: BTreeMap<Theory, Box<dyn Refiner>>,
     lemmas: Set<(Var, Term)>,
-    /// The functions of the last model.
-    pub tables: FunctionTables,
+    evaluator: Evaluator,
+    queries: u64,
+    /// What the refiners added to the last model.
+    pub additions: Model,
+    /// Whether a model may give a variable an irrational value.
+    pub allows_irrational: bool,
     /// The models rejected so far.
     pub refinements: u64,
-}
-
-/// What is wrong with a model.
-#[derive(Default)]
-struct Faults {
-    /// Each with the anchor that is to own it.
-    lemmas: Vec<(Var, Term)>,
-    /// All the products in the domain, if one is wrong.
-    products: Vec<(Var, Sample)>,
 }
 
 impl Encoding {
@@ -71,7 +60,14 @@ impl Encoding {
         let args = (0..terms.args(term).len())
             .map(|position| self.probe(terms, terms.args(term)[position], anchor, budget))
             .collect::<Result<_, _>>()?;
-        self.abstractions.entries.push(Abstraction { term, anchor, args, result });
+        let theory = Theory::of(terms.op(term)).expect("a free term has a theory");
+        self.abstractions.free.push(FreeTerm { term, theory, anchor, args, result });
+        self.abstractions.anchors.insert(term, anchor);
+        let refiner = self.abstractions.refiners.entry(theory).or_insert_with(|| theory.refiner());
+        let axioms = refiner.axioms(terms, term);
+        if axioms != Term::TRUE {
+            self.add_lemma(terms, anchor, axioms);
+        }
         Ok(())
     }
 
@@ -103,6 +99,7 @@ impl Encoding {
                 let (node, anchor) = self.node(terms, term);
                 (Probe::Node(node), vec![anchor])
             }
+            Sort::Array(_) => return Err(Stop::Incomplete("the solver has no theory of arrays")),
         };
         used.into_iter().for_each(|var| self.sat.add_dependency(user, var));
         Ok(probe)
@@ -128,6 +125,11 @@ impl Encoding {
         is_new
     }
 
+    /// The model of the last satisfiable query.
+    pub fn model(&self) -> Amended<'_> {
+        Amended { search: self, additions: &self.abstractions.additions }
+    }
+
     /// Decides the clauses under `assumptions`, refining until a model is exact.
     pub fn solve(
         &mut self,
@@ -135,108 +137,53 @@ impl Encoding {
         assumptions: &[Lit],
         budget: &Budget,
     ) -> Result<Answer, Stop> {
-        let mut rounds = 0;
-        let mut pinned = Vec::new();
+        self.abstractions.queries += 1;
         loop {
             self.define_pending(terms, budget)?;
-            let mut search =
-                |literals: &[Lit]| self.sat.solve(literals, &mut self.theories, budget);
-            let found = !pinned.is_empty()
-                && budget.limited(PINNED_WORK, || search(&pinned))? == Some(Answer::Sat);
-            if !found && search(assumptions)? == Answer::Unsat {
-                return Ok(Answer::Unsat);
+            let answer = self.sat.solve(assumptions, &mut self.theories, budget)?;
+            if answer == Answer::Unsat || self.abstractions.free.is_empty() {
+                return Ok(answer);
             }
-            let faults = self.inspect(terms, budget)?;
-            if faults.lemmas.is_empty() {
+            let lemmas = self.inspect(terms, budget)?;
+            if lemmas.is_empty() {
                 return Ok(Answer::Sat);
             }
             self.abstractions.refinements += 1;
-            rounds += usize::from(!faults.products.is_empty());
-            let pins = self.pins(terms, if found { &[] } else { &faults.products }, rounds);
             self.reset();
-            let mut progress = found;
-            for (owner, lemma) in faults.lemmas {
-                progress |= self.add_lemma(terms, owner, lemma);
+            let mut progress = false;
+            for Lemma { owner, formula } in lemmas {
+                progress |= self.add_lemma(terms, self.abstractions.anchors[&owner], formula);
             }
-            if !progress || rounds > MOST_NONLINEAR_ROUNDS {
-                return Err(Stop::Incomplete(
-                    "nonlinear arithmetic: no exact model or refutation found",
-                ));
-            }
-            pinned = if pins.is_empty() { Vec::new() } else { assumptions.to_vec() };
-            for (owner, pin, linear) in pins {
-                let lemma = terms.implies(pin, linear);
-                self.add_lemma(terms, owner, lemma);
-                pinned.push(self.literal(terms, pin));
+            if !progress {
+                return Err(Stop::Incomplete("a theory found no new lemma against a wrong model"));
             }
         }
     }
 
-    /// For each product: its anchor, an equation that fixes one factor, and what then holds. With
-    /// all these factors fixed the problem is linear, and any model of it is exact.
-    fn pins(
-        &self,
-        terms: &mut TermStore,
-        products: &[(Var, Sample)],
-        round: usize,
-    ) -> Vec<(Var, Term, Term)> {
-        let mut evaluator = Evaluator::default();
-        let pin = |(anchor, sample): &(Var, Sample)| {
-            let (fixed, other) = (sample.factors[round % 2].0, sample.factors[1 - round % 2].0);
-            let value = nonlinear::rounded(evaluator.value(terms, self, fixed).number());
-            let multiple = terms.scale(&value, other);
-            let pin = terms.compare_to(fixed, Relation::Equal, &value);
-            (*anchor, pin, terms.equal(sample.product, multiple))
-        };
-        products.iter().map(pin).collect()
-    }
-
-    fn inspect(&mut self, terms: &mut TermStore, budget: &Budget) -> Result<Faults, Stop> {
-        let mut faults = Faults::default();
-        if self.abstractions.entries.is_empty() {
-            return Ok(faults);
-        }
-        let mut points: Map<(Function, Vec<Value>), (Value, Term)> = Map::default();
-        for entry in self.abstractions.entries.iter().filter(|e| self.sat.in_domain(e.anchor)) {
+    /// The lemmas of the first refiner that rejects the search's model.
+    fn inspect(&mut self, terms: &mut TermStore, budget: &Budget) -> Result<Vec<Lemma>, Stop> {
+        let mut evaluator = std::mem::take(&mut self.abstractions.evaluator);
+        evaluator.reset();
+        let mut samples: BTreeMap<Theory, Vec<Sample>> = BTreeMap::new();
+        for free in self.abstractions.free.iter().filter(|free| self.sat.in_domain(free.anchor)) {
             budget.spend(50)?;
-            let args: Vec<Value> = entry.args.iter().map(|arg| self.read(arg)).collect();
-            let value = self.read(&entry.result);
-            if let Op::Apply(function) = terms.op(entry.term) {
-                let last = points.insert((function, args), (value.clone(), entry.term));
-                if let Some((_, twin)) = last.filter(|last| last.0 != value) {
-                    faults.lemmas.push((entry.anchor, congruence(terms, twin, entry.term)));
-                }
-            } else {
-                let factors = [0, 1].map(|i| (terms.args(entry.term)[i], args[i].number().clone()));
-                let sample = Sample { product: entry.term, factors, value: value.number().clone() };
-                faults.products.push((entry.anchor, sample));
-            }
+            let args = free.args.iter().map(|arg| self.read(arg)).collect();
+            let value = self.read(&free.result);
+            evaluator.assign(free.term, value.clone());
+            samples.entry(free.theory).or_default().push(Sample { term: free.term, args, value });
         }
-        self.abstractions.tables = points.into_iter().map(|(at, (value, _))| (at, value)).collect();
-        if faults.products.iter().all(|(_, sample)| sample.is_exact()) {
-            faults.products.clear();
-        }
-        for (position, (anchor, sample)) in faults.products.iter().enumerate() {
-            if !sample.is_exact() {
-                budget.spend(2000)?;
-                let near = faults.products.iter().skip(position.saturating_sub(MOST_COMPARED / 2));
-                let broken = near.take(MOST_COMPARED).find_map(|(_, other)| {
-                    nonlinear::monotonicity(terms, sample, other)
-                        .or_else(|| nonlinear::monotonicity(terms, other, sample))
-                });
-                faults.lemmas.extend(broken.map(|lemma| (*anchor, lemma)));
-                faults.lemmas.push((*anchor, nonlinear::refutation(terms, sample)));
-            }
-        }
-        Ok(faults)
+        let mut refiners = std::mem::take(&mut self.abstractions.refiners);
+        let additions = Model::default();
+        let query_number = self.abstractions.queries;
+        let mut candidate =
+            Candidate { encoding: self, evaluator: &mut evaluator, query_number, additions };
+        let mut verdicts = refiners.iter_mut().filter_map(|(theory, refiner)| {
+            Some(refiner.refine(terms, samples.get(theory)?, &mut candidate, budget))
+        });
+        let rejection = verdicts.find(|verdict| !verdict.as_ref().is_ok_and(Vec::is_empty));
+        self.abstractions.additions = candidate.additions;
+        self.abstractions.refiners = refiners;
+        self.abstractions.evaluator = evaluator;
+        rejection.unwrap_or(Ok(Vec::new()))
     }
-}
-
-/// That two applications of one function are equal if their arguments are.
-fn congruence(terms: &mut TermStore, a: Term, b: Term) -> Term {
-    let mut clause = vec![terms.equal(a, b)];
-    for position in 0..terms.args(a).len() {
-        clause.push(!terms.equal(terms.args(a)[position], terms.args(b)[position]));
-    }
-    terms.any(clause)
 }

@@ -10,17 +10,16 @@ use smallvec::SmallVec;
 use super::abstraction::{Abstractions, Probe};
 use super::congruence::NodeId;
 use super::equality::Theories;
+use super::formulas::Formulas;
 use super::functions::Symbols;
 use super::lift::Lifter;
-use super::nonlinear;
+use super::refiner::Theory;
 use crate::budget::{Budget, Stop};
 use crate::bv::Blaster;
 use crate::collections::Map;
 use crate::lia::Unknown;
 use crate::sat::{self, Lit, Var};
-use crate::term::{
-    Function, Linear, Op, Rational, Relation, Sort, Term, TermStore, Valuation, Value,
-};
+use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore, Value};
 
 /// How many nested if-then-elses may share one unknown.
 const LARGEST_CHOICE: usize = 64;
@@ -47,6 +46,7 @@ pub struct Encoding {
     pub blaster: Blaster,
     pub symbols: Symbols,
     pub abstractions: Abstractions,
+    pub formulas: Formulas,
     /// The node of each gate, kept only for proofs.
     pub gates: Option<Map<Var, Term>>,
     lifter: Lifter,
@@ -160,7 +160,9 @@ impl Encoding {
 
     /// Defines one term. If that is stopped, it can be done again.
     fn define(&mut self, terms: &mut TermStore, term: Term, budget: &Budget) -> Result<(), Stop> {
-        let (op, reads_words) = (terms.op(term), Blaster::reads_words(terms, term));
+        let op = terms.op(term);
+        let reads_words = Blaster::reads_words(terms, term);
+        let is_free = Theory::of(op).is_some();
         let (anchor, probe) = match self.image(term) {
             _ if terms.is_variable(term) => return Ok(()),
             Image::None => return self.define_word(terms, term, budget),
@@ -175,6 +177,7 @@ impl Encoding {
                 self.define_opaque_atom(terms, term, gate);
                 (gate.var(), Probe::Literal(gate))
             }
+            Image::Literal(gate) if is_free => (gate.var(), Probe::Literal(gate)),
             Image::Literal(gate) => {
                 self.define_gate(terms, term, gate);
                 return Ok(());
@@ -193,10 +196,7 @@ impl Encoding {
                 (anchor, Probe::Node(node))
             }
         };
-        match op {
-            Op::Apply(_) | Op::Product => self.abstract_term(terms, term, anchor, probe, budget),
-            _ => Ok(()),
-        }
+        if is_free { self.abstract_term(terms, term, anchor, probe, budget) } else { Ok(()) }
     }
 
     fn define_gate(&mut self, terms: &mut TermStore, node: Term, gate: Lit) {
@@ -231,7 +231,8 @@ impl Encoding {
                 sat.add_clause(&[gate, !a, !b]);
             }
             // Of its arguments, of an equality's two sides, or of nothing for true.
-            _ => define_conjunction(sat, gate, &inputs),
+            (Op::And | Op::Compare(_) | Op::True, _) => define_conjunction(sat, gate, &inputs),
+            _ => unreachable!("{op:?} is no gate"),
         }
     }
 
@@ -248,17 +249,12 @@ impl Encoding {
                 self.define_bound(anchor, excess, true);
             }
             Op::Apply(_) => self.share_equations(terms, None),
-            Op::Quotient => {
-                let definition = nonlinear::quotient_definition(terms, term);
-                self.add_lemma(terms, anchor, definition);
+            Op::Constant => self.define_value(terms, unknown, Term::TRUE, &terms.linear(term)),
+            // Free, or left to a refiner.
+            Op::Variable(_) | Op::Product | Op::Quotient | Op::Math(_) => {}
+            Op::True | Op::And | Op::Xor | Op::Compare(_) | Op::Equal | Op::Bits(_) => {
+                unreachable!("only numbers have unknowns, and the blaster defines those of words")
             }
-            Op::Product => {
-                let signs = nonlinear::tangent(terms, term, &Rational::ZERO, &Rational::ZERO);
-                for lemma in [signs, nonlinear::expansion(terms, term)] {
-                    self.add_lemma(terms, anchor, lemma);
-                }
-            }
-            _ => {}
         }
     }
 
@@ -332,9 +328,9 @@ fn define_conjunction(sat: &mut sat::Solver, gate: Lit, inputs: &[Lit]) {
     sat.add_clause(&all);
 }
 
-/// The model of the last satisfiable query.
-impl Valuation for Encoding {
-    fn variable(&self, variable: Term) -> Option<Value> {
+impl Encoding {
+    /// The value that the last satisfiable search gave a variable, if it has met it.
+    pub(super) fn chosen_value(&self, variable: Term) -> Option<Value> {
         let is_set =
             |&bit: &Term| self.known_literal(bit).is_some_and(|l| self.sat.trail().is_true(l));
         match self.image(variable) {
@@ -346,9 +342,5 @@ impl Valuation for Encoding {
             Image::Unknown(unknown) => Some(Value::Number(self.theories.arithmetic.value(unknown))),
             Image::Node(node, _) => Some(Value::Number(self.element(node))),
         }
-    }
-
-    fn application(&self, function: Function, args: &[Value]) -> Option<Value> {
-        self.abstractions.tables.get(&(function, args.to_vec())).cloned()
     }
 }

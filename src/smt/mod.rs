@@ -5,16 +5,19 @@
 //! term store, so several solvers can share one; each must always be given the same store.
 
 mod abstraction;
+mod applications;
 mod congruence;
 mod definitions;
 mod diamonds;
 mod encode;
 mod equality;
+mod formulas;
 mod functions;
 mod lift;
 mod nonlinear;
 mod observer;
 mod outcomes;
+mod refiner;
 mod refutation;
 #[cfg(test)]
 mod tests;
@@ -55,6 +58,13 @@ impl Solver {
         solver
     }
 
+    /// Lets later models give variables irrational values. Without this, a query that has only
+    /// such models ends with [`Stop::Incomplete`].
+    #[allow(dead_code)]
+    pub(crate) fn allow_irrational_models(&mut self) {
+        self.encoding.abstractions.allows_irrational = true;
+    }
+
     /// Tells `observer` of every later call.
     pub(crate) fn observe(&mut self, observer: Box<dyn Observer>) {
         self.observer = Some(observer);
@@ -88,6 +98,7 @@ impl Solver {
             observer.retire(guard);
         }
         self.encoding.reset();
+        self.encoding.formulas.guarded.remove(&guard);
         if let Some(literal) = self.encoding.known_literal(guard) {
             self.encoding.sat.clear_dependencies(literal.var());
             self.encoding.sat.add_clause(&[!literal]);
@@ -127,6 +138,7 @@ impl Solver {
             self.assumed.push((assumption, literal));
             literals.push(literal);
         }
+        encoding.formulas.ask(assumptions, clause);
         let answer = encoding.solve(terms, &literals, budget);
         let totals = self.statistics();
         if let Some(observer) = &mut self.observer {
@@ -159,7 +171,7 @@ impl Solver {
 
     /// After `Sat`: the model's functions. At other points they are false or zero.
     pub(crate) fn function_tables(&self) -> &FunctionTables {
-        &self.encoding.abstractions.tables
+        &self.encoding.abstractions.additions.functions
     }
 
     /// After `Unsat`: assumptions that suffice for that answer, in the order given.
@@ -172,12 +184,12 @@ impl Solver {
 
     /// After `Sat`, and until the next change: the value of any term in the model.
     pub fn value(&mut self, terms: &TermStore, term: Term) -> Value {
-        self.evaluator.value(terms, &self.encoding, term)
+        self.evaluator.value(terms, &self.encoding.model(), term)
     }
 
     /// After `Sat`, and until the next change: whether the model satisfies `formula`.
     pub fn holds(&mut self, terms: &TermStore, formula: Term) -> bool {
-        self.evaluator.holds(terms, &self.encoding, formula)
+        self.evaluator.holds(terms, &self.encoding.model(), formula)
     }
 
     /// Adds a clause for each conjunct.
@@ -193,6 +205,7 @@ impl Solver {
         }
         let encoding = &mut self.encoding;
         encoding.reset();
+        encoding.formulas.assert(guard, formula);
         let guard = guard.map(|guard| encoding.literal(terms, guard));
         let mut conjuncts = terms.conjuncts(formula);
         for position in 0..conjuncts.len() {

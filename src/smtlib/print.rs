@@ -5,8 +5,9 @@
 
 use super::lexer::is_simple_symbol;
 use super::words::NAMED;
+use crate::budget::Budget;
 use crate::collections::{Map, Set};
-use crate::term::{BitOp, Function, Op, Rational, Relation, Sort, Term, TermStore, Value};
+use crate::term::{BitOp, Function, Op, Rational, Real, Relation, Sort, Term, TermStore, Value};
 
 /// The names of variables, functions and sorts. Those without one are printed by number.
 #[derive(Default)]
@@ -71,6 +72,7 @@ impl Symbols {
         match sort {
             Sort::Bool | Sort::Int | Sort::Real => format!("{sort:?}"),
             Sort::BitVec(width) => format!("(_ BitVec {width})"),
+            Sort::Array(_) => "Array".to_owned(),
             Sort::Opaque(id) => {
                 self.sorts.get(id as usize).map_or_else(|| format!("S!{id}"), |name| quote(name))
             }
@@ -81,12 +83,13 @@ impl Symbols {
     pub fn value(&self, sort: Sort, value: &Value) -> String {
         match sort {
             Sort::Bool => value.is_true().to_string(),
+            Sort::Int | Sort::Real if value.is_irrational() => irrational(&value.real()),
             Sort::Int | Sort::Real => number(sort, value.number()),
             Sort::BitVec(width) => {
                 let digits = value.number().to_bigint().to_str_radix(2);
                 format!("#b{}{digits}", "0".repeat(width as usize - digits.len()))
             }
-            Sort::Opaque(_) => {
+            Sort::Opaque(_) | Sort::Array(_) => {
                 let name = format!("@{}_{}", self.sort(sort).trim_matches('|'), value.number());
                 format!("(as {} {})", quote(&name), self.sort(sort))
             }
@@ -211,6 +214,7 @@ impl Layout<'_> {
                 self.binary(if sort == Sort::Int { "div" } else { "/" }, sort, args);
                 self.text(")");
             }
+            (Op::Math(function), _) => self.call(function.name(), args),
             (Op::Bits(op), _) => self.call(&word_operator(op), args),
             (Op::Apply(function), _) if args.is_empty() => self.text(symbols.function(function)),
             (Op::Apply(function), _) => self.call(&symbols.function(function), args),
@@ -280,4 +284,20 @@ fn word_operator(op: BitOp) -> String {
         BitOp::FromInteger(width) => format!("(_ int2bv {width})"),
         _ => NAMED.iter().filter(|entry| entry.1 == op).map(|entry| entry.0).collect(),
     }
+}
+
+/// An algebraic number as Z3 writes it: a polynomial, and the position among its real roots.
+fn irrational(value: &Real) -> String {
+    let Ok(Some(root)) = value.as_root(&Budget::unlimited()) else {
+        return number(Sort::Real, value.approximation());
+    };
+    if let [rest, factor] = &root.coefficients[..] {
+        return number(Sort::Real, &-(rest / factor));
+    }
+    let summand = |(power, coefficient): (usize, &Rational)| match power {
+        0 => number(Sort::Int, coefficient),
+        _ => format!("(* {} (^ x {power}))", number(Sort::Int, coefficient)),
+    };
+    let summands = root.coefficients.iter().enumerate().rev().filter(|(_, c)| !c.is_zero());
+    format!("(root-obj (+ {}) {})", summands.map(summand).collect::<Vec<_>>().join(" "), root.index)
 }

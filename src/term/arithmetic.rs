@@ -4,6 +4,8 @@
 //! and over integers its bound is rounded, so that all bounds on one linear form share one
 //! left-hand side.
 
+use std::cmp::Ordering;
+
 use smallvec::SmallVec;
 
 use super::{Linear, Op, Rational, Sort, Term, TermStore};
@@ -31,6 +33,15 @@ impl Relation {
             Relation::AtMost => a <= b,
             Relation::Less => a < b,
             Relation::Equal => a == b,
+        }
+    }
+
+    /// Whether two numbers in this `order` are so related.
+    pub fn admits(self, order: Ordering) -> bool {
+        match self {
+            Relation::AtMost => order.is_le(),
+            Relation::Less => order.is_lt(),
+            Relation::Equal => order.is_eq(),
         }
     }
 }

@@ -5,11 +5,14 @@ use smallvec::SmallVec;
 use super::{Op, Relation, Sort, Term, TermStore, Value};
 
 impl TermStore {
-    /// The term for `value`, which must belong to `sort`.
-    pub fn constant(&mut self, sort: Sort, value: Value) -> Term {
-        match value {
+    /// The term for `value`, which must belong to `sort`. No constant is irrational, so such a
+    /// value gives a fraction very near it.
+    pub fn constant(&mut self, sort: Sort, value: impl Into<Value>) -> Term {
+        match value.into() {
             Value::Bool(truth) => truth.into(),
             Value::Number(number) => self.intern(Op::Constant, sort, &[], &[number]),
+            Value::Irrational(number) => self.number(sort, number.approximation().clone()),
+            Value::Compound(_) => unreachable!("no operator gives a compound value"),
         }
     }
 

@@ -1,43 +1,9 @@
-//! Values, models, and the evaluation of terms under them.
+//! Models, and the evaluation of terms under them.
 //!
 //! This is the definition of what a term means. Solver models are tested against it.
 
-use super::{Function, Op, Rational, Sort, Term, TermStore};
+use super::{Function, Op, Rational, Real, Sort, Term, TermStore, Value};
 use crate::collections::Map;
-
-/// The value of a term.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Value {
-    /// A truth value.
-    Bool(bool),
-    /// A number, the unsigned value of a word, or the index of an element of an opaque sort.
-    Number(Rational),
-}
-
-impl Value {
-    /// False or zero: the value of whatever a model leaves open.
-    pub fn default_of(sort: Sort) -> Value {
-        if sort == Sort::Bool { Value::Bool(false) } else { Value::Number(Rational::ZERO) }
-    }
-
-    /// Whether this is the truth value true.
-    #[inline]
-    pub fn is_true(&self) -> bool {
-        matches!(self, Value::Bool(true))
-    }
-
-    /// The number; truth values count as 0 and 1.
-    #[inline]
-    pub fn number(&self) -> &Rational {
-        static ZERO: Rational = Rational::ZERO;
-        static ONE: Rational = Rational::ONE;
-        match self {
-            Value::Number(number) => number,
-            Value::Bool(true) => &ONE,
-            Value::Bool(false) => &ZERO,
-        }
-    }
-}
 
 /// Gives values to variables and uninterpreted functions.
 pub trait Valuation {
@@ -78,17 +44,29 @@ pub struct Evaluator {
     /// Entries are current if their epoch is this plus one, so that a new table holds none.
     epoch: u64,
     pending: Vec<Term>,
+    /// Whether a current value is irrational; until then, no argument needs a look.
+    has_irrational: bool,
+    is_uncertain: bool,
 }
 
 impl Evaluator {
     /// Forgets all values; call it whenever the valuation changes.
     pub fn reset(&mut self) {
         self.epoch += 1;
+        self.has_irrational = false;
+        self.is_uncertain = false;
     }
 
-    /// Fixes the value of a variable until the next reset, whatever the valuation says.
+    /// Whether a value since the last reset is only a guess, because the enclosure of an
+    /// irrational number did not decide it.
+    pub fn is_uncertain(&self) -> bool {
+        self.is_uncertain
+    }
+
+    /// Fixes the value of a variable, or of any node, until the next reset, whatever the valuation says.
     pub fn assign(&mut self, variable: Term, value: Value) {
         self.reserve(variable);
+        self.has_irrational |= value.is_irrational();
         self.cache[variable.index()] = (self.epoch + 1, value);
     }
 
@@ -140,7 +118,11 @@ impl Evaluator {
             if self.is_known(term) {
                 self.pending.pop();
             } else if !self.push_needed_args(terms, term) {
-                let value = self.combine(terms, valuation, term);
+                let value = match self.is_beyond_fractions(terms, term) {
+                    true => self.combine_reals(terms, valuation, term),
+                    false => self.combine(terms, valuation, term),
+                };
+                self.has_irrational |= value.is_irrational();
                 self.cache[term.index()] = (self.epoch + 1, value);
                 self.pending.pop();
             }
@@ -165,6 +147,47 @@ impl Evaluator {
         self.pending.len() > before
     }
 
+    #[inline]
+    fn is_beyond_fractions(&self, terms: &TermStore, term: Term) -> bool {
+        let is_irrational = |arg: &Term| self.cache[arg.index()].1.is_irrational();
+        match terms.op(term) {
+            Op::Math(_) => true,
+            Op::Ite => false,
+            _ => self.has_irrational && terms.args(term).iter().any(is_irrational),
+        }
+    }
+
+    /// The value of a node that reads or gives an irrational number, or else a guess.
+    #[cold]
+    fn combine_reals(
+        &mut self,
+        terms: &TermStore,
+        valuation: &impl Valuation,
+        term: Term,
+    ) -> Value {
+        let args: Vec<Real> = terms.args(term).iter().map(|&arg| self.read(arg).real()).collect();
+        let numbers: Vec<Real> = terms.numbers(term).iter().cloned().map(Real::from).collect();
+        let number = |number: Real| Value::from(number.compacted());
+        let certain = match terms.op(term) {
+            Op::Sum => {
+                let add = |sum: Real, (arg, factor): (&Real, &Real)| &sum + &(arg * factor);
+                Some(number(args.iter().zip(&numbers).fold(numbers[args.len()].clone(), add)))
+            }
+            Op::Compare(relation) => {
+                args[0].compare(&numbers[0]).map(|order| Value::Bool(relation.admits(order)))
+            }
+            Op::Floor => args[0].floor().map(Value::Number),
+            Op::Product => Some(number(&args[0] * &args[1])),
+            Op::Quotient => args[1].reciprocal().map(|inverse| number(&args[0] * &inverse)),
+            Op::Math(function) => args[0].apply(function).map(number),
+            // Tables are searched by form, so one number in two forms could get two results.
+            _ => None,
+        };
+        self.is_uncertain |= certain.is_none();
+        certain.unwrap_or_else(|| self.combine(terms, valuation, term))
+    }
+
+    /// The value of a node, taking each argument for a fraction.
     #[inline]
     fn combine(&self, terms: &TermStore, valuation: &impl Valuation, term: Term) -> Value {
         let args = terms.args(term);
@@ -194,6 +217,9 @@ impl Evaluator {
                 Value::Number(operand(0).div_euclid(operand(1)))
             }
             Op::Quotient => Value::Number(operand(0) / operand(1)),
+            Op::Math(function) => {
+                Real::from(operand(0).clone()).apply(function).map_or_else(default, Value::from)
+            }
             Op::Equal => Value::Bool(operand(0) == operand(1)),
             Op::Bits(op) => {
                 let word = |arg: Term| (self.number(arg), terms.width(arg));

@@ -1,4 +1,5 @@
-//! Hash-consed terms over Booleans, numbers, bit-vectors and uninterpreted functions.
+//! Hash-consed terms over Booleans, numbers, bit-vectors, and mathematical and uninterpreted
+//! functions.
 //!
 //! Terms are built only through the constructors of [`TermStore`], which fold constants and
 //! normalise, so that equal handles mean equal terms and many equal terms get equal handles.
@@ -15,16 +16,22 @@ mod fractions;
 #[cfg(test)]
 pub mod generate;
 mod linear;
+mod math;
 mod rational;
+pub mod real;
 mod store;
 mod substitute;
 #[cfg(test)]
 mod tests;
+mod value;
 
 pub use arithmetic::Relation;
 pub use bitvec::BitOp;
-pub use evaluate::{Evaluator, FunctionTables, Model, Valuation, Value};
+pub use evaluate::{Evaluator, FunctionTables, Model, Valuation};
 pub use linear::Linear;
+pub use math::Math;
 pub use rational::Rational;
+pub use real::Real;
 pub use store::{Function, Op, Sort, Term, TermStore};
 pub use substitute::Substitution;
+pub use value::Value;

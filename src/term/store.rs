@@ -9,7 +9,7 @@ use std::ops::Not;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{BitOp, Rational, Relation};
+use super::{BitOp, Math, Rational, Relation};
 use crate::collections::Set;
 
 /// A handle to a term in a [`TermStore`]. `!` negates a Boolean term.
@@ -86,6 +86,22 @@ pub enum Sort {
     BitVec(u32),
     /// The uninterpreted sort with this number: infinitely many values, with only equality.
     Opaque(u32),
+    /// Total maps from one sort to another.
+    Array(ArraySort),
+}
+
+/// A sort of arrays. Sorts that are made of others are interned in the [`TermStore`], so that a
+/// [`Sort`] stays one word, and equal sorts have equal handles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ArraySort(u32);
+
+/// What an [`ArraySort`] is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArrayShape {
+    /// The sort of the indices.
+    pub index: Sort,
+    /// The sort of the elements.
+    pub element: Sort,
 }
 
 impl Sort {
@@ -126,6 +142,8 @@ pub enum Op {
     Product,
     /// Division by a non-constant: Euclidean on integers, and 0 when the divisor is 0.
     Quotient,
+    /// A mathematical function of one real.
+    Math(Math),
     /// Equality of two words or two elements of an opaque sort.
     Equal,
     /// An operation on words.
@@ -184,6 +202,7 @@ pub struct TermStore {
     table: HashTable<Term>,
     variable_count: u32,
     signatures: Vec<(Box<[Sort]>, Sort)>,
+    array_shapes: Vec<ArrayShape>,
 }
 
 impl Default for TermStore {
@@ -197,7 +216,13 @@ impl TermStore {
     pub fn new() -> Self {
         let mut arena = Arena { nodes: Vec::new(), args: Vec::new(), numbers: Vec::new() };
         arena.push(Op::True, Sort::Bool, &[], &[]);
-        TermStore { arena, table: HashTable::new(), variable_count: 0, signatures: Vec::new() }
+        TermStore {
+            arena,
+            table: HashTable::new(),
+            variable_count: 0,
+            signatures: Vec::new(),
+            array_shapes: Vec::new(),
+        }
     }
 
     /// The number of nodes, which bounds every [`Term::index`].
@@ -223,6 +248,22 @@ impl TermStore {
         self.table
             .insert_unique(hash, term, |term| FxBuildHasher.hash_one(arena.key(term.index())));
         term
+    }
+
+    /// The sort of arrays from `index` to `element`.
+    pub fn array_sort(&mut self, index: Sort, element: Sort) -> Sort {
+        let shape = ArrayShape { index, element };
+        let known = self.array_shapes.iter().position(|known| *known == shape);
+        let position = known.unwrap_or_else(|| {
+            self.array_shapes.push(shape);
+            self.array_shapes.len() - 1
+        });
+        Sort::Array(ArraySort(position as u32))
+    }
+
+    /// What a sort of arrays is made of.
+    pub fn array_shape(&self, sort: ArraySort) -> ArrayShape {
+        self.array_shapes[sort.0 as usize]
     }
 
     /// A new variable, distinct from all others.

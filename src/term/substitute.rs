@@ -116,6 +116,7 @@ impl TermStore {
             Op::Floor => self.floor(args[0]),
             Op::Product => self.multiply(args[0], args[1]),
             Op::Quotient => self.divide(args[0], args[1]),
+            Op::Math(function) => self.math(function, args[0]),
             Op::Equal => self.equal(args[0], args[1]),
             Op::Bits(op) => self.bit_op(op, args),
             Op::Apply(function) => self.apply(function, args),

@@ -32,7 +32,7 @@ impl Vocabulary {
     pub fn trace(&self, system: &System, trace: &Trace) -> format::Trace {
         let text = |value: &Value| match value {
             Value::Bool(truth) => truth.to_string(),
-            Value::Number(number) => number.to_big().to_string(),
+            number => number.number().to_big().to_string(),
         };
         let named = |variables: &[Term], values: &[Value]| {
             let set =
@@ -215,6 +215,7 @@ impl<'a> Exporter<'a> {
             Op::Apply(function) => {
                 return self.draft.symbol(&self.vocabulary.functions[&function], sort, args);
             }
+            Op::Math(function) => return self.draft.symbol(function.name(), sort, args),
             Op::Xor => {
                 let agree = logic.equal(args[0], args[1]);
                 return logic.not(agree);
