@@ -131,6 +131,7 @@ impl Manager {
     #[inline]
     fn branches(&self, f: Bdd, level: u32) -> (Bdd, Bdd) {
         let Node { variable, low, high, .. } = self.nodes[f.index()];
+        debug_assert!(variable != FREED && !high.is_complemented());
         if self.level_of[variable as usize] != level {
             return (f, f);
         }
@@ -142,6 +143,7 @@ impl Manager {
         if low == high {
             return low;
         }
+        debug_assert!(self.level_of[variable as usize] < self.level(low).min(self.level(high)));
         let flip = high.is_complemented();
         let (low, high) = (low.negated_if(flip), high.negated_if(flip));
         let mut at = self.buckets[slot([variable, low.0, high.0], self.buckets.len())];

@@ -38,6 +38,8 @@ impl Polynomial {
             *coefficient = coefficient.rem_euclid(&modulus);
             !coefficient.is_zero()
         });
+        debug_assert!(monomials.iter().all(|(factors, _)| factors.is_sorted()));
+        debug_assert!(monomials.iter().all(|(_, coefficient)| coefficient.is_integer()));
         Polynomial { width, monomials }
     }
 
@@ -53,6 +55,7 @@ impl Polynomial {
 
     /// `self + other`.
     pub fn plus(&self, other: &Polynomial) -> Self {
+        debug_assert_eq!(self.width, other.width);
         Polynomial::new(self.width, [&self.monomials[..], &other.monomials[..]].concat())
     }
 
@@ -63,6 +66,7 @@ impl Polynomial {
 
     /// `self * other`.
     pub fn times(&self, other: &Polynomial) -> Self {
+        debug_assert_eq!(self.width, other.width);
         let mut products = Vec::new();
         for (left, a) in &self.monomials {
             for (right, b) in &other.monomials {

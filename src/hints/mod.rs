@@ -100,7 +100,8 @@ impl Search {
     /// The kernel's literal for one of the search's. An atom that branching made is new to it.
     fn original(&mut self, kernel: &mut Kernel, literal: Lit) -> kernel::Lit {
         let positive = *self.originals.entry(literal.var()).or_insert_with(|| {
-            let (form, is_strict) = self.arithmetic.meaning(literal.var()).unwrap_or_default();
+            let (form, is_strict) =
+                self.arithmetic.meaning(literal.var()).expect("the search makes only atoms");
             kernel.atom(polynomial(&form, |unknown| self.monomials[&unknown].clone()), is_strict)
         });
         positive ^ !literal.is_positive()

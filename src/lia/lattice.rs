@@ -104,7 +104,7 @@ impl Lattice {
         let fixed = |value| Status::Fixed { value, reasons: reasons.to_vec(), uses };
         let real = form.keys().find(|&key| !self.is_integer(key));
         if let Some(real) = real {
-            let inverse = form.remove(real).unwrap_or_default().reciprocal();
+            let inverse = form.remove(real).expect("it is one of the keys").reciprocal();
             form.add_monomial(self.add(fixed(target), None), &Rational::MINUS_ONE);
             self.replace(real, form.scaled(&-inverse));
             return Ok(None);

@@ -92,6 +92,8 @@ impl Simplex {
 
     /// An unknown equal to `form`, which has no constant and no slack.
     pub fn add_slack(&mut self, form: Linear<Unknown>, is_integer: bool) -> Unknown {
+        debug_assert!(form.constant.is_zero());
+        debug_assert!(form.keys().all(|key| !self.states[key.index()].is_slack));
         let is_slack = !form.is_constant();
         self.states.push(State {
             value: Delta::default(),
@@ -195,6 +197,7 @@ impl Simplex {
             self.conflict = vec![opposite.reason, reason];
             return false;
         }
+        debug_assert!(!self.is_integer(unknown) || value.real.is_integer());
         self.wake(unknown);
         if side.exceeds(self.value(unknown), &value) {
             if self.tableau.is_basic(unknown) {
@@ -218,6 +221,7 @@ impl Simplex {
 
     /// Moves a non-basic unknown by `step`, and the basic ones with it.
     pub fn shift(&mut self, unknown: Unknown, step: &Delta) {
+        debug_assert!(!self.tableau.is_basic(unknown));
         self.states[unknown.index()].value.add_product(&Rational::ONE, step);
         // Long fractions are reduced in time that grows with the square of their length.
         let words = step.real.bits() / 64;
@@ -264,8 +268,18 @@ impl Simplex {
             self.pivots += 1;
             self.suspect(entering);
             self.tableau.finish_pivot(budget)?;
+            debug_assert!(self.broken_side(leaving, self.value(leaving)).is_none());
+            debug_assert!(self.satisfies_row(entering));
         }
         Ok(true)
+    }
+
+    fn satisfies_row(&self, basic: Unknown) -> bool {
+        let mut sum = Delta::default();
+        for entry in self.tableau.row(basic) {
+            sum.add_product(&entry.coefficient, self.value(entry.unknown));
+        }
+        sum == *self.value(basic)
     }
 
     /// A δ small enough that every bound holds of the values as plain numbers.
@@ -273,6 +287,8 @@ impl Simplex {
         let mut delta = Rational::ONE;
         for bound in &self.bounds {
             let value = self.value(bound.unknown);
+            debug_assert!(!self.states[bound.unknown.index()].is_dormant);
+            debug_assert!(!bound.side.exceeds(value, &bound.value), "a suspect was lost");
             if value.epsilon != bound.value.epsilon && value.real != bound.value.real {
                 let gap = value.minus(&bound.value);
                 if gap.real.is_negative() != gap.epsilon.is_negative() {

@@ -63,6 +63,7 @@ impl Lasso {
 impl Formula {
     /// Whether this formula holds at the first step, given atoms that share one non-zero period.
     pub fn holds_on(&self, atoms: &[Lasso]) -> bool {
+        debug_assert!(atoms.iter().all(|atom| atom.period() == atoms[0].period()));
         let mut truths: Vec<Lasso> = Vec::new();
         for node in &self.nodes {
             truths.push(match *node {

@@ -79,6 +79,7 @@ pub struct Temporal {
 impl Node {
     /// Adds an expression, without the sharing and folding of elaboration.
     pub fn add_expr(&mut self, op: Op, ty: TypeId, args: &[ExprId]) -> ExprId {
+        debug_assert!(args.iter().all(|arg| arg.index() < self.exprs.len()));
         self.exprs.add(Expr { op, ty, args: args.into() })
     }
 

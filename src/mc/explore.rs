@@ -56,7 +56,7 @@ impl Exploration {
     fn trace_through(&self, node: usize) -> Trace {
         let path = std::iter::successors(Some(node), |&node| self.tree[node].parent);
         let mut path: Vec<&Node> = path.map(|node| &self.tree[node]).collect();
-        let initial = path.pop().map(|root| root.state.clone()).unwrap_or_default();
+        let initial = path.pop().expect("the path ends in a root").state.clone();
         let inputs = path.into_iter().rev().map(|node| &node.inputs).chain([&self.walker.inputs]);
         Trace { initial, steps: inputs.cloned().collect(), ..Trace::default() }
     }

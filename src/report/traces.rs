@@ -39,10 +39,9 @@ pub fn csv(execution: &Execution) -> String {
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     for record in std::iter::once(header).chain((0..execution.steps).map(row)) {
-        // Writing to memory does not fail.
-        drop(writer.write_record(record));
+        writer.write_record(record).expect("rows of one length can be written to memory");
     }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    String::from_utf8_lossy(&writer.into_inner().expect("memory can be flushed")).into_owned()
 }
 
 /// How VCD holds a scalar.

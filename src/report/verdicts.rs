@@ -55,7 +55,7 @@ impl Lines {
 
     /// Passes the lines since the last call to `print`.
     pub fn drain(&mut self, print: impl FnOnce(&str)) {
-        print(std::str::from_utf8(&self.text).unwrap_or_default());
+        print(std::str::from_utf8(&self.text).expect("it is made of whole strings"));
         self.text.clear();
     }
 }

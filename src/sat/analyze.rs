@@ -132,6 +132,8 @@ impl Solver {
     /// at which the clause asserts its first literal.
     pub(super) fn analyze(&mut self, work: &mut u64) -> u32 {
         let Solver { analysis, trail, arena, order, conflict, .. } = self;
+        debug_assert!(analysis.marked.is_empty());
+        debug_assert!(conflict.iter().all(|&literal| trail.is_false(literal)));
         analysis.learnt.clear();
         analysis.learnt.push(conflict[0]);
         let (mut unresolved, mut position) = (0, trail.literals().len());
@@ -177,6 +179,7 @@ impl Solver {
     /// decision so far is an assumption.
     pub(super) fn collect_core(&mut self) {
         let Solver { analysis, trail, arena, conflict, core, .. } = self;
+        debug_assert!(analysis.marked.is_empty());
         for literal in conflict.iter() {
             analysis.meet(trail, literal.var());
         }

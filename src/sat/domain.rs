@@ -57,6 +57,12 @@ impl Solver {
         self.domain.membership[var.index()] != Membership::Outside
     }
 
+    /// Whether every variable of the domain that the search has to decide has a value.
+    pub(super) fn is_domain_assigned(&self) -> bool {
+        let mut domain = self.domain.always.iter().chain(&self.domain.this_query);
+        domain.all(|&var| !self.trail.is_open(var) || !self.order.is_decided(var))
+    }
+
     /// During a final check: brings `var` into this query's domain, and has the search decide it.
     ///
     /// Propagation has skipped the clauses that `var` is in, and may now miss a conflict in one.

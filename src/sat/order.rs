@@ -64,6 +64,10 @@ impl Order {
         self.entries[var.index()].decided = true;
     }
 
+    pub fn is_decided(&self, var: Var) -> bool {
+        self.entries[var.index()].decided
+    }
+
     /// The value that `var` last had.
     pub fn phase(&self, var: Var) -> bool {
         self.entries[var.index()].phase

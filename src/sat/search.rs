@@ -86,6 +86,7 @@ impl Solver {
                 if self.decide(theory, &mut work) {
                     continue;
                 }
+                debug_assert!(self.is_domain_assigned(), "an open variable was not queued");
                 match theory.final_check(self, budget)? {
                     FinalCheck::Consistent => return budget.spend(work).map(|()| Answer::Sat),
                     FinalCheck::Continue => continue,

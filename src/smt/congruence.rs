@@ -171,6 +171,7 @@ impl Congruence {
     /// Moves the class of `a` into that of `b`.
     fn merge(&mut self, a: NodeId, b: NodeId, reason: Reason) {
         let (absorbed, root) = (self.root(a), self.root(b));
+        debug_assert!(self.nodes[absorbed.index()].shape != Shape::Constant);
         let (mut node, mut edge) = (a, (b, reason));
         while let Some((next, reason)) = self.nodes[node.index()].edge.replace(edge) {
             (node, edge) = (next, (node, reason));
@@ -280,6 +281,7 @@ impl Congruence {
         self.clock += 1;
         let explanation = self.clock;
         while let Some((a, b)) = pairs.pop() {
+            debug_assert_eq!(self.root(a), self.root(b));
             let ancestor = self.common_ancestor(a, b);
             for mut id in [a, b] {
                 while id != ancestor

@@ -23,12 +23,15 @@ impl Encoding {
                 numbers.insert(*unknown, Term::from_index(index));
             }
         }
-        let mut meanings = self.gates.take().unwrap_or_default();
+        let mut meanings = self.gates.take().expect("a solver that logs proofs notes its gates");
         let mut bits = self.blaster.meanings_of_bits(terms);
         let mut term_of = |literal: Lit| {
             let meaning = *meanings.entry(literal.var()).or_insert_with(|| {
-                let (form, strict) =
-                    self.theories.arithmetic.meaning(literal.var()).unwrap_or_default();
+                let (form, strict) = self
+                    .theories
+                    .arithmetic
+                    .meaning(literal.var())
+                    .expect("what is no gate is an atom");
                 let monomials = form.monomials().iter().map(|(key, c)| (numbers[key], c.clone()));
                 let linear = Linear::new(monomials.collect(), form.constant.clone());
                 terms

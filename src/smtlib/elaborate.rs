@@ -210,7 +210,8 @@ impl Context {
             token @ (Token::Binary | Token::Hexadecimal) => {
                 let (digits, bits) = (&text[2..], if token == Token::Binary { 1 } else { 4 });
                 let width = word_width(atom, digits.len() as u64 * bits)?;
-                let value = BigInt::parse_bytes(digits.as_bytes(), 1 << bits).unwrap_or_default();
+                let value = BigInt::parse_bytes(digits.as_bytes(), 1 << bits)
+                    .expect("the lexer admits only digits");
                 Ok(self.terms.word(width, &value.into()))
             }
             Token::String => Err(atom.error("strings are unsupported")),

@@ -35,7 +35,15 @@ impl System {
         let mut slice = self.clone();
         slice.latches.retain(|latch| in_cone[latch.state.index()]);
         slice.inputs.retain(|input| in_cone[input.index()]);
+        debug_assert!(slice.declares_its_variables());
         slice
+    }
+
+    /// Whether the invariant of a system holds.
+    fn declares_its_variables(&self) -> bool {
+        let latches = self.latches.iter().map(|latch| latch.state);
+        let declared: Set<Term> = latches.chain(self.inputs.clone()).chain([self.first]).collect();
+        self.terms.variables_of(self.roots()).iter().all(|variable| declared.contains(variable))
     }
 
     /// Those of `formulas` that mention no variable but `first` and latches.

@@ -22,6 +22,7 @@ impl Trace {
             |system: &System| system.latches.iter().map(|latch| latch.state).collect::<Vec<_>>();
         // Slicing keeps the order of variables.
         let widen = |values: Vec<Value>, kept: &[Term], all: &[Term]| {
+            debug_assert_eq!(values.len(), kept.len());
             let mut known = kept.iter().zip(values).peekable();
             let value_of = |variable: &Term| match known.next_if(|(kept, _)| *kept == variable) {
                 Some((_, value)) => value,

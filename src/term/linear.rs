@@ -106,6 +106,13 @@ impl<K: Copy + Ord> Linear<K> {
         }
         merged.extend(own);
         self.monomials = merged;
+        debug_assert!(self.is_normal());
+    }
+
+    /// Whether the invariant holds.
+    fn is_normal(&self) -> bool {
+        self.monomials.is_sorted_by(|(a, _), (b, _)| a < b)
+            && self.monomials.iter().all(|(_, coefficient)| !coefficient.is_zero())
     }
 
     /// Multiplies by `factor`.

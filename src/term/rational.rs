@@ -66,6 +66,7 @@ impl Rational {
 
     /// From a fraction in lowest terms with a positive denominator.
     fn from_reduced(numerator: i128, denominator: i128) -> Rational {
+        debug_assert!(denominator == 1 || denominator > 0 && numerator.gcd(&denominator) == 1);
         let small_denominator = i64::try_from(denominator).ok().and_then(NonZeroI64::new);
         match (i64::try_from(numerator), small_denominator) {
             (Ok(n), Some(d)) if n != i64::MIN => Rational(Small(n, d)),
@@ -368,6 +369,7 @@ impl From<BigInt> for Rational {
 
 impl From<BigRational> for Rational {
     fn from(value: BigRational) -> Self {
+        debug_assert!(value.denom().is_positive());
         match (value.numer().to_i64(), value.denom().to_i64()) {
             (Some(n), Some(d)) => Rational::from_reduced(n.into(), d.into()),
             _ => Rational(Big(Box::new(value))),

@@ -93,7 +93,7 @@ impl Merged<'_> {
             }
             slots.push(own);
         }
-        for (state, ways) in slots.pop().unwrap_or_default() {
+        for (state, ways) in slots.pop().expect("a body has a root") {
             for way in ways {
                 self.learn(symbol, state, &way.assumptions, &way.premises, budget)?;
             }

@@ -166,7 +166,8 @@ impl Inference<'_> {
     fn rule(&mut self, definition: &Definition, mut shape: u32) -> Result<(), Diagnostic> {
         self.slots.clear();
         for _ in 0..definition.parameters {
-            let (parameter, result) = self.split(shape).unwrap_or_default();
+            let (parameter, result) =
+                self.split(shape).expect("it was declared with its parameters");
             self.slots.push(parameter);
             shape = result;
         }

@@ -53,7 +53,7 @@ impl Polyhedron {
             else {
                 continue;
             };
-            let factor = -equality.remove(solved).unwrap_or_default().reciprocal();
+            let factor = -equality.remove(solved).expect("it is one of the keys").reciprocal();
             equality.scale(&factor);
             let others =
                 equalities.iter_mut().chain(&mut constraints).chain(&mut before).chain(&mut after);
@@ -166,7 +166,7 @@ pub fn find_functions(
                     .iter()
                     .map(|&unknown| solver.value(&unknowns, unknown).number().clone())
                     .collect();
-                let constant = values.pop().unwrap_or_default();
+                let constant = values.pop().expect("the last unknown is the constant");
                 (
                     location,
                     Linear::new(measured.latches.iter().copied().zip(values).collect(), constant),
