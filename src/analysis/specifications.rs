@@ -11,7 +11,8 @@ use crate::budget::{Budget, Stop};
 use crate::lustre::{CheckKind, Role};
 use crate::mc::live::{self, Closure, Evidence, Undecided};
 use crate::mc::{self, Event};
-use crate::smv::{Claim, Domain, Lowered, Model, Purpose, Specification, Temporal};
+use crate::problem::{Claim, Goal, Lowered, Lowering, Problem, Run, Temporal};
+use crate::smv::{Domain, Model, Specification};
 use crate::system::{System, Trace};
 use crate::term::{self, Term, TermStore};
 
@@ -19,6 +20,7 @@ const MAIN: &str = "main";
 
 struct Checker<'a> {
     model: &'a Model,
+    problem: &'a Problem,
     options: mc::Options,
     observer: &'a mut dyn FnMut(Finding),
     started: Instant,
@@ -35,27 +37,32 @@ pub fn check(
     budget: &Budget,
     observer: &mut dyn FnMut(Finding),
 ) -> Vec<Property> {
-    let properties =
-        specifications.iter().map(|specification| property(model, specification)).collect();
+    let problem = &model.problem(specifications);
+    let properties = problem.goals.iter().map(|goal| property(model, goal)).collect();
     let (options, started) = (options.for_engines(), Instant::now());
-    let mut checker = Checker { model, options, observer, started, properties };
+    let mut checker = Checker { model, problem, options, observer, started, properties };
     let (mut invariants, mut temporal) = (Vec::new(), Vec::new());
-    for (position, specification) in specifications.iter().enumerate() {
-        match &specification.claim {
-            Claim::Invariant(holds) => invariants.push((position, *holds)),
-            Claim::Temporal(formula) => temporal.push((position, formula)),
+    for (position, goal) in problem.goals.iter().enumerate() {
+        match &goal.claim {
+            Claim::Invariant(_) | Claim::Reachable(_) => invariants.push(position),
+            Claim::Temporal(formula) => temporal.push((position, formula.clone())),
+            Claim::Branching(tree) => {
+                temporal.extend(tree.as_linear().map(|formula| (position, formula)))
+            }
             Claim::Unchecked(_) => {}
         }
     }
     if !invariants.is_empty() {
-        checker.check_invariants(&invariants, &budget.share(1 + temporal.len()));
+        _ = checker.check_invariants(&invariants, &budget.share(1 + temporal.len()));
     }
     // Those that ran out of their share get another turn with what the others did not use.
     loop {
         let count = temporal.len();
-        for (&(position, formula), left) in temporal.iter().zip((1..=count).rev()) {
+        for (&(position, ref formula), left) in temporal.iter().zip((1..=count).rev()) {
             let mut property = checker.properties[position].clone();
-            let verdict = checker.decide(formula, &mut property, &budget.share(left));
+            let verdict = checker
+                .decide(position, formula, &mut property, &budget.share(left))
+                .unwrap_or_else(Verdict::Unknown);
             checker.settle(position, Property { verdict, ..property });
         }
         temporal
@@ -67,15 +74,17 @@ pub fn check(
     checker.finish(budget)
 }
 
-fn property(model: &Model, specification: &Specification) -> Property {
-    let Specification { name, text, instance, claim, span } = specification;
+fn property(model: &Model, goal: &Goal) -> Property {
+    let Goal { name, instance, claim, span, .. } = goal;
     let (kind, stop) = match claim {
-        Claim::Invariant(_) => (CheckKind::Invariant, Stop::Timeout),
+        _ if goal.is_range_check => (CheckKind::Type, Stop::Timeout),
+        Claim::Branching(_) => (CheckKind::Liveness, Stop::Incomplete("this CTL is not checked")),
+        Claim::Invariant(_) | Claim::Reachable(_) => (CheckKind::Invariant, Stop::Timeout),
         Claim::Temporal(_) => (CheckKind::Liveness, Stop::Timeout),
         Claim::Unchecked(reason) => (CheckKind::Liveness, Stop::Incomplete(reason)),
     };
-    let name = name.as_ref().unwrap_or(text).clone();
-    let property = Property::undecided(name, kind, model.sources.position(*span), MAIN.to_owned());
+    let property =
+        Property::undecided(name.clone(), kind, model.sources.position(*span), MAIN.to_owned());
     Property { instance: instance.clone(), verdict: Verdict::Unknown(stop), ..property }
 }
 
@@ -89,11 +98,12 @@ impl Checker<'_> {
 
     fn finish(self, budget: &Budget) -> Vec<Property> {
         let is_proved = |p: &Property| p.kind == CheckKind::Liveness && p.verdict == Verdict::Valid;
-        if self.properties.iter().any(is_proved) {
-            let Lowered { system, fairness, .. } = self.model.lower(Purpose::Liveness, &[]);
-            if live::has_no_fair_run(&system, &fairness, &self.options, budget) {
-                (self.observer)(Finding::NoFairRun { node: MAIN });
-            }
+        if self.properties.iter().any(is_proved)
+            && let Ok(mut lowering) = Lowering::new(self.problem, budget)
+            && let Ok(fairness) = lowering.expressions(&self.problem.fairness)
+            && live::has_no_fair_run(&lowering.lowered.system, &fairness, &self.options, budget)
+        {
+            (self.observer)(Finding::NoFairRun { node: MAIN });
         }
         for property in self.properties.iter().filter(|p| matches!(p.verdict, Verdict::Unknown(_)))
         {
@@ -102,22 +112,23 @@ impl Checker<'_> {
         self.properties
     }
 
-    fn check_invariants(&mut self, invariants: &[(usize, Term)], budget: &Budget) {
-        let claims: Vec<Term> = invariants.iter().map(|entry| entry.1).collect();
-        let mut lowered = self.model.lower(Purpose::Safety, &claims);
-        lowered.system.properties = lowered.expressions.clone();
+    fn check_invariants(&mut self, positions: &[usize], budget: &Budget) -> Result<(), Stop> {
+        let problem = self.problem;
+        let mut lowering = Lowering::new(problem, budget)?;
+        positions.iter().try_for_each(|&at| lowering.add_property(&problem.goals[at].claim))?;
+        let lowered = lowering.lowered;
         mc::check(&lowered.system, &self.options.clone(), budget, &mut |event| match event {
             Event::NoRun { steps } => (self.observer)(Finding::NoRun { node: MAIN, steps }),
             Event::Decided(at, outcome) => {
-                let (position, claim) = invariants[at];
+                let position = positions[at];
                 let mut property = self.properties[position].clone();
                 let verdict = match outcome.verdict {
                     mc::Verdict::Valid => Verdict::Valid,
                     mc::Verdict::Unknown(stop) => Verdict::Unknown(stop),
                     mc::Verdict::InternalError(cause) => Verdict::InternalError(cause),
                     mc::Verdict::Falsified(trace) => {
-                        self.refute(&lowered, &trace, &mut property, |states| {
-                            self.model.violation_fault(states, claim)
+                        self.refute(&lowered, &trace, &mut property, |run| {
+                            problem.ending_fault(run, &problem.goals[position].claim, budget)
                         })
                     }
                 };
@@ -125,81 +136,64 @@ impl Checker<'_> {
                 self.settle(position, Property { verdict, engine, depth, ..property });
             }
         });
+        Ok(())
     }
 
-    fn decide(&self, temporal: &Temporal, property: &mut Property, budget: &Budget) -> Verdict {
-        let lowered = self.model.lower(Purpose::Liveness, &temporal.atoms);
+    fn decide(
+        &self,
+        position: usize,
+        goal: &Temporal,
+        property: &mut Property,
+        budget: &Budget,
+    ) -> Result<Verdict, Stop> {
+        let problem = self.problem;
+        let whole = problem.under_assumptions(goal);
+        let mut lowering = Lowering::new(problem, budget)?;
+        let atoms = lowering.expressions(&whole.atoms)?;
+        let fairness = lowering.expressions(&problem.fairness)?;
+        let lowered = lowering.lowered;
         let mut product = lowered.system.clone();
-        let Lowered { fairness, expressions, .. } = &lowered;
-        let violations = temporal.formula.add_violations(&mut product, expressions, temporal.span);
+        let violations =
+            whole.formula.add_violations(&mut product, &atoms, problem.goals[position].span);
         let conditions = [&fairness[..], &violations.conditions].concat();
-        let observed = [&expressions[..], fairness].concat();
+        let observed = [atoms, fairness].concat();
         let mut decision =
             match live::check(&product, &conditions, &observed, &self.options, budget) {
                 Ok(decision) => decision,
-                Err(Undecided::Stopped(stop)) => return Verdict::Unknown(stop),
-                Err(Undecided::InternalError(cause)) => return Verdict::InternalError(cause),
+                Err(Undecided::Stopped(stop)) => return Err(stop),
+                Err(Undecided::InternalError(cause)) => return Ok(Verdict::InternalError(cause)),
             };
         let verdict = match &decision.evidence {
             Evidence::Lasso { trace, loop_start } => {
                 let trace = without_tableau(trace, &lowered.system);
-                match live::close(&lowered.system, &observed, trace, *loop_start, budget) {
-                    Some(closure) => self.refute_by_loop(&lowered, &closure, temporal, property),
-                    None => Verdict::InternalError("the lasso is no run of the model".into()),
-                }
+                let closure = live::close(&lowered.system, &observed, trace, *loop_start, budget);
+                let Some(Closure { trace, loop_start, .. }) =
+                    closure.filter(|own| own.repeats(&lowered.system, &lowered.values))
+                else {
+                    return Err(Stop::Incomplete("only the property's cone has a loop"));
+                };
+                property.argument = Some(Argument::lasso(loop_start, Vec::new()));
+                self.refute(&lowered, &trace, property, |run| {
+                    problem.lasso_fault(run, loop_start, goal, budget)
+                })
             }
             Evidence::Recurrence { stem, .. } => {
                 let stem = without_tableau(stem, &lowered.system);
-                self.refute(&lowered, &stem, property, |states| self.model.run_fault(states))
+                self.refute(&lowered, &stem, property, |run| problem.run_fault(run, None, budget))
             }
             _ => Verdict::Valid,
         };
         let name = |_: &TermStore, term: Term| {
-            let variables = self.model.variables.iter().zip(&lowered.previous);
-            let own =
-                variables.filter(|&(variable, &previous)| term == variable.now || term == previous);
-            let own = own
-                .map(|(v, _)| format!("{}{}", if term == v.now { "" } else { "pre " }, v.name))
-                .next();
-            own.unwrap_or_else(|| {
-                format!("tableau_{}", term.index().saturating_sub(self.model.base.terms.len()))
-            })
+            let name = |at: usize| problem.graph.variables[at].name.clone();
+            let now = lowered.values.iter().position(|&own| own == term).map(name);
+            let before = lowered.previous.iter().position(|&own| own == Some(term)).map(name);
+            now.or(before.map(|name| format!("pre {name}")))
+                .unwrap_or(format!("tableau_{}", term.index()))
         };
         property.engine = Some(decision.engine);
         let first = lowered.system.first;
         property.argument.get_or_insert_with(|| argument(&mut decision, first, &name, budget));
-        verdict
-    }
-
-    /// Gives `property` its lasso, unless two turns of the loop show a fault in it.
-    fn refute_by_loop(
-        &self,
-        lowered: &Lowered,
-        closure: &Closure,
-        temporal: &Temporal,
-        property: &mut Property,
-    ) -> Verdict {
-        let &Closure { ref trace, loop_start, .. } = closure;
-        let repeats: Vec<bool> = lowered
-            .values
-            .iter()
-            .map(|&value| closure.repeats(&lowered.system, &[value]))
-            .collect();
-        let variables = self.model.variables.iter().zip(&repeats);
-        let outside = variables.filter(|(_, repeats)| !**repeats).map(|(v, _)| v.name.clone());
-        property.argument = Some(Argument::lasso(loop_start, outside.collect()));
-        self.refute(lowered, trace, property, |once| {
-            if !repeats.contains(&false) {
-                return self.model.lasso_fault(once, loop_start, temporal);
-            }
-            let mut longer = trace.clone();
-            longer.steps.extend_from_within(loop_start..);
-            longer.steps.push(trace.steps[loop_start].clone());
-            let Some(run) = states(lowered, &longer) else {
-                return Some("cannot take its loop again");
-            };
-            self.model.cone_lasso_fault(&run, loop_start..once.len(), &repeats, temporal)
-        })
+        Ok(verdict)
     }
 
     /// Gives `property` its counterexample, unless `fault_of` finds one in it.
@@ -208,16 +202,20 @@ impl Checker<'_> {
         lowered: &Lowered,
         trace: &Trace,
         property: &mut Property,
-        fault_of: impl FnOnce(&[Vec<term::Value>]) -> Option<&'static str>,
+        fault_of: impl FnOnce(&Run) -> Result<Option<&'static str>, Stop>,
     ) -> Verdict {
-        let Some(states) = states(lowered, trace) else {
+        let Some(run) = lowered.run(self.problem, trace) else {
             return Verdict::InternalError("the counterexample breaks a constraint".into());
         };
-        if let Some(fault) = fault_of(&states) {
-            return Verdict::InternalError(format!("on the model, the counterexample {fault}"));
+        match fault_of(&run) {
+            Ok(None) => {}
+            Ok(Some(fault)) => {
+                return Verdict::InternalError(format!("on the model, the counterexample {fault}"));
+            }
+            Err(stop) => return Verdict::Unknown(stop),
         }
-        property.depth = states.len();
-        property.trace = Some(self.execution(&states));
+        property.depth = run.states.len();
+        property.trace = Some(self.execution(&run.states));
         Verdict::Falsifiable
     }
 
@@ -245,12 +243,6 @@ impl Checker<'_> {
         };
         Execution { steps: states.len(), nodes: vec![main], functions, choices, node, abstracted }
     }
-}
-
-/// The values of the model's variables at each step of `trace`, if that is a run.
-fn states(lowered: &Lowered, trace: &Trace) -> Option<Vec<Vec<term::Value>>> {
-    let run = lowered.system.replay(trace, &lowered.values)?;
-    Some(run.into_iter().take(trace.steps.len()).map(|step| step.watched).collect())
 }
 
 /// A trace of a product of `system`, without what the product has added.

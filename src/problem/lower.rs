@@ -5,14 +5,14 @@
 //! step, and a run that cannot go on still counts. A choice is read only on arrival, so the input
 //! at one step is its value at the step before.
 
-use super::{Claim, Expr, Op, Problem, Role, Run, When};
+use super::{Claim, Expr, Op, Problem, Role, Run, Variable, When};
 use crate::budget::{Budget, Stop};
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::system::{Constraint, Latch, System, Trace};
 use crate::term::{Function, Term, TermStore};
 
 /// The work of lowering one node.
-const NODE_WORK: u64 = 20;
+pub const NODE_WORK: u64 = 20;
 
 pub struct Lowered {
     pub system: System,
@@ -44,14 +44,27 @@ pub struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     /// The runs of `problem`, with no property yet.
     pub fn new(problem: &'a Problem, budget: &'a Budget) -> Result<Self, Stop> {
-        let graph = &problem.graph;
         let mut system = System::default();
-        let values = (graph.variables.iter())
-            .map(|variable| match variable.next {
-                Some(_) => system.terms.variable(variable.sort),
-                None => system.add_input(variable.sort),
-            })
-            .collect();
+        let values =
+            problem.graph.variables.iter().map(|own| system.terms.variable(own.sort)).collect();
+        Lowering::over(problem, system, values, budget)
+    }
+
+    /// The same, added to `system`, whose store has a variable among `values` for each of the
+    /// problem's. Some of those may be its inputs already.
+    pub fn over(
+        problem: &'a Problem,
+        mut system: System,
+        values: Vec<Term>,
+        budget: &'a Budget,
+    ) -> Result<Self, Stop> {
+        let graph = &problem.graph;
+        let given: Set<Term> = system.inputs.iter().copied().collect();
+        let is_new_input =
+            |(own, value): &(&Variable, &Term)| own.next.is_none() && !given.contains(*value);
+        system.inputs.extend(
+            graph.variables.iter().zip(&values).filter(is_new_input).map(|(_, value)| value),
+        );
         let functions = (graph.functions.iter())
             .map(|function| system.terms.function(&function.parameters, function.result))
             .collect();
@@ -131,9 +144,7 @@ impl<'a> Lowering<'a> {
 
     fn node(&mut self, frame: Frame, expr: Expr, args: &[Term]) -> Term {
         let graph = &self.problem.graph;
-        let terms: &mut TermStore = &mut self.lowered.system.terms;
         match *graph.op(expr) {
-            Op::Constant(sort, ref value) => terms.constant(sort, value.clone()),
             Op::Variable(at) => {
                 let is_choice = graph.variables[at].role == Role::Choice;
                 debug_assert!(frame == Frame::Arrival || !is_choice);
@@ -144,33 +155,43 @@ impl<'a> Lowering<'a> {
                 debug_assert!(frame == Frame::Arrival && graph.variables[at].role != Role::Choice);
                 self.lowered.values[at]
             }
-            Op::Apply(at) => terms.apply(self.lowered.functions[at], args),
-            Op::Not => !args[0],
-            Op::And => terms.all(args.iter().copied()),
-            Op::Or => terms.any(args.iter().copied()),
-            Op::Equal => terms.equal(args[0], args[1]),
-            Op::If => terms.ite(args[0], args[1], args[2]),
-            Op::Less => terms.less(args[0], args[1]),
-            Op::AtMost => terms.at_most(args[0], args[1]),
-            Op::Add => terms.add_all(args),
-            Op::Subtract => terms.subtract(args[0], args[1]),
-            Op::Negate => terms.negate(args[0]),
-            Op::Multiply => terms.multiply(args[0], args[1]),
-            Op::Divide => terms.divide(args[0], args[1]),
-            Op::Modulo => terms.modulo(args[0], args[1]),
-            Op::Floor => terms.floor(args[0]),
-            Op::ToReal => terms.as_real(args[0]),
-            Op::Bits(op) => terms.bit_op(op, args),
+            ref op => operation(&mut self.lowered.system.terms, op, args, &self.lowered.functions),
         }
     }
 
-    fn previous(&mut self, variable: usize) -> Term {
+    /// The latch that holds the previous value of `variable`.
+    pub fn previous(&mut self, variable: usize) -> Term {
         let Lowered { system, values, previous, .. } = &mut self.lowered;
         *previous[variable].get_or_insert_with(|| {
             let state = system.terms.variable(self.problem.graph.variables[variable].sort);
             system.latches.push(Latch { state, next: values[variable] });
             state
         })
+    }
+}
+
+/// The term of `op`, which is not a variable, on `args`.
+pub fn operation(terms: &mut TermStore, op: &Op, args: &[Term], functions: &[Function]) -> Term {
+    match *op {
+        Op::Variable(_) | Op::Next(_) => unreachable!("a variable's term depends on the frame"),
+        Op::Constant(sort, ref value) => terms.constant(sort, value.clone()),
+        Op::Apply(at) => terms.apply(functions[at], args),
+        Op::Not => !args[0],
+        Op::And => terms.all(args.iter().copied()),
+        Op::Or => terms.any(args.iter().copied()),
+        Op::Equal => terms.equal(args[0], args[1]),
+        Op::If => terms.ite(args[0], args[1], args[2]),
+        Op::Less => terms.less(args[0], args[1]),
+        Op::AtMost => terms.at_most(args[0], args[1]),
+        Op::Add => terms.add_all(args),
+        Op::Subtract => terms.subtract(args[0], args[1]),
+        Op::Negate => terms.negate(args[0]),
+        Op::Multiply => terms.multiply(args[0], args[1]),
+        Op::Divide => terms.divide(args[0], args[1]),
+        Op::Modulo => terms.modulo(args[0], args[1]),
+        Op::Floor => terms.floor(args[0]),
+        Op::ToReal => terms.as_real(args[0]),
+        Op::Bits(op) => terms.bit_op(op, args),
     }
 }
 

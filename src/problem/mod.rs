@@ -12,12 +12,16 @@
 //! Invariants: only step constraints and goals mention next values; only step constraints mention
 //! a [`Role::Choice`], and never its next value.
 
+pub mod ctl;
+mod frames;
 mod graph;
 mod lower;
+mod operate;
 mod replay;
 #[cfg(test)]
 pub mod tests;
 
+pub use frames::Frames;
 pub use graph::{Expr, Graph, Op};
 pub use lower::{Lowered, Lowering};
 pub use replay::Run;
@@ -104,6 +108,22 @@ pub struct Temporal {
     pub atoms: Vec<Expr>,
 }
 
+/// A question in CTL. Its atoms mention only present values of [`Role::State`] variables.
+#[derive(Clone, Debug)]
+pub struct Branching {
+    pub formula: ctl::Formula,
+    pub atoms: Vec<Expr>,
+    pub question: ctl::Question,
+}
+
+impl Branching {
+    /// A formula of LTL that says the same, if this has the form for one.
+    pub fn as_linear(&self) -> Option<Temporal> {
+        let ctl::Question::Holds(root) = self.question else { return None };
+        Some(Temporal { formula: self.formula.as_linear(root)?, atoms: self.atoms.clone() })
+    }
+}
+
 /// What a goal says.
 #[derive(Clone, Debug)]
 pub enum Claim {
@@ -113,8 +133,22 @@ pub enum Claim {
     Reachable(Expr),
     /// This holds of every fair infinite run.
     Temporal(Temporal),
+    Branching(Branching),
     /// It is in a logic that is not checked, for this reason.
     Unchecked(&'static str),
+}
+
+impl Claim {
+    /// The expressions that it is about.
+    pub fn exprs(&self) -> &[Expr] {
+        match self {
+            Claim::Invariant(expr) | Claim::Reachable(expr) => std::slice::from_ref(expr),
+            Claim::Temporal(Temporal { atoms, .. }) | Claim::Branching(Branching { atoms, .. }) => {
+                atoms
+            }
+            Claim::Unchecked(_) => &[],
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -43,47 +43,12 @@ impl Problem {
                 values[expr.index()] = match *self.graph.op(expr) {
                     Op::Variable(at) => now[at].clone(),
                     Op::Next(at) => next[at].clone(),
-                    _ => self.operate(expr, &values, run),
+                    _ => self.graph.operate(expr, |arg| &values[arg.index()], run),
                 };
             }
             steps.push(exprs.iter().map(|expr| values[expr.index()].clone()).collect());
         }
         Ok(steps)
-    }
-
-    fn operate(&self, expr: Expr, values: &[Value], run: &Run) -> Value {
-        let (args, sort) = (self.graph.args(expr), self.graph.sort(expr));
-        let arg = |position: usize| &values[args[position].index()];
-        let all = || (0..args.len()).map(arg);
-        let number = |position: usize| arg(position).number();
-        match *self.graph.op(expr) {
-            Op::Constant(_, ref value) => value.clone(),
-            Op::Variable(_) | Op::Next(_) => values[expr.index()].clone(),
-            Op::Apply(at) => match run.functions.get(&(at, all().cloned().collect())) {
-                Some(result) => result.clone(),
-                None => Value::default_of(sort),
-            },
-            Op::Not => Value::Bool(!arg(0).is_true()),
-            Op::And => Value::Bool(all().all(Value::is_true)),
-            Op::Or => Value::Bool(all().any(Value::is_true)),
-            Op::Equal => Value::Bool(arg(0) == arg(1)),
-            Op::If => arg(if arg(0).is_true() { 1 } else { 2 }).clone(),
-            Op::Less => Value::Bool(number(0) < number(1)),
-            Op::AtMost => Value::Bool(number(0) <= number(1)),
-            Op::Add => Value::Number(all().fold(Rational::ZERO, |sum, own| &sum + own.number())),
-            Op::Subtract => Value::Number(number(0) - number(1)),
-            Op::Negate => Value::Number(-number(0)),
-            Op::Multiply => Value::Number(number(0) * number(1)),
-            Op::Divide if sort == Sort::Int => Value::Number(number(0).div_euclid(number(1))),
-            Op::Divide => Value::Number(number(0) / number(1)),
-            Op::Modulo => Value::Number(number(0).rem_euclid(number(1))),
-            Op::Floor => Value::Number(number(0).floor()),
-            Op::ToReal => arg(0).clone(),
-            Op::Bits(op) => {
-                let word = |position: usize| (number(position), self.graph.width(args[position]));
-                op.evaluate(word(0), word(args.len() - 1))
-            }
-        }
     }
 
     /// Why `run` is not a run, if it is not. With `then`, it must also have a transition from its

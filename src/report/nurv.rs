@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::text;
 use crate::analysis::monitoring::Row;
 use crate::analysis::{Property, Value, Verdict, specifications};
-use crate::smv::{Claim, Model, Specification};
+use crate::smv::{Claim, Logic, Model, Specification};
 
 pub const PROPERTY_LIST: &str = "\
 **** PROPERTY LIST [ Type, Status, Counter-example Number, Name ] ****
@@ -13,10 +13,12 @@ pub const PROPERTY_LIST: &str = "\
 ";
 
 pub fn property(index: usize, specification: &Specification, status: &str) -> String {
-    let kind = match specification.claim {
-        Claim::Invariant(_) => "Invar",
-        Claim::Temporal(_) => "LTL",
-        Claim::Unchecked(reason) => reason.split(' ').next().unwrap_or_default(),
+    let kind = match specification.logic {
+        Logic::None => "Invar",
+        Logic::Ltl => "LTL",
+        Logic::Ctl => "CTL",
+        Logic::Psl => "PSL",
+        Logic::Compute => "Quantitative",
     };
     let name = specification.name.as_deref().unwrap_or("N/A");
     format!("{index:03} : {} \n  [{kind:<15}{status:<15}N/A    {name}]\n", specification.text)

@@ -3,72 +3,134 @@
 //! Where there are processes, one of them moves at each transition. A variable with a `next`
 //! assignment keeps its value unless a process that assigns it moves.
 //!
-//! An assignment never removes a run. Where its value is outside the variable's type, the variable
-//! takes any value, and a specification is added which says that this never happens.
+//! An assignment never removes a run. Those that compute a value from itself are refused. Where a
+//! value is outside the variable's type, the variable takes any value, and a goal says that this
+//! never happens.
 
 use std::collections::BTreeMap;
 
 use super::ast::ExprId;
 use super::evaluate::{Evaluation, Frame};
+use super::faults::Possibility;
 use super::names::Entity;
 use super::values::Value;
-use super::{Claim, Constraint, Domain, Specification, Variable, When};
-use crate::collections::{Map, Set};
+use super::{Model, Variable, cycles};
+use crate::collections::Set;
 use crate::guard::{Fallible, refuse};
+use crate::problem::{Expr, When};
 use crate::source::Span;
-use crate::term::{Sort, Term};
 
-/// The variable that holds in initial states only.
-const INITIAL: &str = "_initial_";
+#[derive(Clone)]
+pub struct Assignment {
+    pub when: When,
+    pub variable: usize,
+    pub value: Value,
+    /// That the value is outside the variable's type; false if the types and `INVAR`s exclude that.
+    pub escapes: Expr,
+    /// That the variable has a value which this allows.
+    pub holds: Expr,
+    pub span: Span,
+}
+
+impl Assignment {
+    /// What it assigns, as the model has it.
+    pub fn subject(&self, model: &Model) -> String {
+        let name = &model.variables[self.variable].name;
+        match self.when {
+            When::Initially => format!("init({name})"),
+            When::Always => name.clone(),
+            When::Step => format!("next({name})"),
+        }
+    }
+}
+
+/// The next value that one process gives a variable.
+struct Move {
+    process: usize,
+    value: Value,
+    span: Span,
+}
 
 #[derive(Default)]
 pub struct Assignments {
     assigned: Set<(usize, When)>,
     /// The variables that no process may assign a next value.
     frozen: Set<usize>,
-    /// By variable: each process that assigns its next value, with that value.
-    moves: BTreeMap<usize, Vec<(usize, Value, Span)>>,
-    escapes: Vec<Escape>,
-    /// By value of a variable, and by whether the step is the first: what it is computed from.
-    sources: Map<(Term, bool), (Vec<Term>, Span)>,
+    moves: BTreeMap<usize, Vec<Move>>,
 }
 
-/// An assignment's value is outside the type of its variable where `condition` holds.
-struct Escape {
-    when: When,
-    position: usize,
-    condition: Term,
-    span: Span,
+/// Where an assignment is, and which kind.
+#[derive(Clone, Copy)]
+pub struct Occasion {
+    pub when: When,
+    pub process: usize,
+    pub span: Span,
 }
 
 impl Assignments {
-    pub fn freeze(&mut self, evaluation: &mut Evaluation, position: usize) {
-        let Variable { now, next, span, .. } = evaluation.model.variables[position];
-        let (holds, defines) = (evaluation.terms().equal(now, next), Some((position, now)));
-        evaluation.model.constraints.push(Constraint {
-            when: When::Transition,
-            holds,
-            defines,
-            span,
-        });
+    pub fn freeze(&mut self, evaluation: &mut Evaluation, position: usize) -> Fallible<()> {
         self.frozen.insert(position);
+        let (value, span) =
+            (evaluation.variable_value(position), evaluation.model.variables[position].span);
+        assign(evaluation, When::Step, position, value, span)
     }
 
     pub fn add(
         &mut self,
         evaluation: &mut Evaluation,
-        when: When,
-        (path, value): (ExprId, ExprId),
+        occasion: Occasion,
+        [path, value]: [ExprId; 2],
         scope: &str,
-        process: usize,
     ) -> Fallible<()> {
-        let (name, span) = (evaluation.full_name(path, scope)?, evaluation.model.syntax[path].span);
-        let position = match evaluation.model.names.get(&name) {
-            Some(&Entity::Variable(position)) => position,
-            Some(_) => return refuse(span, format!("`{name}` is not a scalar variable")),
+        let name = evaluation.full_name(path, scope)?;
+        let assigned = evaluation.value(value, scope)?;
+        if occasion.when != When::Step {
+            evaluation.require_present(evaluation.span(value))?;
+        }
+        evaluation.warn_of_inputs(occasion.when != When::Step, evaluation.span(value));
+        self.add_named(evaluation, occasion, &name, assigned)
+    }
+
+    fn add_named(
+        &mut self,
+        evaluation: &mut Evaluation,
+        occasion: Occasion,
+        name: &str,
+        value: Value,
+    ) -> Fallible<()> {
+        let span = occasion.span;
+        evaluation.guard.descend(span)?;
+        let indices = match evaluation.model.names.get(name) {
+            Some(&Entity::Variable(position)) => {
+                return self.add_scalar(evaluation, occasion, position, value);
+            }
+            Some(&Entity::Array(indices)) => indices,
+            Some(_) => return refuse(span, format!("`{name}` is not a variable")),
             None => return refuse(span, format!("`{name}` is not declared")),
         };
-        if evaluation.model.variables[position].is_input {
+        let length = (indices.high - indices.low + 1) as usize;
+        let Some(array) = value.array().filter(|array| array.elements.len() == length) else {
+            let found = value.description();
+            return refuse(
+                span,
+                format!("`{name}` is an array of {length}, but is assigned {found}"),
+            );
+        };
+        for (index, element) in (indices.low..).zip(&array.elements) {
+            self.add_named(evaluation, occasion, &format!("{name}[{index}]"), element.clone())?;
+        }
+        Ok(())
+    }
+
+    fn add_scalar(
+        &mut self,
+        evaluation: &mut Evaluation,
+        Occasion { when, process, span }: Occasion,
+        position: usize,
+        value: Value,
+    ) -> Fallible<()> {
+        let Variable { name, is_input, .. } = &evaluation.model.variables[position];
+        if *is_input {
             return refuse(span, format!("the input `{name}` cannot be assigned"));
         }
         if self.frozen.contains(&position) && when != When::Initially {
@@ -79,137 +141,67 @@ impl Assignments {
         }
         let has = |when| self.assigned.contains(&(position, when));
         let clashes = match when {
-            When::Always => has(When::Initially) || has(When::Transition),
+            When::Always => has(When::Initially) || has(When::Step),
             When::Initially => has(when),
-            When::Transition => {
-                self.moves.get(&position).is_some_and(|moves| moves.iter().any(|m| m.0 == process))
+            When::Step => {
+                self.moves.get(&position).into_iter().flatten().any(|own| own.process == process)
             }
         };
         if clashes || has(When::Always) {
             return refuse(span, format!("`{name}` is assigned twice"));
         }
         self.assigned.insert((position, when));
-        let assigned = evaluation.value(value, scope)?;
-        if when == When::Transition {
-            self.moves.entry(position).or_default().push((process, assigned, span));
-            return Ok(());
+        if when != When::Step {
+            return assign(evaluation, when, position, value, span);
         }
-        evaluation.require_present(evaluation.model.syntax[value].span)?;
-        self.constrain(evaluation, when, position, &assigned, span)
-    }
-
-    pub fn finish(mut self, evaluation: &mut Evaluation) -> Fallible<()> {
-        for (position, moves) in std::mem::take(&mut self.moves) {
-            let (mut value, span) = (evaluation.variable_value(position), moves[0].2);
-            for (process, assigned, span) in moves {
-                value = match evaluation.is_running(process) {
-                    Term::TRUE => assigned,
-                    is_running => evaluation.merge(is_running, assigned, value, span)?,
-                };
-            }
-            self.constrain(evaluation, When::Transition, position, &value, span)?;
-        }
-        self.refuse_cycles(evaluation)?;
-        self.escapes.iter().for_each(|escape| add_range_check(evaluation, escape));
+        self.moves.entry(position).or_default().push(Move { process, value, span });
         Ok(())
     }
 
-    fn constrain(
-        &mut self,
-        evaluation: &mut Evaluation,
-        when: When,
-        position: usize,
-        value: &Value,
-        span: Span,
-    ) -> Fallible<()> {
-        let Variable { name, domain, now, next, .. } = evaluation.model.variables[position].clone();
-        let frame = if when == When::Transition { Frame::Next } else { Frame::Now };
-        let own = evaluation.in_frame(frame, |this| this.variable_value(position));
-        let Some(is_assigned) = own.is_in(value, evaluation.terms()) else {
-            let found = value.description();
-            return refuse(
-                span,
-                format!("`{name}` has the type `{domain}`, but is assigned {found} of another"),
-            );
-        };
-        let terms = evaluation.terms();
-        let read = terms.variables_of(value.terms());
-        if when != When::Transition {
-            self.sources.insert((now, true), (read.clone(), span));
-        }
-        if when != When::Initially {
-            self.sources
-                .insert((if frame == Frame::Next { next } else { now }, false), (read, span));
-        }
-        let condition = value.escapes(&domain, terms);
-        let holds = terms.or(condition, is_assigned);
-        let can_escape = evaluation.is_possible(condition)?;
-        let encoded = value.encoded(&domain, evaluation.terms()).filter(|_| !can_escape);
-        let defines = encoded.map(|term| (position, term));
-        evaluation.model.constraints.push(Constraint { when, holds, defines, span });
-        self.escapes.extend(can_escape.then_some(Escape { when, position, condition, span }));
-        Ok(())
-    }
-
-    /// Refuses assignments that compute a value from itself within one step.
-    fn refuse_cycles(&self, evaluation: &Evaluation) -> Fallible<()> {
-        let variables = &evaluation.model.variables;
-        let owners: Map<Term, &Variable> =
-            variables.iter().flat_map(|own| [(own.now, own), (own.next, own)]).collect();
-        for is_first in [true, false] {
-            let needs = |own: &Variable| -> (Vec<Term>, Span) {
-                if let Some((read, span)) = self.sources.get(&(own.now, is_first)) {
-                    return (read.clone(), *span);
-                }
-                let Some((read, span)) = self.sources.get(&(own.next, is_first)) else {
-                    return (Vec::new(), own.span);
+    pub fn finish(self, evaluation: &mut Evaluation) -> Fallible<()> {
+        for (position, moves) in self.moves {
+            let (mut whole, span) = (evaluation.variable_value(position), moves[0].span);
+            for Move { process, value, span } in moves {
+                whole = match evaluation.is_running(process) {
+                    always if always == evaluation.build().yes => value,
+                    is_running => evaluation.merge(is_running, value, whole, span)?,
                 };
-                let ahead = read.iter().filter(|&term| owners[term].next == *term);
-                (ahead.map(|term| owners[term].now).collect(), *span)
-            };
-            let (mut entered, mut left) = (Set::default(), Set::default());
-            let mut pending: Vec<Term> = variables.iter().map(|own| own.now).collect();
-            while let Some(&term) = pending.last() {
-                if !entered.insert(term) {
-                    left.extend(pending.pop());
-                    continue;
-                }
-                let (read, span) = needs(owners[&term]);
-                if read.iter().any(|other| entered.contains(other) && !left.contains(other)) {
-                    let name = &owners[&term].name;
-                    return refuse(span, format!("`{name}` is assigned in terms of itself"));
-                }
-                pending.extend(read.into_iter().filter(|other| !entered.contains(other)));
             }
+            assign(evaluation, When::Step, position, whole, span)?;
+        }
+        cycles::refuse_any(evaluation.model)?;
+        let escapes: Vec<Expr> =
+            evaluation.model.assignments.iter().map(|own| own.escapes).collect();
+        let possibilities = evaluation.possibilities(&escapes)?;
+        let Model { assignments, build, .. } = evaluation.model;
+        for (assignment, possibility) in assignments.iter_mut().zip(possibilities) {
+            if possibility == Possibility::Excluded {
+                assignment.escapes = build.no;
+            }
+            assignment.holds = build.any([assignment.escapes, assignment.holds]);
         }
         Ok(())
     }
 }
 
-fn add_range_check(evaluation: &mut Evaluation, escape: &Escape) {
-    let Escape { when, position, condition, span } = *escape;
-    let Variable { name, domain, next, .. } = evaluation.model.variables[position].clone();
-    let (assigned, applies) = match when {
-        When::Initially => (format!("init({name})"), is_initial(evaluation, span)),
-        When::Always => (name, Term::TRUE),
-        // Mentioning a next value makes the claim one about transitions.
-        When::Transition => (format!("next({name})"), domain.contains(evaluation.terms(), next)),
+fn assign(
+    evaluation: &mut Evaluation,
+    when: When,
+    variable: usize,
+    value: Value,
+    span: Span,
+) -> Fallible<()> {
+    let frame = if when == When::Step { Frame::Next } else { Frame::Now };
+    let own = evaluation.in_frame(frame, |this| this.variable_value(variable));
+    let Model { variables, build, assignments, .. } = evaluation.model;
+    let Variable { name, domain, .. } = &variables[variable];
+    let Some((holds, escapes)) = own.is_in(&value, build).zip(value.escapes(domain, build)) else {
+        let found = value.description();
+        return refuse(
+            span,
+            format!("`{name}` has the type `{domain}`, but is assigned {found} of another"),
+        );
     };
-    let claim = Claim::Invariant(evaluation.terms().implies(applies, !condition));
-    let (text, instance) = (format!("{assigned} in {domain}"), String::new());
-    evaluation.model.specifications.push(Specification { name: None, text, instance, claim, span });
-}
-
-fn is_initial(evaluation: &mut Evaluation, span: Span) -> Term {
-    if let Some(variable) = evaluation.model.variable(INITIAL) {
-        return variable.now;
-    }
-    let (position, now) =
-        (evaluation.model.variables.len(), evaluation.terms().variable(Sort::Bool));
-    evaluation.model.add_variable(INITIAL.to_owned(), Domain::Boolean, now, span);
-    let next = evaluation.model.variables[position].next;
-    for (when, holds) in [(When::Initially, now), (When::Transition, !next)] {
-        evaluation.model.constraints.push(Constraint { when, holds, defines: None, span });
-    }
-    now
+    assignments.push(Assignment { when, variable, value, escapes, holds, span });
+    Ok(())
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::When;
+use super::Logic;
 use crate::ltl::{Binary, Unary, Window};
+use crate::problem::When;
 use crate::source::Span;
 use crate::term::{Rational, Sort};
 
@@ -32,6 +33,9 @@ pub enum Operator {
     Multiply,
     Divide,
     Modulo,
+    ShiftLeft,
+    ShiftRight,
+    Concatenate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,16 +48,48 @@ pub enum Function {
     Absolute,
     Minimum,
     Maximum,
+    /// `word1`.
+    ToBit,
+    /// `signed` and `unsigned`, by whether the result is signed.
+    Reinterpret(bool),
+    /// `swconst`, `uwconst` and the casts of integers, likewise. The width is the second argument.
+    ToWord(bool),
+    SizeOf,
+    Extend,
+    Resize,
+    Read,
+    Write,
+    /// An array of the second argument, with the indices of the first.
+    FillLike,
+    /// An array of the second argument, with words as wide as the first says for indices.
+    FillWords,
+}
+
+/// An operator of CTL, without its quantifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modality {
+    Next,
+    Eventually,
+    Always,
+    Until,
 }
 
 #[derive(Clone, Debug)]
 pub enum Op {
     Truth(bool),
     Number(Rational, Sort),
+    Word {
+        value: Rational,
+        width: u32,
+        is_signed: bool,
+    },
     Name(Name),
     /// A member of the operand.
     Field(Name),
     Index,
+    /// A word, and the highest and lowest of the bits that are kept.
+    Slice,
+    Array,
     Call(Function),
     Set,
     /// Conditions and values, in turn.
@@ -63,6 +99,11 @@ pub enum Op {
     Binary(Operator),
     Prefix(Unary, Option<Window>),
     Infix(Binary, Option<Window>),
+    Quantified {
+        is_universal: bool,
+        modality: Modality,
+        window: Option<Window>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -79,9 +120,14 @@ pub enum Type {
     Boolean,
     Integer,
     Real,
+    Word {
+        width: ExprId,
+        is_signed: bool,
+    },
     /// A range, or a set of constants.
     Values(ExprId),
-    Array(ExprId, Box<Type>),
+    /// The types of its indices and of its elements.
+    Array(Box<Type>, Box<Type>),
     Instance {
         module: Name,
         arguments: Vec<ExprId>,
@@ -101,6 +147,13 @@ pub enum Storage {
 pub enum Statement {
     Invariant(ExprId),
     Temporal(ExprId),
+    Branching(ExprId),
+    /// `COMPUTE`.
+    Distance {
+        is_longest: bool,
+        from: ExprId,
+        to: ExprId,
+    },
     Unchecked(&'static str),
 }
 
@@ -118,7 +171,10 @@ pub enum Item {
     Specification {
         name: Option<String>,
         text: String,
+        logic: Logic,
         statement: Statement,
+        /// The instance after `IN`, in whose scope it is read.
+        context: Option<ExprId>,
         span: Span,
     },
 }

@@ -1,22 +1,20 @@
-//! From expressions to terms.
-//!
-//! An expression may have no value: no branch of a `case` applies, an index is outside its array,
-//! or a divisor is zero. Each such *fault* is recorded with its condition, and the input is refused
-//! unless the solver shows that the condition cannot hold.
+//! From syntax to typed values over the problem's graph.
 
-use super::ast::{Expr, ExprId, Function, Op, Operator};
-use super::values::{Scalar, Value, choose_number};
-use super::{Model, Variable};
-use crate::budget::Stop;
+use std::sync::Arc;
+
+use super::Model;
+use super::ast::{self, ExprId, Function, Op, Operator};
+use super::build::Builder;
+use super::faults::Effects;
+use super::values::{Array, Guarded, Indices, Member, Value, Word};
 use crate::collections::Set;
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::guard::{Fallible, Guard, refuse};
-use crate::smt::{Answer, Solver};
+use crate::problem::{self, Expr};
 use crate::source::Span;
-use crate::term::{Sort, Term, TermStore};
+use crate::term::Sort;
 
-/// The work that may go into excluding one fault.
-const FAULT_WORK: u64 = 200_000_000;
+/// The most integers of a range that is on the left of `in`.
+const LONGEST_LISTED_RANGE: u64 = 100_000;
 
 /// Which value of a variable its name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,21 +24,11 @@ pub enum Frame {
 }
 
 impl Frame {
-    pub fn of(self, variable: &Variable) -> Term {
-        if self == Frame::Now { variable.now } else { variable.next }
+    pub fn of(self, variable: usize, build: &mut Builder) -> Expr {
+        let op = if self == Frame::Now { problem::Op::Variable } else { problem::Op::Next };
+        build.graph.make(op(variable), &[])
     }
 }
-
-/// What evaluating an expression shows besides its value.
-#[derive(Clone, Default)]
-pub struct Effects {
-    /// Conditions, each with what is to be said if it can hold.
-    pub faults: Vec<(Term, Diagnostic)>,
-    /// Whether a next value is mentioned.
-    pub looks_ahead: bool,
-}
-
-pub type Evaluated = (Value, Effects);
 
 pub struct Evaluation<'a> {
     pub model: &'a mut Model,
@@ -48,7 +36,7 @@ pub struct Evaluation<'a> {
     pub frame: Frame,
     pub effects: Effects,
     /// The conditions under which the expression at hand matters.
-    context: Vec<Term>,
+    pub context: Vec<Expr>,
     /// The definitions and arguments that are being evaluated.
     entered: Set<String>,
 }
@@ -59,79 +47,16 @@ impl<'a> Evaluation<'a> {
         Evaluation { model, guard, frame: Frame::Now, effects, context, entered }
     }
 
-    pub fn terms(&mut self) -> &mut TermStore {
-        &mut self.model.base.terms
+    pub fn build(&mut self) -> &mut Builder {
+        &mut self.model.build
     }
 
-    pub fn fault(&mut self, condition: Term, span: Span, message: &str) {
-        self.record(condition, Diagnostic::error(span, message));
+    pub fn span(&self, id: ExprId) -> Span {
+        self.model.syntax[id].span
     }
 
-    pub fn record(&mut self, condition: Term, diagnostic: Diagnostic) {
-        if condition != Term::FALSE {
-            let condition =
-                self.model.base.terms.all(self.context.iter().copied().chain([condition]));
-            self.effects.faults.push((condition, diagnostic));
-        }
-    }
-
-    /// Refuses the input, or warns, if a recorded fault can occur.
-    pub fn exclude_faults(&mut self) -> Fallible<()> {
-        let (faults, budget) = (std::mem::take(&mut self.effects.faults), self.guard.budget);
-        if faults.is_empty() {
-            return Ok(());
-        }
-        let Model { base, variables, granted, warnings, .. } = self.model;
-        let (terms, mut solver) = (&mut base.terms, Solver::new());
-        for Variable { domain, now, next, .. } in variables {
-            for value in [*now, *next] {
-                let is_typed = domain.contains(terms, value);
-                solver.assert(terms, is_typed, budget)?;
-            }
-        }
-        granted.iter().try_for_each(|&fact| solver.assert(terms, fact, budget))?;
-        for (condition, mut diagnostic) in faults {
-            match budget.limited(FAULT_WORK, || solver.check(terms, &[condition], budget)) {
-                Ok(Some(Answer::Unsat)) => continue,
-                Ok(Some(_)) => {}
-                Ok(None) | Err(Stop::Incomplete(_)) => {
-                    diagnostic.message += ", as far as can be shown"
-                }
-                Err(stop) => return Err(stop.into()),
-            }
-            if diagnostic.severity == Severity::Error {
-                return Err(diagnostic.into());
-            }
-            warnings.extend((!warnings.contains(&diagnostic)).then_some(diagnostic));
-        }
-        Ok(())
-    }
-
-    /// Whether `condition` may hold for some values of the variables' types.
-    pub fn is_possible(&mut self, condition: Term) -> Fallible<bool> {
-        if condition == Term::FALSE {
-            return Ok(false);
-        }
-        let (Model { base, variables, .. }, budget) = (&mut *self.model, self.guard.budget);
-        let (mentioned, mut given) = (base.terms.variables_of([condition]), vec![condition]);
-        for Variable { domain, now, next, .. } in variables {
-            for value in [*now, *next].into_iter().filter(|v| mentioned.binary_search(v).is_ok()) {
-                given.push(domain.contains(&mut base.terms, value));
-            }
-        }
-        match budget.limited(FAULT_WORK, || Solver::new().check(&mut base.terms, &given, budget)) {
-            Ok(answer) => Ok(answer != Some(Answer::Unsat)),
-            Err(Stop::Incomplete(_)) => Ok(true),
-            Err(stop) => Err(stop.into()),
-        }
-    }
-
-    /// Runs `task` for an expression that matters only where `condition` holds.
-    pub fn under<T>(&mut self, condition: Term, task: impl FnOnce(&mut Self) -> T) -> T {
-        self.context.push(condition);
-        let result = task(self);
-        self.context.pop();
-        result
+    pub fn single(&self, member: Member) -> Value {
+        Value::new(member, &self.model.build)
     }
 
     pub fn in_frame<T>(&mut self, frame: Frame, task: impl FnOnce(&mut Self) -> T) -> T {
@@ -157,110 +82,144 @@ impl<'a> Evaluation<'a> {
     }
 
     pub fn variable_value(&mut self, position: usize) -> Value {
-        let variable = &self.model.variables[position];
-        Value::of(&mut self.model.base.terms, &variable.domain, self.frame.of(variable))
+        let Model { variables, build, .. } = self.model;
+        self.effects.note_variable(variables[position].is_input, self.frame);
+        let expr = self.frame.of(position, build);
+        Value::of(build, &variables[position].domain, expr)
     }
 
     /// The value of the definition `name`, which is worked out once.
     pub fn definition(&mut self, name: &str, body: ExprId, scope: &str) -> Fallible<Value> {
         let key = (name.to_owned(), self.frame);
         if !self.model.definitions.contains_key(&key) {
-            let outer = (std::mem::take(&mut self.effects), std::mem::take(&mut self.context));
-            let value =
-                self.entering(name, self.model.syntax[body].span, |e| e.value(body, scope))?;
-            let mut effects = std::mem::replace(&mut self.effects, outer.0);
-            self.context = outer.1;
-            // One entry for each place, however many ways lead there.
-            effects.faults.sort_by_key(|fault| fault.1.span);
-            effects.faults.dedup_by(|later, kept| {
-                let is_same = later.1 == kept.1;
-                if is_same {
-                    kept.0 = self.model.base.terms.or(kept.0, later.0);
-                }
-                is_same
-            });
-            self.model.definitions.insert(key.clone(), (value, effects));
+            let span = self.span(body);
+            let evaluated =
+                self.apart(|this| this.entering(name, span, |this| this.value(body, scope)))?;
+            self.model.definitions.insert(key.clone(), evaluated);
         }
         let (value, effects) = self.model.definitions[&key].clone();
-        self.effects.looks_ahead |= effects.looks_ahead;
-        effects.faults.into_iter().for_each(|(condition, fault)| self.record(condition, fault));
+        self.include(effects);
         Ok(value)
     }
 
-    fn mismatch<T>(&self, id: ExprId, wanted: &str, found: &Value) -> Fallible<T> {
-        refuse(
-            self.model.syntax[id].span,
-            format!("expected {wanted}, found {}", found.description()),
-        )
+    pub fn mismatch<T>(&self, id: ExprId, wanted: &str, found: &Value) -> Fallible<T> {
+        refuse(self.span(id), format!("expected {wanted}, found {}", found.description()))
     }
 
-    pub fn truth(&mut self, id: ExprId, scope: &str) -> Fallible<Term> {
-        let value = self.value(id, scope)?;
-        value.truth(self.terms()).map_or_else(|| self.mismatch(id, "a Boolean", &value), Ok)
+    pub fn as_truth(&mut self, id: ExprId, value: &Value) -> Fallible<Expr> {
+        value.truth(self.build()).map_or_else(|| self.mismatch(id, "a Boolean", value), Ok)
     }
 
-    fn number(&mut self, id: ExprId, scope: &str) -> Fallible<Term> {
-        let value = self.value(id, scope)?;
-        value.number().map_or_else(|| self.mismatch(id, "a number", &value), Ok)
+    pub fn as_number(&self, id: ExprId, value: &Value) -> Fallible<Expr> {
+        value.number().map_or_else(|| self.mismatch(id, "a number", value), Ok)
     }
 
-    pub fn integer(&mut self, id: ExprId, scope: &str) -> Fallible<Term> {
-        let number = self.number(id, scope)?;
-        match self.terms().sort(number) {
+    pub fn as_integer(&self, id: ExprId, value: &Value) -> Fallible<Expr> {
+        let number = self.as_number(id, value)?;
+        match self.model.build.graph.sort(number) {
             Sort::Int => Ok(number),
-            _ => refuse(self.model.syntax[id].span, "expected an integer, found a real"),
+            _ => refuse(self.span(id), "expected an integer, found a real"),
         }
     }
 
-    pub fn merge(&mut self, condition: Term, a: Value, b: Value, span: Span) -> Fallible<Value> {
-        self.guard.budget.spend((a.options.len() * b.options.len()) as u64)?;
-        let merged = a.or_else(condition, b, self.terms());
-        merged.map_or_else(|| refuse(span, "only some of these alternatives are Boolean"), Ok)
+    pub fn truth(&mut self, id: ExprId, scope: &str) -> Fallible<Expr> {
+        let value = self.value(id, scope)?;
+        self.as_truth(id, &value)
+    }
+
+    pub fn integer(&mut self, id: ExprId, scope: &str) -> Fallible<Expr> {
+        let value = self.value(id, scope)?;
+        self.as_integer(id, &value)
+    }
+
+    pub fn as_constant(&self, expr: Expr, span: Span) -> Fallible<i64> {
+        let value = self.model.build.constant(expr).and_then(|value| value.to_i64());
+        match value.filter(|value| value.unsigned_abs() < 1 << 62) {
+            Some(value) => Ok(value),
+            None => refuse(span, "expected an integer constant below 2^62"),
+        }
+    }
+
+    pub fn constant(&mut self, id: ExprId, scope: &str) -> Fallible<i64> {
+        let integer = self.integer(id, scope)?;
+        self.as_constant(integer, self.span(id))
+    }
+
+    pub fn merge(&mut self, condition: Expr, a: Value, b: Value, span: Span) -> Fallible<Value> {
+        self.guard.budget.spend(a.size() * b.members.len() as u64)?;
+        let merged = a.or_else(condition, b, self.build());
+        merged.map_or_else(|| refuse(span, "these alternatives are not all of one type"), Ok)
     }
 
     pub fn value(&mut self, id: ExprId, scope: &str) -> Fallible<Value> {
-        let Expr { op, args, span, .. } = self.model.syntax[id].clone();
+        let ast::Expr { op, args, span, .. } = self.model.syntax[id].clone();
         self.guard.descend(span)?;
-        let scalar = match op {
-            Op::Truth(truth) => Scalar::Truth(truth.into()),
-            Op::Number(number, sort) => Scalar::Number(self.terms().number(sort, number)),
+        let member = match op {
+            Op::Truth(truth) => Member::Truth(self.build().truth(truth)),
+            Op::Number(number, sort) => Member::Number(self.build().graph.number(sort, number)),
+            Op::Word { value, width, is_signed } => {
+                let bits = self.build().graph.number(Sort::BitVec(width), value);
+                Member::Word(Word { bits, width, is_signed })
+            }
+            Op::Index if !self.model.is_path(id) => {
+                return self.array_call(Function::Read, &args, scope);
+            }
             Op::Name(_) | Op::Field(_) | Op::Index => return self.path_value(id, scope),
             Op::Call(Function::Next) if self.frame == Frame::Next => {
                 return refuse(span, "`next` cannot be nested");
             }
             Op::Call(Function::Next) => {
-                self.effects.looks_ahead = true;
+                self.effects.reads.next_value = true;
                 return self.in_frame(Frame::Next, |this| this.value(args[0], scope));
             }
+            Op::Call(
+                function @ (Function::Read
+                | Function::Write
+                | Function::FillLike
+                | Function::FillWords),
+            ) => return self.array_call(function, &args, scope),
             Op::Call(function) => self.call(function, &args, scope)?,
-            Op::Set | Op::Binary(Operator::Union) => {
-                let mut options = Vec::new();
-                for arg in args {
-                    options.extend(self.value(arg, scope)?.options);
-                }
-                return Ok(Value { options, is_set: true });
-            }
+            Op::Slice => Member::Word(self.slice(&args, scope)?),
+            Op::Array => self.array_constant(&args, span, scope)?,
+            Op::Set | Op::Binary(Operator::Union) => return self.set(&args, span, scope),
             Op::Case => return self.case(&args, span, scope),
-            Op::Not => Scalar::Truth(!self.truth(args[0], scope)?),
-            Op::Minus => {
-                let number = self.number(args[0], scope)?;
-                Scalar::Number(self.terms().negate(number))
-            }
-            Op::Binary(operator) => self.binary(operator, (args[0], args[1]), span, scope)?,
-            Op::Prefix(..) | Op::Infix(..) => {
+            Op::Not | Op::Minus => self.unary(matches!(op, Op::Not), args[0], scope)?,
+            Op::Binary(operator) => self.binary(operator, [args[0], args[1]], span, scope)?,
+            Op::Prefix(..) | Op::Infix(..) | Op::Quantified { .. } => {
                 return refuse(span, "a temporal operator can only be under Boolean connectives");
             }
         };
-        Ok(scalar.into())
+        Ok(self.single(member))
+    }
+
+    fn array_constant(&mut self, args: &[ExprId], span: Span, scope: &str) -> Fallible<Member> {
+        let elements: Vec<Value> =
+            args.iter().map(|&arg| self.value(arg, scope)).collect::<Fallible<_>>()?;
+        let members = elements.iter().flat_map(|element| element.members.clone()).collect();
+        if Value::set(members, self.build()).is_none() {
+            return refuse(span, "the elements of this array are not all of one type");
+        }
+        let indices = Indices { low: 0, high: args.len() as i64 - 1, width: None };
+        Ok(Member::Array(Arc::new(Array { indices, elements })))
+    }
+
+    fn set(&mut self, args: &[ExprId], span: Span, scope: &str) -> Fallible<Value> {
+        let mut members = Vec::new();
+        for &arg in args {
+            members.extend(self.value(arg, scope)?.members);
+        }
+        self.guard.budget.spend(members.len() as u64)?;
+        let set = Value::set(members, self.build());
+        set.map_or_else(|| refuse(span, "the members of this set are not all of one type"), Ok)
     }
 
     fn case(&mut self, args: &[ExprId], span: Span, scope: &str) -> Fallible<Value> {
-        let (mut none_yet, mut branches) = (Term::TRUE, Vec::new());
+        let (mut none_yet, mut branches) = (self.build().yes, Vec::new());
         for branch in args.chunks_exact(2) {
             let condition = self.under(none_yet, |this| this.truth(branch[0], scope))?;
-            let is_taken = self.terms().and(none_yet, condition);
+            let is_taken = self.build().all([none_yet, condition]);
             branches.push((condition, self.under(is_taken, |this| this.value(branch[1], scope))?));
-            none_yet = self.terms().and(none_yet, !condition);
+            none_yet = self.build().without(none_yet, condition);
         }
         self.fault(none_yet, span, "the conditions of this `case` are not exhaustive");
         let Some((_, last)) = branches.pop() else { return refuse(span, "this `case` is empty") };
@@ -269,111 +228,44 @@ impl<'a> Evaluation<'a> {
             .try_rfold(last, |rest, (condition, value)| self.merge(condition, value, rest, span))
     }
 
-    fn call(&mut self, function: Function, args: &[ExprId], scope: &str) -> Fallible<Scalar> {
-        let (zero, one) = (self.terms().integer(0), self.terms().integer(1));
-        let mut numbers = Vec::new();
-        for &arg in args {
-            numbers.push(match function {
-                Function::Count | Function::ToInteger | Function::ToBoolean => {
-                    let value = self.value(arg, scope)?;
-                    match (value.truth(self.terms()), value.number()) {
-                        (Some(truth), _) => self.terms().ite(truth, one, zero),
-                        (_, Some(number)) if function != Function::Count => number,
-                        _ => return self.mismatch(arg, "a Boolean", &value),
-                    }
-                }
-                _ => self.number(arg, scope)?,
-            });
-        }
-        let terms = self.terms();
-        Ok(Scalar::Number(match (function, &numbers[..]) {
-            (Function::ToBoolean, &[a]) => return Ok(Scalar::Truth(!terms.equal(a, zero))),
-            (Function::ToInteger | Function::Floor, &[a]) => terms.floor(a),
-            (Function::Absolute, &[a]) => {
-                let (is_negative, opposite) = (terms.less(a, zero), terms.negate(a));
-                choose_number(terms, is_negative, opposite, a)
-            }
-            (Function::Minimum | Function::Maximum, &[a, b]) => {
-                let takes_first = terms.at_most(a, b).negated_if(function == Function::Maximum);
-                choose_number(terms, takes_first, a, b)
-            }
-            _ => terms.add_all(&numbers),
-        }))
-    }
-
-    fn binary(
+    /// That `a` is `b`, or with `is_inclusion`, that all of `a` are in `b`.
+    pub fn comparison(
         &mut self,
-        operator: Operator,
-        (left, right): (ExprId, ExprId),
+        a: &Value,
+        b: &Value,
+        is_inclusion: bool,
         span: Span,
-        scope: &str,
-    ) -> Fallible<Scalar> {
-        use Operator::*;
-        Ok(Scalar::Truth(match operator {
-            And | Or | Implies => {
-                // The right side matters only where the left one has not decided.
-                let is_open = self.truth(left, scope)?.negated_if(operator == Or);
-                let b = self.under(is_open, |this| this.truth(right, scope))?;
-                let terms = self.terms();
-                if operator == And { terms.and(is_open, b) } else { terms.implies(is_open, b) }
-            }
-            Iff | Xor => {
-                let (a, b) = (self.truth(left, scope)?, self.truth(right, scope)?);
-                self.terms().xor(a, b).negated_if(operator == Iff)
-            }
-            Equal | Unequal | In => {
-                let (a, b) = (self.value(left, scope)?, self.value(right, scope)?);
-                self.guard.budget.spend((a.options.len() * b.options.len()) as u64)?;
-                let found = a.is_in(&b, self.terms()).filter(|_| operator == In || !b.is_set);
-                let Some(is_same) = found else {
-                    let (a, b) = (a.description(), b.description());
-                    return refuse(span, format!("{a} cannot be compared with {b}"));
-                };
-                is_same.negated_if(operator == Unequal)
-            }
-            Less | AtMost | Greater | AtLeast => {
-                let (a, b) = (self.number(left, scope)?, self.number(right, scope)?);
-                match operator {
-                    Less | AtLeast => self.terms().less(a, b).negated_if(operator == AtLeast),
-                    _ => self.terms().at_most(a, b).negated_if(operator == Greater),
-                }
-            }
-            Range => {
-                return Ok(Scalar::Between(
-                    self.integer(left, scope)?,
-                    self.integer(right, scope)?,
-                ));
-            }
-            _ => return self.arithmetic(operator, (left, right), scope).map(Scalar::Number),
-        }))
-    }
-
-    fn arithmetic(
-        &mut self,
-        operator: Operator,
-        (left, right): (ExprId, ExprId),
-        scope: &str,
-    ) -> Fallible<Term> {
-        let operand = if operator == Operator::Modulo { Self::integer } else { Self::number };
-        let (a, b) = (operand(self, left, scope)?, operand(self, right, scope)?);
-        let zero = self.terms().integer(0);
-        if matches!(operator, Operator::Divide | Operator::Modulo) {
-            let is_zero = self.terms().equal(b, zero);
-            self.fault(is_zero, self.model.syntax[right].span, "this divisor can be zero");
-        }
-        let terms = self.terms();
-        let on_magnitudes = match operator {
-            Operator::Add => return Ok(terms.add(a, b)),
-            Operator::Subtract => return Ok(terms.subtract(a, b)),
-            Operator::Multiply => return Ok(terms.multiply(a, b)),
-            _ if terms.common_sort([a, b]) == Sort::Real => return Ok(terms.divide(a, b)),
-            Operator::Divide => TermStore::divide,
-            _ => TermStore::modulo,
+    ) -> Fallible<Expr> {
+        let misfit = || {
+            refuse(span, format!("{} cannot be compared with {}", a.description(), b.description()))
         };
-        // As in C, the quotient is rounded towards zero.
-        let (is_negative, opposite) = (terms.less(a, zero), terms.negate(a));
-        let (direct, mirrored) = (on_magnitudes(terms, a, b), on_magnitudes(terms, opposite, b));
-        let mirrored = terms.negate(mirrored);
-        Ok(terms.ite(is_negative, mirrored, direct))
+        self.guard.budget.spend(a.size() + b.size())?;
+        if (a.is_set || b.is_set) && !is_inclusion {
+            return misfit();
+        }
+        if !a.is_set {
+            return a.is_in(b, self.build()).map_or_else(misfit, Ok);
+        }
+        let mut each = Vec::new();
+        for Guarded { guard, member } in &a.members {
+            let singles = match *member {
+                Member::Between(low, high) => {
+                    let [low, high] = [self.as_constant(low, span)?, self.as_constant(high, span)?];
+                    if high.abs_diff(low) > LONGEST_LISTED_RANGE {
+                        return refuse(
+                            span,
+                            "a range before `in` can have at most 100,000 members",
+                        );
+                    }
+                    (low..=high).map(|own| Member::Number(self.build().integer(own))).collect()
+                }
+                _ => vec![member.clone()],
+            };
+            for single in singles {
+                let is_in = self.comparison(&self.single(single), b, true, span)?;
+                each.push(self.build().implies(*guard, is_in));
+            }
+        }
+        Ok(self.build().all(each))
     }
 }

@@ -1,19 +1,20 @@
 //! Instantiates `main`: first every name is declared, and then every statement is evaluated.
 
-use super::assign::Assignments;
-use super::ast::{ExprId, Item, Module, Name, Op, Statement, Storage, Type};
+use super::assign::{Assignments, Occasion};
+use super::ast::{ExprId, Item, Module, Name, Op, Storage, Type};
 use super::evaluate::{Evaluation, Frame};
-use super::lexer::{self, Includer, Kind};
+use super::faults::Reads;
 use super::names::{Entity, SELECTOR};
 use super::parser::Parser;
-use super::values::Scalar;
-use super::{Claim, Constraint, Domain, Model, Specification, When};
+use super::preprocess::{self, Includer};
+use super::values::{Guarded, Indices, Member};
+use super::{Domain, Model, Specification, lexer};
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::guard::{Fallible, Guard, refuse};
+use crate::problem::{Constraint, When};
 use crate::source::Span;
-use crate::term::Term;
 
 /// The most variables, definitions and instances.
 const MOST_NAMES: usize = 1_000_000;
@@ -46,19 +47,17 @@ impl Model {
         budget: &Budget,
     ) -> Fallible<()> {
         let file = self.sources.add(name.to_owned(), text);
-        let tokens = &lexer::expand(&mut self.sources, file, includer)?;
+        let mut tokens = preprocess::expand(&mut self.sources, file, includer)?;
         let sources = &self.sources;
-        let mut model = Guard::run(budget, |guard| {
+        let hyphenated = lexer::hyphenated(sources, &tokens);
+        lexer::join_hyphens(sources, &mut tokens, &hyphenated);
+        let model = Guard::run(budget, |guard| {
             let mut model = Model::default();
-            let syntax = &mut model.syntax;
-            let modules =
-                Parser { sources, tokens, at: 0, syntax, in_ltl: false, guard }.modules()?;
+            let modules = Parser::new(sources, &tokens, &mut model.syntax, guard).modules()?;
             flatten(&modules, Evaluation::new(&mut model, guard))?;
             Ok(model)
         })?;
-        let words = tokens.iter().filter(|t| t.kind == Kind::Word).map(|t| sources.slice(t.span));
-        model.hyphenated = words.filter(|word| word.contains('-')).map(str::to_owned).collect();
-        *self = Model { sources: std::mem::take(&mut self.sources), ..model };
+        *self = Model { sources: std::mem::take(&mut self.sources), hyphenated, ..model };
         Ok(())
     }
 }
@@ -172,15 +171,13 @@ impl<'a> Flattener<'a> {
             Type::Integer => Domain::Integer,
             Type::Real => Domain::Real,
             Type::Values(values) => self.domain(*values, &place.scope)?,
+            &Type::Word { width, is_signed } => {
+                Domain::Word { width: self.evaluation.width(width, &place.scope)?, is_signed }
+            }
             Type::Array(indices, element) => {
-                let Domain::Range(low, high) = self.domain(*indices, &place.scope)? else {
-                    return refuse(self.span(*indices), "expected a range of indices");
-                };
-                if high.abs_diff(low) >= MOST_NAMES as u64 {
-                    return refuse(span, "the model exceeds the limit of a million names");
-                }
-                self.declare(name.clone(), Entity::Array(low, high), span)?;
-                return (low..=high).try_for_each(|index| {
+                let indices = self.indices(indices, &place.scope, span)?;
+                self.declare(name.clone(), Entity::Array(indices), span)?;
+                return (indices.low..=indices.high).try_for_each(|index| {
                     self.variable(format!("{name}[{index}]"), storage, element, place, span)
                 });
             }
@@ -204,7 +201,7 @@ impl<'a> Flattener<'a> {
     ) -> Fallible<()> {
         let position = self.model().variables.len();
         self.declare(name.clone(), Entity::Variable(position), span)?;
-        let now = self.evaluation.terms().variable(domain.sort());
+        let now = self.model().base.terms.variable(domain.sort());
         self.model().add_variable(name, domain, now, span);
         self.model().variables[position].is_input = storage == Storage::Input;
         self.frozen.extend((storage == Storage::Frozen).then_some(position));
@@ -233,21 +230,27 @@ impl<'a> Flattener<'a> {
             self.processes.push(name.as_str().into());
         }
         for (parameter, &argument) in module.parameters.iter().zip(arguments) {
-            let entity = match self.model().syntax[argument].op {
-                Op::Name(_) | Op::Field(_) | Op::Index => Entity::Alias,
-                _ => Entity::Expression,
-            };
+            let entity =
+                if self.model().is_path(argument) { Entity::Alias } else { Entity::Expression };
             let entity = entity(argument, outer.scope.clone());
             self.declare(format!("{name}.{parameter}"), entity, module.span)?;
         }
         self.instantiate(module, &place)
     }
 
-    fn constant(&mut self, term: Term, span: Span) -> Fallible<i64> {
-        let value = self.evaluation.terms().as_constant(term).and_then(|value| value.to_i64());
-        match value.filter(|value| value.unsigned_abs() < 1 << 62) {
-            Some(value) => Ok(value),
-            None => refuse(span, "expected an integer constant below 2^62"),
+    fn indices(&mut self, ty: &Type, scope: &str, span: Span) -> Fallible<Indices> {
+        match *ty {
+            Type::Word { width, .. } => {
+                Indices::of_words(self.evaluation.width(width, scope)?, span)
+            }
+            Type::Values(values) => match self.domain(values, scope)? {
+                Domain::Range(low, high) if high.abs_diff(low) >= MOST_NAMES as u64 => {
+                    refuse(span, "the model exceeds the limit of a million names")
+                }
+                Domain::Range(low, high) => Ok(Indices { low, high, width: None }),
+                _ => refuse(self.span(values), "expected a range of indices"),
+            },
+            _ => refuse(span, "the indices of an array must be a range or a word type"),
         }
     }
 
@@ -255,11 +258,13 @@ impl<'a> Flattener<'a> {
     fn domain(&mut self, id: ExprId, scope: &str) -> Fallible<Domain> {
         let expr = self.model().syntax[id].clone();
         if !matches!(expr.op, Op::Set) {
-            let [(_, Scalar::Between(low, high))] = self.evaluation.value(id, scope)?.options[..]
+            let [Guarded { member: Member::Between(low, high), .. }] =
+                self.evaluation.value(id, scope)?.members[..]
             else {
                 return refuse(expr.span, "expected a type");
             };
-            return match (self.constant(low, expr.span)?, self.constant(high, expr.span)?) {
+            let constant = |end| self.evaluation.as_constant(end, expr.span);
+            return match (constant(low)?, constant(high)?) {
                 (low, high) if low > high => refuse(expr.span, "this range is empty"),
                 (low, high) => Ok(Domain::Range(low, high)),
             };
@@ -271,8 +276,7 @@ impl<'a> Flattener<'a> {
                 Op::Name(symbol) => labels.push(symbol),
                 Op::Truth(truth) => drop(truths.insert(truth)),
                 _ => {
-                    let term = self.evaluation.integer(element, scope)?;
-                    let integer = self.constant(term, self.span(element))?;
+                    let integer = self.evaluation.constant(element, scope)?;
                     labels.push(integer.to_string().into());
                     integers.push(integer);
                 }
@@ -303,13 +307,14 @@ impl<'a> Flattener<'a> {
         }
         let mut assignments = Assignments::default();
         for &position in &self.frozen {
-            assignments.freeze(&mut self.evaluation, position);
+            assignments.freeze(&mut self.evaluation, position)?;
         }
         for (item, Place { scope, process }) in &statements {
-            self.evaluation.effects.looks_ahead = false;
+            self.evaluation.effects.reads = Reads::default();
             match **item {
                 Item::Assign(when, path, value) => {
-                    assignments.add(&mut self.evaluation, when, (path, value), scope, *process)?;
+                    let occasion = Occasion { when, process: *process, span: self.span(path) };
+                    assignments.add(&mut self.evaluation, occasion, [path, value], scope)?;
                 }
                 _ => self.statement(item, scope)?,
             }
@@ -330,39 +335,37 @@ impl<'a> Flattener<'a> {
             Item::Constraint(when, id) => {
                 let (holds, span) =
                     (evaluation.truth(id, scope)?, evaluation.model.syntax[id].span);
-                if when != When::Transition {
+                if when != When::Step {
                     evaluation.require_present(span)?;
                 }
+                evaluation.warn_of_inputs(when != When::Step, span);
                 if when == When::Always && evaluation.effects.faults.len() == faults {
                     let later = evaluation.in_frame(Frame::Next, |this| this.truth(id, scope))?;
                     evaluation.model.granted.extend([holds, later]);
                 }
-                evaluation.model.constraints.push(Constraint { when, holds, defines: None, span });
+                evaluation.model.constraints.push(Constraint { when, holds, span });
             }
             Item::Fairness(id) => {
                 let condition = evaluation.truth(id, scope)?;
                 evaluation.require_present(evaluation.model.syntax[id].span)?;
-                evaluation.model.fairness.push(condition);
+                evaluation.model.justice.push(condition);
             }
             Item::Assume(id) => {
                 let assumed = evaluation.temporal(id, scope)?;
                 evaluation.model.assumed.push(assumed);
             }
-            Item::Specification { ref name, ref text, ref statement, span } => {
-                let claim = match *statement {
-                    Statement::Invariant(id) => Claim::Invariant(evaluation.truth(id, scope)?),
-                    Statement::Temporal(id) => Claim::Temporal(evaluation.temporal(id, scope)?),
-                    Statement::Unchecked(reason) => Claim::Unchecked(reason),
-                };
-                let name = name.as_ref().map(|name| format!("{scope}{name}"));
-                let (text, instance) = (text.clone(), scope.trim_end_matches('.').to_owned());
-                self.model().specifications.push(Specification {
-                    name,
-                    text,
-                    instance,
-                    claim,
+            Item::Specification { ref name, ref text, logic, ref statement, context, span } => {
+                let inner = context.map(|path| evaluation.scope_of(path, scope)).transpose()?;
+                let scope = inner.as_deref().unwrap_or(scope);
+                let specification = Specification {
+                    name: name.as_ref().map(|name| format!("{scope}{name}")),
+                    text: text.clone(),
+                    instance: scope.trim_end_matches('.').to_owned(),
+                    logic,
+                    claim: evaluation.claim(statement, scope, span)?,
                     span,
-                });
+                };
+                self.model().specifications.push(specification);
             }
             _ => {}
         }

@@ -2,48 +2,54 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::ast::{Expr, ExprId, Function, Op, Operator};
+use super::ast::{Expr, ExprId, Function, Op, Operator, Statement};
 use super::evaluate::Evaluation;
 use super::lexer::{self, Kind};
 use super::parser::Parser;
-use super::values::Scalar;
-use super::{Domain, Model, Observable, Temporal};
+use super::{Domain, Logic, Model, Observable, Specification, Temporal};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::guard::{Fallible, Guard, refuse};
-use crate::ltl::{Binary, Formula, Node, Unary};
 use crate::source::Span;
-use crate::term::{Sort, Term};
-
-/// The most operators of a formula, once bounded ones are spelt out.
-const MOST_OPERATORS: usize = 1_000_000;
+use crate::term::Term;
 
 impl Model {
-    /// Parses `text`, which messages call `name`, and passes the expression to `task`.
-    fn with_expression<T: Send>(
+    /// Reads `text`, which messages call `name`, with `parse`, and passes the result to `task`.
+    fn with_syntax<S, T: Send>(
         &mut self,
         (name, text): (&str, &str),
-        in_ltl: bool,
         budget: &Budget,
-        task: impl Fn(&mut Evaluation, ExprId) -> Fallible<T> + Sync,
+        parse: impl Fn(&mut Parser) -> Fallible<S> + Sync,
+        task: impl Fn(&mut Evaluation, S) -> Fallible<T> + Sync,
     ) -> Fallible<T> {
         let file = self.sources.add(name.to_owned(), text.replace('\r', " "));
-        let tokens = &lexer::tokens(&self.sources, file, &|word| self.hyphenated.contains(word))?;
+        let mut tokens =
+            lexer::tokens(&self.sources, file, &|word| self.hyphenated.contains(word))?;
+        lexer::join_hyphens(&self.sources, &mut tokens, &self.hyphenated);
         // A pass that is run again finds only more syntax and more remembered definitions.
         let shared = Mutex::new(self);
         Guard::run(budget, |guard| {
             let model = &mut **shared.lock().unwrap_or_else(PoisonError::into_inner);
-            let (sources, syntax) = (&model.sources, &mut model.syntax);
-            let mut parser = Parser { sources, tokens, at: 0, syntax, in_ltl, guard };
-            let id = parser.expression()?;
+            let mut parser = Parser::new(&model.sources, &tokens, &mut model.syntax, guard);
+            let syntax = parse(&mut parser)?;
             parser.accept(";");
             if parser.token(0).kind != Kind::End {
                 return parser.expected("an operator or the end");
             }
             let mut evaluation = Evaluation::new(model, guard);
-            let result = task(&mut evaluation, id)?;
+            let result = task(&mut evaluation, syntax)?;
             evaluation.exclude_faults().map(|()| result)
         })
+    }
+
+    fn with_expression<T: Send>(
+        &mut self,
+        source: (&str, &str),
+        logic: Logic,
+        budget: &Budget,
+        task: impl Fn(&mut Evaluation, ExprId) -> Fallible<T> + Sync,
+    ) -> Fallible<T> {
+        self.with_syntax(source, budget, |parser| parser.formula(logic), task)
     }
 
     /// Reads an LTL formula. With `declares`, each unknown name becomes a free variable.
@@ -53,7 +59,7 @@ impl Model {
         declares: bool,
         budget: &Budget,
     ) -> Fallible<Temporal> {
-        self.with_expression(source, true, budget, |evaluation, id| {
+        self.with_expression(source, Logic::Ltl, budget, |evaluation, id| {
             if declares {
                 evaluation.declare_free_variables(id)?;
             }
@@ -61,18 +67,33 @@ impl Model {
         })
     }
 
-    /// Reads a Boolean expression about a step or a transition.
-    pub fn invariant(&mut self, source: (&str, &str), budget: &Budget) -> Fallible<(Term, Span)> {
-        self.with_expression(source, false, budget, |evaluation, id| {
-            Ok((evaluation.truth(id, "")?, evaluation.model.syntax[id].span))
+    /// Reads a specification in `logic`, and perhaps `IN instance`.
+    pub fn specification(
+        &mut self,
+        source: (&str, &str),
+        logic: Logic,
+        budget: &Budget,
+    ) -> Fallible<Specification> {
+        let parse = |parser: &mut Parser| -> Fallible<(Statement, String, Option<ExprId>, Span)> {
+            let statement = parser.statement(logic)?;
+            let text = parser.written_from(0);
+            let context = if parser.accept("IN") { Some(parser.path()?) } else { None };
+            Ok((statement, text, context, parser.span_from(0)))
+        };
+        self.with_syntax(source, budget, parse, |evaluation, (statement, text, context, span)| {
+            let scope = context.map_or(Ok(String::new()), |path| evaluation.scope_of(path, ""))?;
+            let claim = evaluation.claim(&statement, &scope, span)?;
+            let instance = scope.trim_end_matches('.').to_owned();
+            Ok(Specification { name: None, text, instance, logic, claim, span })
         })
     }
 
     /// Reads a Boolean expression about one step.
     pub fn condition(&mut self, source: (&str, &str), budget: &Budget) -> Fallible<Term> {
-        self.with_expression(source, false, budget, |evaluation, id| {
+        self.with_expression(source, Logic::None, budget, |evaluation, id| {
             let truth = evaluation.truth(id, "")?;
-            evaluation.require_present(evaluation.model.syntax[id].span).map(|()| truth)
+            evaluation.require_present(evaluation.span(id))?;
+            Ok(evaluation.model.term(truth, evaluation.guard.budget)?)
         })
     }
 
@@ -81,27 +102,20 @@ impl Model {
         if let Some(variable) = self.variable(source.1.trim()) {
             return Ok(variable.observable());
         }
-        let (domain, term) = self.with_expression(source, false, budget, |evaluation, id| {
-            let (value, span) = (evaluation.value(id, "")?, evaluation.model.syntax[id].span);
-            evaluation.require_present(span)?;
-            let symbols = value.options.iter().filter_map(|option| match &option.1 {
-                Scalar::Symbol(symbol) => Some(symbol.clone()),
-                _ => None,
-            });
-            let terms = evaluation.terms();
-            let domain = match (value.number(), value.truth(terms)) {
-                (Some(number), _) if terms.sort(number) == Sort::Int => Domain::Integer,
-                (Some(_), _) => Domain::Real,
-                (_, Some(_)) => Domain::Boolean,
-                _ => Domain::Symbols(symbols.collect()),
-            };
-            match value.encoded(&domain, terms) {
-                Some(term) => Ok((domain, term)),
-                None => {
-                    refuse(span, "a set, or a mixture of symbols and numbers, cannot be observed")
+        let (domain, expr) =
+            self.with_expression(source, Logic::None, budget, |evaluation, id| {
+                let (value, span) = (evaluation.value(id, "")?, evaluation.span(id));
+                evaluation.require_present(span)?;
+                let domain = value.domain(evaluation.build());
+                match value.encoded(&domain, evaluation.build()) {
+                    Some(expr) => Ok((domain, expr)),
+                    None => refuse(
+                        span,
+                        "a set, an array, or a mixture of symbols and numbers cannot be observed",
+                    ),
                 }
-            }
-        })?;
+            })?;
+        let term = self.term(expr, budget)?;
         let own = self.variables.iter().find(|variable| variable.now == term);
         let own = own.filter(|_| domain == Domain::Integer).map(|variable| variable.domain.clone());
         Ok(Observable { name: source.1.trim().to_owned(), domain: own.unwrap_or(domain), term })
@@ -137,69 +151,13 @@ impl super::Variable {
         Observable { name: self.name.clone(), domain: self.domain.clone(), term: self.now }
     }
 
+    /// Whether generated monitors see it only through comparisons.
     pub fn is_infinite(&self) -> bool {
-        matches!(self.domain, Domain::Integer | Domain::Real)
+        matches!(self.domain, Domain::Integer | Domain::Real | Domain::Word { .. })
     }
 }
 
 impl Evaluation<'_> {
-    /// Refuses the expression at `span` if it has mentioned a next value.
-    pub fn require_present(&self, span: Span) -> Fallible<()> {
-        if self.effects.looks_ahead { refuse(span, "`next` is not allowed here") } else { Ok(()) }
-    }
-
-    pub fn temporal(&mut self, id: ExprId, scope: &str) -> Fallible<Temporal> {
-        let span = self.model.syntax[id].span;
-        let mut temporal = Temporal { formula: Formula::default(), atoms: Vec::new(), span };
-        let whole = self.subformula(id, scope, &mut temporal)?;
-        // The last node has to be the whole, which an empty window does not ensure.
-        temporal.formula.push(Node::Binary(Binary::And, whole, whole));
-        Ok(temporal)
-    }
-
-    fn subformula(&mut self, id: ExprId, scope: &str, into: &mut Temporal) -> Fallible<usize> {
-        let Expr { op, args, is_temporal, span } = self.model.syntax[id].clone();
-        self.guard.descend(span)?;
-        if !is_temporal {
-            into.atoms.push(self.truth(id, scope)?);
-            return Ok(into.formula.push(Node::Atom(into.atoms.len() - 1)));
-        }
-        let connective = match op {
-            Op::Not | Op::Prefix(..) | Op::Infix(..) | Op::Call(Function::Next) => None,
-            Op::Binary(Operator::And) => Some(Binary::And),
-            Op::Binary(Operator::Or) => Some(Binary::Or),
-            Op::Binary(Operator::Implies) => Some(Binary::Implies),
-            Op::Binary(Operator::Xor | Operator::Unequal | Operator::Iff | Operator::Equal) => {
-                Some(Binary::Xor)
-            }
-            _ => return refuse(span, "a temporal operator can only be under Boolean connectives"),
-        };
-        let a = self.subformula(args[0], scope, into)?;
-        let b = args.get(1).map_or(Ok(a), |&right| self.subformula(right, scope, into))?;
-        let formula = &mut into.formula;
-        let node = match (op, connective) {
-            (Op::Binary(Operator::Iff | Operator::Equal), _) => {
-                let differ = formula.push(Node::Binary(Binary::Xor, a, b));
-                formula.push(Node::Unary(Unary::Not, differ))
-            }
-            (_, Some(connective)) => formula.push(Node::Binary(connective, a, b)),
-            (Op::Prefix(operator, Some(window)), _) => {
-                formula.push_bounded_unary(operator, window, a)
-            }
-            (Op::Prefix(operator, None), _) => formula.push(Node::Unary(operator, a)),
-            (Op::Infix(operator, Some(window)), _) => {
-                formula.push_bounded_binary(operator, window, (a, b))
-            }
-            (Op::Infix(operator, None), _) => formula.push(Node::Binary(operator, a, b)),
-            (Op::Not, _) => formula.push(Node::Unary(Unary::Not, a)),
-            _ => formula.push(Node::Unary(Unary::Next, a)),
-        };
-        if node > MOST_OPERATORS {
-            return refuse(span, "the formula exceeds the limit of a million operators");
-        }
-        Ok(node)
-    }
-
     /// Declares the unknown names under `root`: as integers under `mod`, as reals in other
     /// arithmetic, and else as Booleans.
     fn declare_free_variables(&mut self, root: ExprId) -> Fallible<()> {
@@ -214,7 +172,7 @@ impl Evaluation<'_> {
         for (name, span) in order {
             if !self.model.declares(&name) {
                 let domain = domains.get(&name).cloned().unwrap_or(Domain::Boolean);
-                let now = self.terms().variable(domain.sort());
+                let now = self.model.base.terms.variable(domain.sort());
                 self.model.add_variable(name, domain, now, span);
             }
         }

@@ -1,22 +1,17 @@
-//! Tokens, with `#include` replaced by the tokens of the file that it names.
+//! The tokens of one file.
 
 use logos::Logos;
 
+use crate::collections::Set;
 use crate::guard::{Fallible, refuse};
-use crate::source::{FileId, MAX_INPUT_BYTES, Sources, Span, decode};
-
-/// Given the including file's name and a path as written, gives the name and contents of that file.
-pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
-
-const MOST_INCLUDES: usize = 10_000;
-const DEEPEST_INCLUDE: usize = 200;
+use crate::source::{FileId, Sources, Span};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[\s\u{a0}\u{feff}\u{1a}]+")]
+#[logos(skip r"[\s\u{a0}\u{feff}\u{1a}]+|\\\n")]
 #[logos(skip(r"(--|//)[^\n]*", allow_greedy = true))]
 pub enum Kind {
     /// A hyphen joins two words into one, as in `read-shared`.
-    #[regex(r"[A-Za-z_][A-Za-z0-9_$#]*(-[A-Za-z0-9_$#]+)*")]
+    #[regex(r"[A-Za-z_]([A-Za-z0-9_$#]|\\+[A-Za-z0-9_$#]|-[A-Za-z0-9_$#])*")]
     Word,
     #[regex(r"[0-9]+")]
     Integer,
@@ -24,10 +19,11 @@ pub enum Kind {
     Real,
     #[regex(r"0[us]?[bBoOdDhH][0-9]*_[0-9a-fA-F_]+")]
     WordConstant,
-    #[regex(r"<->|->|:=|::|\.\.|[!<>]=|<<|>>|&&|\|\||[-+*/!&|=<>?:;,.^(){}\[\]]")]
+    #[regex(r"<->|->|:=|::|\.\.|[!<>]=|<<|>>|&&|\|\||[-+*/!&|=<>?:;,.^@(){}\[\]]")]
     Mark,
     #[regex(r"#[ \t]*[a-z]+")]
     Directive,
+    /// The name of a file, or any name; the quotes are part of the latter.
     #[regex(r#""[^"\n]*""#)]
     Quoted,
     #[token("/--", |lexer| skip_past(lexer, "--/"))]
@@ -43,7 +39,16 @@ fn skip_past(lexer: &mut logos::Lexer<Kind>, end: &str) -> bool {
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: Kind,
+    /// Where its text is.
+    pub spelling: Span,
+    /// Where messages place it: for a token of a macro, where that is used.
     pub span: Span,
+}
+
+impl Token {
+    pub fn new(kind: Kind, span: Span) -> Token {
+        Token { kind, spelling: span, span }
+    }
 }
 
 /// The tokens of one file, then an end. A word is cut at its first hyphen unless `is_whole`.
@@ -59,7 +64,6 @@ pub fn tokens(
         let mut span = Span { file, start: range.start as u32, end: range.end as u32 };
         let kind = match kind {
             Ok(Kind::Comment) => continue,
-            Ok(Kind::WordConstant) => return refuse(span, "`word` constants are not supported"),
             Ok(kind) => kind,
             Err(()) if word.starts_with('/') => return refuse(span, "this comment never ends"),
             Err(()) => return refuse(span, format!("unexpected `{}`", word.escape_debug())),
@@ -69,51 +73,40 @@ pub fn tokens(
             lexer = Kind::lexer(text);
             lexer.bump(span.end as usize);
         }
-        tokens.push(Token { kind, span });
+        tokens.push(Token::new(kind, span));
     }
     let end = tokens.last().map_or(0, |last| last.span.end);
-    tokens.push(Token { kind: Kind::End, span: Span { file, start: end, end } });
+    tokens.push(Token::new(Kind::End, Span { file, start: end, end }));
     Ok(tokens)
 }
 
-/// The tokens of `file` and of all that it includes.
-pub fn expand(
-    sources: &mut Sources,
-    file: FileId,
-    includer: &mut Includer,
-) -> Fallible<Vec<Token>> {
-    let mut open = vec![(file, tokens(sources, file, &|_| true)?.into_iter())];
-    let (mut expanded, mut count, mut bytes) = (Vec::new(), 0, 0);
-    while let Some((file, rest)) = open.last_mut() {
-        let (file, Some(token)) = (*file, rest.next()) else {
-            open.pop();
-            continue;
-        };
-        if token.kind != Kind::Directive {
-            expanded.extend((token.kind != Kind::End || open.len() == 1).then_some(token));
-            continue;
-        }
-        let directive = sources.slice(token.span)[1..].trim_start();
-        if directive != "include" {
-            return refuse(token.span, format!("`#{directive}` is not supported, only `#include`"));
-        }
-        let Some(Token { kind: Kind::Quoted, span }) = rest.next() else {
-            return refuse(token.span, "expected a file name in double quotes after `#include`");
-        };
-        let path = sources.slice(span).trim_matches('"');
-        let (name, contents) = match includer(sources.name(file), path) {
-            Ok(found) => found,
-            Err(cause) => return refuse(span, format!("cannot include `{path}`: {cause}")),
-        };
-        if open.iter().any(|entry| sources.name(entry.0) == name) {
-            return refuse(span, format!("`{path}` includes itself"));
-        }
-        (count, bytes) = (count + 1, bytes + contents.len());
-        if count > MOST_INCLUDES || open.len() > DEEPEST_INCLUDE || bytes > MAX_INPUT_BYTES {
-            return refuse(span, "the includes exceed 10,000 files, 200 levels or 256 MB");
-        }
-        let included = sources.add(name, decode(contents));
-        open.push((included, tokens(sources, included, &|_| true)?.into_iter()));
-    }
-    Ok(expanded)
+/// The word `word`, with the hyphen that follows it at once, if `next` is one.
+fn with_hyphen(sources: &Sources, word: Token, next: Token) -> Option<Span> {
+    let touches =
+        word.spelling.file == next.spelling.file && word.spelling.end == next.spelling.start;
+    let fits = word.kind == Kind::Word && touches && sources.slice(next.spelling) == "-";
+    fits.then(|| word.spelling.to(next.spelling))
+}
+
+/// The names with a hyphen. One that ends in it, such as `on-`, is told from a subtraction by
+/// standing somewhere before a mark that ends a declared name.
+pub fn hyphenated(sources: &Sources, tokens: &[Token]) -> Set<String> {
+    let declared = tokens.windows(3).filter_map(|three| {
+        let name = with_hyphen(sources, three[0], three[1])?;
+        matches!(sources.slice(three[2].spelling), ":" | ":=" | "," | "}" | ")" | ";")
+            .then_some(name)
+    });
+    let words = tokens.iter().filter(|token| token.kind == Kind::Word).map(|token| token.spelling);
+    let names = words.chain(declared).map(|span| sources.slice(span));
+    names.filter(|name| name.contains('-')).map(str::to_owned).collect()
+}
+
+/// Makes one token of each of `names` that ends in a hyphen.
+pub fn join_hyphens(sources: &Sources, tokens: &mut Vec<Token>, names: &Set<String>) {
+    tokens.dedup_by(|next, word| {
+        let name =
+            with_hyphen(sources, *word, *next).filter(|&at| names.contains(sources.slice(at)));
+        word.spelling = name.unwrap_or(word.spelling);
+        name.is_some()
+    });
 }

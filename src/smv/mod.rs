@@ -1,101 +1,54 @@
 //! The SMV front end, after the NuSMV 2.6 user manual.
 //!
-//! `lexer` and `parser` read text; `flatten` instantiates the modules; `evaluate` turns expressions
-//! into terms over each variable's present and next value. That is the model's meaning, on which
-//! `replay` checks counterexamples, and which `lower` turns into a transition system.
+//! `preprocess` and `parser` read text; `flatten` instantiates the modules; `evaluate` checks types
+//! and builds a problem's graph. `export` makes of that the [`Problem`](crate::problem::Problem)
+//! that is checked, and the runs that monitors assume.
 //!
 //! A model stays open: formulas and observations can be read in its scope at any later time.
+//!
+//! Invariant: a variable has the same position in the model and in its graph.
 
+mod arrays;
 mod assign;
 mod ast;
+mod build;
+mod cycles;
+mod domain;
 mod evaluate;
+mod export;
 mod expressions;
+mod faults;
 mod flatten;
 mod formulas;
 mod lexer;
-mod lower;
 mod names;
+mod operators;
 mod parser;
-mod replay;
+mod preprocess;
+mod psl;
+mod runs;
+mod specify;
+mod temporal;
 #[cfg(test)]
 mod tests;
 mod values;
+mod words;
 
-pub use lexer::Includer;
-pub use lower::{Lowered, Purpose};
+pub use domain::Domain;
+pub use parser::Logic;
+pub use preprocess::Includer;
 
+use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::ltl::Formula;
+use crate::problem::{Branching, Constraint, Expr, Frames};
 use crate::source::{Sources, Span};
 use crate::system::System;
-use crate::term::{Sort, Term, TermStore};
-use ast::{Expr, Name};
+use crate::term::Term;
+use ast::Name;
 
-/// The values that a variable can take.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Domain {
-    Boolean,
-    Integer,
-    Real,
-    /// The integers from the first to the second.
-    Range(i64, i64),
-    /// These integers, in rising order.
-    Integers(Vec<i64>),
-    /// Symbols, perhaps with some integers among them. A term holds a position in this list.
-    Symbols(Vec<Name>),
-}
-
-impl Domain {
-    pub fn sort(&self) -> Sort {
-        match self {
-            Domain::Boolean => Sort::Bool,
-            Domain::Real => Sort::Real,
-            _ => Sort::Int,
-        }
-    }
-
-    /// The least and greatest value of an integer term of this domain.
-    pub fn bounds(&self) -> Option<(i64, i64)> {
-        match self {
-            Domain::Range(low, high) => Some((*low, *high)),
-            Domain::Integers(values) => Some((*values.first()?, *values.last()?)),
-            Domain::Symbols(symbols) => Some((0, symbols.len() as i64 - 1)),
-            _ => None,
-        }
-    }
-
-    /// That `term` is a value of this domain.
-    fn contains(&self, terms: &mut TermStore, term: Term) -> Term {
-        let mut within = |low: i64, high: i64| {
-            let (low, high) = (terms.integer(low), terms.integer(high));
-            let both = [terms.at_most(low, term), terms.at_most(term, high)];
-            terms.all(both)
-        };
-        let bounded = self.bounds().map_or(Term::TRUE, |(low, high)| within(low, high));
-        let Domain::Integers(values) = self else { return bounded };
-        let runs = values.chunk_by(|a, b| a + 1 == *b);
-        let runs: Vec<Term> = runs.map(|run| within(run[0], run[run.len() - 1])).collect();
-        let listed = terms.any(runs);
-        terms.and(bounded, listed)
-    }
-}
-
-impl std::fmt::Display for Domain {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Domain::Boolean => out.write_str("boolean"),
-            Domain::Integer => out.write_str("integer"),
-            Domain::Real => out.write_str("real"),
-            Domain::Range(low, high) => write!(out, "{low}..{high}"),
-            Domain::Integers(values) => {
-                let values: Vec<String> = values.iter().map(i64::to_string).collect();
-                write!(out, "{{{}}}", values.join(", "))
-            }
-            Domain::Symbols(symbols) => write!(out, "{{{}}}", symbols.join(", ")),
-        }
-    }
-}
+const WIDEST_WORD: u32 = 1 << 14;
 
 /// A scalar variable, under its full name.
 #[derive(Clone, Debug)]
@@ -103,33 +56,18 @@ pub struct Variable {
     pub name: String,
     pub domain: Domain,
     pub is_input: bool,
+    /// The terms that stand for its present and its next value in the base system's store.
     pub now: Term,
     pub next: Term,
     pub span: Span,
-}
-
-/// At which steps a constraint applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum When {
-    Initially,
-    Always,
-    /// From each step to the next.
-    Transition,
-}
-
-#[derive(Clone, Debug)]
-struct Constraint {
-    when: When,
-    holds: Term,
-    /// If all it says is that a variable, or its next value, equals a term: those two.
-    defines: Option<(usize, Term)>,
-    span: Span,
 }
 
 /// An LTL formula, whose atoms may mention next values.
 #[derive(Clone, Debug)]
 pub struct Temporal {
     pub formula: Formula,
+    /// The atoms in the graph, and as terms.
+    pub conditions: Vec<Expr>,
     pub atoms: Vec<Term>,
     pub span: Span,
 }
@@ -137,9 +75,10 @@ pub struct Temporal {
 /// What a specification says.
 #[derive(Clone, Debug)]
 pub enum Claim {
-    Invariant(Term),
+    Invariant(Expr),
     Temporal(Temporal),
-    /// It is in a logic that is not checked, for this reason.
+    Branching(Branching),
+    /// It is not checked, for this reason.
     Unchecked(&'static str),
 }
 
@@ -150,6 +89,7 @@ pub struct Specification {
     pub text: String,
     /// The module instance that states it; empty for `main`.
     pub instance: String,
+    pub logic: Logic,
     pub claim: Claim,
     pub span: Span,
 }
@@ -168,20 +108,36 @@ pub struct Model {
     pub sources: Sources,
     /// Owns every term. It has latches and constraints only if another front end has made it.
     pub base: System,
-    pub variables: Vec<Variable>,
-    /// Conditions that hold infinitely often.
+    /// Conditions on the base system that hold infinitely often.
     pub fairness: Vec<Term>,
+    pub variables: Vec<Variable>,
     /// Formulas that hold of every fair run.
     pub assumed: Vec<Temporal>,
     pub specifications: Vec<Specification>,
     pub warnings: Vec<Diagnostic>,
+    build: build::Builder,
+    frames: Frames,
     constraints: Vec<Constraint>,
-    syntax: Vec<Expr>,
+    assignments: Vec<assign::Assignment>,
+    /// The model's own conditions that hold infinitely often.
+    justice: Vec<Expr>,
+    syntax: Vec<ast::Expr>,
     names: Map<String, names::Entity>,
     symbols: Set<Name>,
-    /// The words with a hyphen in the model's text.
+    /// The names with a hyphen in the model's text.
     hyphenated: Set<String>,
-    definitions: Map<(String, evaluate::Frame), evaluate::Evaluated>,
+    definitions: Map<(String, evaluate::Frame), (values::Value, faults::Effects)>,
     /// What may be taken for granted in showing that an expression has a value.
-    granted: Vec<Term>,
+    granted: Vec<Expr>,
+}
+
+impl Model {
+    /// `expr` as a term over each variable's `now` and `next`.
+    pub fn term(&mut self, expr: Expr, budget: &Budget) -> Result<Term, Stop> {
+        self.frames.term(&self.build.graph, &mut self.base.terms, expr, budget)
+    }
+
+    fn terms(&mut self, exprs: &[Expr], budget: &Budget) -> Result<Vec<Term>, Stop> {
+        exprs.iter().map(|&expr| self.term(expr, budget)).collect()
+    }
 }

@@ -1,10 +1,10 @@
 //! Modules and their sections.
 
-use super::When;
 use super::ast::{Expr, ExprId, Item, Module, Name, Op, Operator, Statement, Storage, Type};
 use super::lexer::{Kind, Token};
 use crate::guard::{Fallible, Guard, refuse};
 use crate::ltl::Unary;
+use crate::problem::When;
 use crate::source::{Sources, Span};
 
 /// The words that start a section.
@@ -35,24 +35,45 @@ const SECTIONS: [&str; 24] = [
     "MDEFINE",
 ];
 
+/// The logic whose operators are recognised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Logic {
+    None,
+    Ltl,
+    Ctl,
+    Psl,
+    /// `MIN` or `MAX`, of two formulas of CTL.
+    Compute,
+}
+
 pub struct Parser<'a> {
     pub sources: &'a Sources,
     /// The last is the end.
     pub tokens: &'a [Token],
     pub at: usize,
     pub syntax: &'a mut Vec<Expr>,
-    /// Whether `X`, `U` and their like are operators here.
-    pub in_ltl: bool,
+    pub logic: Logic,
+    /// The values of the names that PSL's `forall` binds.
+    pub bound: Vec<(Name, Op)>,
     pub guard: &'a Guard<'a>,
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(
+        sources: &'a Sources,
+        tokens: &'a [Token],
+        syntax: &'a mut Vec<Expr>,
+        guard: &'a Guard<'a>,
+    ) -> Self {
+        Parser { sources, tokens, at: 0, syntax, logic: Logic::None, bound: Vec::new(), guard }
+    }
+
     pub fn token(&self, ahead: usize) -> Token {
         self.tokens[(self.at + ahead).min(self.tokens.len() - 1)]
     }
 
     pub fn text(&self, ahead: usize) -> &'a str {
-        self.sources.slice(self.token(ahead).span)
+        self.sources.slice(self.token(ahead).spelling)
     }
 
     /// Whether the token so far ahead starts a section, or is the end.
@@ -79,7 +100,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn name(&mut self) -> Fallible<Name> {
-        if self.token(0).kind != Kind::Word || self.ends_section(0) {
+        if !matches!(self.token(0).kind, Kind::Word | Kind::Quoted) || self.ends_section(0) {
             return self.expected("a name");
         }
         let name = self.text(0).into();
@@ -140,7 +161,7 @@ impl<'a> Parser<'a> {
             }
             "INIT" => items.push(Item::Constraint(When::Initially, self.expression()?)),
             "INVAR" => items.push(Item::Constraint(When::Always, self.expression()?)),
-            "TRANS" => items.push(Item::Constraint(When::Transition, self.expression()?)),
+            "TRANS" => items.push(Item::Constraint(When::Step, self.expression()?)),
             "FAIRNESS" | "JUSTICE" => items.push(Item::Fairness(self.expression()?)),
             "COMPASSION" => items.push(Item::Assume(self.compassion()?)),
             "CONSTANTS" => {
@@ -159,7 +180,7 @@ impl<'a> Parser<'a> {
     fn declaration(&mut self, section: &str) -> Fallible<Item> {
         let when = match (section, self.text(0), self.text(1)) {
             ("ASSIGN", "init", "(") => When::Initially,
-            ("ASSIGN", "next", "(") => When::Transition,
+            ("ASSIGN", "next", "(") => When::Step,
             _ => When::Always,
         };
         self.at += if when == When::Always { 0 } else { 2 };
@@ -177,16 +198,15 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn ty(&mut self) -> Fallible<Type> {
+    pub fn ty(&mut self) -> Fallible<Type> {
         let (span, word) = (self.token(0).span, self.text(0));
         self.guard.descend(span)?;
         let simple = match word {
             "boolean" => Some(Type::Boolean),
             "integer" | "Integer" => Some(Type::Integer),
             "real" | "Real" => Some(Type::Real),
-            "word" | "signed" | "unsigned" => {
-                return refuse(span, "`word` types are not supported");
-            }
+            "word" | "Word" if self.text(1) == "[" => return self.word_type(),
+            "signed" | "unsigned" if self.text(1) == "word" => return self.word_type(),
             "clock" if self.text(1) == ";" => return refuse(span, "clocks are not supported"),
             _ => None,
         };
@@ -195,7 +215,7 @@ impl<'a> Parser<'a> {
             return Ok(simple);
         }
         if self.accept("array") {
-            let indices = self.expression()?;
+            let indices = Box::new(self.ty()?);
             self.expect("of")?;
             return Ok(Type::Array(indices, Box::new(self.ty()?)));
         }
@@ -207,6 +227,15 @@ impl<'a> Parser<'a> {
             return Ok(Type::Instance { module, arguments, is_process });
         }
         Ok(Type::Values(self.expression()?))
+    }
+
+    fn word_type(&mut self) -> Fallible<Type> {
+        let is_signed = self.accept("signed");
+        self.accept("unsigned");
+        self.at += 1;
+        self.expect("[")?;
+        let width = self.expression()?;
+        self.expect("]").map(|()| Type::Word { width, is_signed })
     }
 
     /// `(p, q)`, as the formula `G F p -> G F q`.
@@ -231,30 +260,45 @@ impl<'a> Parser<'a> {
             self.expect(":=")?;
         }
         let start = self.at;
-        self.in_ltl = keyword == "LTLSPEC";
-        let statement = match keyword {
-            "LTLSPEC" => Statement::Temporal(self.expression()?),
-            "INVARSPEC" => Statement::Invariant(self.expression()?),
-            "COMPUTE" => Statement::Unchecked("COMPUTE is not checked"),
-            "PSLSPEC" => Statement::Unchecked("PSL is not checked"),
-            _ => Statement::Unchecked("CTL is not checked"),
+        let logic = match keyword {
+            "LTLSPEC" => Logic::Ltl,
+            "INVARSPEC" => Logic::None,
+            "COMPUTE" => Logic::Compute,
+            "PSLSPEC" => Logic::Psl,
+            _ => Logic::Ctl,
         };
-        self.in_ltl = false;
-        while matches!(statement, Statement::Unchecked(_)) && !self.ends_section(0) {
-            self.at += 1;
-        }
+        let statement = self.statement(logic)?;
         let text = self.written_from(start).trim_end_matches([';', ' ']).to_owned();
-        Ok(Item::Specification { name, text, statement, span: self.span_from(opening) })
+        let context = if self.accept("IN") { Some(self.path()?) } else { None };
+        Ok(Item::Specification {
+            name,
+            text,
+            logic,
+            statement,
+            context,
+            span: self.span_from(opening),
+        })
+    }
+
+    pub fn statement(&mut self, logic: Logic) -> Fallible<Statement> {
+        Ok(match logic {
+            Logic::None => Statement::Invariant(self.expression()?),
+            Logic::Ltl => Statement::Temporal(self.formula(logic)?),
+            Logic::Ctl => Statement::Branching(self.formula(logic)?),
+            Logic::Psl => self.psl_statement()?,
+            Logic::Compute => self.distance_question()?,
+        })
     }
 
     /// The tokens from `start` on, with one space wherever the text has a gap.
-    fn written_from(&self, start: usize) -> String {
-        let (mut text, mut end) = (String::new(), self.tokens[start].span.start);
+    pub fn written_from(&self, start: usize) -> String {
+        let (mut text, mut end) = (String::new(), self.tokens[start].spelling.start);
         for token in &self.tokens[start..self.at] {
             text.extend(
-                (std::mem::replace(&mut end, token.span.end) != token.span.start).then_some(' '),
+                (std::mem::replace(&mut end, token.spelling.end) != token.spelling.start)
+                    .then_some(' '),
             );
-            text += self.sources.slice(token.span);
+            text += self.sources.slice(token.spelling);
         }
         text
     }

@@ -1,45 +1,14 @@
-//! Wrong counterexamples that replay must reject, and bounded operators against their definitions.
+//! Bounded operators against their definitions.
 
-use super::{Claim, Model};
+use super::Model;
 use crate::budget::Budget;
 use crate::ltl::Lasso;
 use crate::random::Random;
-use crate::term::Value;
 
 fn model(text: &str) -> Model {
     let mut model = Model::default();
     model.read("test", text.into(), &mut |_, _| Err(String::new()), &Budget::unlimited()).unwrap();
     model
-}
-
-#[test]
-fn replay_rejects_what_is_no_counterexample() {
-    let model = model(
-        "MODULE main VAR n: 0..3; INIT n = 0 INVAR n != 3 TRANS next(n) <= n + 1 FAIRNESS n = 0
-         INVARSPEC n < 2  LTLSPEC G n < 2",
-    );
-    let [Claim::Invariant(invariant), Claim::Temporal(temporal)] =
-        [0, 1].map(|at| &model.specifications[at].claim)
-    else {
-        panic!("the specifications are out of order");
-    };
-    let states = |values: &[i64]| -> Vec<_> {
-        values.iter().map(|&n| vec![Value::Number(n.into())]).collect()
-    };
-    let finite = |values: &[i64]| model.violation_fault(&states(values), *invariant);
-    assert_eq!(finite(&[0, 1, 2]), None);
-    assert_eq!(finite(&[]), Some("does not start in an initial state"));
-    assert_eq!(finite(&[1, 2]), Some("does not start in an initial state"));
-    assert_eq!(finite(&[0, -1, 0, 1, 2]), Some("has a value outside its type"));
-    assert_eq!(finite(&[0, 1, 2, 3]), Some("breaks an invariant constraint"));
-    assert_eq!(finite(&[0, 2]), Some("takes a step that is not a transition"));
-    assert_eq!(finite(&[0, 1, 2, 1]), Some("satisfies the property"));
-    let lasso = |values: &[i64], start| model.lasso_fault(&states(values), start, temporal);
-    assert_eq!(lasso(&[0, 1, 2, 0], 1), None);
-    assert_eq!(lasso(&[0, 1, 2, 0], 2), Some("takes a step that is not a transition"));
-    assert_eq!(lasso(&[0, 1, 2], 1), Some("is not fair"));
-    assert_eq!(lasso(&[0, 1], 0), Some("satisfies the property"));
-    assert_eq!(lasso(&[0, 1, 2], 3), Some("has no loop"));
 }
 
 #[test]

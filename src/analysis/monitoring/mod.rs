@@ -18,8 +18,8 @@ use super::{LoadError, Message};
 use crate::budget::Budget;
 use crate::guard::Fallible;
 use crate::rv::Problem;
-use crate::smv::{self, Claim, Includer, Observable, Purpose, Temporal};
-use crate::source::{Span, decode};
+use crate::smv::{self, Includer, Logic, Observable, Specification, Temporal};
+use crate::source::decode;
 use crate::term::Term;
 
 /// What a monitor takes for granted about the system.
@@ -58,6 +58,7 @@ impl Assumption {
     ) -> Result<Assumption, LoadError> {
         let mut this = Assumption::new(smv::Model::default(), false);
         this.with_model(|model| model.read(name, decode(contents), includer, budget))?;
+        this.model.warnings.extend(this.model.range_warnings());
         Ok(this)
     }
 
@@ -78,20 +79,14 @@ impl Assumption {
         self.with_model(|model| model.formula(source, is_free, budget))
     }
 
-    /// Reads an LTL formula or an invariant.
-    pub fn claim(
+    /// Reads a specification in `logic`.
+    pub fn specification(
         &mut self,
         source: (&str, &str),
-        is_ltl: bool,
+        logic: Logic,
         budget: &Budget,
-    ) -> Result<(Claim, Span), LoadError> {
-        if is_ltl {
-            let temporal = self.formula(source, budget)?;
-            let span = temporal.span;
-            return Ok((Claim::Temporal(temporal), span));
-        }
-        let (holds, span) = self.with_model(|model| model.invariant(source, budget))?;
-        Ok((Claim::Invariant(holds), span))
+    ) -> Result<Specification, LoadError> {
+        self.with_model(|model| model.specification(source, logic, budget))
     }
 
     /// Reads a variable, or an expression about one step.
@@ -133,9 +128,9 @@ impl Assumption {
     }
 
     fn problem(&self, property: &Temporal) -> Problem {
-        let lowered = self.model.lower(Purpose::Monitoring, &property.atoms);
+        let runs = self.model.runs(&property.atoms);
         let problem =
-            Problem::new(lowered.system, lowered.fairness, &property.formula, &lowered.expressions);
+            Problem::new(runs.system, runs.fairness, &property.formula, &runs.expressions);
         Problem { order: self.order.clone(), ..problem }
     }
 }

@@ -108,7 +108,7 @@ impl Row {
                 .map(|at| Value::Number((at as i64).into())),
             _ => short_decimal(text).or_else(|| stimulus::number(text)).map(Value::Number),
         };
-        let Some(value) = value.filter(|value| column.domain.admits(value)) else {
+        let Some(value) = value.and_then(|value| column.domain.encode(value)) else {
             let Observable { name, domain, .. } = column;
             return Err(format!(
                 "{} is not a value of `{name}`, whose type is `{domain}`",

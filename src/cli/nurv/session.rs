@@ -12,7 +12,7 @@ use crate::cli::feed::Feed;
 use crate::cli::{Console, input, smv};
 use crate::collections::Map;
 use crate::report::{nurv, text};
-use crate::smv::{Claim, Specification};
+use crate::smv::{Claim, Logic, Specification};
 
 const HELP: &str = "\
 set, unset            input_file, input_order_file, verbose_level
@@ -80,16 +80,15 @@ impl Loaded {
         {
             return Err(format!("there is a property `{name}` already").into());
         }
-        let (claim, span) = self
-            .assumption
-            .claim(("formula", text), is_ltl, budget)
-            .map_err(Interruption::Input)?;
-        let (name, text, all) = (
-            name.map(str::to_owned),
-            text.trim().to_owned(),
-            &mut self.assumption.model.specifications,
-        );
-        all.push(Specification { name, text, instance: String::new(), claim, span });
+        let logic = if is_ltl { Logic::Ltl } else { Logic::None };
+        let read = self.assumption.specification(("formula", text), logic, budget);
+        let specification = read.map_err(Interruption::Input)?;
+        let all = &mut self.assumption.model.specifications;
+        all.push(Specification {
+            name: name.map(str::to_owned),
+            text: text.trim().to_owned(),
+            ..specification
+        });
         Ok(all.len() - 1)
     }
 
@@ -323,7 +322,7 @@ impl<'a> Session<'a> {
             let kind = match specification.claim {
                 Claim::Temporal(_) => is_ltl,
                 Claim::Invariant(_) => !is_ltl,
-                Claim::Unchecked(_) => false,
+                Claim::Branching(_) | Claim::Unchecked(_) => false,
             };
             kind && wanted.is_none_or(|wanted| wanted == *index)
         };
