@@ -99,7 +99,7 @@ impl<'a> Flattener<'a> {
         if self.model().names.len() >= MOST_NAMES {
             return refuse(span, "the model exceeds the limit of a million names");
         }
-        if self.model().names.contains_key(&name) {
+        if !matches!(self.model().names.get(&name), None | Some(Entity::Prefix)) {
             return refuse(span, format!("`{name}` is declared twice"));
         }
         self.model().names.insert(name, entity);

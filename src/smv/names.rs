@@ -21,6 +21,8 @@ pub enum Entity {
     /// An argument that is a name, so that it may stand for an instance or an array.
     Alias(ExprId, Name),
     Instance,
+    /// What comes before a dot in a flat name. It may still be declared.
+    Prefix,
     Array(Indices),
     /// Whether the process with this number moves.
     Running(usize),
@@ -45,7 +47,7 @@ impl Model {
         for (at, mark) in name.match_indices(['.', '[']) {
             let index = name[at + 1..].split(']').next().and_then(|index| index.parse().ok());
             let only = |index| Entity::Array(Indices { low: index, high: index, width: None });
-            let implied = index.filter(|_| mark == "[").map_or(Entity::Instance, only);
+            let implied = index.filter(|_| mark == "[").map_or(Entity::Prefix, only);
             let entity = self.names.entry_ref(&name[..at]).or_insert(implied);
             if let (Entity::Array(indices), Some(index)) = (entity, index) {
                 indices.low = index.min(indices.low);
@@ -197,7 +199,7 @@ impl Evaluation<'_> {
         let name = self.full_name(path, scope)?;
         match self.model.names.get(&name) {
             _ if name.is_empty() => Ok(name),
-            Some(Entity::Instance) => Ok(name + "."),
+            Some(Entity::Instance | Entity::Prefix) => Ok(name + "."),
             _ => refuse(self.span(path), format!("`{name}` is not a module instance")),
         }
     }
