@@ -167,9 +167,14 @@ pub fn save(
     files: &[(&str, String)],
     console: &mut Console,
 ) -> bool {
-    let path =
-        |extension: &str| output.with_file_name(format!("{}.{extension}", stem(output, language)));
-    files.iter().all(|(extension, text)| super::hors::save(&path(extension), text, console))
+    files.iter().all(|(suffix, text)| {
+        let path = output.with_file_name(stem(output, language) + suffix);
+        if let Some(folder) = path.parent().filter(|_| suffix.starts_with('/')) {
+            // If this fails, so does the writing, which says why.
+            drop(std::fs::create_dir_all(folder));
+        }
+        super::hors::save(&path, text, console)
+    })
 }
 
 /// The assumption, and the property with its text.

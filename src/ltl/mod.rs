@@ -6,10 +6,13 @@
 mod bounded;
 mod lasso;
 mod tableau;
+#[allow(dead_code)]
+mod timed;
 
 pub use bounded::Window;
 pub use lasso::Lasso;
 pub use tableau::Shared;
+pub use timed::{Core, Interval, Part, Timed};
 
 /// An operator with one operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

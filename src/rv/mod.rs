@@ -8,11 +8,15 @@
 //!
 //! Sets are decision diagrams where the memory is finite (`diagrams`), and else formulas
 //! (`formulas`). `monitor` follows one trace; `automaton` explores all, for `emit` to print.
+//!
+//! Where all is observed, `direct` gives the same verdicts without any sets.
 
 mod automaton;
 mod bounds;
 mod compile;
 mod diagrams;
+#[allow(dead_code, unused_imports)]
+pub mod direct;
 pub mod emit;
 mod finite;
 mod formulas;

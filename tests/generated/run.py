@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compiles generated monitors, and compares them with `lustrate monitor` on random traces.
 
-Usage: run.py PATH/TO/lustrate. It needs gcc, g++, javac, java, sbcl and rustc.
+Usage: run.py PATH/TO/lustrate [LANGUAGE...].
+It needs gcc, g++, javac, java, sbcl, llc, swipl and rustc.
 
 For each language, one driver holds every monitor. It reads lines of `monitor reset state word...`
 and prints a verdict for each, taken in turn through the scalar and the array interface.
@@ -104,12 +105,16 @@ def run_c(folder: Path, text: str) -> str:
     pump = next(number for number, case in enumerate(CASES) if PUMP in case.flags and case.level == 3)
     steps = each("case #N: v = (int)M#N_ex(w, 3, (RV_reset)r, &at[#N]); break;",
                  "case #N: v = odd ? M#N(s, r, &at[#N]) : (int)M#N_ex(w, 3, (RV_reset)r, &at[#N]); break;")
-    (folder / "driver.c").write_text(f"""#include <stdio.h>
+    real = next(number for number, case in enumerate(CASES) if "x < 0.5" in case.inputs)
+    (folder / "driver.c").write_text(f"""#include <math.h>
+#include <stdio.h>
 {each('#include "M#N.h"')}
 int main(void) {{
   int m, r, v = 0, odd = 0, at[] = {{{each("1,")}}}, lost = 0;
   long s, w[3];
   if (M0(0, 0, &lost) != -1 || M0(0, 0, NULL) != -1 || M0(0, 3, at) != -1 || M0(-1, 0, at) != -1) return 1;
+  M{real}_input_t nan = {{.n = 0, .x = NAN}};
+  if (M{real}_scalar(&nan, NULL, HARD_RESET, &lost) != RV_INVALID_ARG) return 1;
   if (M0_ex(w, 0, NO_RESET, at) != RV_INVALID_ARG || M0(0, 1, &lost) < 0) return 1;
   while (scanf("%d %d %ld %ld %ld %ld", &m, &r, &s, w, w + 1, w + 2) == 6) {{
     M{pump}_input_t input;
@@ -214,20 +219,58 @@ fn main() {{
     return call(folder / "driver", text=text)
 
 
+def run_llvm(folder: Path, text: str) -> str:
+    for source in folder.glob("*.ll"):
+        call("llc", "-filetype=obj", "-relocation-model=pic", source)
+    (folder / "driver.c").write_text(f"""#include <stdio.h>
+int M0(int, int, int *);
+{each("int M#N_ex(int *, int, int, int *);")}
+int main(void) {{
+  int m, r, w[3], v = 0, at[] = {{{each("1,")}}}, lost = 0;
+  if (M0(0, 0, &lost) != -1 || M0(0, 0, NULL) != -1 || M0(0, 3, at) != -1 || M0(-1, 0, at) != -1) return 1;
+  while (scanf("%d %d %*s %d %d %d", &m, &r, w, w + 1, w + 2) == 5) {{
+    if (m == 0) v = M0(w[0], r, at);
+    else switch (m) {{ {each("case #N: v = M#N_ex(w, 3, r, &at[#N]); break;")} }}
+    printf("%d\\n", v);
+  }}
+}}
+""")
+    call("gcc", "-o", folder / "driver", folder / "driver.c", *folder.glob("*.o"))
+    return call(folder / "driver", text=text)
+
+
+def run_prolog(folder: Path, text: str) -> str:
+    steps = []
+    for line in text.splitlines():
+        number, reset, _, *words = map(int, line.split())
+        steps.append(f"'M{number}'-{sum(word * BASES[number] ** at for at, word in enumerate(words))}-{reset}.")
+    (folder / "driver.pl").write_text(each(":- include('M#N.pl').") + """
+follow(Last, Location) :-
+    read(Name-State-Reset),
+    ( Name == Last -> From = Location ; From = 1 ),
+    call(Name, State, Reset, From, Next, Verdict), writeln(Verdict), !, follow(Name, Next).
+follow(_, _).
+""")
+    return call("swipl", "--on-warning=status", "-g", "prompt(_, ''), follow(none, 1)", "-t", "halt", folder / "driver.pl",
+                text="\n".join(steps) + "\n")
+
+
 RUNNERS: dict[str, Callable[[Path, str], str]] = {
     "c": run_c, "cpp": run_cpp, "java": run_java, "lisp": run_lisp, "python": run_python, "rust": run_rust,
+    "llvm": run_llvm, "prolog": run_prolog,
 }
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2:
         sys.exit(__doc__)
     lustrate, dice = sys.argv[1], random.Random(1)
     samples = [sample(lustrate, number, case, dice) for number, case in enumerate(CASES)]
     lines = [line for own, _ in samples for line in own]
     expected = [verdict for _, own in samples for verdict in own]
     assert set(expected) == set(CODES.values())
-    for language, runner in RUNNERS.items():
+    for language in sys.argv[2:] or RUNNERS:
+        runner = RUNNERS[language]
         with tempfile.TemporaryDirectory() as folder:
             for number, case in enumerate(CASES):
                 observed = [word for entry in case.inputs for word in ("--observe", name_of(entry))]

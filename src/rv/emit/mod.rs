@@ -2,10 +2,17 @@
 //!
 //! Programs walk a `table`, so that a step takes the same few look-ups whatever its input. Their
 //! fixed text is in `templates`. Locations are numbered from 1, which is the initial one.
+//!
+//! `step` prints a direct program instead, which has no locations.
 
+mod fmu;
 mod models;
 mod programs;
 mod scalar;
+#[allow(dead_code)]
+mod statements;
+#[allow(dead_code)]
+mod step;
 mod table;
 
 use super::{Automaton, Level};
@@ -32,12 +39,15 @@ pub enum Language {
     Smv,
     Lustre,
     Dot,
+    Llvm,
+    Prolog,
+    Fmu,
 }
 
 impl Language {
     pub const ALL: &[Language] = {
         use Language::*;
-        &[C, Cpp, Java, Lisp, Python, Rust, Smv, Lustre, Dot]
+        &[C, Cpp, Java, Lisp, Python, Rust, Smv, Lustre, Dot, Llvm, Prolog, Fmu]
     };
 
     pub fn name(self) -> &'static str {
@@ -60,9 +70,15 @@ impl Language {
             Language::Smv => ("smv", "smv"),
             Language::Lustre => ("lustre", "lus"),
             Language::Dot => ("dot", "dot"),
+            Language::Llvm => ("llvm", "ll"),
+            Language::Prolog => ("prolog", "pl"),
+            Language::Fmu => ("fmu", "fmu"),
         }
     }
 }
+
+/// Texts, each with what its path adds to the name that the user gave: `.c`, or `/Makefile`.
+pub type Files = Vec<(&'static str, String)>;
 
 /// What one position of the input stands for.
 #[derive(Clone)]
@@ -119,6 +135,14 @@ pub fn identifier(text: &str) -> String {
     }
 }
 
+/// The name of a variable in a struct, where fewer words are reserved.
+fn field_name(variable: &str) -> String {
+    match variable {
+        "t" | "state" | "time" | "mode" | "step" | "type" => variable.to_owned(),
+        other => identifier(other),
+    }
+}
+
 /// Names that differ from each other, one for each of `wanted`.
 fn distinct(wanted: impl Iterator<Item = String>) -> Vec<String> {
     let mut names: Vec<String> = Vec::new();
@@ -140,15 +164,21 @@ fn inert(text: &str) -> String {
 }
 
 impl Listing<'_> {
-    /// Each file's extension and text.
-    pub fn files(&self, language: Language) -> Result<Vec<(&'static str, String)>, Stop> {
-        let text = match language {
-            Language::Smv => models::smv(self),
-            Language::Lustre => models::lustre(self),
-            Language::Dot => models::dot(self)?,
-            _ => return programs::files(self, language),
-        };
-        Ok(vec![(language.extension(), text)])
+    pub fn files(&self, language: Language) -> Result<Files, Stop> {
+        Ok(match language {
+            Language::Smv => vec![(".smv", models::smv(self))],
+            Language::Lustre => vec![(".lus", models::lustre(self))],
+            Language::Dot => vec![(".dot", models::dot(self)?)],
+            Language::Fmu if scalar::interface(self, 1).is_none() => {
+                return Err(Stop::Incomplete("an FMU needs inputs, in linear arithmetic"));
+            }
+            Language::Fmu => {
+                let sources = programs::files(&Listing { stem: fmu::STEM, ..*self }, Language::C)?;
+                let ports: Vec<_> = scalar::ports(self).into_iter().map(|(_, port)| port).collect();
+                fmu::files(self.name, sources, &ports, true)?
+            }
+            _ => programs::files(self, language)?,
+        })
     }
 
     /// The opening comment, each line after `mark`. `inputs` names the digits.

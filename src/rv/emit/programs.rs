@@ -4,7 +4,7 @@
 //! only if the input fits one machine integer, and one with `@if-soft@` only at level 3.
 
 use super::table::{Stage, Table, digits_per_word};
-use super::{Language, Listing, identifier, inert, scalar};
+use super::{Files, Language, Listing, identifier, inert, scalar};
 use crate::budget::Stop;
 
 /// Java's string constants hold 65,535 bytes, so a table is written in pieces of so many entries.
@@ -12,23 +12,37 @@ const JAVA_PIECE: usize = 4000;
 
 fn templates(language: Language) -> &'static [(&'static str, &'static str)] {
     match language {
-        Language::C => {
-            &[("c", include_str!("templates/c.txt")), ("h", include_str!("templates/c_header.txt"))]
-        }
-        Language::Cpp => &[
-            ("cpp", include_str!("templates/cpp.txt")),
-            ("h", include_str!("templates/cpp_header.txt")),
+        Language::C => &[
+            (".c", include_str!("templates/c.txt")),
+            (".h", include_str!("templates/c_header.txt")),
         ],
-        Language::Java => &[("java", include_str!("templates/java.txt"))],
-        Language::Lisp => &[("lisp", include_str!("templates/lisp.txt"))],
-        Language::Python => &[("py", include_str!("templates/python.txt"))],
-        _ => &[("rs", include_str!("templates/rust.txt"))],
+        Language::Cpp => &[
+            (".cpp", include_str!("templates/cpp.txt")),
+            (".h", include_str!("templates/cpp_header.txt")),
+        ],
+        Language::Java => &[(".java", include_str!("templates/java.txt"))],
+        Language::Lisp => &[(".lisp", include_str!("templates/lisp.txt"))],
+        Language::Python => &[(".py", include_str!("templates/python.txt"))],
+        Language::Llvm => &[(".ll", include_str!("templates/llvm.txt"))],
+        Language::Prolog => &[(".pl", include_str!("templates/prolog.txt"))],
+        _ => &[(".rs", include_str!("templates/rust.txt"))],
     }
 }
 
-/// `numbers` as the inside of an array, or in Java as the strings that it is parsed from.
-fn array(numbers: &[usize], language: Language) -> String {
+/// `numbers` as the inside of an array; in Java as the strings that it is parsed from; and in Prolog
+/// as the facts of the predicate `name`.
+fn array(name: &str, numbers: &[usize], language: Language) -> String {
     use std::fmt::Write;
+    let listed = |line: &[usize], mark: &str| {
+        line.iter().map(|number| format!("{mark}{number}")).collect::<Vec<_>>().join(", ")
+    };
+    if language == Language::Llvm {
+        let lines = numbers.chunks(16).map(|line| format!("  {}", listed(line, "i32 ")));
+        return lines.collect::<Vec<_>>().join(",\n");
+    } else if language == Language::Prolog {
+        let fact = |(at, line)| format!("'{name}'({at}, items({})).", listed(line, ""));
+        return numbers.chunks(16).enumerate().map(fact).collect::<Vec<_>>().join("\n");
+    }
     let mut text = String::new();
     let (indent, after) = match language {
         Language::Java => ("        ", " "),
@@ -59,8 +73,10 @@ fn array(numbers: &[usize], language: Language) -> String {
     text
 }
 
-/// The statement for one stage.
-fn look_up(Stage { first, size, .. }: Stage, radix: usize, language: Language) -> String {
+/// The statement for the stage with this number.
+fn look_up(listing: &Listing, number: usize, stage: Stage, language: Language) -> String {
+    let Stage { first, size, .. } = stage;
+    let radix = listing.automaton.radix;
     let (word, within) = (first / digits_per_word(radix), first % digits_per_word(radix));
     let power = |exponent: usize| num_bigint::BigUint::from(radix).pow(exponent as u32);
     let (unit, whole) = (power(within), power(first));
@@ -74,12 +90,22 @@ fn look_up(Stage { first, size, .. }: Stage, radix: usize, language: Language) -
         Language::Lisp => {
             format!("      (setf at (aref table (+ at (mod (floor state {whole}) {size}))))")
         }
+        Language::Llvm => format!(
+            "  %at{} = call i32 @rv.look_up(i32 %at{number}, i32* %states, i32 {word}, i32 {unit}, i32 {size})",
+            number + 1
+        ),
+        Language::Prolog => format!(
+            "    Offset{number} is At{number} + State // {whole} mod {size},\n    \
+             '{0}_item'('{0}_table', Offset{number}, At{1}),",
+            listing.name,
+            number + 1
+        ),
         Language::Python => format!("        at = _TABLE[at + state // {whole} % {size}]"),
         _ => format!("        at = TABLE[at + digits(states[{word}], {unit}, {size})] as usize;"),
     }
 }
 
-pub fn files(listing: &Listing, language: Language) -> Result<Vec<(&'static str, String)>, Stop> {
+pub fn files(listing: &Listing, language: Language) -> Result<Files, Stop> {
     let (automaton, table) = (listing.automaton, Table::new(listing.automaton)?);
     let (radix, per_word) = (automaton.radix, digits_per_word(automaton.radix));
     let words = listing.digits.len().div_ceil(per_word).max(1);
@@ -95,11 +121,17 @@ pub fn files(listing: &Listing, language: Language) -> Result<Vec<(&'static str,
     let mark = match language {
         Language::Lisp => ";;;",
         Language::Python => "#",
+        Language::Llvm => ";",
+        Language::Prolog => "%",
         _ => "//",
     };
     let verdicts: Vec<usize> = automaton.verdicts.iter().map(|&verdict| verdict as usize).collect();
-    let stages: Vec<String> =
-        table.stages.iter().map(|&stage| look_up(stage, radix, language)).collect();
+    let stages: Vec<String> = table
+        .stages
+        .iter()
+        .zip(0..)
+        .map(|(&stage, n)| look_up(listing, n, stage, language))
+        .collect();
     let (declarations, definitions) = (language == Language::C)
         .then(|| scalar::interface(listing, words))
         .flatten()
@@ -112,26 +144,33 @@ pub fn files(listing: &Listing, language: Language) -> Result<Vec<(&'static str,
         ("STEM", inert(listing.stem)),
         ("PACKAGE", package.join(if language == Language::Cpp { "_" } else { "." })),
         ("LOCATIONS", verdicts.len().to_string()),
-        ("VERDICTS", array(&verdicts, language)),
+        ("VERDICTS", array(&format!("{}_verdicts", listing.name), &verdicts, language)),
         ("ENTRY", entry_type.to_owned()),
         ("ENTRIES", table.entries.len().to_string()),
-        ("TABLE", array(&table.entries, language)),
+        ("TABLE", array(&format!("{}_table", listing.name), &table.entries, language)),
         ("ROW", table.stages[0].size.to_string()),
         ("STAGES", stages.join("\n")),
+        ("STAGE_COUNT", stages.len().to_string()),
+        ("SOFT_ROWS", automaton.soft_steps.len().to_string()),
+        ("AT", "@".to_owned()),
         ("WORDS", words.to_string()),
         ("PER_WORD", per_word.to_string()),
         ("BASE", (radix as u64).pow(per_word as u32).to_string()),
         ("SCALAR_DECLARATIONS", declarations),
         ("SCALAR_DEFINITIONS", definitions),
     ];
-    let conditions = [("@if-short@", words <= 2), ("@if-soft@", !automaton.soft_steps.is_empty())];
+    let conditions = [
+        ("@if-one-word@", words == 1),
+        ("@if-short@", words <= 2),
+        ("@if-soft@", !automaton.soft_steps.is_empty()),
+    ];
     let filled = templates(language)
         .iter()
         .map(|(extension, text)| (*extension, fill(text, &conditions, &values)));
     Ok(filled.collect())
 }
 
-fn fill(template: &str, conditions: &[(&str, bool)], values: &[(&str, String)]) -> String {
+pub fn fill(template: &str, conditions: &[(&str, bool)], values: &[(&str, String)]) -> String {
     let mut text = String::new();
     for line in template.lines() {
         let guarded =

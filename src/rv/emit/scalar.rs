@@ -1,7 +1,8 @@
 //! The C function that takes the variables themselves, and works out the digits.
 
+use super::fmu::Port;
 use super::table::digits_per_word;
-use super::{Listing, distinct, identifier};
+use super::{Listing, distinct, field_name};
 use crate::collections::Map;
 use crate::term::{Op, Rational, Relation, Sort, Term, TermStore};
 
@@ -57,19 +58,32 @@ fn expression(terms: &TermStore, root: Term, fields: &Map<Term, String>) -> Opti
     Some(shown(&texts, root))
 }
 
+/// The variables that the observed digits mention, and their members in the struct of inputs.
+pub fn ports(listing: &Listing) -> Vec<(Term, Port)> {
+    let observed = listing.digits.iter().filter(|digit| digit.is_observed);
+    let used = listing.terms.variables_of(observed.map(|digit| digit.term));
+    let variables = listing.variables.iter().filter(|(_, term)| used.contains(term));
+    let members = distinct(variables.clone().map(|(name, _)| field_name(name)));
+    let port = |((name, term), member): (&(String, Term), String)| {
+        (*term, Port { variable: name.clone(), member, sort: listing.terms.sort(*term) })
+    };
+    variables.zip(members).map(port).collect()
+}
+
 /// The declarations for the header, and the definition.
 pub fn interface(listing: &Listing, words: usize) -> Option<(String, String)> {
     let Listing { name, terms, digits, .. } = *listing;
     let observed = || digits.iter().enumerate().filter(|entry| entry.1.is_observed);
-    let used = terms.variables_of(observed().map(|entry| entry.1.term));
-    let variables: Vec<_> = listing.variables.iter().filter(|v| used.contains(&v.1)).collect();
-    let names = distinct(variables.iter().map(|variable| match &variable.0[..] {
-        "t" | "state" | "time" | "mode" | "step" | "type" => variable.0.clone(),
-        other => identifier(other),
-    }));
+    let ports = ports(listing);
     let fields: Map<Term, String> =
-        variables.iter().map(|v| v.1).zip(names.iter().cloned()).collect();
+        ports.iter().map(|(term, port)| (*term, port.member.clone())).collect();
     let (radix, mut body) = (listing.automaton.radix, String::new());
+    for (_, Port { member, .. }) in ports.iter().filter(|(_, port)| port.sort == Sort::Real) {
+        // Every comparison with NaN is false, so a negated one would pass.
+        body += &format!(
+            "    if ((!mask || mask->{member}) && !(input->{member} >= -DBL_MAX && input->{member} <= DBL_MAX)) return RV_INVALID_ARG;\n"
+        );
+    }
     for (position, digit) in observed() {
         let own = terms.variables_of([digit.term]);
         let seen: Vec<String> =
@@ -90,8 +104,8 @@ pub fn interface(listing: &Listing, words: usize) -> Option<(String, String)> {
         body += if radix == 2 { " else {\n        return RV_INVALID_ARG;\n    }\n" } else { "\n" };
     }
     let (mut values, mut masks) = (String::new(), String::new());
-    for (variable, field) in variables.iter().zip(&names) {
-        let ty = match terms.sort(variable.1) {
+    for (_, Port { member: field, sort, .. }) in &ports {
+        let ty = match sort {
             Sort::Bool => "int",
             Sort::Real => "double",
             _ => "long long",
@@ -112,5 +126,5 @@ pub fn interface(listing: &Listing, words: usize) -> Option<(String, String)> {
         "{signature}\n{{\n    long states[{words}] = {{0}};\n    if (!input) return RV_INVALID_ARG;\n\
          {body}    return {name}_ex(states, {words}, reset, current_loc);\n}}\n"
     );
-    (!names.is_empty()).then_some((declarations, definition))
+    (!ports.is_empty()).then_some((declarations, definition))
 }
