@@ -7,6 +7,7 @@
 mod arena;
 pub mod contract;
 mod elaborate;
+mod invariants;
 mod lower;
 pub mod outline;
 mod phrase;

@@ -55,7 +55,7 @@ pub fn phrase(
         }
     }
     let states = readable.apply(terms, states);
-    let name_of = |variable| names.get(&variable).cloned().unwrap_or_default();
+    let name_of = |variable| names[&variable].clone();
     let conjuncts = terms.conjuncts(states);
     if conjuncts.len() < 2 {
         return Some(expression(terms, states, &name_of));

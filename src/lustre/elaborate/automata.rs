@@ -4,7 +4,8 @@
 //! That state's equations run, and its `until` transitions select the state to enter next.
 
 use super::Elaborator;
-use super::builder::{FALSE, TRUE};
+use super::blocks::Framed;
+use super::builder::{Exprs, FALSE, TRUE};
 use super::equations::{Definition, Depths};
 use super::scope::Context;
 use crate::collections::Map;
@@ -142,11 +143,26 @@ impl Elaborator<'_> {
         }
     }
 
-    fn last_value(&mut self, variable: ExprId, clock: ClockId, span: Span) -> ExprId {
-        if let Some(&known) = self.builder.last_values.get(&variable) {
+    /// The previous value of `variable`. In a frame it starts with the frame's initialisation.
+    pub fn last_value(&mut self, variable: ExprId, mut clock: ClockId, span: Span) -> ExprId {
+        let framed = |stream| self.builder.framed.get(&stream).copied();
+        if let Op::Stream(stream) = self.core(variable).op {
+            match framed(stream) {
+                Some(Framed { clock, initial: Some(initial) }) => {
+                    return self.followed_by(clock, initial, variable);
+                }
+                Some(frame) => clock = frame.clock,
+                None => {}
+            }
+        } else if self.parts_of(variable).iter().any(|part| framed(part.0).is_some()) {
+            let parts = self.core(variable).args.clone();
+            let parts: Exprs = parts.iter().map(|&p| self.last_value(p, clock, span)).collect();
+            return self.make(Op::Construct, self.type_of(variable), &parts);
+        }
+        if let Some(&known) = self.builder.last_values.get(&(variable, clock)) {
             return known;
         }
         let value = self.remembered(variable, clock, span);
-        *self.builder.last_values.entry(variable).or_insert(value)
+        *self.builder.last_values.entry((variable, clock)).or_insert(value)
     }
 }

@@ -5,12 +5,17 @@ use super::equations::{Definition, Depths};
 use super::scope::Context;
 use crate::collections::{Map, Set};
 use crate::lustre::guard::{Fallible, refuse};
-use crate::lustre::program::{ExprId, Op, StreamId};
+use crate::lustre::program::{ClockId, ExprId, Op, StreamId};
 use crate::lustre::syntax::ast::{self, Name, Statement};
 use crate::source::Span;
 
-/// Within a frame: each of its streams, and its initial value if it has one.
-pub type Fallbacks = Map<StreamId, Option<ExprId>>;
+/// What a frame says of one of its streams.
+#[derive(Clone, Copy)]
+pub struct Framed {
+    /// The frame's own clock.
+    pub clock: ClockId,
+    pub initial: Option<ExprId>,
+}
 
 /// A condition, and what is defined when it is the first that holds.
 pub type Arm = (ExprId, Vec<Definition>);
@@ -21,7 +26,6 @@ impl Elaborator<'_> {
         &mut self,
         block: ast::BlockId,
         depths: &Depths,
-        frame: &Fallbacks,
         context: Context,
     ) -> Fallible<Vec<Definition>> {
         self.guard.descend(self.builder.node.span)?;
@@ -32,11 +36,9 @@ impl Elaborator<'_> {
                 Statement::Assert(claim) => self.assertion(claim, context)?,
                 Statement::Property(claim, kind) => self.property(claim, kind, context)?,
                 Statement::Branch { lazy, arms, otherwise, span } => {
-                    let arms = self.arms(*lazy, arms, *otherwise, (depths, frame), context)?;
+                    let arms = self.arms(*lazy, arms, *otherwise, depths, context)?;
                     let span = *span;
-                    out.extend(self.join(arms, &mut |this, stream| {
-                        this.fallback(stream, frame, context, span)
-                    })?);
+                    out.extend(self.join(arms, &mut |this, stream| this.fallback(stream, span))?);
                 }
                 Statement::Frame { variables, initial, body } => {
                     out.extend(self.frame(variables, [*initial, *body], depths, context)?);
@@ -54,7 +56,6 @@ impl Elaborator<'_> {
         &mut self,
         block: ast::BlockId,
         depths: &Depths,
-        frame: &Fallbacks,
         context: Context,
     ) -> Fallible<Vec<Definition>> {
         for statement in &self.ast.blocks[block] {
@@ -62,7 +63,7 @@ impl Elaborator<'_> {
                 return refuse(claim.span, "assertions and properties cannot stand within a block");
             }
         }
-        self.statements(block, depths, frame, context)
+        self.statements(block, depths, context)
     }
 
     fn arms(
@@ -70,17 +71,17 @@ impl Elaborator<'_> {
         lazy: bool,
         written: &[(ast::ExprId, ast::BlockId)],
         otherwise: ast::BlockId,
-        (depths, frame): (&Depths, &Fallbacks),
+        depths: &Depths,
         mut context: Context,
     ) -> Fallible<Vec<Arm>> {
         let mut arms = Vec::new();
         for &(condition, block) in written {
             let condition = self.condition(condition, context)?;
             let (taken, passed) = self.branch_contexts(condition, lazy, context);
-            arms.push((condition, self.definitions(block, depths, frame, taken)?));
+            arms.push((condition, self.definitions(block, depths, taken)?));
             context = passed;
         }
-        arms.push((super::builder::TRUE, self.definitions(otherwise, depths, frame, context)?));
+        arms.push((super::builder::TRUE, self.definitions(otherwise, depths, context)?));
         Ok(arms)
     }
 
@@ -123,22 +124,13 @@ impl Elaborator<'_> {
 
     /// The value of `stream` where a block does not define it: in a frame it stays as it was, and
     /// elsewhere it is arbitrary.
-    fn fallback(
-        &mut self,
-        stream: StreamId,
-        frame: &Fallbacks,
-        context: Context,
-        span: Span,
-    ) -> Fallible<ExprId> {
-        let (read, clock) = (self.read(stream), self.builder.node.streams[stream].clock);
+    fn fallback(&mut self, stream: StreamId, span: Span) -> Fallible<ExprId> {
+        let read = self.read(stream);
         let name = self.builder.node.streams[stream].name.clone();
-        match frame.get(&stream) {
-            Some(&Some(initial)) => {
-                Ok(self.followed_by(context.frame.unwrap_or(clock), initial, read))
-            }
-            Some(None) => {
-                self.unguarded.push(span);
-                Ok(self.remembered(read, context.frame.unwrap_or(clock), span))
+        match self.builder.framed.get(&stream).copied() {
+            Some(Framed { clock, initial }) => {
+                self.unguarded.extend(initial.is_none().then_some(span));
+                Ok(self.last_value(read, clock, span))
             }
             None if self.builder.node.is_function => {
                 refuse(span, format!("a branch does not define `{name}`"))
@@ -160,33 +152,34 @@ impl Elaborator<'_> {
         depths: &Depths,
         context: Context,
     ) -> Fallible<Vec<Definition>> {
-        let context = Context { frame: Some(context.clock), ..context };
         let mut streams = Vec::new();
         for &name in variables {
             self.require_memory("a frame", context, name.span)?;
             let target = self.assignable(name, context)?.0;
             streams.extend(self.parts_of(target).into_iter().map(|part| (part.0, name.span)));
         }
-        let mut frame: Fallbacks = streams.iter().map(|&(stream, _)| (stream, None)).collect();
-        let initial = self.definitions(initial, depths, &frame, context)?;
-        self.expect_within(&frame, &initial)?;
-        frame.extend(initial.iter().map(|definition| (definition.stream, Some(definition.value))));
-        let mut definitions = self.definitions(body, depths, &frame, context)?;
-        self.expect_within(&frame, &definitions)?;
+        let listed: Set<StreamId> = streams.iter().map(|&(stream, _)| stream).collect();
+        let outer = self.builder.framed.clone();
+        let unset = Framed { clock: context.clock, initial: None };
+        self.builder.framed.extend(listed.iter().map(|&stream| (stream, unset)));
+        let initial = self.definitions(initial, depths, context)?;
+        self.expect_within(&listed, &initial)?;
+        for Definition { stream, value, .. } in initial {
+            self.builder.framed.insert(stream, Framed { initial: Some(value), ..unset });
+        }
+        let mut definitions = self.definitions(body, depths, context)?;
+        self.expect_within(&listed, &definitions)?;
         let defined: Set<StreamId> =
             definitions.iter().map(|definition| definition.stream).collect();
         for (stream, span) in streams.into_iter().filter(|part| !defined.contains(&part.0)) {
-            definitions.push(Definition {
-                stream,
-                value: self.fallback(stream, &frame, context, span)?,
-                span,
-            });
+            definitions.push(Definition { stream, value: self.fallback(stream, span)?, span });
         }
+        self.builder.framed = outer;
         Ok(definitions)
     }
 
-    fn expect_within(&self, frame: &Fallbacks, definitions: &[Definition]) -> Fallible<()> {
-        match definitions.iter().find(|definition| !frame.contains_key(&definition.stream)) {
+    fn expect_within(&self, listed: &Set<StreamId>, definitions: &[Definition]) -> Fallible<()> {
+        match definitions.iter().find(|definition| !listed.contains(&definition.stream)) {
             Some(stray) => {
                 refuse(stray.span, "this defines a variable that the frame does not list")
             }

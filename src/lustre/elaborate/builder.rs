@@ -57,8 +57,10 @@ pub struct Builder {
     pub beyond_bounds: Map<(ExprId, ExprId), ExprId>,
     /// In JKind's dialect, what each stream was before the first step.
     pub prehistory: Map<ExprId, ExprId>,
-    /// `last x`, by variable.
-    pub last_values: Map<ExprId, ExprId>,
+    /// `last x` where it starts with an arbitrary value, by variable and clock.
+    pub last_values: Map<(ExprId, ClockId), ExprId>,
+    /// The streams of the frames that are being read.
+    pub framed: Map<StreamId, super::blocks::Framed>,
     /// The declared types of streams, where they say more than the base type.
     pub refinements: Map<StreamId, super::types::Declared>,
     /// Calls of imported nodes that are taken not to read their inputs, to break a cycle.

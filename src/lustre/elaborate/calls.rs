@@ -75,7 +75,7 @@ impl<'a> Elaborator<'a> {
             self.require_memory("a node call", context, span)?;
         }
         let mut always = context.on(context.clock);
-        if context.stateless.is_some() {
+        if context.is_lazy || context.stateless.is_some() {
             always.path = context.path;
         }
         let restart = call.restart.map_or(Ok(FALSE), |restart| self.condition(restart, always))?;

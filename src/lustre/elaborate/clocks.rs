@@ -202,7 +202,10 @@ impl Elaborator<'_> {
                 condition,
             )
         };
-        Ok(branches.into_iter().rev().reduce(join).map(|merged| merged.0).unwrap_or_default())
+        let Some((merged, _)) = branches.into_iter().rev().reduce(join) else {
+            unreachable!("every type of a selector has a value, so there is a case")
+        };
+        Ok(merged)
     }
 
     /// For each case, when it applies. The cases must be the selector's values, each once.

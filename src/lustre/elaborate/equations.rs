@@ -4,7 +4,6 @@
 //! then stands for the array of those streams, so an element may depend on the others.
 
 use super::Elaborator;
-use super::blocks::Fallbacks;
 use super::data::Part;
 use super::nodes::Parameter;
 use super::scope::{Binding, Context};
@@ -179,9 +178,7 @@ impl Elaborator<'_> {
             locals.push(local);
         }
         let mut outer = Vec::new();
-        for definition in
-            self.statements(body.statements, depths, &Fallbacks::default(), context)?
-        {
+        for definition in self.statements(body.statements, depths, context)? {
             match definition.stream.index() < first_own {
                 true => outer.push(definition),
                 false => self.commit(definition)?,

@@ -10,7 +10,7 @@ use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{CallId, CheckKind, ClockId, ExprId, Function, Op};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Binary, ExprKind, Name, Unary};
-use crate::lustre::types::{TypeId, Types};
+use crate::lustre::types::{Type, TypeId, Types};
 use crate::lustre::value::Value;
 use crate::source::Span;
 
@@ -65,8 +65,14 @@ impl Elaborator<'_> {
             ExprKind::Unary(op, operand) => self.unary(op, operand, context, span),
             ExprKind::Binary(op, left, right) => self.binary(op, left, right, context, span),
             ExprKind::Cast(ty, operand) => {
-                let ty = self.resolve(ty, context)?.base;
-                self.cast(ty, operand, context, span)
+                let declared = self.resolve(ty, context)?;
+                let target = self.program.types.get(declared.base);
+                let is_number = matches!(target, Type::Int | Type::Real | Type::Word { .. });
+                if declared.is_refined() || !is_number {
+                    let cause = "the program declares this type, and nothing converts to it";
+                    return refuse(self.ast.types[ty].span, cause);
+                }
+                self.cast(declared.base, operand, context, span)
             }
             ExprKind::Extract { word, high, low } => self.extract(word, [high, low], context, span),
             ExprKind::AtMostOne(ref items) => self.at_most_one(items, context),
@@ -156,12 +162,18 @@ impl Elaborator<'_> {
         if lazy || self.rules.runtime_checks != Default::default() {
             context.path = self.test(Op::And, &[context.path, condition]);
         }
-        if lazy {
-            context.stateless = Some("a lazily evaluated branch");
-            if !self.is_open(condition) {
-                context.clock = self.new_clock(context.clock, condition, FALSE);
-            }
+        if lazy && self.is_open(condition) {
+            context.stateless = Some("a branch that a quantified variable selects");
+        } else if lazy {
+            // The `->` that guards the condition does not guard the clock.
+            let active = match context.guarded && self.builder.facts[condition.index()].remembers {
+                true => self.test(Op::Arrow(context.clock), &[FALSE, condition]),
+                false => condition,
+            };
+            context.clock = self.new_clock(context.clock, active, FALSE);
+            context.guarded = false;
         }
+        context.is_lazy |= lazy;
         context
     }
 

@@ -108,6 +108,7 @@ pub fn elaborate(
         let mut elaborator = Elaborator::new(ast, sources, rules, guard)?;
         let mut goals = elaborator.goals()?;
         goals.splice(0..0, elaborator.global_declarations()?);
+        elaborator.warn_of_called_assertions(&goals);
         let warnings = elaborator.take_warnings()?;
         elaborator.check_unused_declarations()?;
         Ok(Elaborated { program: elaborator.program, goals, warnings })
@@ -149,6 +150,8 @@ struct Elaborator<'a> {
     imported: Set<Symbol>,
     functions: Map<(Origin, Vec<TypeId>, TypeId), FunctionId>,
     unguarded: Vec<Span>,
+    /// The assertions of called nodes.
+    called_assertions: Vec<Span>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -177,6 +180,7 @@ impl<'a> Elaborator<'a> {
             imported: Set::default(),
             functions: Map::default(),
             unguarded: Vec::new(),
+            called_assertions: Vec::new(),
             warnings: Vec::new(),
         })
     }
@@ -299,7 +303,7 @@ impl<'a> Elaborator<'a> {
         let mut ordered = Vec::new();
         while let Some((node, ready)) = pending.pop() {
             if ready {
-                ordered.extend(own_goals.remove(&node).unwrap_or_default());
+                ordered.extend(own_goals.remove(&node).into_iter().flatten());
             } else if let Some(below) = callees.remove(&node) {
                 pending.push((node, true));
                 pending.extend(below.into_iter().rev().map(|callee| (callee, false)));

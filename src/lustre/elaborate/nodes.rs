@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, Exprs, TRUE};
 use super::contracts::Contract;
+use super::equations::Depths;
 use super::scope::{Binding, Context};
 use super::types::{Declared, MAX_SCALARS};
 use super::{Abstraction, Elaborator, GLOBAL_CONSTANTS, Goal, Origin};
@@ -127,6 +128,7 @@ impl<'a> Elaborator<'a> {
         if summary.size > MAX_SCALARS {
             return refuse(span, "this node expands beyond the limit of 10 million scalar streams");
         }
+        debug_assert_eq!(self.program.broken_invariant(&node), None, "in `{}`", node.name);
         self.summaries.push(summary);
         Ok(self.program.nodes.add(node))
     }
@@ -146,10 +148,10 @@ impl<'a> Elaborator<'a> {
             &key.types,
         )?);
         let inputs = self.inputs(&node.signature.inputs, &key.constants, context)?;
-        let depths = body
-            .map(|body| self.definition_depths(body.statements))
-            .transpose()?
-            .unwrap_or_default();
+        let depths = match body {
+            Some(body) => self.definition_depths(body.statements)?,
+            None => Depths::default(),
+        };
         let mut outputs = Vec::new();
         for output in &node.signature.outputs {
             self.refuse_clocked(output)?;

@@ -1,8 +1,9 @@
 //! Assertions and properties, as constraints and checks.
 
-use super::Elaborator;
 use super::builder::TRUE;
 use super::scope::Context;
+use super::{Elaborator, Goal};
+use crate::collections::Set;
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op, Wording};
 use crate::lustre::syntax::ast::{self, Claim, PropertyKind};
@@ -95,8 +96,42 @@ impl Elaborator<'_> {
             self.warn(claim.span, "in JKind's dialect, the assertions of called nodes are ignored");
         } else {
             self.constrain(holds, context, claim.span);
+            if !self.builder.is_top && holds != TRUE {
+                self.called_assertions.push(claim.span);
+            }
         }
         Ok(())
+    }
+
+    /// Warns of each assertion that a called node brings into an analysis with a property. Its
+    /// author may have meant a precondition, but it removes the very runs that break it.
+    pub fn warn_of_called_assertions(&mut self, goals: &[Goal]) {
+        let nodes = &self.program.nodes;
+        // Callees come before their callers.
+        let mut claims = vec![false; nodes.len()];
+        for (position, node) in nodes.iter().enumerate() {
+            claims[position] = !node.checks.is_empty()
+                || !node.temporal.is_empty()
+                || node.calls.iter().any(|call| claims[call.callee.index()]);
+        }
+        let mut is_relied_on = vec![false; nodes.len()];
+        for goal in goals {
+            is_relied_on[goal.root.index()] = claims[goal.root.index()];
+        }
+        let mut relied_on = Set::default();
+        for id in nodes.ids().rev() {
+            if is_relied_on[id.index()] {
+                relied_on.extend(nodes[id].constraints.iter().map(|constraint| constraint.span));
+                nodes[id].calls.iter().for_each(|call| is_relied_on[call.callee.index()] = true);
+            }
+        }
+        for span in std::mem::take(&mut self.called_assertions) {
+            if relied_on.contains(&span) {
+                let message = "the verdicts rest on this `assert` in a called node: it is taken \
+                               for granted at each call, where a contract's `assume` is checked";
+                self.warn(span, message);
+            }
+        }
     }
 
     pub fn property(

@@ -50,8 +50,8 @@ impl Binding {
 pub struct Context {
     pub scope: ScopeId,
     pub clock: ClockId,
-    /// The clock of the enclosing frame.
-    pub frame: Option<ClockId>,
+    /// Whether this is within an operand that is evaluated only if it is needed.
+    pub is_lazy: bool,
     /// Whether an enclosing `->` hides the value at the clock's first tick.
     pub guarded: bool,
     /// When the value is used; run-time errors matter only then.
@@ -65,7 +65,7 @@ impl Context {
         Context {
             scope,
             clock: BASE_CLOCK,
-            frame: None,
+            is_lazy: false,
             guarded: false,
             path: TRUE,
             stateless: None,

@@ -2,6 +2,7 @@
 //!
 //! Everything that nests is held in an arena, so that dropping a tree does not recurse.
 
+use super::declared::Declarations;
 use super::names::{Names, Symbol};
 use crate::collections::Set;
 use crate::diagnostic::Diagnostic;
@@ -32,6 +33,7 @@ pub struct Ast {
     pub includes: Vec<(String, Span)>,
     pub warnings: Vec<Diagnostic>,
     pub hints: Hints,
+    pub(super) declarations: Declarations,
 }
 
 /// Spellings that tell the dialects and their versions apart.
@@ -60,6 +62,7 @@ impl Ast {
             includes: Vec::new(),
             warnings: Vec::new(),
             hints: Hints::default(),
+            declarations: Declarations::default(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Parsing of top-level declarations: types, constants, nodes and includes.
 
 use super::ast::{Body, Constant, Node, Opacity, Signature, TypeDeclaration, Variable};
+use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
 use crate::lustre::guard::Fallible;
@@ -59,7 +60,7 @@ impl Parser<'_> {
     fn type_declarations(&mut self) -> Fallible<()> {
         self.advance();
         loop {
-            let names = self.separated(Kind::Comma, Self::name)?;
+            let names = self.separated(Kind::Comma, |p| p.declaration(Space::Type))?;
             let parameters = self.type_parameters()?;
             let defined = self.eat(Kind::Equal);
             let definition = defined.then(|| self.type_definition(names[0].symbol)).transpose()?;
@@ -79,7 +80,7 @@ impl Parser<'_> {
         self.advance();
         let mut constants = Vec::new();
         loop {
-            let names = self.separated(Kind::Comma, Self::name)?;
+            let names = self.separated(Kind::Comma, |p| p.declaration(Space::Value))?;
             let mut ty = self.eat(Kind::Colon).then(|| self.ty()).transpose()?;
             if let (Some(base), [only]) = (ty, &names[..]) {
                 ty = Some(self.refine(*only, base)?);
@@ -123,7 +124,7 @@ impl Parser<'_> {
             self.expect(Kind::Node, "node")?;
         }
         let imported = self.eat_word_before("imported", Kind::Word) || external;
-        let name = self.declared_name()?;
+        let name = self.declared_name(Space::Node)?;
         let signature = self.signature()?;
         let after_signature = self.here();
         let contract = self.inline_contract()?;

@@ -13,8 +13,9 @@ use crate::term::Rational;
 /// The most characters in a numeral, and the largest exponent.
 const LONGEST_NUMERAL: usize = 10_000;
 
-/// What a token is. Its text is in the source.
+/// What a token is. Its text is in the source. The lexer's extra says if the dialect is JKind's.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(extras = bool)]
 #[logos(skip r"[ \t\n\x0b\x0c\x1a\u{a0}\u{feff}]+")]
 #[rustfmt::skip]
 pub enum Kind {
@@ -45,12 +46,12 @@ pub enum Kind {
     #[token("||")] BitOr, #[token("!")] Bang, #[token("++")] Concat, #[token("|")] Bar,
     #[token("@")] At, #[token("#")] Hash,
 
-    #[regex(r"--[%!]PROPERTY")] Property,
-    #[regex(r"--[%!]FAIRNESS")] Fairness,
-    #[regex(r"--[%!]MAIN")] Main,
-    #[regex(r"[(/]\*[%!]PROPERTY")] BlockProperty,
-    #[regex(r"[(/]\*[%!]MAIN")] BlockMain,
-    #[regex(r"[(/]\*@contract")] BlockContract,
+    #[token("--%PROPERTY")] #[token("--!PROPERTY", kind2_annotation)] Property,
+    #[token("--%FAIRNESS")] #[token("--!FAIRNESS", kind2_annotation)] Fairness,
+    #[token("--%MAIN")] #[token("--!MAIN", kind2_annotation)] Main,
+    #[regex(r"[(/]\*[%!]PROPERTY", kind2_annotation)] BlockProperty,
+    #[regex(r"[(/]\*[%!]MAIN", kind2_annotation)] BlockMain,
+    #[regex(r"[(/]\*@contract", kind2_annotation)] BlockContract,
     #[regex(r"\*[)/]")] BlockEnd,
     /// JKind's directives for other analyses, whose lists may span lines.
     #[regex(r"--%(IVC|REALIZABLE)[a-zA-Z0-9_~!,.\[\] \t\n]*;")] Directive,
@@ -62,6 +63,28 @@ pub enum Kind {
     Suspect,
     /// The end of the file.
     End,
+}
+
+/// In JKind's dialect, extends an annotation that only Kind 2 knows over the comment that it is.
+fn kind2_annotation(lexer: &mut Lexer<Kind>) -> Result<(), ()> {
+    if lexer.extras {
+        let rest = lexer.remainder();
+        let length = match &lexer.slice()[..2] {
+            "--" => rest.find('\n').unwrap_or(rest.len()),
+            "(*" => rest.find("*)").ok_or(())? + 2,
+            _ => rest.find("*/").ok_or(())? + 2,
+        };
+        lexer.bump(length);
+    }
+    Ok(())
+}
+
+/// Whether a token is an annotation that JKind reads as a comment.
+fn is_kind2_annotation(kind: Kind, text: &str) -> bool {
+    match kind {
+        Kind::Property | Kind::Fairness | Kind::Main => text.starts_with("--!"),
+        kind => matches!(kind, Kind::BlockProperty | Kind::BlockMain | Kind::BlockContract),
+    }
 }
 
 fn line_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
@@ -106,12 +129,20 @@ pub fn tokenize(
 ) -> Fallible<Vec<Token>> {
     let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 4);
     let mut warned = false;
-    for (kind, range) in Kind::lexer(text).spanned() {
+    let is_jkind = dialect == Dialect::JKind;
+    for (kind, range) in Kind::lexer_with_extras(text, is_jkind).spanned() {
         budget.spend(4)?;
         let span = Span { file, start: range.start as u32, end: range.end as u32 };
         match (kind, tokens.last_mut()) {
             (Err(()), _) => return unreadable(&text[range.start..], span),
             (Ok(Kind::Directive), _) => {}
+            (Ok(kind), _)
+                if is_jkind && is_kind2_annotation(kind, &text[range.start..range.end]) =>
+            {
+                let message = "JKind reads this annotation as a comment, so it is ignored; \
+                               `--dialect kind2` obeys it";
+                warnings.push(Diagnostic::warning(span, message));
+            }
             (Ok(Kind::Suspect), _) if warned => {}
             (Ok(Kind::Suspect), _) => {
                 warned = true;
@@ -125,9 +156,7 @@ pub fn tokenize(
                 tokens.push(Token { kind: Kind::Dots, span: Span { start: middle, ..span } });
             }
             (Ok(Kind::Word), Some(last))
-                if dialect == Dialect::JKind
-                    && last.kind == Kind::Bang
-                    && last.span.end == span.start =>
+                if is_jkind && last.kind == Kind::Bang && last.span.end == span.start =>
             {
                 *last = Token { kind: Kind::Word, span: last.span.to(span) };
             }
@@ -146,7 +175,9 @@ pub fn directives(text: &str, file: FileId) -> impl Iterator<Item = Span> {
 }
 
 fn unreadable<T>(rest: &str, span: Span) -> Fallible<T> {
-    let character = rest.chars().next().unwrap_or_default();
+    let Some(character) = rest.chars().next() else {
+        unreachable!("the lexer fails at a character")
+    };
     let span = Span { end: span.start + character.len_utf8() as u32, ..span };
     match character {
         '(' | '/' => refuse(span, "this comment is never closed"),

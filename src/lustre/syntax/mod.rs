@@ -1,11 +1,12 @@
 //! From text to a syntax tree. One grammar covers every dialect.
 //!
 //! Only words that all dialects reserve are tokens of their own; the rest are keywords where an
-//! identifier could not stand.
+//! identifier could not stand, or where the program declares none that could.
 
 pub mod ast;
 mod contracts;
 mod declarations;
+mod declared;
 mod expressions;
 mod lexer;
 mod names;
@@ -57,6 +58,10 @@ pub fn parse(
             (ast, parsed) = (Ast::new(Dialect::JKind), 0);
             continue;
         }
+        if !matches!(outcome, Some(Ok(()))) && ast.was_misread() {
+            (ast, parsed) = (ast.reread(), 0);
+            continue;
+        }
         let Some(file) = outcome.transpose()?.map(|()| files[parsed]) else { break };
         parsed += 1;
         for (path, span) in std::mem::take(&mut ast.includes) {
@@ -78,13 +83,19 @@ pub fn parse(
             }
         }
     }
-    let in_library = |node: &&ast::Node| {
-        LIBRARIES.iter().any(|library| library.0 == sources.name(node.name.span.file))
-    };
+    let in_library = |node: &ast::Node| is_library(sources, node.name.span.file);
+    let own: Set<Symbol> =
+        ast.nodes.iter().filter(|node| !in_library(node)).map(|node| node.name.symbol).collect();
+    ast.nodes.retain(|node| !in_library(node) || !own.contains(&node.name.symbol));
     // A library's function is never a main node.
-    ast.called.extend(ast.nodes.iter().filter(in_library).map(|node| node.name.symbol));
+    ast.called
+        .extend(ast.nodes.iter().filter(|node| in_library(node)).map(|node| node.name.symbol));
     ast.refuse_set_literals()?;
     Ok(ast)
+}
+
+fn is_library(sources: &Sources, file: FileId) -> bool {
+    LIBRARIES.iter().any(|library| library.0 == sources.name(file))
 }
 
 /// Adds one file's declarations to `ast`.
@@ -96,6 +107,10 @@ fn parse_file(ast: &mut Ast, sources: &Sources, file: FileId, budget: &Budget) -
     Guard::run(budget, |guard| -> Result<(), Failure> {
         let mut ast = shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         ast.truncate(extent);
-        parser::Parser::new(&mut ast, text, &tokens, guard).file()
+        let mut parser = parser::Parser::new(&mut ast, text, &tokens, guard);
+        parser.in_library = is_library(sources, file);
+        let outcome = parser.file();
+        parser.record_presumptions();
+        outcome
     })
 }

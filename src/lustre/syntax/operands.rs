@@ -1,6 +1,7 @@
 //! Parsing of operands: literals, names, calls, brackets, and whatever starts with a keyword.
 
 use super::ast::{Call, ExprId, ExprKind, Name, TypeKind, Unary};
+use super::declared::Space;
 use super::expressions::Level;
 use super::lexer::{Kind, number};
 use super::parser::{CURLY, PARENTHESIS, Parser, SQUARE};
@@ -14,6 +15,15 @@ const FOLLOWERS: [&str; 15] = [
     "resume", "every", "initial", "step",
 ];
 
+/// Whether an operand that starts with `word` may be something other than a name.
+fn is_operand_keyword(word: &str) -> bool {
+    const KEYWORDS: [&str; 15] = [
+        "int", "real", "condact", "sint", "uint", "any", "choose", "forall", "exists", "merge",
+        "fby", "map", "when", "current", "last",
+    ];
+    KEYWORDS.contains(&word) || short_word_type(word).is_some()
+}
+
 impl Parser<'_> {
     /// Whether a token of this kind starts an operand, and cannot continue an expression.
     pub fn only_starts_operand(kind: Kind) -> bool {
@@ -23,7 +33,24 @@ impl Parser<'_> {
 
     /// Whether a name that could be an operand comes after the next token.
     fn before_name(&self) -> bool {
-        self.peek(1) == Kind::Word && !FOLLOWERS.contains(&self.spelling(1))
+        let is_follower = || {
+            FOLLOWERS.contains(&self.spelling(1))
+                && (self.at_declared(Space::Value)
+                    || !self.is_declared(Space::Value, self.spelling(1)))
+        };
+        self.peek(1) == Kind::Word && !is_follower()
+    }
+
+    /// Whether the next word is declared, as something that the token after it can follow.
+    pub fn at_own_name(&self) -> bool {
+        match self.peek(1) {
+            Kind::Open => self.at_declared(Space::Node),
+            Kind::At => self.at_declared(Space::Node) || self.at_declared(Space::Type),
+            Kind::OpenCurly => self.at_declared(Space::Type) || (self.peek(3) == Kind::Assign),
+            Kind::Less if self.peek(2) == Kind::Less => self.at_declared(Space::Node),
+            Kind::Word => !self.before_name() && self.at_declared(Space::Value),
+            next => !Self::only_starts_operand(next) && self.at_declared(Space::Value),
+        }
     }
 
     pub fn before_operand(&self) -> bool {
@@ -108,6 +135,9 @@ impl Parser<'_> {
         {
             return Ok(kind);
         }
+        if !is_operand_keyword(self.spelling(0)) || self.at_own_name() {
+            return self.named();
+        }
         match (self.spelling(0), self.peek(1)) {
             ("int" | "real", _) => self.cast(Level::Repetition),
             ("condact", Kind::Open) => self.condact(),
@@ -139,12 +169,11 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether `map[` opens a map, and does not index a variable of that name.
+    /// Whether `map[` opens a map.
     fn at_map_literal(&self) -> bool {
         let ends = |kind: &Kind| matches!(kind, Kind::CloseSquare | Kind::Assign | Kind::End);
-        self.ast.names.find("map").is_none()
-            && (self.peek(2) == Kind::CloseSquare
-                || (2..).map(|ahead| self.peek(ahead)).find(ends) == Some(Kind::Assign))
+        self.peek(2) == Kind::CloseSquare
+            || (2..).map(|ahead| self.peek(ahead)).find(ends) == Some(Kind::Assign)
     }
 
     fn cast(&mut self, level: Level) -> Fallible<ExprKind> {

@@ -2,8 +2,13 @@
 //!
 //! Parsing is by recursive descent and stops at the first error.
 
+use std::borrow::Cow;
+use std::cell::RefCell;
+
 use super::ast::{Ast, Expr, ExprId, ExprKind, Name};
+use super::declared::Space;
 use super::lexer::{Kind, Token};
+use crate::collections::Set;
 use crate::lustre::Dialect;
 use crate::lustre::guard::{Fallible, Guard, refuse};
 use crate::source::Span;
@@ -21,6 +26,10 @@ pub struct Parser<'a> {
     pub saw_main: bool,
     /// Whether temporal operators may occur here.
     pub in_formula: bool,
+    /// Whether the text is one of the built-in libraries.
+    pub in_library: bool,
+    /// The words that have been taken to be undeclared.
+    pub presumed_absent: RefCell<Set<(Space, Cow<'a, str>)>>,
     text: &'a str,
     tokens: &'a [Token],
     next: usize,
@@ -29,7 +38,18 @@ pub struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(ast: &'a mut Ast, text: &'a str, tokens: &'a [Token], guard: &'a Guard) -> Self {
-        Parser { ast, guard, saw_main: false, in_formula: false, text, tokens, next: 0, depth: 0 }
+        Parser {
+            ast,
+            guard,
+            saw_main: false,
+            in_formula: false,
+            in_library: false,
+            presumed_absent: RefCell::default(),
+            text,
+            tokens,
+            next: 0,
+            depth: 0,
+        }
     }
 
     fn token(&self, ahead: usize) -> Token {
@@ -152,9 +172,10 @@ impl<'a> Parser<'a> {
         Ok(Name { symbol: self.ast.names.intern(&text), span: self.since(start) })
     }
 
-    /// The name that a declaration introduces.
-    pub fn declared_name(&mut self) -> Fallible<Name> {
-        self.flattened_or_plain(self.flattened_names().last())
+    /// The name, perhaps flattened, of a node or a variable that is being declared.
+    pub fn declared_name(&mut self, space: Space) -> Fallible<Name> {
+        let name = self.flattened_or_plain(self.flattened_names().last())?;
+        Ok(self.declare(space, name))
     }
 
     /// A name, with as many selectors as are part of its declaration.

@@ -1,9 +1,10 @@
 //! Parsing of what stands between `let` and `tel`: equations, annotations, blocks and automata.
 
 use super::ast::{
-    Automaton, BlockId, Body, Claim, Equation, ExprId, PropertyKind, Selector, State, Statement,
-    Target, Transition,
+    Automaton, BlockId, Body, Claim, Equation, ExprId, Name, PropertyKind, Selector, State,
+    Statement, Target, Transition,
 };
+use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
 use crate::lustre::guard::{Fallible, refuse};
@@ -13,7 +14,8 @@ impl Parser<'_> {
     /// The next word, unless what follows shows it to be the variable that an equation defines.
     fn statement_keyword(&self) -> &str {
         let defined = matches!(self.peek(1), Kind::Equal | Kind::Comma | Kind::Dot);
-        let indexed = self.peek(1) == Kind::OpenSquare && self.spelling(0) != "check";
+        let indexed = self.peek(1) == Kind::OpenSquare
+            && (self.spelling(0) != "check" || self.at_declared(Space::Value));
         if self.at(Kind::Word) && !defined && !indexed { self.spelling(0) } else { "" }
     }
 
@@ -55,6 +57,7 @@ impl Parser<'_> {
 
     fn main_annotation(&mut self) -> Fallible<()> {
         let in_comment = self.at(Kind::BlockMain);
+        self.ast.hints.kind2_only |= self.spelling(0) != "--%MAIN";
         self.advance();
         let disabled = self.eat(Kind::Colon) && !self.eat(Kind::True) && self.eat(Kind::False);
         self.saw_main |= !disabled;
@@ -65,22 +68,17 @@ impl Parser<'_> {
     /// Whether the next word qualifies a property, and is not the start of its expression.
     pub fn at_qualifier(&self, word: &str) -> bool {
         let infix = matches!(self.spelling(1), "provided" | "fby" | "when" | "lsh" | "rsh");
-        let operand = match self.peek(1) {
-            Kind::Word => !infix,
-            Kind::Open | Kind::Minus => word == "reachable" || !self.is_node_name(word),
-            kind => kind == Kind::Text || Self::only_starts_operand(kind),
-        };
-        self.at_word(word) && operand
-    }
-
-    pub fn is_node_name(&self, word: &str) -> bool {
-        let symbol = self.ast.names.find(word);
-        symbol.is_some_and(|symbol| self.ast.nodes.iter().any(|node| node.name.symbol == symbol))
+        self.at_word(word)
+            && match self.peek(1) {
+                Kind::Word => !infix || !self.at_declared(Space::Value),
+                Kind::Open | Kind::Minus => !self.at_own_name(),
+                kind => kind == Kind::Text || Self::only_starts_operand(kind),
+            }
     }
 
     fn property(&mut self) -> Fallible<Statement> {
         let in_comment = self.at(Kind::BlockProperty);
-        self.ast.hints.kind2_only |= !self.at(Kind::Property);
+        self.ast.hints.kind2_only |= self.spelling(0) != "--%PROPERTY";
         let start = self.advance();
         self.eat(Kind::Colon);
         let (claim, kind) = match self.temporal_claim(start)? {
@@ -139,6 +137,11 @@ impl Parser<'_> {
             } else if self.eat(Kind::DotPercent) {
                 path.push(Selector::Index(self.numeral()?));
             } else if self.eat(Kind::OpenSquare) {
+                if self.at(Kind::Word) && self.peek(1) == Kind::CloseSquare {
+                    // An index variable is declared by being written here.
+                    let symbol = self.ast.names.intern(self.spelling(0));
+                    self.declare(Space::Value, Name { symbol, span: self.here() });
+                }
                 path.push(Selector::Index(self.expr()?));
                 self.expect(Kind::CloseSquare, "]")?;
             } else {
@@ -252,7 +255,12 @@ impl Parser<'_> {
     }
 
     fn at_destination(&self) -> bool {
-        matches!(self.spelling(0), "restart" | "resume") && self.peek(1) == Kind::Word
+        // In `restart resume S`, the first word is a variable.
+        let is_condition =
+            matches!(self.spelling(1), "restart" | "resume") && self.at_declared(Space::Value);
+        matches!(self.spelling(0), "restart" | "resume")
+            && self.peek(1) == Kind::Word
+            && !is_condition
     }
 
     /// A destination, lustrec's `c restart S`, or Kind 2's `if c … elsif … else … end`.

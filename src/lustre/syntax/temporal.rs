@@ -51,10 +51,10 @@ impl Parser<'_> {
     /// Prefix operators with their operand, as in `G p` or `FG p`, if the next word is such.
     pub fn temporal_prefix(&mut self) -> Fallible<Option<ExprKind>> {
         let word = self.spelling(0);
-        let is_operand = infix_operator(self.spelling(1)).is_some() || self.is_node_name(word);
+        let is_operand = || infix_operator(self.spelling(1)).is_some() || self.at_own_name();
         let operators: Option<Vec<ltl::Unary>> = word.chars().map(prefix_operator).collect();
         let Some([outermost, inner @ ..]) =
-            operators.as_deref().filter(|_| self.before_operand() && !is_operand)
+            operators.as_deref().filter(|_| self.before_operand() && !is_operand())
         else {
             return Ok(None);
         };

@@ -1,6 +1,7 @@
 //! Parsing of types, type parameters and typed variables.
 
 use super::ast::{ExprId, Name, Type, TypeId, TypeKind, Variable};
+use super::declared::Space;
 use super::expressions::Level;
 use super::lexer::Kind;
 use super::names::Symbol;
@@ -54,12 +55,15 @@ impl Parser<'_> {
                 self.advance();
                 TypeKind::Tuple(self.until(SQUARE, Self::ty)?)
             }
-            (Kind::Word, "subrange", Kind::OpenSquare) => self.subrange()?,
+            (Kind::Word, "subrange", Kind::OpenSquare) if self.at_bounds() => self.subrange()?,
+            (Kind::Word, "sint" | "uint", Kind::At) => self.sized_word()?,
             (Kind::Word, "subtype", Kind::OpenCurly) => {
                 self.advance();
                 return self.refinement();
             }
-            (Kind::Word, "sint" | "uint", Kind::Less | Kind::At) => self.sized_word()?,
+            (Kind::Word, ..) if self.at_declared(Space::Type) => self.named_type()?,
+            (Kind::Word, "subrange", Kind::OpenSquare) => self.subrange()?,
+            (Kind::Word, "sint" | "uint", Kind::Less) => self.sized_word()?,
             (Kind::Word, "map", Kind::Less) => return self.unsupported("maps"),
             (Kind::Word, "set", Kind::Less) => return self.unsupported("sets"),
             (Kind::Word, "history", Kind::Open) => return self.unsupported("`history` types"),
@@ -68,11 +72,21 @@ impl Parser<'_> {
                     self.advance();
                     kind
                 }
-                None => TypeKind::Named(self.name()?.symbol, self.angled(Self::ty)?),
+                None => self.named_type()?,
             },
             _ => return self.expected("a type"),
         };
         Ok(self.finish_type(start, kind))
+    }
+
+    fn named_type(&mut self) -> Fallible<TypeKind> {
+        Ok(TypeKind::Named(self.name()?.symbol, self.angled(Self::ty)?))
+    }
+
+    /// Whether the brackets after the next word hold two bounds, and not an array's size.
+    fn at_bounds(&self) -> bool {
+        let decisive = |kind: &Kind| matches!(kind, Kind::Comma | Kind::CloseSquare | Kind::End);
+        (2..).map(|ahead| self.peek(ahead)).find(decisive) == Some(Kind::Comma)
     }
 
     fn built_in_type(&self, word: &str) -> Option<TypeKind> {
@@ -115,7 +129,7 @@ impl Parser<'_> {
     /// `{ x: T | P }`, or `{ x: T }`.
     pub fn refinement(&mut self) -> Fallible<TypeId> {
         self.expect(Kind::OpenCurly, "{")?;
-        let variable = self.name()?;
+        let variable = self.declaration(Space::Value)?;
         self.expect(Kind::Colon, ":")?;
         let base = self.ty()?;
         let ty = self.refine(variable, base)?;
@@ -137,7 +151,7 @@ impl Parser<'_> {
         let start = self.here();
         let kind = if self.eat_word_before("enum", Kind::OpenCurly) {
             self.advance();
-            let values = self.until(CURLY, Self::name)?;
+            let values = self.until(CURLY, |p| p.declaration(Space::Value))?;
             if values.is_empty() {
                 return refuse(self.since(start), "an enumeration needs at least one value");
             }
@@ -168,7 +182,7 @@ impl Parser<'_> {
     pub fn type_parameters(&mut self) -> Fallible<Vec<Name>> {
         self.angled(|parser| {
             parser.eat(Kind::Type);
-            parser.name()
+            parser.declaration(Space::Type)
         })
     }
 
@@ -186,7 +200,7 @@ impl Parser<'_> {
     pub fn variable_group(&mut self) -> Fallible<Vec<Variable>> {
         let bracketed = self.eat(Kind::Open);
         let constant = self.eat(Kind::Const);
-        let names = self.separated(Kind::Comma, Self::declared_name)?;
+        let names = self.separated(Kind::Comma, |p| p.declared_name(Space::Value))?;
         self.expect(Kind::Colon, ":")?;
         let mut ty = self.ty()?;
         match names[..] {

@@ -33,7 +33,7 @@ impl Ast {
         let mut refined = Set::default();
         while let Some(ty) = pending.pop() {
             refined.insert(ty);
-            pending.extend(users.remove(&ty).unwrap_or_default());
+            pending.extend(users.remove(&ty).into_iter().flatten());
         }
         refined
     }
