@@ -2,6 +2,9 @@
 
 use crate::source::Span;
 
+/// The most errors that are reported of one input.
+pub const MAX_ERRORS: usize = 100;
+
 /// How serious a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -20,12 +23,14 @@ pub struct Diagnostic {
     pub message: String,
     /// Where, if the cause has a place.
     pub span: Option<Span>,
+    /// The errors that were found after this one.
+    pub further: Vec<Diagnostic>,
 }
 
 impl Diagnostic {
     /// An error at `span`.
     pub fn error(span: Span, message: impl Into<String>) -> Self {
-        Diagnostic { severity: Severity::Error, message: message.into(), span: Some(span) }
+        Diagnostic { span: Some(span), ..Diagnostic::unplaced(message) }
     }
 
     /// A warning at `span`.
@@ -35,6 +40,20 @@ impl Diagnostic {
 
     /// An error about the input as a whole.
     pub fn unplaced(message: impl Into<String>) -> Self {
-        Diagnostic { severity: Severity::Error, message: message.into(), span: None }
+        Diagnostic {
+            severity: Severity::Error,
+            message: message.into(),
+            span: None,
+            further: Vec::new(),
+        }
+    }
+
+    /// The first of `errors` in the text, with the others after it.
+    pub fn of_all(mut errors: Vec<Diagnostic>) -> Option<Self> {
+        errors.sort_by_key(|error| error.span);
+        errors.dedup();
+        let mut errors = errors.into_iter().take(MAX_ERRORS);
+        let first = errors.next()?;
+        Some(Diagnostic { further: errors.collect(), ..first })
     }
 }

@@ -7,7 +7,7 @@ const WORDS: &str = "int8 int16 int32 int64 uint8 uint16 uint32 uint64 sint uint
     condact activate restart resume every initial default with in step lsh rsh floor check \
     reachable provided from within at Safe Live LTL G F X Y U S frame cond otherwise end fi elsif \
     automaton state unless until con noc contract mode assume guarantee require ensure import \
-    weakly imported extern opaque transparent include open";
+    weakly imported extern opaque transparent include open match datatype lemma rec decreases red fill fold package model clock unsafe";
 
 /// Programs whose checks hold, with `%` for a name. Uses come before declarations where they can.
 const PLACES: [&str; 12] = [

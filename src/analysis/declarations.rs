@@ -1,8 +1,9 @@
 //! What a program declares and which nodes it analyses, for editors and reports.
 
 use super::execution::Tree;
-use super::{CallSite, Model};
-use crate::lustre::Instances;
+use super::{CallSite, LoadError, Model};
+use crate::budget::Budget;
+use crate::lustre::{self, Instances};
 use crate::source::{Position, Span};
 
 /// A global declaration.
@@ -20,6 +21,38 @@ pub struct Declaration {
 }
 
 impl Model {
+    /// Where the name that is used at `line` and `column` of `file` is declared.
+    ///
+    /// ```
+    /// use lustrate::{Budget, LoadOptions, Model};
+    ///
+    /// let text = "const top = 9;\nnode n() returns (x: int); let x = top; tel";
+    /// let budget = Budget::unlimited();
+    /// let model = Model::load("n.lus", text.into(), &LoadOptions::default(), &budget)?;
+    /// let found = model.definition("n.lus", 2, 37, &budget)?.unwrap();
+    /// assert_eq!((found.line, found.column), (1, 7));
+    /// # Ok::<(), lustrate::LoadError>(())
+    /// ```
+    pub fn definition(
+        &self,
+        file: &str,
+        line: usize,
+        column: usize,
+        budget: &Budget,
+    ) -> Result<Option<Position>, LoadError> {
+        let report = lustre::check(&self.ast, budget);
+        let references =
+            report.map_err(|failure| LoadError::new(&self.sources, failure))?.references;
+        let covers = |span: Span| {
+            let start = self.sources.position(span);
+            let end = self.sources.position(Span { start: span.end, ..span });
+            start.file == file && start.line == line && (start.column..end.column).contains(&column)
+        };
+        let covering = references.into_iter().filter(|reference| covers(reference.used));
+        let innermost = covering.min_by_key(|reference| reference.used.end - reference.used.start);
+        Ok(innermost.map(|reference| self.sources.position(reference.declared)))
+    }
+
     /// The global declarations of all files, in source order.
     pub(crate) fn declarations(&self) -> Vec<Declaration> {
         let (ast, place) = (&self.ast, |span| self.sources.position(span));

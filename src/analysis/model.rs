@@ -40,12 +40,25 @@ pub struct Message {
     pub position: Option<Position>,
     /// The source line at that place, and the bytes of it that are meant.
     pub excerpt: Option<(String, std::ops::Range<usize>)>,
+    /// If this is the first error of an input, the others that were found.
+    pub further: Vec<Message>,
 }
 
 impl Message {
     /// A warning that concerns no place in a program.
     pub(crate) fn warning(text: impl Into<String>) -> Message {
-        Message { severity: Severity::Warning, text: text.into(), position: None, excerpt: None }
+        Message {
+            severity: Severity::Warning,
+            text: text.into(),
+            position: None,
+            excerpt: None,
+            further: Vec::new(),
+        }
+    }
+
+    /// This message, and then the further ones.
+    pub(crate) fn with_further(&self) -> impl Iterator<Item = &Message> {
+        std::iter::once(self).chain(&self.further)
     }
 
     pub(crate) fn new(sources: &Sources, diagnostic: &Diagnostic) -> Message {
@@ -63,6 +76,7 @@ impl Message {
                 .span
                 .filter(|_| diagnostic.severity == Severity::Error)
                 .map(excerpt),
+            further: diagnostic.further.iter().map(|next| Message::new(sources, next)).collect(),
         }
     }
 }

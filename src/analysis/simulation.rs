@@ -81,14 +81,22 @@ impl Model {
             return Err(in_trace(format!("there are inputs for only {given} steps")));
         }
         let mut scenario = Scenario { steps, ..Scenario::default() };
+        let mut gaps = Vec::new();
         for at in 0..steps.min(given) {
             budget.spend(100 * names.len() as u64).map_err(LoadError::Stopped)?;
-            add_inputs(tree, &stimulus.steps, at, &mut scenario).map_err(in_trace)?;
+            gaps.extend(add_inputs(tree, &stimulus.steps, at, &mut scenario).map_err(in_trace)?);
         }
         add_free_choices(tree, &stimulus, &mut scenario).map_err(in_trace)?;
         let watched = tree.visible_streams(steps, true);
         let run = lustre::simulate(tree.program, instances, &scenario, &watched, budget)
             .map_err(in_model)?;
+        let is_needed = |gap: &Gap| {
+            let mut rows = watched.iter().zip(&run.values);
+            rows.any(|(&site, row)| site == (0, gap.stream) && row[gap.step].is_some())
+        };
+        if let Some(gap) = gaps.into_iter().find(is_needed) {
+            return Err(in_trace(gap.cause));
+        }
         let is_free = !tree.choice_labels().is_empty() || !tree.function_labels().is_empty();
         Ok(Simulation {
             trace: tree.execution(&scenario, &watched, &run),
@@ -132,13 +140,33 @@ fn select_goal(core: &Elaborated, stimulus: &Stimulus) -> Result<Goal, LoadError
     }
 }
 
-fn add_inputs(tree: Tree, steps: &Steps, at: usize, scenario: &mut Scenario) -> Result<(), String> {
-    let (step, choices) = (steps.get(at)?, tree.node(0).choices.iter().enumerate());
-    for (position, choice) in choices.filter(|entry| entry.1.is_input) {
-        let value = step.input(&tree.program.types, &choice.name, choice.ty)?;
+/// An input on a sub-clock that has no value at a step. That is right only if its clock rests.
+struct Gap {
+    stream: usize,
+    step: usize,
+    cause: String,
+}
+
+fn add_inputs(
+    tree: Tree,
+    steps: &Steps,
+    at: usize,
+    scenario: &mut Scenario,
+) -> Result<Vec<Gap>, String> {
+    let (node, types) = (tree.node(0), &tree.program.types);
+    let (step, mut gaps) = (steps.get(at)?, Vec::new());
+    for (position, choice) in node.choices.iter().enumerate().filter(|entry| entry.1.is_input) {
+        let value = step.input(types, &choice.name, choice.ty).or_else(|cause| {
+            let sampled = node.streams.iter().position(|stream| {
+                stream.span == choice.span && stream.clock != lustre::BASE_CLOCK
+            });
+            let Some(stream) = sampled else { return Err(cause) };
+            gaps.push(Gap { stream, step: at, cause });
+            Ok(lustre::Value::default_of(types, choice.ty))
+        })?;
         scenario.choices.entry((0, position)).or_default().push(value);
     }
-    Ok(())
+    Ok(gaps)
 }
 
 fn add_free_choices(

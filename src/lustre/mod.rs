@@ -1,10 +1,12 @@
 //! The Lustre front end.
 //!
-//! `syntax` parses; `elaborate` checks names, types, clocks and causality, and rewrites all sugar
-//! into the small typed core of `program`. Two independent passes give that core its meaning:
+//! `syntax` parses, and `check` resolves names and types. `elaborate` specialises each node to its
+//! calls, checks sizes, clocks and causality, and rewrites all sugar into the small typed core of
+//! `program`. Two independent passes give that core its meaning:
 //! `lower` turns it into a transition system, and `simulate` runs it.
 
 mod arena;
+mod check;
 pub mod contract;
 mod elaborate;
 mod invariants;
@@ -22,6 +24,7 @@ pub mod weaken;
 
 use crate::guard;
 
+pub use check::check;
 pub use elaborate::{
     Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
 };

@@ -130,12 +130,7 @@ impl Types {
             Type::Bool => "bool".into(),
             Type::Int => "int".into(),
             Type::Real => "real".into(),
-            Type::Word { signed, width: width @ (8 | 16 | 32 | 64) } => {
-                format!("{}int{width}", if *signed { "" } else { "u" })
-            }
-            Type::Word { signed, width } => {
-                format!("{}int<{width}>", if *signed { 's' } else { 'u' })
-            }
+            Type::Word { signed, width } => word_name(*signed, *width),
             Type::Enum { name, .. } | Type::Abstract(name) | Type::Record { name, .. } => {
                 name.clone()
             }
@@ -145,6 +140,16 @@ impl Types {
             }
             Type::Array(element, length) => format!("{}^{length}", self.show(*element)),
         }
+    }
+}
+
+/// How Lustre writes a machine integer's type.
+pub fn word_name(signed: bool, width: u32) -> String {
+    match (signed, width) {
+        (true, 8 | 16 | 32 | 64) => format!("int{width}"),
+        (false, 8 | 16 | 32 | 64) => format!("uint{width}"),
+        (true, _) => format!("sint<{width}>"),
+        (false, _) => format!("uint<{width}>"),
     }
 }
 

@@ -17,6 +17,10 @@ pub const DEFAULT_CHOICES: &str = "free choices that are not inputs were taken a
 
 /// An error with its source line, or a warning on one line.
 pub fn message(message: &Message) -> String {
+    message.with_further().map(one_message).collect()
+}
+
+fn one_message(message: &Message) -> String {
     let (Some(position), Some((line, marked))) = (&message.position, &message.excerpt) else {
         return format!("{message}\n");
     };

@@ -92,7 +92,7 @@ impl Report<'_> {
     fn failure(&mut self, error: LoadError, refused: Exit) -> Exit {
         match error {
             LoadError::Refused(message) => {
-                self.message(&message);
+                message.with_further().for_each(|message| self.message(message));
                 refused
             }
             LoadError::Stopped(stop) => {

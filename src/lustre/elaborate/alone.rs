@@ -19,7 +19,7 @@ pub fn elaborate_contract(
 ) -> Fallible<(Program, NodeId)> {
     let rules = Rules::default();
     Guard::run(budget, |guard| {
-        let mut elaborator = Elaborator::new(ast, sources, &rules, guard)?;
+        let mut elaborator = Elaborator::new(ast, sources, &rules, guard);
         let root = elaborator.top_level(node, if with_body { View::Top } else { View::Modes })?;
         Ok((elaborator.program, root))
     })

@@ -114,9 +114,7 @@ impl Elaborator<'_> {
     ) -> Fallible<Destination> {
         let (mut destination, mut conditions) = (stay, Map::default());
         for transition in transitions.iter().rev() {
-            let Some(&target) = states.get(&transition.target.symbol) else {
-                return refuse(transition.target.span, "this automaton has no such state");
-            };
+            let target = states[&transition.target.symbol];
             let mut all = Vec::new();
             for &(written, wanted) in &transition.conditions {
                 let condition = match conditions.get(&written) {

@@ -30,9 +30,12 @@ impl Elaborator<'_> {
     ) -> Fallible<Vec<Definition>> {
         self.guard.descend(self.builder.node.span)?;
         let mut out = Vec::new();
+        let in_pieces = self.arrays_in_pieces(block);
         for statement in &self.ast.blocks[block] {
             match statement {
-                Statement::Equation(equation) => self.equation(equation, context, &mut out)?,
+                Statement::Equation(equation) => {
+                    self.equation(equation, &in_pieces, context, &mut out)?
+                }
                 Statement::Assert(claim) => self.assertion(claim, context)?,
                 Statement::Property(claim, kind) => self.property(claim, kind, context)?,
                 Statement::Branch { lazy, arms, otherwise, span } => {
@@ -40,7 +43,7 @@ impl Elaborator<'_> {
                     let span = *span;
                     out.extend(self.join(arms, &mut |this, stream| this.fallback(stream, span))?);
                 }
-                Statement::Frame { variables, initial, body } => {
+                Statement::Frame { variables, initial, body, .. } => {
                     out.extend(self.frame(variables, [*initial, *body], depths, context)?);
                 }
                 Statement::Automaton(automaton) => {

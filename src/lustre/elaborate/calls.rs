@@ -4,6 +4,7 @@ use super::Elaborator;
 use super::builder::{Exprs, FALSE, TRUE};
 use super::nodes::Specialisation;
 use super::scope::Context;
+use super::templates::{Argument, Operator};
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
@@ -11,8 +12,22 @@ use crate::lustre::types::Types;
 
 use crate::source::Span;
 
+/// When an instance runs, and when it starts afresh.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Activation {
+    pub active: ExprId,
+    pub restart: ExprId,
+}
+
+impl Activation {
+    pub const ALWAYS: Activation = Activation { active: TRUE, restart: FALSE };
+}
+
 impl<'a> Elaborator<'a> {
     pub fn call(&mut self, call: &ast::Call, context: Context, span: Span) -> Fallible<Exprs> {
+        if let Some(clocked) = self.clocked_call(call, context)? {
+            return self.clocked_outputs(clocked, &[], &|_| Some(context.clock), span);
+        }
         let always = context.on(context.clock);
         let Some(activation) = call.activation else {
             return self.instantiate(call, TRUE, context, span);
@@ -40,6 +55,7 @@ impl<'a> Elaborator<'a> {
     ) -> Fallible<Exprs> {
         let always = context.on(context.clock);
         match call.activation {
+            _ if self.clocked_call(call, context)?.is_some() => self.call(call, context, span),
             None => self.instantiate(call, case, always, span),
             Some(activation)
                 if self.is_plain(activation) && self.condition(activation, always)? == case =>
@@ -51,10 +67,12 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Whether elaborating a condition twice is harmless: it only tests variables.
-    fn is_plain(&self, condition: ast::ExprId) -> bool {
+    pub fn is_plain(&self, condition: ast::ExprId) -> bool {
         let is_name = |id: ast::ExprId| matches!(self.ast.exprs[id].kind, ast::ExprKind::Name(_));
         match self.ast.exprs[condition].kind {
-            ast::ExprKind::Unary(ast::Unary::Not, operand) => is_name(operand),
+            ast::ExprKind::Unary(ast::Unary::Not, operand) | ast::ExprKind::When(operand, _) => {
+                is_name(operand)
+            }
             ast::ExprKind::Binary(ast::Binary::Equal, a, b) => is_name(a) && is_name(b),
             _ => is_name(condition),
         }
@@ -68,31 +86,69 @@ impl<'a> Elaborator<'a> {
         context: Context,
         span: Span,
     ) -> Fallible<Exprs> {
-        let Some(&declaration) = self.globals.nodes.get(&call.callee.symbol) else {
+        let name = call.callee.symbol;
+        let is_declared = self.globals.nodes.contains_key(&name)
+            || self.globals.aliases.contains_key(&name)
+            || self.operator_parameter(name, context).is_some();
+        if !is_declared && call.statics.is_empty() {
             return Ok(smallvec::smallvec![self.built_in(call, context, span)?]);
-        };
-        if !declaration.is_function {
-            self.require_memory("a node call", context, span)?;
         }
+        let operator = self.operator(call.callee, &call.statics, context)?;
         let mut always = context.on(context.clock);
         if context.is_lazy || context.stateless.is_some() {
             always.path = context.path;
         }
-        let restart = call.restart.map_or(Ok(FALSE), |restart| self.condition(restart, always))?;
-        let arguments = self.arguments(call, &declaration.signature, always)?;
-        let is_open = arguments.iter().chain([&active, &restart]).any(|&e| self.is_open(e));
-        let callee = self.callee(declaration, call, &arguments, is_open, context)?;
-        if is_open {
-            return self.inline(callee, &arguments, span);
+        let activation = Activation { active, restart: self.restart(call, always)? };
+        match operator {
+            Operator::Node(symbol, statics) if symbol == name => {
+                let arguments =
+                    self.arguments(call, &self.globals.nodes[&name].signature, always)?;
+                self.instance(call, &statics, &arguments, activation, context, span)
+            }
+            _ => {
+                let arguments = self.all_values(&call.arguments, always)?;
+                self.operate_when(&operator, &arguments, activation, always, span)
+            }
         }
-        let clock = match (active, restart) == (TRUE, FALSE) {
+    }
+
+    pub fn restart(&mut self, call: &ast::Call, context: Context) -> Fallible<ExprId> {
+        let Some(restart) = call.restart else { return Ok(FALSE) };
+        let context = self.sampling_context(restart, context)?;
+        self.condition(restart, context)
+    }
+
+    /// The outputs of a new instance of the node that `call` names.
+    pub fn instance(
+        &mut self,
+        call: &ast::Call,
+        statics: &[Argument],
+        arguments: &[ExprId],
+        activation: Activation,
+        context: Context,
+        span: Span,
+    ) -> Fallible<Exprs> {
+        let declaration = self.globals.nodes[&call.callee.symbol];
+        if !declaration.is_function {
+            self.require_memory("a node call", context, span)?;
+        }
+        if call.arguments.is_empty() && declaration.signature.has_clocks() {
+            return refuse(span, "a node with sub-clocks can only be called by its own name");
+        }
+        let Activation { active, restart } = activation;
+        let is_open = arguments.iter().chain([&active, &restart]).any(|&e| self.is_open(e));
+        let callee = self.callee(declaration, call, statics, arguments, is_open, context)?;
+        if is_open {
+            return self.inline(callee, arguments, span);
+        }
+        let clock = match activation == Activation::ALWAYS {
             true => context.clock,
             false => self.new_clock(context.clock, active, restart),
         };
         // Equal calls of a function agree, even on what its body leaves open.
         let makes_choices = self.summaries[callee.index()].makes_choices;
-        let key =
-            (declaration.is_function && makes_choices).then(|| (callee, clock, arguments.clone()));
+        let key = (declaration.is_function && makes_choices)
+            .then(|| (callee, clock, Exprs::from(arguments)));
         if let Some(known) = key.as_ref().and_then(|key| self.builder.function_calls.get(key)) {
             return Ok(known.clone());
         }
@@ -121,10 +177,17 @@ impl<'a> Elaborator<'a> {
         Ok(outputs)
     }
 
-    /// The conversion that JKind writes as a call.
+    /// A function of JKind or Lustre v6 that needs no declaration.
     fn built_in(&mut self, call: &ast::Call, context: Context, span: Span) -> Fallible<ExprId> {
         match (self.text(call.callee.symbol), &call.arguments[..]) {
             ("floor", &[operand]) => self.cast(Types::INT, operand, context, span),
+            ("int2real", &[operand]) => self.cast(Types::REAL, operand, context, span),
+            ("nor", operands) => {
+                let values = self.all_values(operands, context)?;
+                self.expect_like(&vec![TRUE; values.len()], &values, span)?;
+                let some = self.test(Op::Or, &values);
+                Ok(self.not(some))
+            }
             (name, _) => refuse(call.callee.span, format!("there is no node or function `{name}`")),
         }
     }
@@ -154,13 +217,28 @@ impl<'a> Elaborator<'a> {
         &mut self,
         declaration: &'a ast::Node,
         call: &ast::Call,
+        statics: &[Argument],
         arguments: &[ExprId],
         is_inlined: bool,
         context: Context,
     ) -> Fallible<NodeId> {
         let signature = &declaration.signature;
-        let types =
-            self.type_arguments(call.callee, signature, &call.type_arguments, arguments, context)?;
+        // A node whose static parameters are all types has them as its type parameters.
+        let (types, statics) = statics.split_at(statics.len() - declaration.statics.len());
+        let given = types
+            .iter()
+            .filter_map(|ty| if let Argument::Type(ty) = ty { Some(*ty) } else { None });
+        let mut types: Vec<_> = given.collect();
+        if types.is_empty() {
+            types = self.type_arguments(
+                call.callee,
+                signature,
+                &call.type_arguments,
+                arguments,
+                context,
+            )?;
+        }
+        self.expect_count(signature.inputs.len(), arguments.len(), call.callee.span)?;
         let ast = self.ast;
         let place = |position: usize| match call.arguments.len() == arguments.len() {
             true => ast.exprs[call.arguments[position]].span,
@@ -180,7 +258,13 @@ impl<'a> Elaborator<'a> {
         let view = self.view_of_callee(declaration, is_inlined);
         let callee = self.specialise(
             declaration,
-            Specialisation { name: call.callee.symbol, view, types, constants },
+            Specialisation {
+                name: call.callee.symbol,
+                view,
+                types,
+                statics: statics.to_vec(),
+                constants,
+            },
         )?;
         for (position, &ty) in self.summaries[callee.index()].inputs.iter().enumerate() {
             self.expect_type(arguments[position], ty, place(position))?;

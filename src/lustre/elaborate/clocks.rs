@@ -20,7 +20,7 @@ impl Elaborator<'_> {
     }
 
     /// The clock of `when condition`.
-    fn sampled_clock(&mut self, parent: ClockId, condition: ExprId) -> ClockId {
+    pub fn sampled_clock(&mut self, parent: ClockId, condition: ExprId) -> ClockId {
         let super::Builder { node, sampled_clocks, .. } = &mut self.builder;
         let create = || node.clocks.add(Clock { parent, active: condition, restart: FALSE });
         *sampled_clocks.entry((parent, condition)).or_insert_with(create)
@@ -51,7 +51,7 @@ impl Elaborator<'_> {
     }
 
     /// The nearest of `clock` and those above it that `when` does not name.
-    fn unsampled(&self, mut clock: ClockId) -> ClockId {
+    pub fn unsampled(&self, mut clock: ClockId) -> ClockId {
         while let Some((parent, _)) = self.sampling(clock) {
             clock = parent;
         }
@@ -77,9 +77,9 @@ impl Elaborator<'_> {
     }
 
     /// The clock of the first stream in an expression; `None` if it has only constants.
-    fn own_clock(&mut self, id: ast::ExprId, context: Context) -> Fallible<Option<ClockId>> {
+    pub fn own_clock(&mut self, id: ast::ExprId, context: Context) -> Fallible<Option<ClockId>> {
         self.guard.descend(self.span(id))?;
-        let operands: &[ast::ExprId] = match &self.ast.exprs[id].kind {
+        match &self.ast.exprs[id].kind {
             &ExprKind::Name(symbol) => {
                 let own = self.local(context.scope, symbol).and_then(|binding| binding.clock);
                 let implicit = self.unsampled(context.clock);
@@ -94,23 +94,38 @@ impl Elaborator<'_> {
                 let sampled = self.own_clock(operand, context)?;
                 return Ok(sampled.map(|clock| self.sampling(clock).map_or(clock, |above| above.0)));
             }
-            ExprKind::Unary(_, first)
-            | ExprKind::Merge(first, _)
-            | ExprKind::Access(first, _)
-            | ExprKind::Update(first, ..)
-            | ExprKind::Cast(_, first) => &[*first],
-            &ExprKind::Binary(_, a, b) | &ExprKind::Delay { value: a, initial: b, .. } => &[a, b],
-            &ExprKind::If { condition, then, otherwise, .. } => &[condition, then, otherwise],
-            ExprKind::List(items) | ExprKind::Tuple(items) | ExprKind::Array(items) => items,
-            ExprKind::Call(call) => &call.arguments,
-            _ => &[],
-        };
-        for &operand in operands {
+            ExprKind::Call(call) => {
+                if let Some(call) = self.clocked_call(call, context)? {
+                    return self.first_output_clock(call);
+                }
+            }
+            _ => {}
+        }
+        for operand in self.ast.synchronous_operands(id) {
             if let Some(clock) = self.own_clock(operand, context)? {
                 return Ok(Some(clock));
             }
         }
         Ok(None)
+    }
+
+    /// The context for a condition that a call on a sub-clock may take from a faster clock.
+    pub fn sampling_context(
+        &mut self,
+        condition: ast::ExprId,
+        context: Context,
+    ) -> Fallible<Context> {
+        let mut clock = context.clock;
+        if self.sampling(clock).is_some() {
+            let own = self.own_clock(condition, context)?;
+            while let Some((parent, _)) = self.sampling(clock) {
+                if Some(parent) == own {
+                    return Ok(context.on(parent));
+                }
+                clock = parent;
+            }
+        }
+        Ok(context)
     }
 
     pub fn when(

@@ -101,7 +101,7 @@ impl<'a> Elaborator<'a> {
                     self.local_constant(constant, context)?;
                     continue;
                 }
-                ContractItem::Import(_) => continue,
+                ContractItem::Import(_) | ContractItem::Decreases(..) => continue,
                 ContractItem::Assume(claim) => Pending::Assume(claim),
                 ContractItem::Guarantee(claim) => Pending::Guarantee(claim),
                 ContractItem::Ghosts(variables, value) => {
@@ -149,9 +149,7 @@ impl<'a> Elaborator<'a> {
         pending: &mut Vec<(Pending<'a>, String, Context)>,
     ) -> Fallible<Modes> {
         let name = self.text(import.name.symbol);
-        let Some(&contract) = self.globals.contracts.get(&import.name.symbol) else {
-            return refuse(import.name.span, format!("there is no contract `{name}`"));
-        };
+        let contract = self.globals.contracts[&import.name.symbol];
         self.imported.insert(import.name.symbol);
         let signature = &contract.signature;
         // Arguments can refer to the modes of later imports, so they are read last; but those
@@ -180,7 +178,7 @@ impl<'a> Elaborator<'a> {
                 expr = self.expect_type(argument, declared.base, import.name.span)?;
                 self.define(stream, expr);
             }
-            self.bind(context.scope, name, Binding::constant(expr))?;
+            self.bind(context.scope, name, Binding::constant(expr));
             parameters.push(Parameter { name, declared, stream, expr });
         }
         pending.push((Pending::Import(import, parameters, context), String::new(), outer));

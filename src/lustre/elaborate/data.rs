@@ -13,11 +13,12 @@ use crate::source::Span;
 pub const BEYOND_BOUNDS: &str = "beyond bounds";
 
 /// Which part of a value a selector names.
-#[derive(Clone, Copy)]
 pub enum Part {
     Fixed(usize),
     /// An index that varies or is out of range, and where it is written.
     Indexed(ExprId, Span),
+    /// The positions of a slice, and where it is written.
+    Slice(Vec<usize>, Span),
 }
 
 impl Elaborator<'_> {
@@ -25,13 +26,21 @@ impl Elaborator<'_> {
     pub fn structured(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
         let span = self.span(id);
         match self.ast.exprs[id].kind {
-            ExprKind::Tuple(ref items) => {
+            ExprKind::Braces(_) if self.ast.braces_are_sets() => {
+                refuse(span, "sets are not supported")
+            }
+            ExprKind::Empty(ty) => self.resolve(ty, context).map(|_| unreachable!()),
+            ExprKind::Map(_) => refuse(span, "maps are not supported"),
+            ExprKind::Match(..) | ExprKind::Tester(..) => {
+                refuse(span, "datatypes are not supported")
+            }
+            ExprKind::Tuple(ref items) | ExprKind::Braces(ref items) => {
                 let parts = self.all_values(items, context)?;
                 let ty = Type::Tuple(parts.iter().map(|&part| self.type_of(part)).collect());
                 let ty = self.intern_type(ty, span)?;
                 Ok(self.make(Op::Construct, ty, &parts))
             }
-            ExprKind::Array(ref items) if !items.is_empty() => {
+            ExprKind::Array(ref items) => {
                 let mut elements: Exprs = smallvec::smallvec![self.single(items[0], context)?];
                 let element = self.type_of(elements[0]);
                 for &item in &items[1..] {
@@ -43,20 +52,17 @@ impl Elaborator<'_> {
             ExprKind::Access(whole, selector) => {
                 let whole = self.single(whole, context)?;
                 let part = self.part(whole, selector, context)?;
-                self.access(whole, part, context, span)
+                self.access(whole, &part, context, span)
             }
             ExprKind::Update(whole, ref path, value) => {
                 let whole = self.single(whole, context)?;
                 self.update(whole, path, value, context, span)
             }
-            ExprKind::Slice { array, first, last, step } => {
-                self.slice(array, [first, last], step, context, span)
-            }
-            _ => refuse(span, "an array needs at least one element"),
+            _ => unreachable!("every other kind of expression is built by the caller"),
         }
     }
 
-    fn array(&mut self, element: TypeId, elements: &[ExprId], span: Span) -> Fallible<ExprId> {
+    pub fn array(&mut self, element: TypeId, elements: &[ExprId], span: Span) -> Fallible<ExprId> {
         let ty = self.intern_type(Type::Array(element, elements.len()), span)?;
         self.guard.budget.spend(elements.len() as u64)?;
         Ok(self.make(Op::Construct, ty, elements))
@@ -97,35 +103,42 @@ impl Elaborator<'_> {
         self.array(element, &[first, second].concat(), span)
     }
 
-    fn slice(
+    /// The positions that a slice of `array` has.
+    fn positions(
         &mut self,
-        array: ast::ExprId,
+        array: TypeId,
         ends: [ast::ExprId; 2],
         step: Option<ast::ExprId>,
         context: Context,
-        span: Span,
-    ) -> Fallible<ExprId> {
-        let (element, all) = self.elements(array, context)?;
-        let (first, last) = (self.size(ends[0], context)?, self.size(ends[1], context)?);
-        let Some(part) = all.get(first.min(last)..=first.max(last)) else {
-            return refuse(span, format!("this slice exceeds the array's {} elements", all.len()));
+    ) -> Fallible<Part> {
+        let span = self.span(ends[0]).to(self.span(ends[1]));
+        let Type::Array(_, length) = *self.program.types.get(array) else {
+            return refuse(span, "expected an array");
         };
+        let (first, last) = (self.size(ends[0], context)?, self.size(ends[1], context)?);
+        if first.max(last) >= length {
+            return refuse(span, format!("this slice exceeds the array's {length} elements"));
+        }
         let step = match step {
             Some(step) => {
                 self.typed(step, Types::INT, context).map(|s| self.known(s)?.number().to_i64())?
             }
             None => Some(if first <= last { 1 } else { -1 }),
         };
-        let chosen: Vec<ExprId> = match step {
-            Some(step @ 1..) if first <= last => {
-                part.iter().copied().step_by(step as usize).collect()
-            }
+        let positions = match step {
+            Some(step @ 1..) if first <= last => (first..=last).step_by(step as usize).collect(),
             Some(step @ ..=-1) if first >= last => {
-                part.iter().copied().rev().step_by(step.unsigned_abs() as usize).collect()
+                (last..=first).rev().step_by(step.unsigned_abs() as usize).collect()
             }
             _ => return refuse(span, "a slice's step must be a constant that leads to its end"),
         };
-        self.array(element, &chosen, span)
+        Ok(Part::Slice(positions, span))
+    }
+
+    pub fn slice(&mut self, array: ExprId, positions: &[usize], span: Span) -> Fallible<ExprId> {
+        let chosen: Exprs =
+            positions.iter().map(|&position| self.select(array, position)).collect();
+        self.array(self.program.types.part(self.type_of(array), 0), &chosen, span)
     }
 
     fn record(
@@ -138,19 +151,31 @@ impl Elaborator<'_> {
         let values: Vec<ExprId> =
             given.iter().map(|field| self.single(field.1, context)).collect::<Fallible<_>>()?;
         let ty = self.literal_record_type(ty, given, &values, context)?;
-        let Type::Record { fields, .. } = self.program.types.get(ty) else {
+        let Type::Record { name, fields } = self.program.types.get(ty) else {
             return refuse(span, format!("`{}` is not a record type", self.show(ty)));
         };
         let mut parts = vec![None; fields.len()];
         for (&(name, written), value) in given.iter().zip(values) {
             let position = self.field(ty, name)?;
             self.expect_type(value, fields[position].1, self.span(written))?;
-            if parts[position].replace(value).is_some() {
-                return refuse(name.span, "this field is given twice");
-            }
+            parts[position] = Some(value);
         }
-        if let Some(missing) = parts.iter().position(Option::is_none) {
-            return refuse(span, format!("the field `{}` is missing", fields[missing].0));
+        let name = self.ast.names.find(name).and_then(|name| self.globals.types[&name].definition);
+        let Some(TypeKind::Record(_, written)) = name.map(|ty| &self.ast.types[ty].kind) else {
+            unreachable!("a record type has the name of its declaration")
+        };
+        for (position, (field, _)) in written.iter().enumerate() {
+            if parts[position].is_none() {
+                let Some(&default) = self.ast.field_defaults.get(&field.span) else {
+                    return refuse(
+                        span,
+                        format!("the field `{}` is missing", self.text(field.symbol)),
+                    );
+                };
+                let global = Context { stateless: Some("a constant"), ..self.global_context() };
+                parts[position] =
+                    Some(self.typed(default, self.program.types.part(ty, position), global)?);
+            }
         }
         Ok(self.make(Op::Construct, ty, &parts.into_iter().flatten().collect::<Exprs>()))
     }
@@ -199,6 +224,9 @@ impl Elaborator<'_> {
         let written = match selector {
             Selector::Field(name) => return self.field(ty, name).map(Part::Fixed),
             Selector::Index(written) => written,
+            Selector::Slice { first, last, step } => {
+                return self.positions(ty, [first, last], step, context);
+            }
         };
         let span = self.span(written);
         let is_array = match (self.program.types.get(ty), &self.ast.exprs[written].kind) {
@@ -247,12 +275,13 @@ impl Elaborator<'_> {
     fn access(
         &mut self,
         whole: ExprId,
-        part: Part,
+        part: &Part,
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {
-        let (index, written) = match part {
+        let (index, written) = match *part {
             Part::Fixed(position) => return Ok(self.select(whole, position)),
+            Part::Slice(ref positions, span) => return self.slice(whole, positions, span),
             Part::Indexed(index, written) => (index, written),
         };
         self.check_bounds(whole, index, context, span)?;
@@ -288,10 +317,11 @@ impl Elaborator<'_> {
             return self.typed(value, ty, context);
         };
         let part = self.part(whole, selector, context)?;
-        let old = self.access(whole, part, context, span)?;
+        let old = self.access(whole, &part, context, span)?;
         let new = self.update(old, rest, value, context, span)?;
         Ok(match part {
             Part::Indexed(index, _) => self.make(Op::Update, ty, &[whole, index, new]),
+            Part::Slice(_, span) => return refuse(span, "a slice cannot be updated"),
             Part::Fixed(changed) => {
                 let count = self.program.types.arity(ty).unwrap_or(0);
                 self.guard.budget.spend(8 * count as u64)?;

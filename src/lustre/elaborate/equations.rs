@@ -4,10 +4,11 @@
 //! then stands for the array of those streams, so an element may depend on the others.
 
 use super::Elaborator;
+use super::builder::Exprs;
 use super::data::Part;
 use super::nodes::Parameter;
 use super::scope::{Binding, Context};
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{ClockId, ExprId, Op, Role, StreamId};
 use crate::lustre::syntax::Symbol;
@@ -83,8 +84,23 @@ impl Elaborator<'_> {
             context.scope,
             variable.name,
             Binding { expr, clock: Some(clock), assignable: true },
-        )?;
+        );
         Ok(Parameter { name: variable.name, declared, stream, expr })
+    }
+
+    /// Declares `variables`, each after those that its clock mentions.
+    pub fn declare_all(
+        &mut self,
+        variables: &[Variable],
+        role: Role,
+        depths: &Depths,
+        context: Context,
+    ) -> Fallible<Vec<Parameter>> {
+        let mut declared = vec![None; variables.len()];
+        for position in self.clock_order(variables)? {
+            declared[position] = Some(self.declare(&variables[position], role, depths, context)?);
+        }
+        Ok(declared.into_iter().flatten().collect())
     }
 
     fn stream_of_parts(
@@ -165,17 +181,9 @@ impl Elaborator<'_> {
             self.local_constant(constant, context)?;
         }
         let first_own = self.builder.node.streams.len();
-        let mut locals = Vec::new();
-        for local in &body.locals {
-            if prefix.is_empty() && self.local(context.scope, local.name.symbol).is_some() {
-                return refuse(
-                    local.name.span,
-                    format!("`{}` is declared twice", self.text(local.name.symbol)),
-                );
-            }
-            let local = self.declare(local, Role::Local, depths, context)?;
+        let locals = self.declare_all(&body.locals, Role::Local, depths, context)?;
+        for local in &locals {
             self.builder.node.streams[local.stream].name.insert_str(0, prefix);
-            locals.push(local);
         }
         let mut outer = Vec::new();
         for definition in self.statements(body.statements, depths, context)? {
@@ -209,34 +217,85 @@ impl Elaborator<'_> {
         }
     }
 
+    /// The arrays that several equations of `block` define, each an element or a slice.
+    pub fn arrays_in_pieces(&self, block: ast::BlockId) -> Set<Symbol> {
+        let (mut seen, mut repeated) = (Set::default(), Set::default());
+        for statement in &self.ast.blocks[block] {
+            let Statement::Equation(equation) = statement else { continue };
+            for Target { name, path } in &equation.targets {
+                let is_piece =
+                    matches!(path.first(), Some(Selector::Index(_) | Selector::Slice { .. }));
+                if is_piece && !seen.insert(name.symbol) {
+                    repeated.insert(name.symbol);
+                }
+            }
+        }
+        repeated
+    }
+
     pub fn equation(
         &mut self,
         equation: &ast::Equation,
+        in_pieces: &Set<Symbol>,
         context: Context,
         out: &mut Vec<Definition>,
     ) -> Fallible<()> {
+        if equation.is_call {
+            return self.values(equation.value, context).map(drop);
+        }
         if let [Target { name, path }] = &equation.targets[..]
             && !self.is_blank(name.symbol, context)
         {
-            let (target, context) = self.assignable(*name, context)?;
+            let (mut target, context) = self.assignable(*name, context)?;
+            let mut path = &path[..];
+            // An index variable would define the whole array, so here the name is a constant's.
+            if let [first @ Selector::Index(index), rest @ ..] = path
+                && let ExprKind::Name(symbol) = self.ast.exprs[*index].kind
+                && in_pieces.contains(&name.symbol)
+                && self.is_constant(context.scope, symbol)
+            {
+                target = self.fixed_part(target, *first, context)?;
+                path = rest;
+            }
             return self.define_elements(target, path, equation, context, out);
         }
-        let (mut targets, mut common) = (Vec::new(), None);
+        let mut targets = Vec::new();
+        let mut contexts = Vec::new();
         for Target { name, path } in &equation.targets {
             if self.is_blank(name.symbol, context) {
                 targets.push(None);
+                contexts.push(None);
                 continue;
             }
             let (mut target, own) = self.assignable(*name, context)?;
-            if common.get_or_insert(own).clock != own.clock {
-                return refuse(name.span, "the variables of one equation must share a clock");
-            }
             for &selector in path {
                 target = self.fixed_part(target, selector, own)?;
             }
             targets.push(Some(target));
+            contexts.push(Some(own));
         }
-        self.define_targets(&targets, equation, common.unwrap_or(context), out)
+        let clock = |position: usize| Some(contexts.get(position).copied()??.clock);
+        let common = contexts.iter().flatten().next().copied().unwrap_or(context);
+        let value = &self.ast.exprs[equation.value];
+        if let ExprKind::Call(call) = &value.kind
+            && let Some(call) = self.clocked_call(call, context)?
+        {
+            let values = self.clocked_outputs(call, &targets, &clock, value.span)?;
+            return self.assign(&targets, values, equation, out);
+        }
+        let values = match &value.kind {
+            _ if contexts.iter().flatten().all(|own| own.clock == common.clock) => {
+                return self.define_targets(&targets, equation, common, out);
+            }
+            ExprKind::List(items) if items.len() == targets.len() => {
+                let pairs = items.iter().zip(&contexts);
+                pairs
+                    .map(|(&item, own)| self.single(item, own.unwrap_or(context)))
+                    .collect::<Fallible<_>>()?
+            }
+            _ => return refuse(equation.span, "the variables of one equation must share a clock"),
+        };
+        self.assign(&targets, values, equation, out)
     }
 
     fn define_targets(
@@ -246,7 +305,7 @@ impl Elaborator<'_> {
         context: Context,
         out: &mut Vec<Definition>,
     ) -> Fallible<()> {
-        let (span, written) = (equation.span, self.span(equation.value));
+        let written = self.span(equation.value);
         let values = match self.is_hole(equation.value, context) {
             true => targets
                 .iter()
@@ -255,16 +314,23 @@ impl Elaborator<'_> {
                 .collect(),
             false => self.values(equation.value, context)?,
         };
+        self.assign(targets, values, equation, out)
+    }
+
+    fn assign(
+        &mut self,
+        targets: &[Option<ExprId>],
+        values: Exprs,
+        equation: &ast::Equation,
+        out: &mut Vec<Definition>,
+    ) -> Fallible<()> {
+        let (span, written) = (equation.span, self.span(equation.value));
         self.expect_count(targets.len(), values.len(), written)?;
-        for (target, value) in
-            targets.iter().zip(values).filter_map(|(target, value)| Some(((*target)?, value)))
-        {
+        for (&target, value) in targets.iter().zip(values) {
+            let Some(target) = target else { continue };
             self.expect_type(value, self.type_of(target), written)?;
-            out.extend(self.split(target, value).into_iter().map(|(stream, value)| Definition {
-                stream,
-                value,
-                span,
-            }));
+            let parts = self.split(target, value).into_iter();
+            out.extend(parts.map(|(stream, value)| Definition { stream, value, span }));
         }
         Ok(())
     }
@@ -302,6 +368,7 @@ impl Elaborator<'_> {
         context: Context,
     ) -> Fallible<ExprId> {
         match self.part(target, selector, context)? {
+            Part::Slice(positions, span) => self.slice(target, &positions, span),
             Part::Fixed(position) => Ok(self.select(target, position)),
             Part::Indexed(_, span) => {
                 refuse(span, "expected an index variable, or a constant within the array")

@@ -26,10 +26,7 @@ impl Elaborator<'_> {
         match self.ast.exprs[id].kind {
             ExprKind::List(ref items) => self.all_values(items, context),
             ExprKind::If { lazy, condition, then, otherwise } => {
-                let condition = self.condition(condition, context)?;
-                let (high, low) = self.branch_contexts(condition, lazy, context);
-                let (a, b) = self.paired((then, high), (otherwise, low))?;
-                Ok(a.into_iter().zip(b).map(|(a, b)| self.choose(condition, a, b)).collect())
+                self.conditional(lazy, condition, [then, otherwise], context)
             }
             ExprKind::Unary(Unary::Pre, operand) => self.pre(operand, context, span),
             ExprKind::Binary(Binary::Arrow, first, then) => self.arrow(first, then, context, span),
@@ -40,12 +37,42 @@ impl Elaborator<'_> {
                 0 => refuse(self.span(steps), "a delay must be at least 1"),
                 steps => self.delay(initial, value, steps, context),
             },
+            ExprKind::With { condition, then, otherwise } => {
+                let test = self.condition(condition, context)?;
+                if self.known(test).is_none() {
+                    return self.not_known(test, self.span(condition));
+                }
+                self.static_branches += 1;
+                let values = self.values(if test == TRUE { then } else { otherwise }, context);
+                self.static_branches -= 1;
+                values
+            }
             ExprKind::Call(ref call) => self.call(call, context, span),
             ExprKind::When(sampled, condition) => self.when(sampled, condition, context),
             ExprKind::Unary(Unary::Current, sampled) => self.current(sampled, context, span),
             ExprKind::Merge(selector, ref cases) => self.merge(selector, cases, context, span),
             _ => Ok(smallvec::smallvec![self.one_value(id, context)?]),
         }
+    }
+
+    fn conditional(
+        &mut self,
+        lazy: bool,
+        written: ast::ExprId,
+        [then, otherwise]: [ast::ExprId; 2],
+        context: Context,
+    ) -> Fallible<Exprs> {
+        let condition =
+            if lazy { self.condition(written, context)? } else { self.booleans(written, context)? };
+        let (high, low) = match self.type_of(condition) == Types::BOOL {
+            true => self.branch_contexts(condition, lazy, context),
+            false => (context, context),
+        };
+        let (a, b) = self.paired((then, high), (otherwise, low))?;
+        let mut choose =
+            |this: &mut Self, parts: &[ExprId]| Ok(this.choose(parts[0], parts[1], parts[2]));
+        let pairs = a.into_iter().zip(b);
+        pairs.map(|(a, b)| self.lift(&[condition, a, b], self.span(written), &mut choose)).collect()
     }
 
     /// The value of an expression of a kind that has exactly one.

@@ -1,9 +1,11 @@
-//! From the syntax tree to the typed core.
+//! The specialiser: from a checked syntax tree to the typed core.
 //!
-//! One walk over each node resolves names, checks types and clocks, and replaces each kind of
-//! sugar, in a file of its own, by core expressions. A node is elaborated once for each list of
-//! type and constant arguments, so array sizes are numbers in the core. Causality is checked on
-//! each finished node.
+//! A node is built once for each list of type and constant arguments, so array sizes are numbers in
+//! the core. One walk replaces each kind of sugar, in a file of its own, by core expressions.
+//!
+//! The checker (`check`) has found every error that does not depend on those arguments. The others
+//! are found here, and the first ends the work: sizes, the types in a template of Lustre v6, clocks,
+//! whether each variable is defined once, and causality.
 
 mod alone;
 mod automata;
@@ -21,6 +23,8 @@ mod operators;
 mod properties;
 mod quantifiers;
 mod scope;
+mod signatures;
+mod templates;
 mod temporal;
 mod types;
 
@@ -105,7 +109,7 @@ pub fn elaborate(
     budget: &Budget,
 ) -> Fallible<Elaborated> {
     Guard::run(budget, |guard| {
-        let mut elaborator = Elaborator::new(ast, sources, rules, guard)?;
+        let mut elaborator = Elaborator::new(ast, sources, rules, guard);
         let mut goals = elaborator.goals()?;
         goals.splice(0..0, elaborator.global_declarations()?);
         elaborator.warn_of_called_assertions(&goals);
@@ -146,6 +150,10 @@ struct Elaborator<'a> {
     summaries: Vec<Summary>,
     /// The declarations being expanded, each by the place of its name, to catch recursion.
     expanding: Set<Span>,
+    /// The specialisations being built within a branch of `with`, where a node may call itself.
+    unfolding: Set<Specialisation>,
+    /// How many branches of `with` are being built.
+    static_branches: usize,
     /// The contract nodes that have been imported.
     imported: Set<Symbol>,
     functions: Map<(Origin, Vec<TypeId>, TypeId), FunctionId>,
@@ -156,18 +164,13 @@ struct Elaborator<'a> {
 }
 
 impl<'a> Elaborator<'a> {
-    fn new(
-        ast: &'a Ast,
-        sources: &'a Sources,
-        rules: &'a Rules,
-        guard: &'a Guard,
-    ) -> Fallible<Self> {
-        Ok(Elaborator {
+    fn new(ast: &'a Ast, sources: &'a Sources, rules: &'a Rules, guard: &'a Guard) -> Self {
+        Elaborator {
             ast,
             sources,
             rules,
             guard,
-            globals: Globals::new(ast)?,
+            globals: Globals::new(ast),
             program: Program::default(),
             builder: Builder::default(),
             builders_started: 0,
@@ -177,12 +180,14 @@ impl<'a> Elaborator<'a> {
             specialised: Map::default(),
             summaries: Vec::new(),
             expanding: Set::default(),
+            unfolding: Set::default(),
+            static_branches: 0,
             imported: Set::default(),
             functions: Map::default(),
             unguarded: Vec::new(),
             called_assertions: Vec::new(),
             warnings: Vec::new(),
-        })
+        }
     }
 
     fn is_jkind(&self) -> bool {
@@ -314,6 +319,15 @@ impl<'a> Elaborator<'a> {
 
     fn add_goals(&mut self, name: Symbol, goals: &mut Vec<Goal>) -> Fallible<()> {
         let node = self.globals.nodes[&name];
+        if !node.statics.is_empty() {
+            let cause =
+                "this node has static parameters, so it is analysed only within its callers";
+            if node.is_main || self.rules.main.iter().any(|main| main == self.text(name)) {
+                return refuse(node.name.span, cause);
+            }
+            self.warn(node.name.span, cause);
+            return Ok(());
+        }
         let root = self.top_level(node, View::Top)?;
         if node.body.is_some() && self.summaries[root.index()].has_modes {
             goals.push(Goal { root: self.top_level(node, View::Modes)?, is_mode_check: true });
@@ -334,7 +348,7 @@ impl<'a> Elaborator<'a> {
             let fresh = self.summaries[noted..].iter().filter(|summary| summary.is_complete);
             used.extend(fresh.filter_map(|summary| summary.declaration));
             noted = self.summaries.len();
-            if !used.contains(&node.name.symbol) {
+            if !used.contains(&node.name.symbol) && !node.is_template {
                 tolerate(self.top_level(node, View::Top).map(drop))?;
             }
         }

@@ -4,6 +4,7 @@ use super::builder::{Builder, Exprs, TRUE};
 use super::contracts::Contract;
 use super::equations::Depths;
 use super::scope::{Binding, Context};
+use super::templates::Argument;
 use super::types::{Declared, MAX_SCALARS};
 use super::{Abstraction, Elaborator, GLOBAL_CONSTANTS, Goal, Origin};
 use crate::lustre::guard::{Failure, Fallible, refuse};
@@ -13,6 +14,9 @@ use crate::lustre::syntax::ast::{self, Name, Opacity, Variable};
 use crate::lustre::types::TypeId;
 use crate::lustre::value::Value;
 use crate::source::Span;
+
+/// The most calls that may enclose one another within `with`.
+const MAX_UNFOLDING: usize = 5_000;
 
 /// The part that a node plays in an analysis.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,6 +38,7 @@ pub struct Specialisation {
     pub name: Symbol,
     pub view: View,
     pub types: Vec<Declared>,
+    pub statics: Vec<Argument>,
     /// The position, type and value of each `const` argument that is a known scalar.
     pub constants: Vec<(usize, TypeId, Value)>,
 }
@@ -71,7 +76,13 @@ impl<'a> Elaborator<'a> {
         let types = self.abstract_arguments(&node.signature.type_parameters);
         self.specialise(
             node,
-            Specialisation { name: node.name.symbol, view, types, constants: Vec::new() },
+            Specialisation {
+                name: node.name.symbol,
+                view,
+                types,
+                statics: Vec::new(),
+                constants: Vec::new(),
+            },
         )
     }
 
@@ -96,9 +107,19 @@ impl<'a> Elaborator<'a> {
             return Ok(known);
         }
         let name = self.text(node.name.symbol);
-        let id = self.expand(node.name.span, |this| {
-            this.build(name, node.name.span, |this| this.node(node, &key))
-        })?;
+        let span = node.name.span;
+        let build = |this: &mut Self| this.build(name, span, |this| this.node(node, &key));
+        let id = if self.static_branches == 0 {
+            self.expand(span, build)?
+        } else if self.unfolding.len() == MAX_UNFOLDING {
+            return refuse(span, "recursion through `with` exceeds the limit of 5,000 levels");
+        } else if self.unfolding.insert(key.clone()) {
+            let built = build(self);
+            self.unfolding.remove(&key);
+            built?
+        } else {
+            return refuse(span, format!("`{name}` is defined in terms of itself"));
+        };
         self.specialised.insert(key, id);
         Ok(id)
     }
@@ -134,6 +155,9 @@ impl<'a> Elaborator<'a> {
     }
 
     fn node(&mut self, node: &'a ast::Node, key: &Specialisation) -> Fallible<Summary> {
+        if node.is_recursive {
+            return refuse(node.name.span, "recursive functions are not supported");
+        }
         let body = node.body.as_ref().filter(|_| matches!(key.view, View::Top | View::Called));
         let view = if key.view == View::Top && body.is_none() { View::Modes } else { key.view };
         self.builder.node.is_function = node.is_function;
@@ -142,21 +166,15 @@ impl<'a> Elaborator<'a> {
         self.builder.node.hides_body = body.is_none() && node.body.is_some();
         self.builder.node.is_refinable =
             self.builder.node.hides_body && node.opacity != Opacity::Opaque;
-        let context = Context::new(self.type_scope(
-            node.name,
-            &node.signature.type_parameters,
-            &key.types,
-        )?);
+        let statics = self.type_scope(node.name, &node.signature.type_parameters, &key.types)?;
+        self.bind_statics(&node.statics, &key.statics, statics, node.name.span)?;
+        let context = Context::new(self.new_scope(Some(statics)));
         let inputs = self.inputs(&node.signature.inputs, &key.constants, context)?;
         let depths = match body {
             Some(body) => self.definition_depths(body.statements)?,
             None => Depths::default(),
         };
-        let mut outputs = Vec::new();
-        for output in &node.signature.outputs {
-            self.refuse_clocked(output)?;
-            outputs.push(self.declare(output, Role::Output, &depths, context)?);
-        }
+        let outputs = self.declare_all(&node.signature.outputs, Role::Output, &depths, context)?;
         self.builder.node.outputs = outputs.iter().map(|output| output.stream).collect();
         let mut contract = Contract::default();
         if let Some(body) = body {
@@ -167,7 +185,7 @@ impl<'a> Elaborator<'a> {
         }
         let arguments: Exprs = inputs.iter().map(|input| input.expr).collect();
         for (position, output) in outputs.iter().enumerate() {
-            let holds = self.conforms(output.declared, output.expr, context)?;
+            let holds = self.conforms_when_present(output, context)?;
             if self.leave_open(node, position, output, &arguments)? && body.is_some() {
                 self.warn(
                     output.name.span,
@@ -179,7 +197,7 @@ impl<'a> Elaborator<'a> {
             }
         }
         for input in &inputs {
-            let holds = self.conforms(input.declared, input.expr, context)?;
+            let holds = self.conforms_when_present(input, context)?;
             contract.add_type(self.text(input.name.symbol), holds, true, input.name.span);
         }
         self.read_contract(&node.contract, context, &mut contract)?;
@@ -193,13 +211,16 @@ impl<'a> Elaborator<'a> {
         })
     }
 
-    fn refuse_clocked(&self, parameter: &Variable) -> Fallible<()> {
-        match parameter.clock {
-            Some(clock) => {
-                refuse(self.span(clock), "inputs and outputs on a sub-clock are not supported")
-            }
-            None => Ok(()),
-        }
+    /// The condition that `parameter` is of its declared type whenever its clock ticks.
+    fn conforms_when_present(
+        &mut self,
+        parameter: &Parameter,
+        context: Context,
+    ) -> Fallible<ExprId> {
+        let clock = self.builder.node.streams[parameter.stream].clock;
+        let holds = self.conforms(parameter.declared, parameter.expr, context.on(clock))?;
+        let ticks = self.ticks(clock);
+        Ok(if ticks == TRUE { holds } else { self.implies(ticks, holds) })
     }
 
     /// Declares the inputs, the constant ones first, because the others' types may mention them.
@@ -209,7 +230,7 @@ impl<'a> Elaborator<'a> {
         known: &[(usize, TypeId, Value)],
         context: Context,
     ) -> Fallible<Vec<Parameter>> {
-        let mut order: Vec<usize> = (0..inputs.len()).collect();
+        let mut order = self.clock_order(inputs)?;
         order.sort_by_key(|&position| !inputs[position].constant);
         let mut declared = Vec::new();
         for position in order {
@@ -228,11 +249,12 @@ impl<'a> Elaborator<'a> {
         value: Option<ExprId>,
         context: Context,
     ) -> Fallible<Parameter> {
-        self.refuse_clocked(input)?;
+        let clock =
+            input.clock.map_or(Ok(BASE_CLOCK), |clock| self.declared_clock(clock, context))?;
         let (name, span) = (self.text(input.name.symbol), input.name.span);
         let declared = self.resolve(input.ty, context)?;
         let (stream, read) =
-            self.stream((name.into(), Some(Role::Input)), declared.base, BASE_CLOCK, span);
+            self.stream((name.into(), Some(Role::Input)), declared.base, clock, span);
         let source = match self.builder.is_top {
             true => self.choice(name, declared.base, span, &[]),
             false => self.make(Op::Argument(position), declared.base, &[]),
@@ -251,8 +273,8 @@ impl<'a> Elaborator<'a> {
             self.builder.refinements.insert(stream, declared);
         }
         let expr = value.filter(|&value| self.type_of(value) == declared.base).unwrap_or(read);
-        let clock = (!input.constant).then_some(BASE_CLOCK);
-        self.bind(context.scope, input.name, Binding { expr, clock, assignable: false })?;
+        let clock = (!input.constant).then_some(clock);
+        self.bind(context.scope, input.name, Binding { expr, clock, assignable: false });
         Ok(Parameter { name: input.name, declared, stream, expr })
     }
 

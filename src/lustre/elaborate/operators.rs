@@ -1,4 +1,6 @@
 //! Logical, arithmetic and bitwise operators, casts, and their run-time errors.
+//!
+//! As in Lustre v4, the logical and arithmetic ones work on arrays, element by element.
 
 use super::builder::{Exprs, FALSE, TRUE};
 use super::scope::Context;
@@ -36,6 +38,62 @@ impl Elaborator<'_> {
         }
     }
 
+    /// The type of `value`, or of the innermost elements if it is an array.
+    fn element_of(&self, value: ExprId) -> TypeId {
+        let mut ty = self.type_of(value);
+        while let Type::Array(element, _) = *self.program.types.get(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    /// A number, or an array of them.
+    fn numbers(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        let value = self.single(id, context)?;
+        self.expect_numbers(value, id)
+    }
+
+    fn expect_numbers(&self, value: ExprId, written: ast::ExprId) -> Fallible<ExprId> {
+        match self.program.types.get(self.element_of(value)) {
+            Type::Int | Type::Real | Type::Word { .. } => Ok(value),
+            _ => self.wrong_operand("a number", value, written),
+        }
+    }
+
+    /// A Boolean, or an array of them.
+    pub fn booleans(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
+        let value = self.single(id, context)?;
+        match self.element_of(value) == Types::BOOL {
+            true => Ok(value),
+            false => self.expect_type(value, Types::BOOL, self.span(id)),
+        }
+    }
+
+    /// `scalar` of `operands`; or, if the first is an array, of their elements at each position.
+    pub fn lift(
+        &mut self,
+        operands: &[ExprId],
+        span: Span,
+        scalar: &mut dyn FnMut(&mut Self, &[ExprId]) -> Fallible<ExprId>,
+    ) -> Fallible<ExprId> {
+        let length = |operand: ExprId| match *self.program.types.get(self.type_of(operand)) {
+            Type::Array(_, length) => Some(length),
+            _ => None,
+        };
+        let Some(count) = length(operands[0]) else { return scalar(self, operands) };
+        if count == 0 || operands.iter().any(|&operand| length(operand) != Some(count)) {
+            return refuse(span, "these operands must be arrays of one positive size");
+        }
+        let mut results = Exprs::new();
+        for position in 0..count {
+            self.guard.descend(span)?;
+            let elements: Exprs =
+                operands.iter().map(|&array| self.select(array, position)).collect();
+            results.push(self.lift(&elements, span, scalar)?);
+        }
+        self.array(self.type_of(results[0]), &results, span)
+    }
+
     fn machine_integer(
         &mut self,
         id: ast::ExprId,
@@ -57,14 +115,19 @@ impl Elaborator<'_> {
     ) -> Fallible<ExprId> {
         match op {
             Unary::Negate => {
-                let value = self.number(operand, context)?;
-                self.arithmetic(Op::Negate, &[value], context, span)
+                let value = self.numbers(operand, context)?;
+                self.lift(&[value], span, &mut |this, a| {
+                    this.arithmetic(Op::Negate, a, context, span)
+                })
             }
             Unary::BitNot => {
                 let value = self.machine_integer(operand, context)?.0;
                 Ok(self.make(Op::BitNot, self.type_of(value), &[value]))
             }
-            _ => self.condition(operand, context).map(|value| self.not(value)),
+            _ => {
+                let value = self.booleans(operand, context)?;
+                self.lift(&[value], span, &mut |this, a| Ok(this.not(a[0])))
+            }
         }
     }
 
@@ -93,24 +156,41 @@ impl Elaborator<'_> {
             BitAnd | BitOr | ShiftLeft | ShiftRight | ConcatWords => {
                 self.bitwise(op, left, right, context)
             }
+            In => refuse(span, "sets are not supported"),
             Repeat => self.repeat(left, right, context, span),
             ConcatArrays => self.concatenate(left, right, context, span),
             _ => {
-                let a = self.number(left, context)?;
+                let a = self.numbers(left, context)?;
                 let b = self.typed(right, self.type_of(a), context)?;
-                match op {
-                    Less => Ok(self.test(Op::Less, &[a, b])),
-                    AtMost => Ok(self.test(Op::AtMost, &[a, b])),
-                    Greater => Ok(self.test(Op::Less, &[b, a])),
-                    AtLeast => Ok(self.test(Op::AtMost, &[b, a])),
-                    Multiply => self.arithmetic(Op::Multiply, &[a, b], context, span),
-                    IntegerDivide | Modulo if self.type_of(a) == Types::REAL => {
-                        self.wrong_operand("an integer", a, left)
-                    }
-                    Modulo => self.divide(Op::Modulo, a, b, context, span),
-                    _ => self.divide(Op::Divide, a, b, context, span),
+                if matches!(op, IntegerDivide | Modulo) && self.element_of(a) == Types::REAL {
+                    return self.wrong_operand("an integer", a, left);
                 }
+                self.lift(&[a, b], span, &mut |this, pair| {
+                    this.numeric(op, pair[0], pair[1], context, span)
+                })
             }
+        }
+    }
+
+    /// An operator on two numbers of one type.
+    fn numeric(
+        &mut self,
+        op: Binary,
+        a: ExprId,
+        b: ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        match op {
+            Binary::Less => Ok(self.test(Op::Less, &[a, b])),
+            Binary::AtMost => Ok(self.test(Op::AtMost, &[a, b])),
+            Binary::Greater => Ok(self.test(Op::Less, &[b, a])),
+            Binary::AtLeast => Ok(self.test(Op::AtMost, &[b, a])),
+            Binary::Add => self.arithmetic(Op::Add, &[a, b], context, span),
+            Binary::Subtract => self.arithmetic(Op::Subtract, &[a, b], context, span),
+            Binary::Multiply => self.arithmetic(Op::Multiply, &[a, b], context, span),
+            Binary::Modulo => self.divide(Op::Modulo, a, b, context, span),
+            _ => self.divide(Op::Divide, a, b, context, span),
         }
     }
 
@@ -139,10 +219,12 @@ impl Elaborator<'_> {
         context: Context,
     ) -> Fallible<ExprId> {
         let (first, rest) = self.chain([op, op], left, (op, right));
-        let operands = std::iter::once(first).chain(rest.map(|link| link.1));
-        let operands: Exprs =
-            operands.map(|id| self.condition(id, context)).collect::<Fallible<_>>()?;
-        Ok(self.test(if op == Binary::And { Op::And } else { Op::Or }, &operands))
+        let mut operands: Exprs = smallvec::smallvec![self.booleans(first, context)?];
+        for (_, operand) in rest {
+            operands.push(self.typed(operand, self.type_of(operands[0]), context)?);
+        }
+        let op = if op == Binary::And { Op::And } else { Op::Or };
+        self.lift(&operands, self.span(first), &mut |this, all| Ok(this.test(op.clone(), all)))
     }
 
     fn sum(
@@ -153,15 +235,17 @@ impl Elaborator<'_> {
         context: Context,
     ) -> Fallible<ExprId> {
         let (first, rest) = self.chain([Binary::Add, Binary::Subtract], left, (op, right));
-        let mut summands: Exprs = smallvec::smallvec![self.number(first, context)?];
+        let mut summands: Exprs = smallvec::smallvec![self.numbers(first, context)?];
         let ty = self.type_of(summands[0]);
         for (op, operand) in rest {
             let value = self.typed(operand, ty, context)?;
-            if self.word(ty).is_some() {
+            if !matches!(self.program.types.get(ty), Type::Int | Type::Real) {
                 // Each machine operation can overflow on its own.
-                let op = if op == Binary::Add { Op::Add } else { Op::Subtract };
                 let span = self.span(first).to(self.span(operand));
-                summands[0] = self.arithmetic(op, &[summands[0], value], context, span)?;
+                let mut add = |this: &mut Self, pair: &[ExprId]| {
+                    this.numeric(op, pair[0], pair[1], context, span)
+                };
+                summands[0] = self.lift(&[summands[0], value], span, &mut add)?;
             } else {
                 summands.push(if op == Binary::Add {
                     value
@@ -180,7 +264,15 @@ impl Elaborator<'_> {
         right: ast::ExprId,
         context: Context,
     ) -> Fallible<ExprId> {
-        let a = self.condition(left, context)?;
+        let a = self.booleans(left, context)?;
+        if self.type_of(a) != Types::BOOL && matches!(op, Binary::Xor | Binary::Implies) {
+            let b = self.typed(right, self.type_of(a), context)?;
+            return self.lift(&[a, b], self.span(left), &mut |this, pair| {
+                let not_a = this.not(pair[0]);
+                Ok(this.test(if op == Binary::Xor { Op::Equal } else { Op::Or }, &[not_a, pair[1]]))
+            });
+        }
+        self.expect_type(a, Types::BOOL, self.span(left))?;
         let not_a = self.not(a);
         let context = match op {
             Binary::Xor => context,

@@ -26,6 +26,7 @@ pub struct Scope {
     owner: usize,
     values: Map<Symbol, Binding>,
     pub types: Vec<(Symbol, Declared)>,
+    pub operators: Vec<(Symbol, super::templates::Operator)>,
     /// Modes, by their path through imports.
     pub modes: Map<Vec<Symbol>, ExprId>,
 }
@@ -89,41 +90,29 @@ pub struct Globals<'a> {
     values: Map<Symbol, Global<'a>>,
     pub types: Map<Symbol, &'a ast::TypeDeclaration>,
     pub nodes: Map<Symbol, &'a ast::Node>,
+    pub aliases: Map<Symbol, &'a ast::Alias>,
     pub contracts: Map<Symbol, &'a ast::ContractNode>,
 }
 
-fn insert_new<T>(ast: &Ast, table: &mut Map<Symbol, T>, name: Name, item: T) -> Fallible<()> {
-    match table.insert(name.symbol, item) {
-        None => Ok(()),
-        Some(_) => {
-            refuse(name.span, format!("`{}` is declared twice", ast.names.text(name.symbol)))
-        }
-    }
-}
-
 impl<'a> Globals<'a> {
-    pub fn new(ast: &'a Ast) -> Fallible<Self> {
-        let (mut values, mut types, mut nodes, mut contracts) = Default::default();
-        for declaration in &ast.type_declarations {
-            insert_new(ast, &mut types, declaration.name, declaration)?;
-            if let Some(ty) = declaration.definition
-                && let TypeKind::Enum(_, names) = &ast.types[ty].kind
-            {
-                for (position, &name) in names.iter().enumerate() {
-                    insert_new(ast, &mut values, name, Global::Enumerator(ty, position))?;
-                }
+    pub fn new(ast: &'a Ast) -> Self {
+        let mut values = Map::default();
+        for ty in ast.type_declarations.iter().filter_map(|declaration| declaration.definition) {
+            if let TypeKind::Enum(_, names) = &ast.types[ty].kind {
+                let enumerators = names.iter().enumerate();
+                values.extend(
+                    enumerators.map(|(at, name)| (name.symbol, Global::Enumerator(ty, at))),
+                );
             }
         }
-        for constant in &ast.constants {
-            insert_new(ast, &mut values, constant.name, Global::Constant(constant))?;
+        values.extend(ast.constants.iter().map(|it| (it.name.symbol, Global::Constant(it))));
+        Globals {
+            values,
+            types: ast.type_declarations.iter().map(|it| (it.name.symbol, it)).collect(),
+            nodes: ast.nodes.iter().map(|it| (it.name.symbol, it)).collect(),
+            aliases: ast.aliases.iter().map(|it| (it.name.symbol, it)).collect(),
+            contracts: ast.contracts.iter().map(|it| (it.name.symbol, it)).collect(),
         }
-        for node in &ast.nodes {
-            insert_new(ast, &mut nodes, node.name, node)?;
-        }
-        for contract in &ast.contracts {
-            insert_new(ast, &mut contracts, contract.name, contract)?;
-        }
-        Ok(Globals { values, types, nodes, contracts })
     }
 }
 
@@ -137,8 +126,9 @@ impl Elaborator<'_> {
         Context::new(self.new_scope(None))
     }
 
-    pub fn bind(&mut self, scope: ScopeId, name: Name, binding: Binding) -> Fallible<()> {
-        insert_new(self.ast, &mut self.scopes[scope].values, name, binding)
+    pub fn bind(&mut self, scope: ScopeId, name: Name, binding: Binding) {
+        let hidden = self.scopes[scope].values.insert(name.symbol, binding);
+        debug_assert!(hidden.is_none(), "the checker allows a name once in a scope");
     }
 
     /// `context` with `name` standing for `expr`, hiding any other meaning.
@@ -156,6 +146,14 @@ impl Elaborator<'_> {
     pub fn local(&self, scope: ScopeId, name: Symbol) -> Option<Binding> {
         let own = self.enclosing(scope).filter(|scope| scope.owner == self.builder.serial);
         own.into_iter().find_map(|scope| scope.values.get(&name).copied())
+    }
+
+    /// Whether `name` stands for a constant, and not a stream.
+    pub fn is_constant(&self, scope: ScopeId, name: Symbol) -> bool {
+        match self.local(scope, name) {
+            Some(binding) => binding.clock.is_none(),
+            None => self.globals.values.contains_key(&name),
+        }
     }
 
     pub fn lookup(&mut self, scope: ScopeId, name: Name) -> Fallible<Binding> {
@@ -240,7 +238,7 @@ impl Elaborator<'_> {
             this.builder.facts[held.index()].rigid = true;
             held
         })?;
-        self.bind(context.scope, constant.name, Binding::constant(expr))?;
+        self.bind(context.scope, constant.name, Binding::constant(expr));
         match (declared, constant.value) {
             (Some(declared), Some(_)) => self.check_type(declared, expr, constant.name, context)?,
             (Some(declared), None) => {

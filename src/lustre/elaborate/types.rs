@@ -114,6 +114,10 @@ impl Elaborator<'_> {
                 let parts = self.resolve_all(parts, context)?;
                 self.compound(Type::Tuple(parts.iter().map(|p| p.base).collect()), parts, *span)?
             }
+            TypeKind::Data(..) => return refuse(*span, "datatypes are not supported"),
+            TypeKind::Set(_) => return refuse(*span, "sets are not supported"),
+            TypeKind::Map(..) => return refuse(*span, "maps are not supported"),
+            TypeKind::History(_) => return refuse(*span, "`history` types are not supported"),
             TypeKind::Record(name, ref fields) => self.record_type(name, fields, context, *span)?,
             TypeKind::Enum(name, ref values) => match self.aliases.get(&name) {
                 Some(&known) => known,
@@ -135,13 +139,8 @@ impl Elaborator<'_> {
         context: Context,
         span: Span,
     ) -> Fallible<Declared> {
-        let (mut parts, mut seen) = (Vec::new(), crate::collections::Set::default());
-        for &(field, ty) in fields {
-            if !seen.insert(field.symbol) {
-                return refuse(field.span, "this field is declared twice");
-            }
-            parts.push(self.resolve(ty, context)?);
-        }
+        let parts = fields.iter().map(|&(_, ty)| self.resolve(ty, context));
+        let parts: Vec<Declared> = parts.collect::<Fallible<_>>()?;
         let names = fields.iter().map(|(field, _)| self.text(field.symbol).to_owned());
         let fields = names.zip(parts.iter().map(|part| part.base)).collect();
         self.compound(Type::Record { name: self.text(name).into(), fields }, parts, span)
@@ -156,8 +155,15 @@ impl Elaborator<'_> {
                 Some(size) => Ok(size),
                 None => refuse(span, "this must be between 0 and the limit of 10 million"),
             },
-            None if self.builder.facts[size.index()].rigid => Err(Failure::SymbolicSize(span)),
-            None => refuse(span, "this must be a constant"),
+            None => self.not_known(size, span),
+        }
+    }
+
+    /// Fails for want of the value of `expr`, which a caller may yet supply if it is a constant.
+    pub fn not_known<T>(&self, expr: ExprId, span: Span) -> Fallible<T> {
+        match self.builder.facts[expr.index()].rigid {
+            true => Err(Failure::SymbolicSize(span)),
+            false => refuse(span, "this must be a constant"),
         }
     }
 
@@ -176,6 +182,7 @@ impl Elaborator<'_> {
             return Ok(known);
         }
         let text = self.text(name.symbol);
+        // The checker does not look at a lone name in `<<…>>`.
         let Some(&declaration) = self.globals.types.get(&name.symbol) else {
             return refuse(name.span, format!("there is no type `{text}`"));
         };

@@ -4,11 +4,10 @@
 
 use super::declared::Declarations;
 use super::names::{Names, Symbol};
-use crate::collections::Set;
+use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::lustre::Dialect;
 use crate::lustre::arena::{Arena, Id};
-use crate::lustre::guard::{Fallible, refuse};
 use crate::source::Span;
 use crate::term::Rational;
 
@@ -26,12 +25,17 @@ pub struct Ast {
     pub type_declarations: Vec<TypeDeclaration>,
     pub constants: Vec<Constant>,
     pub nodes: Vec<Node>,
+    pub aliases: Vec<Alias>,
     pub contracts: Vec<ContractNode>,
+    /// The value of a record's field where a literal omits it, by the place of the field's name.
+    pub field_defaults: Map<Span, ExprId>,
     /// Every name that is called somewhere.
     pub called: Set<Symbol>,
     /// Includes that have not been followed yet.
     pub includes: Vec<(String, Span)>,
     pub warnings: Vec<Diagnostic>,
+    /// The syntax errors from which the parser has recovered.
+    pub(super) errors: Vec<Diagnostic>,
     pub hints: Hints,
     pub(super) declarations: Declarations,
 }
@@ -42,8 +46,13 @@ pub struct Hints {
     pub jkind_only: bool,
     pub kind2_only: bool,
     pub kind2_v3_only: bool,
-    /// The first `{a, b}`: a tuple before Kind 2 v3, and a set since.
-    pub braces: Option<Span>,
+    /// Whether a `when` samples a stream or declares a clock.
+    pub has_clocks: bool,
+    /// Whether a syntax error has cost a whole declaration, and not just a statement.
+    pub lost_declaration: bool,
+    /// The conversions that take in an operator after them, as in `int8 a + b`, by their type's
+    /// place. If that is ill typed, they are read again, and take in only `a`.
+    pub wide_casts: Set<Span>,
 }
 
 impl Ast {
@@ -57,27 +66,39 @@ impl Ast {
             type_declarations: Vec::new(),
             constants: Vec::new(),
             nodes: Vec::new(),
+            aliases: Vec::new(),
             contracts: Vec::new(),
+            field_defaults: Map::default(),
             called: Set::default(),
             includes: Vec::new(),
             warnings: Vec::new(),
+            errors: Vec::new(),
             hints: Hints::default(),
             declarations: Declarations::default(),
         }
     }
 
-    /// How many declarations there are of each kind.
-    pub(super) fn extent(&self) -> [usize; 4] {
-        [self.type_declarations.len(), self.constants.len(), self.nodes.len(), self.contracts.len()]
+    pub(super) fn extent(&self) -> Extent {
+        Extent {
+            types: self.type_declarations.len(),
+            constants: self.constants.len(),
+            nodes: self.nodes.len(),
+            aliases: self.aliases.len(),
+            contracts: self.contracts.len(),
+            includes: self.includes.len(),
+            errors: self.errors.len(),
+        }
     }
 
-    /// Forgets the declarations since [`Self::extent`], so that a file can be parsed again.
-    pub(super) fn truncate(&mut self, [types, constants, nodes, contracts]: [usize; 4]) {
-        self.type_declarations.truncate(types);
-        self.constants.truncate(constants);
-        self.nodes.truncate(nodes);
-        self.contracts.truncate(contracts);
-        self.includes.clear();
+    /// Forgets what was read since `extent`, so that it can be read again.
+    pub(super) fn truncate(&mut self, extent: Extent) {
+        self.type_declarations.truncate(extent.types);
+        self.constants.truncate(extent.constants);
+        self.nodes.truncate(extent.nodes);
+        self.aliases.truncate(extent.aliases);
+        self.contracts.truncate(extent.contracts);
+        self.includes.truncate(extent.includes);
+        self.errors.truncate(extent.errors);
     }
 
     /// Whether the text uses syntax that only JKind has, and none that only Kind 2 has.
@@ -88,12 +109,22 @@ impl Ast {
         (self.hints.jkind_only || floor_cast) && !self.hints.kind2_only && !self.hints.kind2_v3_only
     }
 
-    pub(super) fn refuse_set_literals(&self) -> Fallible<()> {
-        match self.hints.braces.filter(|_| self.hints.kind2_v3_only) {
-            Some(span) => refuse(span, "sets are not supported; a tuple is written `'(a, b)`"),
-            None => Ok(()),
-        }
+    /// Whether `{a, b}` is a set, as since Kind 2 v3, and not a tuple.
+    pub fn braces_are_sets(&self) -> bool {
+        self.hints.kind2_v3_only
     }
+}
+
+/// How many declarations of each kind a tree has.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    types: usize,
+    constants: usize,
+    nodes: usize,
+    aliases: usize,
+    contracts: usize,
+    includes: usize,
+    pub errors: usize,
 }
 
 /// An identifier where it is written.
@@ -112,14 +143,32 @@ pub enum TypeKind {
     Bool,
     Int,
     Real,
-    Word { signed: bool, width: u32 },
+    Word {
+        signed: bool,
+        width: u32,
+    },
     Subrange(Option<ExprId>, Option<ExprId>),
     Named(Symbol, Vec<TypeId>),
     Array(TypeId, ExprId),
     Tuple(Vec<TypeId>),
     Record(Symbol, Vec<(Name, TypeId)>),
     Enum(Symbol, Vec<Name>),
-    Refined { variable: Symbol, base: TypeId, predicate: ExprId },
+    Data(Symbol, Vec<Constructor>),
+    Set(TypeId),
+    Map(TypeId, TypeId),
+    /// The values that a stream has had so far.
+    History(ExprId),
+    Refined {
+        variable: Symbol,
+        base: TypeId,
+        predicate: ExprId,
+    },
+}
+
+/// One form of a datatype's values.
+pub struct Constructor {
+    pub name: Name,
+    pub fields: Vec<(Name, TypeId)>,
 }
 
 pub struct TypeDeclaration {
@@ -167,12 +216,57 @@ pub struct Node {
     pub span: Span,
     pub is_function: bool,
     pub is_main: bool,
+    /// Whether it is a `function rec` or a `lemma`.
+    pub is_recursive: bool,
+    /// Whether it is generic in the manner of Lustre v6, and so is checked anew at each use.
+    pub is_template: bool,
+    pub statics: Vec<StaticParameter>,
     pub opacity: Opacity,
     pub signature: Signature,
     pub contract: Vec<ContractItem>,
     pub contract_start: Option<Span>,
     /// Absent for an imported node.
     pub body: Option<Body>,
+}
+
+/// A parameter in `<<…>>`.
+#[derive(Clone, Copy)]
+pub struct StaticParameter {
+    pub name: Name,
+    pub kind: StaticKind,
+}
+
+#[derive(Clone, Copy)]
+pub enum StaticKind {
+    Type,
+    Constant(TypeId),
+    Node,
+}
+
+/// An argument in `<<…>>`.
+pub enum Static {
+    /// A lone name, in each of its readings. The parameter says which is meant.
+    Name {
+        ty: TypeId,
+        value: ExprId,
+        node: Name,
+    },
+    Type(TypeId),
+    Value(ExprId),
+    /// A node or an iterator, with its own static arguments.
+    Operator(Name, Vec<Static>),
+    /// An operator such as `+`, as an expression over names that no program can write.
+    Primitive {
+        parameters: Vec<Symbol>,
+        body: ExprId,
+    },
+}
+
+/// `node name<<…>> = operator`.
+pub struct Alias {
+    pub name: Name,
+    pub statics: Vec<StaticParameter>,
+    pub operator: Static,
 }
 
 /// Local declarations and statements, of a node or of an automaton's state.
@@ -203,6 +297,8 @@ pub enum ContractItem {
     Guarantee(Claim),
     Mode(Mode),
     Import(Import),
+    /// The measures of a recursive function, most significant first.
+    Decreases(Span, Vec<ExprId>),
 }
 
 pub struct Mode {
@@ -235,12 +331,15 @@ pub enum Statement {
         variables: Vec<Name>,
         initial: BlockId,
         body: BlockId,
+        span: Span,
     },
     Automaton(Automaton),
 }
 
 pub struct Equation {
     pub targets: Vec<Target>,
+    /// Whether it is only a call, whose results are dropped.
+    pub is_call: bool,
     pub value: ExprId,
     pub span: Span,
 }
@@ -298,6 +397,7 @@ pub struct Expr {
 pub enum Selector {
     Field(Name),
     Index(ExprId),
+    Slice { first: ExprId, last: ExprId, step: Option<ExprId> },
 }
 
 pub enum ExprKind {
@@ -317,6 +417,22 @@ pub enum ExprKind {
         then: ExprId,
         otherwise: ExprId,
     },
+    /// `with c then a else b`, whose condition is a constant. The other branch is never built.
+    With {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    /// A value, and patterns with their results. A pattern is a name, or a call of a constructor.
+    Match(ExprId, Vec<(ExprId, ExprId)>),
+    /// `Constructor?(e)`.
+    Tester(Name, ExprId),
+    /// `{a, b}`; see [`Ast::braces_are_sets`].
+    Braces(Vec<ExprId>),
+    /// `{}@<T>` or `map[]@<K, V>`.
+    Empty(TypeId),
+    /// `map[k := v; …]`.
+    Map(Vec<(ExprId, ExprId)>),
     /// `(a, b)`: several streams side by side, not one value.
     List(Vec<ExprId>),
     Tuple(Vec<ExprId>),
@@ -324,12 +440,6 @@ pub enum ExprKind {
     Record(TypeId, Vec<(Name, ExprId)>),
     Access(ExprId, Selector),
     Update(ExprId, Vec<Selector>, ExprId),
-    Slice {
-        array: ExprId,
-        first: ExprId,
-        last: ExprId,
-        step: Option<ExprId>,
-    },
     Extract {
         word: ExprId,
         high: ExprId,
@@ -364,11 +474,27 @@ pub enum ExprKind {
 pub struct Call {
     pub callee: Name,
     pub type_arguments: Vec<TypeId>,
+    pub statics: Vec<Static>,
     pub arguments: Vec<ExprId>,
     pub activation: Option<ExprId>,
     pub restart: Option<ExprId>,
     /// The outputs before the first activation.
     pub defaults: Vec<ExprId>,
+}
+
+impl Call {
+    /// A plain call, with no arguments yet.
+    pub fn of(callee: Name) -> Call {
+        Call {
+            callee,
+            type_arguments: Vec::new(),
+            statics: Vec::new(),
+            arguments: Vec::new(),
+            activation: None,
+            restart: None,
+            defaults: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -397,6 +523,7 @@ pub enum Binary {
     AtMost,
     Greater,
     AtLeast,
+    In,
     Add,
     Subtract,
     Multiply,

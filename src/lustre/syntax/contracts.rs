@@ -48,10 +48,18 @@ impl Parser<'_> {
                 "assume" => items.push(ContractItem::Assume(self.contract_claim(start)?)),
                 "guarantee" => items.push(ContractItem::Guarantee(self.contract_claim(start)?)),
                 _ if weak => return self.expected("`assume` or `guarantee`"),
-                "const" => items.extend(self.constants()?.into_iter().map(ContractItem::Constant)),
+                "const" => items.extend(
+                    self.constants(Self::declaration)?.into_iter().map(ContractItem::Constant),
+                ),
                 "var" => items.push(self.ghosts()?),
                 "mode" => items.push(ContractItem::Mode(self.mode()?)),
                 "import" => items.push(ContractItem::Import(self.import()?)),
+                "decreases" => {
+                    self.advance();
+                    let measures = self.separated(Kind::Comma, Self::expr)?;
+                    items.push(ContractItem::Decreases(self.since(start), measures));
+                    self.semicolon()?;
+                }
                 "assumption_vars" => return self.unsupported("`assumption_vars` items"),
                 _ => return Ok(items),
             }

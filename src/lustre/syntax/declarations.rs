@@ -1,30 +1,66 @@
 //! Parsing of top-level declarations: types, constants, nodes and includes.
 
-use super::ast::{Body, Constant, Node, Opacity, Signature, TypeDeclaration, Variable};
+use super::ast::{
+    Body, Constant, Name, Node, Opacity, Signature, StaticKind, TypeDeclaration, Variable,
+};
 use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
 use crate::lustre::guard::Fallible;
 
 impl Parser<'_> {
-    /// Reads declarations to the end of the file.
-    pub fn file(&mut self) -> Fallible<()> {
-        loop {
+    /// Reads declarations to the end of the file or of the current package.
+    pub fn declarations(&mut self) -> Fallible<()> {
+        while !self.at(Kind::End) && (self.packages.is_empty() || !self.at_word("end")) {
             self.guard.descend(self.here())?;
-            match (self.peek(0), self.spelling(0)) {
-                (Kind::End, _) => return Ok(()),
-                (Kind::Type, _) => self.type_declarations()?,
-                (Kind::Const, _) => {
-                    let constants = self.constants()?;
-                    self.ast.constants.extend(constants);
-                }
-                (Kind::Node | Kind::Function, _)
-                | (Kind::Word, "opaque" | "transparent" | "extern") => self.node()?,
-                (Kind::Word, "contract") => self.contract_node()?,
-                (Kind::Word, "include") => self.include()?,
-                (Kind::Hash, _) => self.library()?,
-                _ => return self.expected("`node`, `function`, `contract`, `type` or `const`"),
+            let start = self.position();
+            if let Err(failure) = self.global() {
+                self.recover(failure)?;
+                self.ast.hints.lost_declaration = true;
+                self.skip_declaration(start);
             }
+        }
+        Ok(())
+    }
+
+    /// Moves on to what must be a declaration after the one at `start`.
+    fn skip_declaration(&mut self, start: usize) {
+        let failed = self.position();
+        self.jump(start + 1);
+        // These words also stand within `<<…>>`.
+        let mut open_statics = 0_usize;
+        loop {
+            match (self.peek(0), self.peek(1)) {
+                (Kind::End, _) => return,
+                (Kind::Less, Kind::Less) => open_statics += 1,
+                (Kind::Greater, Kind::Greater) => open_statics = open_statics.saturating_sub(1),
+                (Kind::Node | Kind::Function | Kind::Type, _)
+                    if open_statics == 0 && self.position() >= failed =>
+                {
+                    return;
+                }
+                _ => {}
+            }
+            self.advance();
+        }
+    }
+
+    fn global(&mut self) -> Fallible<()> {
+        match (self.peek(0), self.spelling(0)) {
+            (Kind::Type, _) => self.type_declarations(),
+            (Kind::Const, _) => {
+                let constants = self.constants(Self::global_declaration)?;
+                self.ast.constants.extend(constants);
+                Ok(())
+            }
+            (Kind::Node | Kind::Function, _)
+            | (Kind::Word, "opaque" | "transparent" | "extern" | "unsafe" | "lemma") => self.node(),
+            (Kind::Word, "contract") => self.contract_node(),
+            (Kind::Word, "datatype") => self.datatype(),
+            (Kind::Word, "package" | "model") => self.package(),
+            (Kind::Word, "include") => self.include(),
+            (Kind::Hash, _) => self.library(),
+            _ => self.expected("`node`, `function`, `contract`, `type` or `const`"),
         }
     }
 
@@ -36,10 +72,15 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// lustrec's `#open <library>`, which is read as an include of that name, brackets and all.
+    /// lustrec's `#open <library>`, which is read as an include of that name, brackets and all;
+    /// or its `#open "module"`, which includes the module's source.
     fn library(&mut self) -> Fallible<()> {
         let start = self.advance();
         self.expect_word("open")?;
+        if let Some(module) = self.quotation() {
+            self.ast.includes.push((format!("{module}.lus"), self.since(start)));
+            return Ok(());
+        }
         self.expect(Kind::Less, "<")?;
         let name = format!("<{}>", self.spelling(0));
         self.name()?;
@@ -60,7 +101,7 @@ impl Parser<'_> {
     fn type_declarations(&mut self) -> Fallible<()> {
         self.advance();
         loop {
-            let names = self.separated(Kind::Comma, |p| p.declaration(Space::Type))?;
+            let names = self.separated(Kind::Comma, |p| p.global_declaration(Space::Type))?;
             let parameters = self.type_parameters()?;
             let defined = self.eat(Kind::Equal);
             let definition = defined.then(|| self.type_definition(names[0].symbol)).transpose()?;
@@ -76,11 +117,14 @@ impl Parser<'_> {
     }
 
     /// `const` and the declarations under it.
-    pub fn constants(&mut self) -> Fallible<Vec<Constant>> {
+    pub fn constants(
+        &mut self,
+        declare: fn(&mut Self, Space) -> Fallible<Name>,
+    ) -> Fallible<Vec<Constant>> {
         self.advance();
         let mut constants = Vec::new();
         loop {
-            let names = self.separated(Kind::Comma, |p| p.declaration(Space::Value))?;
+            let names = self.separated(Kind::Comma, |p| declare(p, Space::Value))?;
             let mut ty = self.eat(Kind::Colon).then(|| self.ty()).transpose()?;
             if let (Some(base), [only]) = (ty, &names[..]) {
                 ty = Some(self.refine(*only, base)?);
@@ -111,6 +155,13 @@ impl Parser<'_> {
         Ok(Signature { type_parameters, inputs, outputs })
     }
 
+    fn lemma_signature(&mut self) -> Fallible<Signature> {
+        let type_parameters = self.type_parameters()?;
+        let inputs = self.parameters()?;
+        self.eat(Kind::Semicolon);
+        Ok(Signature { type_parameters, inputs, outputs: Vec::new() })
+    }
+
     fn node(&mut self) -> Fallible<()> {
         let start = self.here();
         let opacity = match () {
@@ -118,29 +169,56 @@ impl Parser<'_> {
             () if self.eat_word("transparent") => Opacity::Transparent,
             () => Opacity::Translucent,
         };
+        // An `unsafe` function has effects, so that equal inputs need not give equal outputs.
+        let is_unsafe = self.eat_word("unsafe");
         let external = self.eat_word("extern");
-        let is_function = self.eat(Kind::Function);
-        if !is_function {
+        let is_lemma = self.eat_word("lemma");
+        let has_no_memory = is_lemma || self.eat(Kind::Function);
+        if !has_no_memory {
             self.expect(Kind::Node, "node")?;
         }
+        let is_function = has_no_memory && !is_unsafe;
+        let is_recursive = is_lemma || (is_function && self.eat_word_before("rec", Kind::Word));
         let imported = self.eat_word_before("imported", Kind::Word) || external;
-        let name = self.declared_name(Space::Node)?;
-        let signature = self.signature()?;
+        let name = self.global_declaration(Space::Node)?;
+        let mut statics = self.static_parameters()?;
+        if self.eat(Kind::Equal) {
+            self.alias(name, statics)?;
+            self.end_of_declaration();
+            return Ok(());
+        }
+        let mut signature = if is_lemma { self.lemma_signature()? } else { self.signature()? };
+        let is_template = !statics.is_empty();
+        if statics.iter().all(|parameter| matches!(parameter.kind, StaticKind::Type)) {
+            // Types alone can be inferred, and left abstract in a main node.
+            signature.type_parameters.extend(statics.drain(..).map(|parameter| parameter.name));
+        } else {
+            self.declare(Space::Template, name);
+        }
         let after_signature = self.here();
         let contract = self.inline_contract()?;
         let contract_start = (!contract.is_empty()).then_some(after_signature);
-        let bodiless = !imported && is_function && !self.at_body();
+        let is_alias = self.eat(Kind::Equal);
+        let bodiless = !imported && !is_alias && !is_recursive && is_function && !self.at_body();
         self.ast.hints.jkind_only |= bodiless;
         self.ast.hints.kind2_only |= imported || (is_function && !bodiless);
         self.saw_main = false;
-        let body = if imported || bodiless { None } else { Some(self.body()?) };
+        let body = match () {
+            () if is_alias => Some(self.alias_body(&signature)?),
+            () if imported || bodiless => None,
+            () => Some(self.body()?),
+        };
         self.end_of_declaration();
+        let opacity = if is_lemma { Opacity::Opaque } else { opacity };
         let (span, is_main) = (self.since(start), self.saw_main);
         let node = Node {
             name,
             span,
             is_function,
             is_main,
+            is_recursive,
+            is_template,
+            statics,
             opacity,
             signature,
             contract,
@@ -171,7 +249,7 @@ impl Parser<'_> {
         let (mut constants, mut locals) = (Vec::new(), Vec::new());
         loop {
             if self.at(Kind::Const) {
-                constants.extend(self.constants()?);
+                constants.extend(self.constants(Self::declaration)?);
             } else if self.eat(Kind::Var) {
                 while self.at_further_declaration() || self.at(Kind::Open) {
                     locals.extend(self.variable_group()?);

@@ -1,6 +1,7 @@
 //! Parsing of infix and postfix operators, by precedence climbing.
 
 use super::ast::{Binary, ExprId, ExprKind, Selector, Unary};
+use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{CURLY, PARENTHESIS, Parser, SQUARE};
 use crate::lustre::guard::Fallible;
@@ -43,6 +44,7 @@ impl Parser<'_> {
         use Level as L;
         let comparison = |op| (op, L::Comparison, L::Sum);
         let product = |op| (op, L::Product, L::WordConcatenation);
+        let are_logical = self.ast.declarations.corrections.logical_ampersands;
         Some(match self.peek(0) {
             Kind::Bar => (Binary::ConcatArrays, L::Concatenation, L::Arrow),
             Kind::Arrow => (Binary::Arrow, L::Arrow, L::Arrow),
@@ -70,11 +72,14 @@ impl Parser<'_> {
             Kind::Div => product(Binary::IntegerDivide),
             Kind::Mod => product(Binary::Modulo),
             Kind::Concat => (Binary::ConcatWords, L::WordConcatenation, L::BitOr),
+            Kind::BitOr if are_logical => (Binary::Or, L::Disjunction, L::Conjunction),
+            Kind::BitAnd if are_logical => (Binary::And, L::Conjunction, L::Temporal),
             Kind::BitOr => (Binary::BitOr, L::BitOr, L::BitAnd),
             Kind::BitAnd => (Binary::BitAnd, L::BitAnd, L::Shift),
             Kind::Caret => (Binary::Repeat, L::Repetition, L::Postfix),
             Kind::Word => match self.spelling(0) {
                 "fby" => (Binary::FollowedBy, L::Arrow, L::Arrow),
+                "in" => comparison(Binary::In),
                 "lsh" => (Binary::ShiftLeft, L::Shift, L::Repetition),
                 "rsh" => (Binary::ShiftRight, L::Shift, L::Repetition),
                 _ => return None,
@@ -101,15 +106,12 @@ impl Parser<'_> {
                         self.advance();
                     }
                     let right = self.binary(right_level)?;
-                    if op != Binary::Arrow {
-                        self.note_brace_operands(left, right);
-                    }
+                    self.ast.hints.kind2_v3_only |= self.is_set_operation(op, left, right);
                     ExprKind::Binary(op, left, right)
                 }
                 None if lowest == Level::When && self.eat_word("when") => {
                     ExprKind::When(left, self.clock_condition()?)
                 }
-                None if self.at_word("in") => return self.unsupported("sets and maps (`in`)"),
                 _ => return Ok(left),
             };
             left = self.finish(start, kind);
@@ -117,21 +119,18 @@ impl Parser<'_> {
     }
 
     /// An operator between two `{…}` is one on sets: comparing them as tuples would mislead.
-    fn note_brace_operands(&mut self, left: ExprId, right: ExprId) {
-        let is_tuple = |expr: ExprId| matches!(self.ast.exprs[expr].kind, ExprKind::Tuple(_));
-        let whole = self.since(self.ast.exprs[left].span);
-        if self.ast.hints.braces.is_some() && is_tuple(left) && is_tuple(right) {
-            self.ast.hints.braces = Some(whole);
-            self.ast.hints.kind2_v3_only = true;
-        }
+    fn is_set_operation(&self, op: Binary, left: ExprId, right: ExprId) -> bool {
+        let has_braces = |expr: ExprId| matches!(self.ast.exprs[expr].kind, ExprKind::Braces(_));
+        op == Binary::In || (op != Binary::Arrow && has_braces(left) && has_braces(right))
     }
 
     /// What follows `when`: `c`, `not c`, `Value(c)`, or a condition in parentheses.
     pub fn clock_condition(&mut self) -> Fallible<ExprId> {
+        self.ast.hints.has_clocks = true;
         let start = self.here();
         let kind = if self.eat(Kind::Not) {
             ExprKind::Unary(Unary::Not, self.nested(Self::clock_condition)?)
-        } else if self.at(Kind::Word) && self.peek(1) == Kind::Open {
+        } else if self.at(Kind::Word) && self.peek(self.name_length()) == Kind::Open {
             let value = self.variable()?;
             ExprKind::Binary(Binary::Equal, self.nested(Self::operand)?, value)
         } else if matches!(self.peek(0), Kind::True | Kind::False) && self.peek(1) == Kind::Open {
@@ -147,7 +146,7 @@ impl Parser<'_> {
 
     /// A name, as an expression.
     pub fn variable(&mut self) -> Fallible<ExprId> {
-        let name = self.name()?;
+        let name = self.reference(Space::Value)?;
         Ok(self.finish(name.span, ExprKind::Name(name.symbol)))
     }
 
@@ -171,6 +170,16 @@ impl Parser<'_> {
         }
     }
 
+    /// The selector that starts with `first`.
+    pub fn index_or_slice(&mut self, first: ExprId) -> Fallible<Selector> {
+        if !self.eat(Kind::Dots) {
+            return Ok(Selector::Index(first));
+        }
+        let last = self.expr()?;
+        let step = self.eat_word("step").then(|| self.expr()).transpose()?;
+        Ok(Selector::Slice { first, last, step })
+    }
+
     /// Indices, slices and updates, applied in turn, up to the closing bracket.
     fn subscripts(
         &mut self,
@@ -184,16 +193,12 @@ impl Parser<'_> {
                 ExprKind::Update(expr, vec![Selector::Index(first)], self.expr()?)
             } else if self.eat(Kind::Colon) {
                 ExprKind::Extract { word: expr, high: first, low: self.expr()? }
-            } else if self.eat(Kind::Dots) {
-                let last = self.expr()?;
-                let step = self.eat_word("step").then(|| self.expr()).transpose()?;
-                ExprKind::Slice { array: expr, first, last, step }
             } else {
-                ExprKind::Access(expr, Selector::Index(first))
+                ExprKind::Access(expr, self.index_or_slice(first)?)
             };
             let more = match kind {
                 ExprKind::Update(..) => self.eat(Kind::Semicolon) && !self.at(close.0),
-                ExprKind::Access(..) => self.eat(Kind::Comma),
+                ExprKind::Access(_, Selector::Index(_)) => self.eat(Kind::Comma),
                 _ => false,
             };
             if !more {

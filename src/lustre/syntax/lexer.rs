@@ -26,7 +26,7 @@ pub enum Kind {
     #[regex(r"0[xX][0-9a-fA-F]+[pP][+-]?[0-9]+")] Decimal,
     /// The start of a slice, which must not be read as the decimal `1.` and a dot.
     #[regex(r"[0-9]+\.\.")] IntegerAndDots,
-    #[regex(r#""[^"]*""#)] Text,
+    #[regex(r#""([^"]|\\")*""#)] Text,
 
     #[token("and")] And, #[token("assert")] Assert, #[token("const")] Const, #[token("div")] Div,
     #[token("else")] Else, #[token("false")] False, #[token("function")] Function,
@@ -44,7 +44,7 @@ pub enum Kind {
     #[token("*")] Star, #[token("/")] Slash, #[token("^")] Caret, #[token("->")] Arrow,
     #[token("=>")] Implies, #[token("==>")] LazyImplies, #[token("&&")] BitAnd,
     #[token("||")] BitOr, #[token("!")] Bang, #[token("++")] Concat, #[token("|")] Bar,
-    #[token("@")] At, #[token("#")] Hash,
+    #[token("@")] At, #[token("#")] Hash, #[token("?")] Question,
 
     #[token("--%PROPERTY")] #[token("--!PROPERTY", kind2_annotation)] Property,
     #[token("--%FAIRNESS")] #[token("--!FAIRNESS", kind2_annotation)] Fairness,

@@ -4,27 +4,34 @@
 //! identifier could not stand, or where the program declares none that could.
 
 pub mod ast;
+mod clocks;
 mod contracts;
+mod data;
 mod declarations;
 mod declared;
 mod expressions;
 mod lexer;
 mod names;
 mod operands;
+mod packages;
 mod parser;
 mod statements;
+mod statics;
 mod temporal;
 mod types;
 mod wrappers;
 
+pub use declared::Corrections;
 pub use lexer::{directives, number};
 pub use names::Symbol;
+pub use statics::{APPLY, ITERATORS};
 
-use super::Dialect;
 use super::guard::{Failure, Fallible, Guard, refuse};
+use super::{Dialect, check};
 use crate::budget::Budget;
 use crate::collections::Set;
-use crate::source::{FileId, MAX_INPUT_BYTES, Sources, decode};
+use crate::diagnostic::Diagnostic;
+use crate::source::{FileId, MAX_INPUT_BYTES, Sources, Span, decode};
 use ast::Ast;
 
 /// Finds an included file, given the including file's name and the path as written. It returns a
@@ -37,7 +44,8 @@ const LIBRARIES: [(&str, &str); 2] = [
     ("<simulink_math_fcn>", include_str!("libraries/simulink_math_fcn.lus")),
 ];
 
-/// Parses `main` and all that it includes, each file once. Without a `dialect`, the syntax decides.
+/// Parses `main` and all that it includes, each file once, and checks the names and types of the
+/// whole. Without a `dialect`, the syntax decides.
 pub fn parse(
     sources: &mut Sources,
     main: FileId,
@@ -45,53 +53,109 @@ pub fn parse(
     includer: &mut Includer,
     budget: &Budget,
 ) -> Fallible<Ast> {
-    let mut files = vec![main];
-    let mut seen: Set<String> = [sources.name(main).to_owned()].into_iter().collect();
-    let mut bytes = sources.text(main).len();
+    let seen = [sources.name(main).to_owned()].into_iter().collect();
+    let bytes = sources.text(main).len();
+    let mut reader = Reader { sources, includer, budget, files: vec![main], seen, bytes };
+    // Kind 2's grammar is tried first. Each further reading knows more than the one before.
     let mut ast = Ast::new(dialect.unwrap_or(Dialect::Kind2));
-    let mut parsed = 0;
     loop {
-        // Kind 2's grammar is tried first, as far as it goes.
-        let outcome = files.get(parsed).map(|&file| parse_file(&mut ast, sources, file, budget));
-        let may_switch = !matches!(outcome, Some(Ok(()))) && ast.dialect == Dialect::Kind2;
-        if may_switch && dialect.is_none() && ast.looks_like_jkind() {
-            (ast, parsed) = (Ast::new(Dialect::JKind), 0);
+        match reader.read(&mut ast) {
+            Ok(()) => {}
+            Err(Failure::Refused(error)) => {
+                ast.errors.push(*error);
+                ast.hints.lost_declaration = true;
+            }
+            Err(failure) => return Err(failure),
+        }
+        if dialect.is_none() && ast.dialect == Dialect::Kind2 && ast.looks_like_jkind() {
+            ast = Ast::new(Dialect::JKind);
             continue;
         }
-        if !matches!(outcome, Some(Ok(()))) && ast.was_misread() {
-            (ast, parsed) = (ast.reread(), 0);
+        if ast.was_misread() {
+            ast = ast.reread();
             continue;
         }
-        let Some(file) = outcome.transpose()?.map(|()| files[parsed]) else { break };
-        parsed += 1;
-        for (path, span) in std::mem::take(&mut ast.includes) {
-            let found = match LIBRARIES.iter().find(|library| library.0 == path) {
-                Some(&(name, text)) => Ok((name.to_owned(), text.into())),
-                None if path.starts_with('<') => {
-                    Err("this lustrec library is not supported".into())
-                }
-                None => includer(sources.name(file), &path),
-            };
-            let (name, contents) =
-                found.or_else(|cause| refuse(span, format!("cannot include `{path}`: {cause}")))?;
-            if seen.insert(name.clone()) {
-                bytes += contents.len();
-                if bytes > MAX_INPUT_BYTES {
-                    return refuse(span, "the included files exceed the limit of 256 MB");
-                }
-                files.push(sources.add(name, decode(contents)));
+        // What uses a lost declaration would be reported too, and wrongly.
+        if !ast.hints.lost_declaration {
+            let report = check::check(&ast, budget)?;
+            if ast.correct(report.corrections) {
+                ast = ast.reread();
+                continue;
+            }
+            ast.errors.extend(report.errors);
+        }
+        break;
+    }
+    if let Some(error) = Diagnostic::of_all(std::mem::take(&mut ast.errors)) {
+        return Err(error.into());
+    }
+    if ast.hints.has_clocks {
+        change(&mut ast, budget, Ast::infer_clocks)?;
+    }
+    Ok(ast)
+}
+
+/// Runs `pass` on `ast`. It may be run again from the start, with a larger stack.
+fn change(
+    ast: &mut Ast,
+    budget: &Budget,
+    pass: impl Fn(&mut Ast, &Guard) -> Fallible<()> + Sync,
+) -> Fallible<()> {
+    let shared = std::sync::Mutex::new(ast);
+    Guard::run(budget, |guard| {
+        pass(&mut shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner), guard)
+    })
+}
+
+/// The files of a program.
+struct Reader<'a, 'b> {
+    sources: &'a mut Sources,
+    includer: &'a mut Includer<'b>,
+    budget: &'a Budget,
+    files: Vec<FileId>,
+    seen: Set<String>,
+    bytes: usize,
+}
+
+impl Reader<'_, '_> {
+    /// Adds every file's declarations to `ast`.
+    fn read(&mut self, ast: &mut Ast) -> Fallible<()> {
+        let mut parsed = 0;
+        while let Some(&file) = self.files.get(parsed) {
+            parsed += 1;
+            parse_file(ast, self.sources, file, self.budget)?;
+            for (path, span) in std::mem::take(&mut ast.includes) {
+                self.include(file, &path, span)?;
             }
         }
+        let in_library = |node: &ast::Node| is_library(self.sources, node.name.span.file);
+        let own_nodes = ast.nodes.iter().filter(|node| !in_library(node));
+        let own: Set<Symbol> = own_nodes.map(|node| node.name.symbol).collect();
+        ast.nodes.retain(|node| !in_library(node) || !own.contains(&node.name.symbol));
+        // A library's function is never a main node.
+        let functions = ast.nodes.iter().filter(|node| in_library(node));
+        ast.called.extend(functions.map(|node| node.name.symbol));
+        Ok(())
     }
-    let in_library = |node: &ast::Node| is_library(sources, node.name.span.file);
-    let own: Set<Symbol> =
-        ast.nodes.iter().filter(|node| !in_library(node)).map(|node| node.name.symbol).collect();
-    ast.nodes.retain(|node| !in_library(node) || !own.contains(&node.name.symbol));
-    // A library's function is never a main node.
-    ast.called
-        .extend(ast.nodes.iter().filter(|node| in_library(node)).map(|node| node.name.symbol));
-    ast.refuse_set_literals()?;
-    Ok(ast)
+
+    fn include(&mut self, from: FileId, path: &str, span: Span) -> Fallible<()> {
+        let found = match LIBRARIES.iter().find(|library| library.0 == path) {
+            Some(&(name, text)) => Ok((name.to_owned(), text.into())),
+            None if path.starts_with('<') => Err("this lustrec library is not supported".into()),
+            None => (self.includer)(self.sources.name(from), path),
+        };
+        let (name, contents) =
+            found.or_else(|cause| refuse(span, format!("cannot include `{path}`: {cause}")))?;
+        if !self.seen.contains(&name) {
+            self.bytes += contents.len();
+            if self.bytes > MAX_INPUT_BYTES {
+                return refuse(span, "the included files exceed the limit of 256 MB");
+            }
+            self.seen.insert(name.clone());
+            self.files.push(self.sources.add(name, decode(contents)));
+        }
+        Ok(())
+    }
 }
 
 fn is_library(sources: &Sources, file: FileId) -> bool {
@@ -103,13 +167,11 @@ fn parse_file(ast: &mut Ast, sources: &Sources, file: FileId, budget: &Budget) -
     let text = sources.text(file);
     let tokens = lexer::tokenize(text, file, ast.dialect, &mut ast.warnings, budget)?;
     let extent = ast.extent();
-    let shared = std::sync::Mutex::new(ast);
-    Guard::run(budget, |guard| -> Result<(), Failure> {
-        let mut ast = shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    change(ast, budget, |ast, guard| {
         ast.truncate(extent);
-        let mut parser = parser::Parser::new(&mut ast, text, &tokens, guard);
+        let mut parser = parser::Parser::new(ast, text, &tokens, guard);
         parser.in_library = is_library(sources, file);
-        let outcome = parser.file();
+        let outcome = parser.declarations();
         parser.record_presumptions();
         outcome
     })

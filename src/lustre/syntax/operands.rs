@@ -4,22 +4,23 @@ use super::ast::{Call, ExprId, ExprKind, Name, TypeKind, Unary};
 use super::declared::Space;
 use super::expressions::Level;
 use super::lexer::{Kind, number};
-use super::parser::{CURLY, PARENTHESIS, Parser, SQUARE};
+use super::parser::{PARENTHESIS, Parser, SQUARE};
 use super::types::short_word_type;
+use crate::diagnostic::Diagnostic;
 use crate::lustre::guard::{Fallible, refuse};
 use crate::source::Span;
 
 /// Words that can follow a complete expression.
-const FOLLOWERS: [&str; 15] = [
-    "when", "fby", "lsh", "rsh", "in", "with", "provided", "from", "within", "at", "restart",
-    "resume", "every", "initial", "step",
+const FOLLOWERS: [&str; 16] = [
+    "end", "when", "fby", "lsh", "rsh", "in", "with", "provided", "from", "within", "at",
+    "restart", "resume", "every", "initial", "step",
 ];
 
 /// Whether an operand that starts with `word` may be something other than a name.
 fn is_operand_keyword(word: &str) -> bool {
-    const KEYWORDS: [&str; 15] = [
-        "int", "real", "condact", "sint", "uint", "any", "choose", "forall", "exists", "merge",
-        "fby", "map", "when", "current", "last",
+    const KEYWORDS: [&str; 17] = [
+        "match", "with", "int", "real", "condact", "sint", "uint", "any", "choose", "forall",
+        "exists", "merge", "fby", "map", "when", "current", "last",
     ];
     KEYWORDS.contains(&word) || short_word_type(word).is_some()
 }
@@ -48,6 +49,8 @@ impl Parser<'_> {
             Kind::At => self.at_declared(Space::Node) || self.at_declared(Space::Type),
             Kind::OpenCurly => self.at_declared(Space::Type) || (self.peek(3) == Kind::Assign),
             Kind::Less if self.peek(2) == Kind::Less => self.at_declared(Space::Node),
+            Kind::Question => true,
+            Kind::Colons => self.name_length() > 1,
             Kind::Word => !self.before_name() && self.at_declared(Space::Value),
             next => !Self::only_starts_operand(next) && self.at_declared(Space::Value),
         }
@@ -79,11 +82,7 @@ impl Parser<'_> {
                 self.ast.hints.kind2_v3_only = true;
                 ExprKind::Tuple(self.bracketed(PARENTHESIS)?)
             }
-            Kind::OpenCurly if self.peek(1) == Kind::CloseCurly => return self.unsupported("sets"),
-            Kind::OpenCurly => {
-                self.ast.hints.braces.get_or_insert(start);
-                ExprKind::Tuple(self.bracketed(CURLY)?)
-            }
+            Kind::OpenCurly => self.braces()?,
             Kind::Colons => {
                 self.advance();
                 ExprKind::ModeReference(self.separated(Kind::Colons, |p| Ok(p.name()?.symbol))?)
@@ -121,12 +120,18 @@ impl Parser<'_> {
     }
 
     fn conditional(&mut self, lazy: bool) -> Fallible<ExprKind> {
+        let [condition, then, otherwise] = self.conditional_parts(Level::Arrow)?;
+        Ok(ExprKind::If { lazy, condition, then, otherwise })
+    }
+
+    /// The last part takes in the operators down to `level`.
+    fn conditional_parts(&mut self, level: Level) -> Fallible<[ExprId; 3]> {
         self.advance();
         let condition = self.expr()?;
         self.expect(Kind::Then, "then")?;
         let then = self.expr()?;
         self.expect(Kind::Else, "else")?;
-        Ok(ExprKind::If { lazy, condition, then, otherwise: self.binary(Level::Arrow)? })
+        Ok([condition, then, self.binary(level)?])
     }
 
     fn word_operand(&mut self) -> Fallible<ExprKind> {
@@ -148,7 +153,12 @@ impl Parser<'_> {
             ("forall" | "exists", Kind::Open) => self.quantifier(),
             ("merge", _) if self.peek(1) == Kind::Open || self.before_name() => self.merge(),
             ("fby", Kind::Open) => self.delay(),
-            ("map", Kind::OpenSquare) if self.at_map_literal() => self.unsupported("maps"),
+            ("map", Kind::OpenSquare) if self.at_map_literal() => self.map_literal(),
+            ("match", next) if self.before_operand() || next == Kind::OpenTuple => self.matching(),
+            ("with", _) if self.before_operand() => {
+                let [condition, then, otherwise] = self.conditional_parts(Level::Concatenation)?;
+                Ok(ExprKind::With { condition, then, otherwise })
+            }
             ("when", next) if self.before_operand() || next == Kind::Minus => {
                 self.conditional(true)
             }
@@ -157,7 +167,7 @@ impl Parser<'_> {
             }
             ("last", _) if self.before_name() => {
                 self.advance();
-                Ok(ExprKind::Last(self.name()?))
+                Ok(ExprKind::Last(self.reference(Space::Value)?))
             }
             (word, next)
                 if short_word_type(word).is_some()
@@ -176,47 +186,78 @@ impl Parser<'_> {
             || (2..).map(|ahead| self.peek(ahead)).find(ends) == Some(Kind::Assign)
     }
 
-    fn cast(&mut self, level: Level) -> Fallible<ExprKind> {
-        Ok(ExprKind::Cast(self.element_type()?, self.binary(level)?))
+    /// A conversion, which takes in the operators down to `level` unless that is ill typed.
+    fn cast(&mut self, mut level: Level) -> Fallible<ExprKind> {
+        let ty = self.element_type()?;
+        let place = self.ast.types[ty].span;
+        if self.ast.declarations.corrections.narrow_casts.contains(&place) {
+            level = Level::Repetition;
+        }
+        let looks_like_call = self.at(Kind::Open);
+        let operand = self.binary(level)?;
+        let written = &self.ast.exprs[operand];
+        let is_bracketed = written.span.end != self.since(place).end;
+        if level == Level::Sum && !is_bracketed && matches!(written.kind, ExprKind::Binary(..)) {
+            self.ast.hints.wide_casts.insert(place);
+            if looks_like_call {
+                let message = "as in Kind 2, this converts the whole sum or product after it, and \
+                               not just the parentheses";
+                self.ast.warnings.push(Diagnostic::warning(place, message));
+            }
+        }
+        Ok(ExprKind::Cast(ty, operand))
     }
 
-    /// A variable, a call or a record.
+    /// A variable, a call, a record, or a datatype's constructor or tester.
     fn named(&mut self) -> Fallible<ExprKind> {
-        let name = self.used_name()?;
-        let type_arguments = self.type_arguments()?;
+        let length = self.name_length();
+        let is_record =
+            self.peek(length) == Kind::OpenCurly && self.peek(length + 2) != Kind::Assign;
+        let name = self.reference(match () {
+            () if is_record => Space::Type,
+            () if self.peek(length) == Kind::Open || self.at_statics(length) => Space::Node,
+            () => Space::Value,
+        })?;
+        if self.eat(Kind::Question) {
+            return match self.arguments()?[..] {
+                [value] => Ok(ExprKind::Tester(name, value)),
+                _ => refuse(self.since(name.span), "a tester takes one value"),
+            };
+        }
+        let mut call = self.instantiated(name)?;
         if self.at(Kind::Open) {
-            let call = self.call_of(name);
-            let arguments = self.arguments()?;
-            return Ok(ExprKind::Call(Box::new(Call { type_arguments, arguments, ..call })));
+            self.ast.called.insert(name.symbol);
+            call.arguments = self.arguments()?;
+            if self.eat_word("every") {
+                call.restart = Some(self.binary(Level::Arrow)?);
+            }
+        } else if !call.statics.is_empty() {
+            return self.expected("`(`");
+        } else if self.at(Kind::OpenCurly) && self.peek(2) != Kind::Assign {
+            let ty = self.finish_type(name.span, TypeKind::Named(name.symbol, call.type_arguments));
+            return self.record_literal(ty);
+        } else if call.type_arguments.is_empty() {
+            return Ok(ExprKind::Name(name.symbol));
+        } else if !self.is_declared(Space::Value, self.ast.names.text(name.symbol).to_owned()) {
+            // Only a constructor, as in `None@<int>`, needs no arguments.
+            return self.expected("`(`");
         }
-        if self.at(Kind::OpenCurly) && self.peek(2) != Kind::Assign {
-            let ty = self.finish_type(name.span, TypeKind::Named(name.symbol, type_arguments));
-            self.advance();
-            let fields = self.until(CURLY, |parser| {
-                let field = parser.name()?;
-                parser.expect(Kind::Equal, "=")?;
-                Ok((field, parser.expr()?))
-            })?;
-            return Ok(ExprKind::Record(ty, fields));
-        }
-        if type_arguments.is_empty() {
-            Ok(ExprKind::Name(name.symbol))
-        } else {
-            self.expected("`(`")
-        }
+        Ok(ExprKind::Call(Box::new(call)))
     }
 
-    /// A plain call of `callee`, with no arguments yet.
-    fn call_of(&mut self, callee: Name) -> Call {
-        self.ast.called.insert(callee.symbol);
-        let (type_arguments, arguments, defaults) = Default::default();
-        Call { callee, type_arguments, arguments, activation: None, restart: None, defaults }
+    /// A call of `callee` with the type arguments or static arguments that come next.
+    fn instantiated(&mut self, callee: Name) -> Fallible<Call> {
+        Ok(match self.takes_statics(callee) {
+            true => Call { statics: self.static_arguments()?, ..Call::of(callee) },
+            false => Call { type_arguments: self.type_arguments()?, ..Call::of(callee) },
+        })
     }
 
     /// A node's name and type arguments.
     fn callee(&mut self) -> Fallible<Call> {
-        let name = self.name()?;
-        Ok(Call { type_arguments: self.type_arguments()?, ..self.call_of(name) })
+        let name = self.reference(Space::Node)?;
+        self.ast.called.insert(name.symbol);
+        self.instantiated(name)
     }
 
     /// `condact(c, [restart r,] f(…), defaults…)`.
@@ -275,7 +316,10 @@ impl Parser<'_> {
         let call = match self.spelling(1) {
             "activate" if names_node || self.spelling(3) == "restart" => self.activated()?,
             "restart" if names_node => self.restarted()?,
-            _ => return self.group(start),
+            _ => match self.scade_iterator()? {
+                Some(call) => call,
+                None => return self.group(start),
+            },
         };
         let call = Call { arguments: self.arguments()?, ..call };
         Ok(self.finish(start, ExprKind::Call(Box::new(call))))

@@ -1,6 +1,6 @@
 //! The parser's cursor, and the small steps that every rule uses.
 //!
-//! Parsing is by recursive descent and stops at the first error.
+//! Parsing is by recursive descent and, after an error, goes on at the next statement or declaration.
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -8,9 +8,11 @@ use std::cell::RefCell;
 use super::ast::{Ast, Expr, ExprId, ExprKind, Name};
 use super::declared::Space;
 use super::lexer::{Kind, Token};
-use crate::collections::Set;
+use super::packages::Model;
+use crate::collections::{Map, Set};
+use crate::diagnostic::MAX_ERRORS;
 use crate::lustre::Dialect;
-use crate::lustre::guard::{Fallible, Guard, refuse};
+use crate::lustre::guard::{Failure, Fallible, Guard, refuse};
 use crate::source::Span;
 
 /// The most brackets, prefix operators, conditionals and blocks that may enclose one another.
@@ -30,6 +32,11 @@ pub struct Parser<'a> {
     pub in_library: bool,
     /// The words that have been taken to be undeclared.
     pub presumed_absent: RefCell<Set<(Space, Cow<'a, str>)>>,
+    /// The package being read, and then those that it uses.
+    pub packages: Vec<&'a str>,
+    pub models: Map<&'a str, Model<'a>>,
+    /// How many `<<` are open.
+    pub static_depth: usize,
     text: &'a str,
     tokens: &'a [Token],
     next: usize,
@@ -45,6 +52,9 @@ impl<'a> Parser<'a> {
             in_formula: false,
             in_library: false,
             presumed_absent: RefCell::default(),
+            packages: Vec::new(),
+            models: Map::default(),
+            static_depth: 0,
             text,
             tokens,
             next: 0,
@@ -75,6 +85,33 @@ impl<'a> Parser<'a> {
     /// From `start` to the last token read.
     pub fn since(&self, start: Span) -> Span {
         start.to(self.tokens[self.next.saturating_sub(1)].span)
+    }
+
+    /// The position of the next token.
+    pub fn position(&self) -> usize {
+        self.next
+    }
+
+    pub fn jump(&mut self, position: usize) {
+        self.next = position;
+    }
+
+    /// Notes a syntax error, so that parsing can go on. Any other failure is final.
+    pub fn recover(&mut self, failure: Failure) -> Fallible<()> {
+        match failure {
+            Failure::Refused(error) if self.ast.errors.len() + 1 < MAX_ERRORS => {
+                self.in_formula = false;
+                self.ast.errors.push(*error);
+                Ok(())
+            }
+            failure => Err(failure),
+        }
+    }
+
+    pub fn skip_past_semicolon(&mut self) {
+        while !self.eat(Kind::Semicolon) && !self.at(Kind::End) {
+            self.advance();
+        }
     }
 
     pub fn is_jkind(&self) -> bool {
@@ -175,7 +212,8 @@ impl<'a> Parser<'a> {
     /// The name, perhaps flattened, of a node or a variable that is being declared.
     pub fn declared_name(&mut self, space: Space) -> Fallible<Name> {
         let name = self.flattened_or_plain(self.flattened_names().last())?;
-        Ok(self.declare(space, name))
+        self.declare(space, name);
+        Ok(self.in_package(space, name))
     }
 
     /// A name, with as many selectors as are part of its declaration.
@@ -190,7 +228,7 @@ impl<'a> Parser<'a> {
     /// The contents of a quotation, if one comes next.
     pub fn quotation(&mut self) -> Option<String> {
         let text = self.spelling(0);
-        self.eat(Kind::Text).then(|| text[1..text.len() - 1].to_owned())
+        self.eat(Kind::Text).then(|| text[1..text.len() - 1].replace("\\\"", "\""))
     }
 
     /// One or more items between separators.

@@ -28,31 +28,72 @@ impl Parser<'_> {
                     self.main_annotation()?;
                     continue;
                 }
-                (Kind::Property | Kind::BlockProperty, _) | (_, "check") => self.property()?,
-                (Kind::Fairness, _) => {
-                    let start = self.advance();
-                    let claim = self.claim(start)?;
-                    self.semicolon()?;
-                    Statement::Property(claim, PropertyKind::Fairness)
-                }
-                (Kind::Assert, _) => {
-                    let start = self.advance();
-                    let claim = self.claim(start)?;
-                    self.semicolon()?;
-                    Statement::Assert(claim)
-                }
                 (Kind::If, _) => self.nested(|parser| parser.branches(false))?,
                 (_, "when") => self.nested(|parser| parser.branches(true))?,
                 (_, "cond") => self.nested(Self::cond_block)?,
                 (_, "frame") => self.nested(Self::frame)?,
                 (_, "automaton") => self.nested(Self::automaton)?,
                 (_, "fi" | "elsif" | "end" | "otherwise") => break,
-                (Kind::Word | Kind::Open, _) => Statement::Equation(self.equation()?),
+                (Kind::Property | Kind::BlockProperty | Kind::Fairness | Kind::Assert, _)
+                | (Kind::Word | Kind::Open, _) => {
+                    statements.extend(self.simple_statement_or_skip()?);
+                    continue;
+                }
                 _ => break,
             };
             statements.push(statement);
         }
         Ok(self.ast.blocks.add(statements))
+    }
+
+    /// A statement that ends at a `;`. One with a syntax error is noted and skipped.
+    fn simple_statement_or_skip(&mut self) -> Fallible<Option<Statement>> {
+        let start = self.position();
+        let failure = match self.simple_statement() {
+            Ok(statement) => return Ok(Some(statement)),
+            Err(failure) => failure,
+        };
+        let failed = self.position();
+        self.jump(start);
+        // A `;` within brackets does not end the statement, unless they are never closed.
+        let mut open = 0_usize;
+        loop {
+            match self.peek(0) {
+                Kind::Tel => break,
+                Kind::Let | Kind::Node | Kind::Function | Kind::End => {
+                    self.jump(failed);
+                    return Err(failure);
+                }
+                Kind::Open | Kind::OpenTuple | Kind::OpenSquare | Kind::OpenCurly => open += 1,
+                Kind::Close | Kind::CloseSquare | Kind::CloseCurly => open = open.saturating_sub(1),
+                Kind::Semicolon
+                    if self.position() == failed || (open == 0 && self.position() > failed) =>
+                {
+                    self.advance();
+                    self.eat(Kind::BlockEnd);
+                    break;
+                }
+                _ => {}
+            }
+            self.advance();
+        }
+        self.recover(failure).map(|()| None)
+    }
+
+    fn simple_statement(&mut self) -> Fallible<Statement> {
+        match (self.peek(0), self.statement_keyword()) {
+            (Kind::Property | Kind::BlockProperty, _) | (_, "check") => self.property(),
+            (keyword @ (Kind::Fairness | Kind::Assert), _) => {
+                let start = self.advance();
+                let claim = self.claim(start)?;
+                self.semicolon()?;
+                Ok(match keyword {
+                    Kind::Assert => Statement::Assert(claim),
+                    _ => Statement::Property(claim, PropertyKind::Fairness),
+                })
+            }
+            _ => self.equation().map(Statement::Equation),
+        }
     }
 
     fn main_annotation(&mut self) -> Fallible<()> {
@@ -113,22 +154,28 @@ impl Parser<'_> {
 
     fn equation(&mut self) -> Fallible<Equation> {
         let start = self.here();
-        let targets = match self.eat(Kind::Open) {
-            true => self.until(PARENTHESIS, Self::target)?,
-            false => self.separated(Kind::Comma, Self::target)?,
+        let length = self.name_length();
+        let is_call = self.at(Kind::Word)
+            && (matches!(self.peek(length), Kind::Open | Kind::At) || self.at_statics(length));
+        let targets = match () {
+            () if is_call => Vec::new(),
+            () if self.eat(Kind::Open) => self.until(PARENTHESIS, Self::target)?,
+            () => self.separated(Kind::Comma, Self::target)?,
         };
-        self.expect(Kind::Equal, "=")?;
-        let value = self.expr()?;
+        if !is_call {
+            self.expect(Kind::Equal, "=")?;
+        }
+        let value = if is_call { self.operand()? } else { self.expr()? };
         let span = self.since(start);
         self.semicolon()?;
-        Ok(Equation { targets, value, span })
+        Ok(Equation { targets, is_call, value, span })
     }
 
     fn target(&mut self) -> Fallible<Target> {
-        Ok(Target { name: self.used_name()?, path: self.path()? })
+        Ok(Target { name: self.reference(Space::Value)?, path: self.path()? })
     }
 
-    /// Any number of `.field` and `[index]`.
+    /// Any number of `.field`, `[index]` and `[first..last]`.
     pub fn path(&mut self) -> Fallible<Vec<Selector>> {
         let mut path = Vec::new();
         loop {
@@ -142,7 +189,12 @@ impl Parser<'_> {
                     let symbol = self.ast.names.intern(self.spelling(0));
                     self.declare(Space::Value, Name { symbol, span: self.here() });
                 }
-                path.push(Selector::Index(self.expr()?));
+                let first = self.expr()?;
+                path.push(self.index_or_slice(first)?);
+                while matches!(path.last(), Some(Selector::Index(_))) && self.eat(Kind::Comma) {
+                    let first = self.expr()?;
+                    path.push(self.index_or_slice(first)?);
+                }
                 self.expect(Kind::CloseSquare, "]")?;
             } else {
                 return Ok(path);
@@ -192,15 +244,15 @@ impl Parser<'_> {
     }
 
     fn frame(&mut self) -> Fallible<Statement> {
-        self.advance();
+        let span = self.advance();
         self.expect(Kind::Open, "(")?;
-        let variables = self.until(PARENTHESIS, Self::name)?;
+        let variables = self.until(PARENTHESIS, |p| p.reference(Space::Value))?;
         let initial = self.block()?;
         self.expect(Kind::Let, "let")?;
         let body = self.block()?;
         self.expect(Kind::Tel, "tel")?;
         self.eat(Kind::Semicolon);
-        Ok(Statement::Frame { variables, initial, body })
+        Ok(Statement::Frame { variables, initial, body, span })
     }
 
     fn at_state(&self) -> bool {

@@ -61,12 +61,16 @@ impl Parser<'_> {
                 self.advance();
                 return self.refinement();
             }
-            (Kind::Word, ..) if self.at_declared(Space::Type) => self.named_type()?,
+            (Kind::Word, ..) if self.at_declared(Space::Type) || self.name_length() > 1 => {
+                self.named_type()?
+            }
             (Kind::Word, "subrange", Kind::OpenSquare) => self.subrange()?,
             (Kind::Word, "sint" | "uint", Kind::Less) => self.sized_word()?,
-            (Kind::Word, "map", Kind::Less) => return self.unsupported("maps"),
-            (Kind::Word, "set", Kind::Less) => return self.unsupported("sets"),
-            (Kind::Word, "history", Kind::Open) => return self.unsupported("`history` types"),
+            (Kind::Word, "map" | "set", Kind::Less) => self.collection_type()?,
+            (Kind::Word, "history", Kind::Open) => {
+                self.advance();
+                TypeKind::History(self.operand()?)
+            }
             (Kind::Word, word, _) => match self.built_in_type(word) {
                 Some(kind) => {
                     self.advance();
@@ -80,7 +84,13 @@ impl Parser<'_> {
     }
 
     fn named_type(&mut self) -> Fallible<TypeKind> {
-        Ok(TypeKind::Named(self.name()?.symbol, self.angled(Self::ty)?))
+        Ok(TypeKind::Named(self.reference(Space::Type)?.symbol, self.angled(Self::ty)?))
+    }
+
+    /// Whether the next word names a type.
+    pub fn at_type_name(&self) -> bool {
+        self.built_in_type(self.spelling(0)).is_some()
+            || self.is_declared(Space::Type, self.spelling(self.name_length() - 1))
     }
 
     /// Whether the brackets after the next word hold two bounds, and not an array's size.
@@ -151,15 +161,14 @@ impl Parser<'_> {
         let start = self.here();
         let kind = if self.eat_word_before("enum", Kind::OpenCurly) {
             self.advance();
-            let values = self.until(CURLY, |p| p.declaration(Space::Value))?;
+            let values = self.until(CURLY, |p| p.global_declaration(Space::Value))?;
             if values.is_empty() {
                 return refuse(self.since(start), "an enumeration needs at least one value");
             }
             TypeKind::Enum(name, values)
         } else if self.eat_word_before("struct", Kind::OpenCurly) || self.at(Kind::OpenCurly) {
             self.advance();
-            let groups = self.until(CURLY, Self::variable_group)?;
-            TypeKind::Record(name, groups.iter().flatten().map(|v| (v.name, v.ty)).collect())
+            TypeKind::Record(name, self.fields(CURLY)?)
         } else {
             return self.ty();
         };
@@ -201,19 +210,26 @@ impl Parser<'_> {
         let bracketed = self.eat(Kind::Open);
         let constant = self.eat(Kind::Const);
         let names = self.separated(Kind::Comma, |p| p.declared_name(Space::Value))?;
-        self.expect(Kind::Colon, ":")?;
-        let mut ty = self.ty()?;
-        match names[..] {
-            [only] => ty = self.refine(only, ty)?,
-            _ if self.at(Kind::Bar) => {
-                return refuse(self.here(), "`|` refines one variable; declare these apart");
-            }
-            _ => {}
-        }
+        let ty = self.type_of_group(&names)?;
+        // lustrec marks the variables that serve as clocks.
+        self.eat_word("clock");
         if bracketed {
             self.expect(Kind::Close, ")")?;
         }
         let clock = if self.eat_word("when") { Some(self.clock_condition()?) } else { None };
         Ok(names.into_iter().map(|name| Variable { name, ty, constant, clock }).collect())
+    }
+
+    /// `: T [| P]`, after `names`.
+    pub fn type_of_group(&mut self, names: &[Name]) -> Fallible<TypeId> {
+        self.expect(Kind::Colon, ":")?;
+        let ty = self.ty()?;
+        match *names {
+            [only] => self.refine(only, ty),
+            _ if self.at(Kind::Bar) => {
+                refuse(self.here(), "`|` refines one variable; declare these apart")
+            }
+            _ => Ok(ty),
+        }
     }
 }

@@ -19,7 +19,11 @@ impl Ast {
                 TypeKind::Named(name, arguments) => {
                     arguments.iter().copied().chain(aliases.get(name).copied().flatten()).collect()
                 }
-                TypeKind::Array(element, _) => vec![*element],
+                TypeKind::Array(element, _) | TypeKind::Set(element) => vec![*element],
+                TypeKind::Map(key, value) => vec![*key, *value],
+                TypeKind::Data(_, forms) => {
+                    forms.iter().flat_map(|form| &form.fields).map(|field| field.1).collect()
+                }
                 TypeKind::Tuple(parts) => parts.clone(),
                 TypeKind::Record(_, fields) => fields.iter().map(|field| field.1).collect(),
                 TypeKind::Refined { .. } => {
@@ -62,6 +66,9 @@ impl Ast {
                 span,
                 is_function: false,
                 is_main: false,
+                is_recursive: false,
+                is_template: false,
+                statics: Vec::new(),
                 opacity: Opacity::Translucent,
                 signature: Signature {
                     type_parameters,
