@@ -1,6 +1,7 @@
 //! Incremental bit-blasting: atoms over words become Boolean terms, each word being blasted once.
 //!
-//! Variables, applications and conversions from integers are the leaves, and get fresh bits. The
+//! Floats and rounding modes count as words. Variables, applications, elements of arrays and
+//! conversions from numbers are the leaves, and get fresh bits. The
 //! conditions of if-then-else are kept as they are, for the caller to lower when it meets them.
 
 use num_bigint::{BigInt, Sign};
@@ -9,13 +10,15 @@ use super::circuit::Circuit;
 use super::rewrite::Rewriter;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::term::{BitOp, Op, Rational, Sort, Substitution, Term, TermStore};
+use crate::term::{BitOp, FloatOp, Op, Rational, Sort, Substitution, Term, TermStore, Value};
 
 /// Translates words to bits.
 #[derive(Default)]
 pub struct Blaster {
     rewriter: Rewriter,
     bits: Map<Term, Vec<Term>>,
+    /// The sorts of the variables whose bits are no unsigned number.
+    encoded: Map<Term, Sort>,
     /// The leaves other than variables that the caller has not taken yet.
     new_leaves: Vec<Term>,
 }
@@ -25,7 +28,8 @@ impl Blaster {
     pub fn reads_words(terms: &TermStore, term: Term) -> bool {
         match terms.op(term) {
             Op::Bits(_) => terms.width(term) == 0,
-            Op::Equal => terms.width(terms.args(term)[0]) > 0,
+            Op::Float(_) => terms.sort(term) == Sort::Bool,
+            Op::Equal => bit_count(terms.sort(terms.args(term)[0])) > 0,
             Op::Compare(_) => terms.op(terms.args(term)[0]) == Op::Bits(BitOp::ToNatural),
             _ => false,
         }
@@ -44,7 +48,8 @@ impl Blaster {
         }
         let args = terms.args(term);
         let (first, last) = (args[0], args[args.len() - 1]);
-        if terms.width(first) == 0 {
+        let operand = terms.sort(first);
+        if bit_count(operand) == 0 {
             let sum = self.lower(terms, first, budget)?;
             return Ok(terms.rebuild(term, &[sum]).negated_if(term.is_negated()));
         }
@@ -54,7 +59,12 @@ impl Blaster {
         let lowered = match circuit.terms.op(term) {
             Op::Bits(BitOp::ToNatural) => natural(&mut circuit, a)?,
             Op::Bits(op) => circuit.apply(op, a, b)?[0],
-            _ => circuit.equal(a, b)?,
+            Op::Float(op) => circuit.apply_float(op, operand, &[a, b])?[0],
+            _ => match operand {
+                Sort::Float(format) => circuit.same_float(format, a, b)?,
+                Sort::RoundingMode => circuit.same_mode(a, b)?,
+                _ => circuit.equal(a, b)?,
+            },
         };
         Ok(lowered.negated_if(term.is_negated()))
     }
@@ -74,6 +84,14 @@ impl Blaster {
     /// The bits of a word, or none if it has not been blasted.
     pub fn bits(&self, word: Term) -> &[Term] {
         self.bits.get(&word).map_or(&[], Vec::as_slice)
+    }
+
+    /// The sort of a variable that has been blasted.
+    pub fn sort_of_leaf(&self, variable: Term) -> Sort {
+        self.encoded
+            .get(&variable)
+            .copied()
+            .unwrap_or(Sort::BitVec(self.bits(variable).len() as u32))
     }
 
     /// The unsigned value of a word that has been blasted, as an integer over its bits.
@@ -97,9 +115,7 @@ impl Blaster {
         for (&word, bits) in &self.bits {
             if terms.is_variable(word) || is_computed_leaf(terms.op(word)) {
                 for (low, &bit) in (0..).zip(bits) {
-                    let slice = terms.bit_op(BitOp::Extract { high: low, low }, &[word]);
-                    let one = terms.word(1, &Rational::ONE);
-                    meanings.bind(bit, terms.equal(slice, one));
+                    meanings.bind(bit, is_set(terms, word, low));
                 }
             }
         }
@@ -118,6 +134,9 @@ impl Blaster {
             if pending.len() == waiting {
                 let bits = self.combine(circuit, word)?;
                 self.bits.insert(word, bits);
+                if circuit.terms.is_variable(word) && circuit.terms.width(word) == 0 {
+                    self.encoded.insert(word, circuit.terms.sort(word));
+                }
                 if is_computed_leaf(circuit.terms.op(word)) {
                     self.new_leaves.push(word);
                 }
@@ -128,9 +147,13 @@ impl Blaster {
 
     /// The bits of a word whose operands have theirs.
     fn combine(&mut self, circuit: &mut Circuit, word: Term) -> Result<Vec<Term>, Stop> {
-        let width = circuit.terms.width(word);
+        let sort = circuit.terms.sort(word);
+        let width = bit_count(sort);
         circuit.budget.spend(width.into())?;
-        if let Some(value) = circuit.terms.as_constant(word).map(Rational::to_bigint) {
+        if let Some(value) = circuit.terms.as_constant(word) {
+            let value =
+                if let Sort::Float(format) = sort { format.bits(value) } else { value.clone() };
+            let value = value.to_bigint();
             return Ok((0..width).map(|position| value.bit(position.into()).into()).collect());
         }
         match (circuit.terms.op(word), operands(circuit.terms, word)) {
@@ -139,6 +162,10 @@ impl Blaster {
             }
             (Op::Bits(op), &[a]) => circuit.apply(op, &self.bits[&a], &self.bits[&a]),
             (Op::Bits(op), &[a, b]) => circuit.apply(op, &self.bits[&a], &self.bits[&b]),
+            (Op::Float(op), args @ &[first, ..]) => {
+                let args: Vec<&[Term]> = args.iter().map(|arg| &self.bits[arg][..]).collect();
+                circuit.apply_float(op, circuit.terms.sort(first), &args)
+            }
             _ => (0..width)
                 .map(|_| circuit.spend().map(|()| circuit.terms.variable(Sort::Bool)))
                 .collect(),
@@ -147,7 +174,52 @@ impl Blaster {
 }
 
 fn is_computed_leaf(op: Op) -> bool {
-    matches!(op, Op::Bits(BitOp::FromInteger(_)) | Op::Apply(_))
+    matches!(
+        op,
+        Op::Bits(BitOp::FromInteger(_))
+            | Op::Float(FloatOp::FromNumber(..))
+            | Op::Apply(_)
+            | Op::Array(_)
+    )
+}
+
+/// How many bits a term of `sort` is blasted to; 0 if it is not.
+fn bit_count(sort: Sort) -> u32 {
+    match sort {
+        Sort::BitVec(width) => width,
+        Sort::Float(format) => format.width(),
+        Sort::RoundingMode => 3,
+        _ => 0,
+    }
+}
+
+/// The atom that says that a bit of `word` is set.
+fn is_set(terms: &mut TermStore, word: Term, position: u32) -> Term {
+    let word = match terms.sort(word) {
+        Sort::Float(_) => terms.float_op(FloatOp::ToBits, &[word]),
+        Sort::RoundingMode => {
+            let modes = (0..5_i64).filter(|mode| mode >> position & 1 == 1);
+            let is_mode = |mode: i64| {
+                let mode = terms.constant(Sort::RoundingMode, Value::Number(mode.into()));
+                terms.equal(word, mode)
+            };
+            let cases: Vec<Term> = modes.map(is_mode).collect();
+            return terms.any(cases);
+        }
+        _ => word,
+    };
+    let slice = terms.bit_op(BitOp::Extract { high: position, low: position }, &[word]);
+    let one = terms.word(1, &Rational::ONE);
+    terms.equal(slice, one)
+}
+
+/// The value of `sort` whose bits have this unsigned value.
+pub fn value_of_bits(sort: Sort, bits: Rational) -> Rational {
+    match sort {
+        Sort::Float(format) => format.read_bits(&bits),
+        Sort::RoundingMode => bits.min(4.into()),
+        _ => bits,
+    }
 }
 
 /// The number with these bits, lowest first.

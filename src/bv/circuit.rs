@@ -97,7 +97,12 @@ impl Circuit<'_> {
     }
 
     /// The sum and the carry out, by a ripple of full adders.
-    fn add(&mut self, a: &[Term], b: &[Term], mut carry: Term) -> Result<(Vec<Term>, Term), Stop> {
+    pub(super) fn add(
+        &mut self,
+        a: &[Term],
+        b: &[Term],
+        mut carry: Term,
+    ) -> Result<(Vec<Term>, Term), Stop> {
         let sum = self.bitwise(a, b, |terms, x, y| {
             // Sorted inputs put constants first, and let permuted adders share their gates.
             let mut inputs = [x, y, carry];
@@ -110,7 +115,7 @@ impl Circuit<'_> {
     }
 
     /// Negation flips every bit above the lowest one that is set.
-    fn negate_if(&mut self, condition: Term, a: &[Term]) -> Result<Vec<Term>, Stop> {
+    pub(super) fn negate_if(&mut self, condition: Term, a: &[Term]) -> Result<Vec<Term>, Stop> {
         let mut any_below = Term::FALSE;
         self.bitwise(a, a, |terms, bit, _| {
             let flip = terms.and(condition, any_below);
@@ -119,7 +124,7 @@ impl Circuit<'_> {
         })
     }
 
-    fn less(&mut self, a: &[Term], b: &[Term], signed: bool) -> Result<Term, Stop> {
+    pub(super) fn less(&mut self, a: &[Term], b: &[Term], signed: bool) -> Result<Term, Stop> {
         let mut less = Term::FALSE;
         for (position, (&x, &y)) in a.iter().zip(b).enumerate() {
             self.spend()?;

@@ -8,6 +8,7 @@ use super::relevance::relevant_literals;
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
 use crate::random::Random;
+use crate::smt::float::Interval;
 use crate::system::{Snapshot, System, Trace};
 use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Value};
 
@@ -161,7 +162,8 @@ impl Walker {
                 Value::Number(number.floor().rem_euclid(&Rational::power_of_two(width)))
             }
             Sort::Opaque(_) => Value::Number(number.floor().abs()),
-            Sort::Array(_) => Value::default_of(sort),
+            Sort::Float(format) => Value::Number(Interval::full(format).draw(&mut self.random)),
+            Sort::Array(_) | Sort::RoundingMode => Value::default_of(sort),
         }
     }
 }

@@ -5,9 +5,10 @@
 use std::collections::BTreeMap;
 
 use super::congruence::NodeId;
-use super::encode::Encoding;
+use super::encode::{Encoding, Image};
 use super::refiner::{Amended, Candidate, Lemma, Refiner, Sample, Theory};
 use crate::budget::{Budget, Stop};
+use crate::bv::{unsigned_value, value_of_bits};
 use crate::collections::{Map, Set};
 use crate::lia::Unknown;
 use crate::sat::{Answer, Lit, Var};
@@ -17,8 +18,10 @@ use crate::term::{Evaluator, Linear, Model, Sort, Term, TermStore, Value};
 pub enum Probe {
     Literal(Lit),
     Form(Linear<Unknown>),
-    Bits(Vec<Lit>),
+    Bits(Sort, Vec<Lit>),
     Node(NodeId),
+    /// Its value is left to its refiner.
+    Array,
 }
 
 /// A term that the search leaves free.
@@ -60,7 +63,7 @@ impl Encoding {
         let args = (0..terms.args(term).len())
             .map(|position| self.probe(terms, terms.args(term)[position], anchor, budget))
             .collect::<Result<_, _>>()?;
-        let theory = Theory::of(terms.op(term)).expect("a free term has a theory");
+        let theory = Theory::of(terms, term).expect("a free term has a theory");
         self.abstractions.free.push(FreeTerm { term, theory, anchor, args, result });
         self.abstractions.anchors.insert(term, anchor);
         let refiner = self.abstractions.refiners.entry(theory).or_insert_with(|| theory.refiner());
@@ -89,20 +92,31 @@ impl Encoding {
                 let anchors = form.keys().map(|key| self.theories.arithmetic.anchor(key)).collect();
                 (Probe::Form(form), anchors)
             }
-            Sort::BitVec(_) => {
+            sort @ (Sort::BitVec(_) | Sort::Float(_) | Sort::RoundingMode) => {
                 let bits = self.blaster.bits_of(terms, term, budget)?.to_vec();
                 let bits: Vec<Lit> = bits.into_iter().map(|bit| self.literal(terms, bit)).collect();
                 let variables = bits.iter().map(|bit| bit.var()).collect();
-                (Probe::Bits(bits), variables)
+                (Probe::Bits(sort, bits), variables)
             }
             Sort::Opaque(_) => {
                 let (node, anchor) = self.node(terms, term);
                 (Probe::Node(node), vec![anchor])
             }
-            Sort::Array(_) => return Err(Stop::Incomplete("the solver has no theory of arrays")),
+            Sort::Array(_) => (Probe::Array, vec![self.array_anchor(term)]),
         };
         used.into_iter().for_each(|var| self.sat.add_dependency(user, var));
         Ok(probe)
+    }
+
+    /// The variable that stands for an array in the domain.
+    fn array_anchor(&mut self, array: Term) -> Var {
+        if let Image::Array(anchor) = self.image(array) {
+            return anchor;
+        }
+        let anchor = self.sat.new_var(false);
+        self.set_image(array, Image::Array(anchor));
+        self.pending.push(array);
+        anchor
     }
 
     fn read(&self, probe: &Probe) -> Value {
@@ -110,7 +124,10 @@ impl Encoding {
         Value::Number(match probe {
             Probe::Literal(literal) => return Value::Bool(trail.is_true(*literal)),
             Probe::Form(form) => form.evaluate(|unknown| self.theories.arithmetic.value(unknown)),
-            Probe::Bits(bits) => crate::bv::unsigned_value(bits, |&bit| trail.is_true(bit)),
+            Probe::Bits(sort, bits) => {
+                value_of_bits(*sort, unsigned_value(bits, |&bit| trail.is_true(bit)))
+            }
+            Probe::Array => return Value::Compound([].into()),
             Probe::Node(node) => self.element(*node),
         })
     }
@@ -169,7 +186,9 @@ impl Encoding {
             budget.spend(50)?;
             let args = free.args.iter().map(|arg| self.read(arg)).collect();
             let value = self.read(&free.result);
-            evaluator.assign(free.term, value.clone());
+            if !matches!(free.result, Probe::Array) || super::arrays::is_leaf(terms.op(free.term)) {
+                evaluator.assign(free.term, value.clone());
+            }
             samples.entry(free.theory).or_default().push(Sample { term: free.term, args, value });
         }
         let mut refiners = std::mem::take(&mut self.abstractions.refiners);

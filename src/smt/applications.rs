@@ -21,19 +21,18 @@ impl Refiner for Applications {
         let mut points = Map::default();
         for sample in samples {
             let Op::Apply(function) = terms.op(sample.term) else { unreachable!("an application") };
-            let last: Option<&Sample> = points.insert((function, &sample.args), sample);
-            if let Some(twin) = last.filter(|twin| twin.value != sample.value) {
-                let formula = congruence(terms, twin.term, sample.term);
+            let positions = 0..sample.args.len();
+            let args: Vec<_> = positions.map(|at| candidate.argument(terms, sample, at)).collect();
+            let value = candidate.result(terms, sample);
+            let last = points.insert((function, args), (sample.term, value.clone()));
+            if let Some((twin, _)) = last.filter(|(_, other)| *other != value) {
+                let formula = congruence(terms, twin, sample.term);
                 lemmas.push(Lemma { owner: sample.term, formula });
             }
         }
         if lemmas.is_empty() {
-            for ((function, args), sample) in points {
-                candidate
-                    .additions
-                    .functions
-                    .insert((function, args.clone()), sample.value.clone());
-            }
+            let table = points.into_iter().map(|(point, (_, value))| (point, value));
+            candidate.additions.functions.extend(table);
         }
         Ok(lemmas)
     }

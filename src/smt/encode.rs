@@ -15,7 +15,7 @@ use super::functions::Symbols;
 use super::lift::Lifter;
 use super::refiner::Theory;
 use crate::budget::{Budget, Stop};
-use crate::bv::Blaster;
+use crate::bv::{Blaster, unsigned_value, value_of_bits};
 use crate::collections::Map;
 use crate::lia::Unknown;
 use crate::sat::{self, Lit, Var};
@@ -32,6 +32,8 @@ pub enum Image {
     Unknown(Unknown),
     /// With the variable that stands for the node in the domain.
     Node(NodeId, Var),
+    /// The variable that stands for the array in the domain.
+    Array(Var),
 }
 
 /// The SAT solver and the theory, with the terms that they represent.
@@ -162,7 +164,7 @@ impl Encoding {
     fn define(&mut self, terms: &mut TermStore, term: Term, budget: &Budget) -> Result<(), Stop> {
         let op = terms.op(term);
         let reads_words = Blaster::reads_words(terms, term);
-        let is_free = Theory::of(op).is_some();
+        let is_free = Theory::of(terms, term).is_some();
         let (anchor, probe) = match self.image(term) {
             _ if terms.is_variable(term) => return Ok(()),
             Image::None => return self.define_word(terms, term, budget),
@@ -173,7 +175,8 @@ impl Encoding {
                 define_conjunction(&mut self.sat, gate, &[input]);
                 return Ok(());
             }
-            Image::Literal(gate) if matches!(op, Op::Equal | Op::Apply(_)) => {
+            Image::Array(anchor) => (anchor, Probe::Array),
+            Image::Literal(gate) if op == Op::Equal && !is_free || matches!(op, Op::Apply(_)) => {
                 self.define_opaque_atom(terms, term, gate);
                 (gate.var(), Probe::Literal(gate))
             }
@@ -248,10 +251,10 @@ impl Encoding {
                 excess.constant -= &Rational::ONE;
                 self.define_bound(anchor, excess, true);
             }
-            Op::Apply(_) => self.share_equations(terms, None),
+            Op::Apply(_) | Op::Array(_) => self.share_equations(terms, None),
             Op::Constant => self.define_value(terms, unknown, Term::TRUE, &terms.linear(term)),
             // Free, or left to a refiner.
-            Op::Variable(_) | Op::Product | Op::Quotient | Op::Math(_) => {}
+            Op::Variable(_) | Op::Product | Op::Quotient | Op::Math(_) | Op::Float(_) => {}
             Op::True | Op::And | Op::Xor | Op::Compare(_) | Op::Equal | Op::Bits(_) => {
                 unreachable!("only numbers have unknowns, and the blaster defines those of words")
             }
@@ -336,10 +339,14 @@ impl Encoding {
         match self.image(variable) {
             Image::None => match self.blaster.bits(variable) {
                 [] => None,
-                bits => Some(Value::Number(crate::bv::unsigned_value(bits, is_set))),
+                bits => {
+                    let sort = self.blaster.sort_of_leaf(variable);
+                    Some(Value::Number(value_of_bits(sort, unsigned_value(bits, is_set))))
+                }
             },
             Image::Literal(literal) => Some(Value::Bool(self.sat.trail().is_true(literal))),
             Image::Unknown(unknown) => Some(Value::Number(self.theories.arithmetic.value(unknown))),
+            Image::Array(_) => None,
             Image::Node(node, _) => Some(Value::Number(self.element(node))),
         }
     }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::encode::Encoding;
+use super::float::Assertion;
 use crate::collections::Map;
 use crate::term::{Term, TermStore};
 
@@ -22,6 +23,16 @@ impl Formulas {
             Some(guard) => self.guarded.entry(guard).or_default().push(formula),
             None => self.always.push(formula),
         }
+    }
+
+    /// Every assertion that is in force.
+    pub fn assertions(&self) -> Vec<Assertion> {
+        let mut all: Vec<_> =
+            self.always.iter().map(|&formula| Assertion { guard: None, formula }).collect();
+        for (&guard, formulas) in &self.guarded {
+            all.extend(formulas.iter().map(|&formula| Assertion { guard: Some(guard), formula }));
+        }
+        all
     }
 
     /// Notes what holds for the next query alone.

@@ -176,7 +176,13 @@ impl Encoding {
             self.sat.add_dependency(anchor, bit.var());
         }
         let Op::Bits(BitOp::FromInteger(width)) = terms.op(word) else {
-            return self.abstract_term(terms, word, anchor, Probe::Bits(bits), budget);
+            return self.abstract_term(
+                terms,
+                word,
+                anchor,
+                Probe::Bits(terms.sort(word), bits),
+                budget,
+            );
         };
         let modulus = terms.number(Sort::Int, Rational::power_of_two(width));
         let wrapped = terms.modulo(terms.args(word)[0], modulus);

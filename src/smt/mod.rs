@@ -6,11 +6,16 @@
 
 mod abstraction;
 mod applications;
+#[cfg(test)]
+mod array_tests;
+mod arrays;
 mod congruence;
+mod conversions;
 mod definitions;
 mod diamonds;
 mod encode;
 mod equality;
+pub mod float;
 mod formulas;
 mod functions;
 mod lift;
@@ -30,6 +35,7 @@ use crate::budget::{Budget, Stop};
 use crate::sat::Lit;
 use crate::term::{Evaluator, FunctionTables, Term, TermStore, Value};
 use encode::Encoding;
+use float::{Assertion, Floats};
 
 /// An incremental SMT solver.
 ///
@@ -42,6 +48,8 @@ pub struct Solver {
     /// The last query's assumptions.
     assumed: Vec<(Term, Lit)>,
     observer: Option<Box<dyn Observer>>,
+    /// Present once a float has been met.
+    floats: Option<Box<Floats>>,
 }
 
 impl Solver {
@@ -77,7 +85,7 @@ impl Solver {
         formula: Term,
         budget: &Budget,
     ) -> Result<(), Stop> {
-        self.add_clauses(terms, None, formula, budget)
+        self.add_assertion(terms, None, formula, budget)
     }
 
     /// Makes `formula` hold in the queries that assume the Boolean variable `guard`. The others
@@ -89,7 +97,7 @@ impl Solver {
         formula: Term,
         budget: &Budget,
     ) -> Result<(), Stop> {
-        self.add_clauses(terms, Some(guard), formula, budget)
+        self.add_assertion(terms, Some(guard), formula, budget)
     }
 
     /// Makes `guard` false for good, so that what was asserted under it can be deleted.
@@ -99,6 +107,9 @@ impl Solver {
         }
         self.encoding.reset();
         self.encoding.formulas.guarded.remove(&guard);
+        if let Some(floats) = &mut self.floats {
+            floats.retire(guard);
+        }
         if let Some(literal) = self.encoding.known_literal(guard) {
             self.encoding.sat.clear_dependencies(literal.var());
             self.encoding.sat.add_clause(&[!literal]);
@@ -123,9 +134,42 @@ impl Solver {
         clause: Option<&[Term]>,
         budget: &Budget,
     ) -> Result<Answer, Stop> {
+        self.evaluator.reset();
+        let mut formulas = assumptions.iter().chain(clause.unwrap_or(&[]));
+        if formulas.any(|&formula| self.must_wait(terms, formula)) {
+            self.floats.get_or_insert_default();
+        }
+        let answer = match self.floats.take() {
+            None => self.search(terms, assumptions, clause, budget),
+            Some(mut floats) => {
+                let answer = self.check_floats(&mut floats, terms, (assumptions, clause), budget);
+                self.floats = Some(floats);
+                answer
+            }
+        };
+        let totals = self.statistics();
+        if let Some(observer) = &mut self.observer {
+            observer.check(terms, Query { assumptions, clause }, answer.ok(), totals);
+        }
+        answer
+    }
+
+    /// Whether `formula` is to be encoded only when cheaper methods have failed. A proof can come
+    /// only from the encoding.
+    fn must_wait(&self, terms: &TermStore, formula: Term) -> bool {
+        terms.uses_floats(formula) && self.encoding.gates.is_none()
+    }
+
+    /// Decides a query by CDCL(T) over what has been encoded.
+    fn search(
+        &mut self,
+        terms: &mut TermStore,
+        assumptions: &[Term],
+        clause: Option<&[Term]>,
+        budget: &Budget,
+    ) -> Result<Answer, Stop> {
         let encoding = &mut self.encoding;
         encoding.reset();
-        self.evaluator.reset();
         self.assumed.clear();
         let mut literals = Vec::with_capacity(assumptions.len() + 1);
         if let Some(clause) = clause {
@@ -139,12 +183,7 @@ impl Solver {
             literals.push(literal);
         }
         encoding.formulas.ask(assumptions, clause);
-        let answer = encoding.solve(terms, &literals, budget);
-        let totals = self.statistics();
-        if let Some(observer) = &mut self.observer {
-            observer.check(terms, Query { assumptions, clause }, answer.ok(), totals);
-        }
-        answer
+        encoding.solve(terms, &literals, budget)
     }
 
     /// After `Unsat`, on a solver [`Self::with_proof`]: the steps that derive the empty clause.
@@ -176,6 +215,9 @@ impl Solver {
 
     /// After `Unsat`: assumptions that suffice for that answer, in the order given.
     pub fn core(&self) -> Vec<Term> {
+        if let Some(core) = self.floats.as_ref().and_then(|floats| floats.core.clone()) {
+            return core;
+        }
         let mut core = self.encoding.sat.core().to_vec();
         core.sort_unstable();
         let in_core = |assumed: &&(Term, Lit)| core.binary_search(&assumed.1).is_ok();
@@ -192,8 +234,7 @@ impl Solver {
         self.evaluator.holds(terms, &self.encoding.model(), formula)
     }
 
-    /// Adds a clause for each conjunct.
-    fn add_clauses(
+    fn add_assertion(
         &mut self,
         terms: &mut TermStore,
         guard: Option<Term>,
@@ -203,9 +244,24 @@ impl Solver {
         if let Some(observer) = &mut self.observer {
             observer.assert(terms, guard, formula);
         }
+        self.encoding.formulas.assert(guard, formula);
+        if self.must_wait(terms, formula) {
+            self.floats.get_or_insert_default().unblasted.push_back(Assertion { guard, formula });
+            return Ok(());
+        }
+        self.add_clauses(terms, guard, formula, budget)
+    }
+
+    /// Adds a clause for each conjunct.
+    fn add_clauses(
+        &mut self,
+        terms: &mut TermStore,
+        guard: Option<Term>,
+        formula: Term,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
         let encoding = &mut self.encoding;
         encoding.reset();
-        encoding.formulas.assert(guard, formula);
         let guard = guard.map(|guard| encoding.literal(terms, guard));
         let mut conjuncts = terms.conjuncts(formula);
         for position in 0..conjuncts.len() {

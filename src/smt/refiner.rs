@@ -7,24 +7,35 @@
 //! Invariant: every lemma is valid, so `unsat` is right whatever a refiner does or omits.
 
 use super::applications::Applications;
+use super::arrays::Arrays;
+use super::conversions::Conversions;
 use super::encode::Encoding;
 use super::nonlinear::Nonlinear;
 use crate::budget::{Budget, Stop};
-use crate::term::{Evaluator, Function, Model, Op, Term, TermStore, Valuation, Value};
+use crate::term::{Evaluator, FloatOp, Function, Model, Op, Term, TermStore, Valuation, Value};
 
 /// The theories that have a refiner. A candidate goes to them in this order, and no further than
 /// the first that rejects it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Theory {
+    /// First, because it gives arrays the values that functions read.
+    Arrays,
     Functions,
+    /// Between floats and numbers.
+    Conversions,
     /// Last, because it may replace the model, and then checks all of it by evaluation.
     Nonlinear,
 }
 
 impl Theory {
     /// The theory that gives a node its meaning, unless the encoder defines the node in full.
-    pub fn of(op: Op) -> Option<Theory> {
-        match op {
+    pub fn of(terms: &TermStore, node: Term) -> Option<Theory> {
+        match terms.op(node) {
+            Op::Array(_) => Some(Theory::Arrays),
+            Op::Ite | Op::Equal if terms.shape(terms.args(node)[1]).is_some() => {
+                Some(Theory::Arrays)
+            }
+            Op::Float(FloatOp::ToReal | FloatOp::FromNumber(..)) => Some(Theory::Conversions),
             Op::Apply(_) => Some(Theory::Functions),
             Op::Product | Op::Quotient | Op::Math(_) => Some(Theory::Nonlinear),
             Op::True
@@ -37,6 +48,7 @@ impl Theory {
             | Op::Compare(_)
             | Op::Floor
             | Op::Equal
+            | Op::Float(_)
             | Op::Bits(_) => None,
         }
     }
@@ -44,6 +56,8 @@ impl Theory {
     /// A solver makes its refiner when it meets the theory's first term.
     pub fn refiner(self) -> Box<dyn Refiner> {
         match self {
+            Theory::Arrays => Box::<Arrays>::default(),
+            Theory::Conversions => Box::new(Conversions),
             Theory::Functions => Box::new(Applications),
             Theory::Nonlinear => Box::<Nonlinear>::default(),
         }
@@ -68,7 +82,8 @@ pub trait Refiner: Send {
     ) -> Result<Vec<Lemma>, Stop>;
 }
 
-/// A free term, with the values that the search gave to it and to its arguments.
+/// A free term, with the values that the search gave to it and to its arguments. The search gives
+/// an array none: see [`Candidate::argument`] and [`Candidate::result`].
 pub struct Sample {
     pub term: Term,
     pub args: Vec<Value>,
@@ -99,6 +114,30 @@ impl Candidate<'_> {
     pub fn value(&mut self, terms: &TermStore, term: Term) -> Value {
         let valuation = Amended { search: self.encoding, additions: &self.additions };
         self.evaluator.value(terms, &valuation, term)
+    }
+
+    /// The value of a sample's argument, of any sort.
+    pub fn argument(&mut self, terms: &TermStore, sample: &Sample, position: usize) -> Value {
+        let arg = terms.args(sample.term)[position];
+        if terms.shape(arg).is_some() {
+            self.value(terms, arg)
+        } else {
+            sample.args[position].clone()
+        }
+    }
+
+    /// The value of a sample, of any sort.
+    pub fn result(&mut self, terms: &TermStore, sample: &Sample) -> Value {
+        let is_array = terms.shape(sample.term).is_some();
+        if is_array { self.value(terms, sample.term) } else { sample.value.clone() }
+    }
+
+    /// Gives an array its value, before anything that depends on it is evaluated.
+    pub fn set(&mut self, terms: &TermStore, array: Term, value: Value) {
+        if terms.is_variable(array) {
+            self.additions.variables.insert(array, value.clone());
+        }
+        self.evaluator.assign(array, value);
     }
 
     /// Whether a formula holds, given what the search chose for the free terms.

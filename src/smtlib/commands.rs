@@ -151,8 +151,9 @@ impl Session {
             }
             "declare-fun" => {
                 let [name, parameters, sort] = arguments(command, "name (sorts) sort")?;
-                let sorts = parameters.list("sorts")?.map(|sort| self.context.sorts.sort(sort));
-                self.declare(name, &sorts.collect::<Result<Vec<_>, _>>()?, sort)?;
+                let sorts = parameters.list("sorts")?.map(|sort| self.context.sort(sort));
+                let sorts = sorts.collect::<Result<Vec<_>, _>>()?;
+                self.declare(name, &sorts, sort)?;
             }
             "define-fun" => {
                 let [name, parameters, sort, body] =
@@ -207,8 +208,8 @@ impl Session {
         parameters: &[Sort],
         sort: Expression,
     ) -> Result<(), Diagnostic> {
-        let Context { terms, names, sorts, symbols, .. } = &mut self.context;
-        let sort = sorts.sort(sort)?;
+        let sort = self.context.sort(sort)?;
+        let Context { terms, names, symbols, .. } = &mut self.context;
         let meaning = if parameters.is_empty() {
             let variable = terms.variable(sort);
             symbols.name_variable(variable, name.symbol()?);
@@ -231,7 +232,7 @@ impl Session {
         body: Expression,
     ) -> Result<(), Diagnostic> {
         let context = &mut self.context;
-        let (sort, mark) = (context.sorts.sort(sort)?, context.names.mark());
+        let (sort, mark) = (context.sort(sort)?, context.names.mark());
         let parameters = parameters.map_or(Ok(Vec::new()), |list| context.bind_variables(list));
         let meaning = parameters.and_then(|parameters| {
             let body = context.term_of_sort(body, sort)?;
@@ -253,20 +254,20 @@ impl Session {
         head: Expression,
         rest: Elements,
     ) -> Result<(), Diagnostic> {
-        let Context { sorts, symbols, .. } = &mut self.context;
+        let symbols = &mut self.context.symbols;
         let (name, sort) = match (head.text(), &rest.collect::<Vec<_>>()[..]) {
             ("declare-sort", &[name]) => (name, symbols.new_sort(name.symbol()?)),
             ("declare-sort", &[name, arity]) if arity.count()? == 0 => {
                 (name, symbols.new_sort(name.symbol()?))
             }
             ("define-sort", &[name, parameters, sort]) if parameters.tidy_text() == "()" => {
-                (name, sorts.sort(sort)?)
+                (name, self.context.sort(sort)?)
             }
             (name, _) => {
                 return Err(command.error(format!("`{name}` is unsupported with parameters")));
             }
         };
-        sorts.declare(name, Meaning::Sort(sort))
+        self.context.sorts.declare(name, Meaning::Sort(sort))
     }
 
     fn push_or_pop(
@@ -308,11 +309,11 @@ impl Session {
 
     fn set_logic(&mut self, logic: Expression) -> Result<(), Diagnostic> {
         let name = logic.symbol()?;
-        let theories = name.strip_prefix("QF_").unwrap_or(name);
-        let theories = theories.strip_prefix("UF").unwrap_or(theories);
-        match theories.strip_prefix("BV").unwrap_or(theories) {
+        let prefixes = ["QF_", "AX", "A", "UF", "BV", "FP"].into_iter();
+        let strip = |rest, prefix| str::strip_prefix(rest, prefix).unwrap_or(rest);
+        match if name == "ALL" { "" } else { prefixes.fold(name, strip) } {
             "LRA" | "NRA" | "RDL" => self.context.numerals_are_real = true,
-            "" | "ALL" | "BOOL" | "LIA" | "NIA" | "IDL" | "LIRA" | "NIRA" => {
+            "" | "BOOL" | "LIA" | "NIA" | "IDL" | "LIRA" | "NIRA" => {
                 self.context.numerals_are_real = false;
             }
             _ => return Err(logic.error(format!("unsupported logic `{name}`"))),

@@ -3,6 +3,7 @@
 use num_bigint::BigInt;
 
 use super::lexer::Token;
+use super::operators::floats;
 use super::operators::{Call, coerce};
 use super::print::Symbols;
 use super::reader::{Elements, Expression};
@@ -20,7 +21,8 @@ pub struct Context {
     pub sorts: Names,
     pub symbols: Symbols,
     pub quantifiers: Quantifiers,
-    pub divisions_by_zero: Map<&'static str, Function>,
+    /// The functions that stand for what the standard leaves open, by name and signature.
+    pub unspecified: Map<(&'static str, Vec<Sort>), Function>,
     /// Whether the logic has reals and no integers.
     pub numerals_are_real: bool,
 }
@@ -94,7 +96,8 @@ impl Context {
         sort: Sort,
     ) -> Result<Term, Diagnostic> {
         coerce(&mut self.terms, term, sort).ok_or_else(|| {
-            let [expected, found] = [sort, self.terms.sort(term)].map(|s| self.symbols.sort(s));
+            let [expected, found] =
+                [sort, self.terms.sort(term)].map(|s| self.symbols.sort(&self.terms, s));
             at.error(format!("expected a term of sort {expected}, found one of sort {found}"))
         })
     }
@@ -104,7 +107,8 @@ impl Context {
         let mut variables = Vec::new();
         for binding in list.list("sorted variables")? {
             let (name, sort) = pair(binding, "sort")?;
-            let variable = self.terms.variable(self.sorts.sort(sort)?);
+            let sort = self.sort(sort)?;
+            let variable = self.terms.variable(sort);
             self.names.bind(name, Meaning::Term(variable));
             variables.push(variable);
         }
@@ -192,7 +196,7 @@ impl Context {
             }
             "as" => {
                 let [name, sort] = rest.exactly().ok_or_else(|| malformed("name sort"))?;
-                let (term, sort) = (self.atom(name)?, self.sorts.sort(sort)?);
+                let (term, sort) = (self.atom(name)?, self.sort(sort)?);
                 values.push(self.expect_sort(name, term, sort)?);
             }
             "_" => values.push(self.indexed_constant(list, rest)?),
@@ -229,9 +233,14 @@ impl Context {
         Ok(self.terms.number(if is_real { Sort::Real } else { Sort::Int }, value))
     }
 
-    /// `(_ bv5 8)`.
+    /// `(_ bv5 8)` or `(_ NaN 8 24)`.
     fn indexed_constant(&mut self, list: Expression, rest: Elements) -> Result<Term, Diagnostic> {
         let unknown = || list.error(format!("unsupported constant `{}`", list.tidy_text()));
+        if let Some([name, exponent, precision]) = rest.exactly() {
+            let format = floats::format(list, exponent.count()?, precision.count()?)?;
+            let ordinal = floats::special_value(name.text(), format).ok_or_else(unknown)?;
+            return Ok(self.terms.float(format, ordinal));
+        }
         let [name, width] = rest.exactly().ok_or_else(unknown)?;
         let digits =
             name.text().strip_prefix("bv").filter(|d| d.bytes().all(|b| b.is_ascii_digit()));
@@ -245,6 +254,9 @@ impl Context {
             return match &parts[..] {
                 [mark, name, indices @ ..] if mark.text() == "_" => {
                     self.indexed_operator(Call { at: head, name: name.symbol()?, args }, indices)
+                }
+                &[mark, name, sort] if mark.text() == "as" && name.text() == "const" => {
+                    self.constant_array(Call { at: head, name: "const", args }, sort)
                 }
                 _ => Err(head.error(format!("unsupported function `{}`", head.tidy_text()))),
             };
@@ -269,7 +281,9 @@ impl Context {
             None => match call.name {
                 "true" | "and" => Ok(Term::TRUE),
                 "false" | "or" => Ok(Term::FALSE),
-                _ => self.number(head),
+                name => {
+                    floats::named_mode(&mut self.terms, name).map_or_else(|| self.number(head), Ok)
+                }
             },
         }
     }
@@ -283,7 +297,8 @@ impl Context {
             .map(|(&a, &sort)| coerce(&mut self.terms, a, sort))
             .collect();
         coerced.filter(|_| call.args.len() == sorts.len()).ok_or_else(|| {
-            let names: Vec<String> = sorts.iter().map(|&sort| self.symbols.sort(sort)).collect();
+            let names: Vec<String> =
+                sorts.iter().map(|&sort| self.symbols.sort(&self.terms, sort)).collect();
             call.expects(&format!("arguments of sorts ({})", names.join(" ")))
         })
     }

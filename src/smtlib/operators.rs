@@ -1,7 +1,9 @@
-//! The operators of the Core, Ints, Reals and FixedSizeBitVectors theories, with their sorts.
+//! The operators of the Core, Ints, Reals and ArraysEx theories, with their sorts.
 //!
 //! An integer is accepted wherever a real is expected. Division by zero is an uninterpreted
 //! function of the dividend, as the standard has it.
+
+pub mod floats;
 
 use super::elaborate::Context;
 use super::reader::Expression;
@@ -53,7 +55,7 @@ impl Call<'_> {
     }
 
     /// The conjunction of `relate` over neighbouring arguments.
-    fn chain(
+    pub fn chain(
         self,
         terms: &mut TermStore,
         relate: impl Fn(&mut TermStore, Term, Term) -> Term,
@@ -109,6 +111,8 @@ impl Context {
                     }
                 }
             }
+            "select" | "store" => array_access(terms, call),
+            name if name == "fp" || name.starts_with("fp.") => self.float_operator(call),
             _ => super::words::operator(terms, call),
         }
     }
@@ -136,6 +140,9 @@ impl Context {
                 let width = super::scope::word_width(index, index.count()?.into())?;
                 Ok(terms.bit_op(BitOp::FromInteger(width), &[integer(terms)?]))
             }
+            ("to_fp" | "to_fp_unsigned" | "fp.to_ubv" | "fp.to_sbv", _) => {
+                self.float_conversion(call, indices)
+            }
             _ => super::words::indexed_operator(terms, call, indices),
         }
     }
@@ -151,18 +158,64 @@ impl Context {
         let terms = &mut self.terms;
         let result = divide(terms, a, b);
         let undefined = terms.compare_to(b, Relation::Equal, &Rational::ZERO);
-        if undefined == Term::FALSE {
+        self.or_unspecified(by_zero, &[a], !undefined, result)
+    }
+
+    /// `result` where `is_specified`, and elsewhere the function `name` of `args`.
+    pub(super) fn or_unspecified(
+        &mut self,
+        name: &'static str,
+        args: &[Term],
+        is_specified: Term,
+        result: Term,
+    ) -> Term {
+        if is_specified == Term::TRUE {
             return result;
         }
-        let sort = terms.sort(a);
-        let function = self.divisions_by_zero.entry(by_zero).or_insert_with(|| {
-            let function = terms.function(&[sort], sort);
-            self.symbols.name_function(function, by_zero);
+        let terms = &mut self.terms;
+        let sorts: Vec<Sort> = args.iter().chain([&result]).map(|&term| terms.sort(term)).collect();
+        let namesakes = self.unspecified.keys().filter(|(other, _)| *other == name).count();
+        let function = self.unspecified.entry((name, sorts)).or_insert_with_key(|(_, sorts)| {
+            let function = terms.function(&sorts[..args.len()], sorts[args.len()]);
+            let name = if namesakes == 0 { name.to_owned() } else { format!("{name}!{namesakes}") };
+            self.symbols.name_function(function, &name);
             function
         });
-        let arbitrary = terms.apply(*function, &[a]);
-        terms.ite(undefined, arbitrary, result)
+        let arbitrary = terms.apply(*function, args);
+        terms.ite(is_specified, result, arbitrary)
     }
+
+    /// `((as const sort) element)`.
+    pub(super) fn constant_array(
+        &mut self,
+        call: Call,
+        sort: Expression,
+    ) -> Result<Term, Diagnostic> {
+        let Sort::Array(sort) = self.sort(sort)? else {
+            return Err(call.expects("a sort of arrays"));
+        };
+        let [element] = call.exactly()?;
+        let element = self.expect_sort(call.at, element, self.terms.array_shape(sort).element)?;
+        Ok(self.terms.fill(Sort::Array(sort), element))
+    }
+}
+
+fn array_access(terms: &mut TermStore, call: Call) -> Result<Term, Diagnostic> {
+    let shape = call.args.first().and_then(|&array| terms.shape(array));
+    let shape = shape.ok_or_else(|| call.expects("an array first"))?;
+    let fit = |terms: &mut TermStore, term, sort, what| {
+        coerce(terms, term, sort).ok_or_else(|| call.expects(what))
+    };
+    let wrong_index = "an index of the array's sort";
+    if call.name == "select" {
+        let [array, index] = call.exactly()?;
+        let index = fit(terms, index, shape.index, wrong_index)?;
+        return Ok(terms.select(array, index));
+    }
+    let [array, index, element] = call.exactly()?;
+    let index = fit(terms, index, shape.index, wrong_index)?;
+    let element = fit(terms, element, shape.element, "an element of the array's sort")?;
+    Ok(terms.store(array, index, element))
 }
 
 fn connective(terms: &mut TermStore, call: Call) -> Result<Term, Diagnostic> {

@@ -4,10 +4,14 @@
 //! zero divisor, so the text means exactly what the term does.
 
 use super::lexer::is_simple_symbol;
+use super::operators::floats;
 use super::words::NAMED;
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
-use crate::term::{BitOp, Function, Op, Rational, Real, Relation, Sort, Term, TermStore, Value};
+use crate::term::{
+    ArrayOp, BitOp, FloatOp, Function, Op, Rational, Real, Relation, Sort, Table, Term, TermStore,
+    Value,
+};
 
 /// The names of variables, functions and sorts. Those without one are printed by number.
 #[derive(Default)]
@@ -68,11 +72,21 @@ impl Symbols {
     }
 
     /// The name of a sort.
-    pub fn sort(&self, sort: Sort) -> String {
+    pub fn sort(&self, terms: &TermStore, sort: Sort) -> String {
         match sort {
-            Sort::Bool | Sort::Int | Sort::Real => format!("{sort:?}"),
+            Sort::Bool | Sort::Int | Sort::Real | Sort::RoundingMode => format!("{sort:?}"),
             Sort::BitVec(width) => format!("(_ BitVec {width})"),
-            Sort::Array(_) => "Array".to_owned(),
+            Sort::Float(format) => {
+                format!("(_ FloatingPoint {} {})", format.exponent_bits(), format.precision())
+            }
+            Sort::Array(sort) => {
+                let shape = terms.array_shape(sort);
+                format!(
+                    "(Array {} {})",
+                    self.sort(terms, shape.index),
+                    self.sort(terms, shape.element)
+                )
+            }
             Sort::Opaque(id) => {
                 self.sorts.get(id as usize).map_or_else(|| format!("S!{id}"), |name| quote(name))
             }
@@ -80,7 +94,7 @@ impl Symbols {
     }
 
     /// A value of `sort`.
-    pub fn value(&self, sort: Sort, value: &Value) -> String {
+    pub fn value(&self, terms: &TermStore, sort: Sort, value: &Value) -> String {
         match sort {
             Sort::Bool => value.is_true().to_string(),
             Sort::Int | Sort::Real if value.is_irrational() => irrational(&value.real()),
@@ -89,9 +103,24 @@ impl Symbols {
                 let digits = value.number().to_bigint().to_str_radix(2);
                 format!("#b{}{digits}", "0".repeat(width as usize - digits.len()))
             }
-            Sort::Opaque(_) | Sort::Array(_) => {
-                let name = format!("@{}_{}", self.sort(sort).trim_matches('|'), value.number());
-                format!("(as {} {})", quote(&name), self.sort(sort))
+            Sort::Float(format) => floats::value_text(format, value.number()),
+            Sort::RoundingMode => floats::MODES[value.number().to_f64() as usize][0].to_owned(),
+            Sort::Array(array_sort) => {
+                let shape = terms.array_shape(array_sort);
+                let Table { fill, places } = Table::of(value, shape.element);
+                let fill = self.value(terms, shape.element, &fill);
+                let mut text = "(store ".repeat(places.len());
+                text += &format!("((as const {}) {fill})", self.sort(terms, sort));
+                for (index, element) in &places {
+                    let index = self.value(terms, shape.index, index);
+                    text += &format!(" {index} {})", self.value(terms, shape.element, element));
+                }
+                text
+            }
+            Sort::Opaque(_) => {
+                let name =
+                    format!("@{}_{}", self.sort(terms, sort).trim_matches('|'), value.number());
+                format!("(as {} {})", quote(&name), self.sort(terms, sort))
             }
         }
     }
@@ -197,7 +226,11 @@ impl Layout<'_> {
             }
             (_, true) => self.call("not", &[!term]),
             (Op::Constant, _) => {
-                self.text(symbols.value(sort, &Value::Number(terms.numbers(term)[0].clone())));
+                self.text(symbols.value(
+                    terms,
+                    sort,
+                    &Value::Number(terms.numbers(term)[0].clone()),
+                ));
             }
             (Op::And, _) => self.call("and", args),
             (Op::Xor, _) => self.call("xor", args),
@@ -216,9 +249,43 @@ impl Layout<'_> {
             }
             (Op::Math(function), _) => self.call(function.name(), args),
             (Op::Bits(op), _) => self.call(&word_operator(op), args),
+            (Op::Float(op), _) => self.float(op, args),
+            (Op::Array(ArrayOp::Select), _) => self.call("select", args),
+            (Op::Array(ArrayOp::Store), _) => self.call("store", args),
+            (Op::Array(ArrayOp::Fill), _) => {
+                self.call(&format!("(as const {})", symbols.sort(terms, sort)), args);
+            }
             (Op::Apply(function), _) if args.is_empty() => self.text(symbols.function(function)),
             (Op::Apply(function), _) => self.call(&symbols.function(function), args),
             (Op::Variable(_) | Op::Compare(_), _) => self.text(symbols.node(term)),
+        }
+    }
+
+    /// SMT-LIB leaves conversions of infinities and NaN open, so the text says what they give.
+    fn float(&mut self, op: FloatOp, args: &[Term]) {
+        match (floats::operator_text(op), self.terms.sort(args[0])) {
+            (Some(name), Sort::Int) => {
+                self.text(format!("({name} "));
+                self.operand(Sort::Real, args[0]);
+                self.text(")");
+            }
+            (Some(name), _) => self.call(&name, args),
+            (None, Sort::Float(format)) => {
+                let top = number(Sort::Real, &format.real(&format.infinity()));
+                self.text("(let ((x ");
+                self.pieces.push(Piece::Term(args[0]));
+                self.text(match op {
+                    FloatOp::ToWord(width) => format!(
+                        ")) ((_ int2bv {width}) (ite (or (fp.isNaN x) (fp.isInfinite x)) 0 \
+                         (to_int (fp.to_real (fp.roundToIntegral RTZ x))))))"
+                    ),
+                    _ => format!(
+                        ")) (ite (fp.isNaN x) (* 2.0 {top}) (ite (fp.isInfinite x) \
+                         (ite (fp.isNegative x) (- {top}) {top}) (fp.to_real x))))"
+                    ),
+                });
+            }
+            (None, _) => unreachable!("terms are well sorted"),
         }
     }
 

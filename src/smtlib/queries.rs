@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::commands::{SWITCHES, Session, arguments};
+use super::elaborate::Context;
 use super::lexer::Token;
 use super::reader::{Elements, Expression};
 use super::scope::Meaning;
@@ -129,7 +130,8 @@ impl Session {
 
     fn value(&mut self, term: Term) -> String {
         let value = self.stack.value(&mut self.context.terms, term);
-        self.context.symbols.value(self.context.terms.sort(term), &value)
+        let Context { terms, symbols, .. } = &self.context;
+        symbols.value(terms, terms.sort(term), &value)
     }
 
     fn values(&mut self, expressions: Expression, budget: &Budget) -> Reply {
@@ -161,14 +163,17 @@ impl Session {
         for ((function, point), value) in self.stack.solver.function_tables() {
             tables.entry(*function).or_default().insert(point.clone(), value.clone());
         }
-        let divisions = self.context.divisions_by_zero.values().filter(|f| tables.contains_key(f));
+        let unspecified = self.context.unspecified.values().filter(|f| tables.contains_key(f));
         let mut symbols = self.stack.declared.clone();
-        symbols.extend(divisions.map(|&function| Meaning::Function(function)));
+        symbols.extend(unspecified.map(|&function| Meaning::Function(function)));
         let mut text = "(\n".to_owned();
         for symbol in symbols {
             let definition = match symbol {
                 Meaning::Term(variable) => {
-                    let sort = self.context.symbols.sort(self.context.terms.sort(variable));
+                    let sort = self
+                        .context
+                        .symbols
+                        .sort(&self.context.terms, self.context.terms.sort(variable));
                     format!("{} () {sort} {}", self.print(variable), self.value(variable))
                 }
                 Meaning::Function(f) => self.table(f, tables.remove(&f).unwrap_or_default()),
@@ -181,26 +186,34 @@ impl Session {
 
     /// A function's name, signature and table, as a chain of `ite`.
     fn table(&self, function: Function, mut points: BTreeMap<Vec<Value>, Value>) -> String {
-        let symbols = &self.context.symbols;
-        let (parameters, sort) = self.context.terms.signature(function);
+        let Context { terms, symbols, .. } = &self.context;
+        let (parameters, sort) = terms.signature(function);
         let default = Value::default_of(sort);
         points.retain(|_, value| *value != default);
-        let variables =
-            parameters.iter().enumerate().map(|(i, &s)| format!("(x!{i} {})", symbols.sort(s)));
-        let mut text =
-            format!("{} {} {} ", symbols.function(function), list(variables), symbols.sort(sort));
+        let variables = parameters
+            .iter()
+            .enumerate()
+            .map(|(i, &s)| format!("(x!{i} {})", symbols.sort(terms, s)));
+        let mut text = format!(
+            "{} {} {} ",
+            symbols.function(function),
+            list(variables),
+            symbols.sort(terms, sort)
+        );
         for (point, value) in &points {
             let mut tests: Vec<String> = (point.iter().zip(parameters).enumerate())
-                .map(|(i, (value, &sort))| format!("(= x!{i} {})", symbols.value(sort, value)))
+                .map(|(i, (value, &sort))| {
+                    format!("(= x!{i} {})", symbols.value(terms, sort, value))
+                })
                 .collect();
             let test = if tests.len() == 1 {
                 tests.remove(0)
             } else {
                 format!("(and {})", tests.join(" "))
             };
-            text.push_str(&format!("(ite {test} {} ", symbols.value(sort, value)));
+            text.push_str(&format!("(ite {test} {} ", symbols.value(terms, sort, value)));
         }
-        text + &symbols.value(sort, &default) + &")".repeat(points.len())
+        text + &symbols.value(terms, sort, &default) + &")".repeat(points.len())
     }
 
     /// Sequence interpolants. The assertions that no part mentions belong to the last part.

@@ -4,11 +4,13 @@
 
 use std::rc::Rc;
 
+use super::elaborate::Context;
 use super::lexer::Token;
+use super::operators::floats;
 use super::reader::Expression;
 use crate::collections::Map;
 use crate::diagnostic::Diagnostic;
-use crate::term::{Function, Sort, Term};
+use crate::term::{Function, Sort, Term, TermStore};
 
 /// The widest word, in bits.
 pub const WIDEST_WORD: u32 = 1 << 24;
@@ -71,27 +73,6 @@ impl Names {
             self.meanings[slot] = hidden;
         }
     }
-
-    /// The sort that `expression` denotes, in the name space of sorts.
-    pub fn sort(&self, expression: Expression) -> Result<Sort, Diagnostic> {
-        if expression.token() == Token::Open {
-            return match expression.elements().exactly() {
-                Some([mark, name, width]) if mark.text() == "_" && name.text() == "BitVec" => {
-                    Ok(Sort::BitVec(word_width(width, width.count()?.into())?))
-                }
-                _ => {
-                    Err(expression.error(format!("unsupported sort `{}`", expression.tidy_text())))
-                }
-            };
-        }
-        match (expression.symbol()?, self.get(expression.symbol()?)) {
-            (_, Some(Meaning::Sort(sort))) => Ok(*sort),
-            ("Bool", _) => Ok(Sort::Bool),
-            ("Int", _) => Ok(Sort::Int),
-            ("Real", _) => Ok(Sort::Real),
-            (name, _) => Err(expression.error(format!("unknown or unsupported sort `{name}`"))),
-        }
-    }
 }
 
 /// `width`, if a word may have it.
@@ -99,5 +80,55 @@ pub fn word_width(at: Expression, width: u64) -> Result<u32, Diagnostic> {
     match u32::try_from(width) {
         Ok(width @ 1..=WIDEST_WORD) => Ok(width),
         _ => Err(at.error(format!("a bit-vector has 1 to {WIDEST_WORD} bits, not {width}"))),
+    }
+}
+
+/// The most sorts that one sort of arrays may be written with, itself included.
+const MOST_PARTS: usize = 63;
+
+/// How many sorts it takes to write `sort` out.
+fn parts(terms: &TermStore, sort: Sort) -> usize {
+    let Sort::Array(sort) = sort else { return 1 };
+    let shape = terms.array_shape(sort);
+    1 + parts(terms, shape.index) + parts(terms, shape.element)
+}
+
+impl Context {
+    /// The sort that `expression` denotes.
+    pub fn sort(&mut self, expression: Expression) -> Result<Sort, Diagnostic> {
+        self.sort_at_depth(expression, 0)
+    }
+
+    fn sort_at_depth(&mut self, expression: Expression, depth: usize) -> Result<Sort, Diagnostic> {
+        if expression.token() != Token::Open {
+            return match (expression.symbol()?, self.sorts.get(expression.symbol()?)) {
+                (_, Some(Meaning::Sort(sort))) => Ok(*sort),
+                ("Bool", _) => Ok(Sort::Bool),
+                ("Int", _) => Ok(Sort::Int),
+                ("Real", _) => Ok(Sort::Real),
+                (name, _) => floats::named_sort(name).ok_or_else(|| {
+                    expression.error(format!("unknown or unsupported sort `{name}`"))
+                }),
+            };
+        }
+        let too_large = || expression.error(format!("a sort has at most {MOST_PARTS} parts"));
+        let elements: Vec<Expression> = expression.elements().collect();
+        let is_indexed = |name| elements[0].text() == "_" && elements[1].text() == name;
+        match elements[..] {
+            _ if depth > MOST_PARTS => Err(too_large()),
+            [_, _, width] if is_indexed("BitVec") => {
+                Ok(Sort::BitVec(word_width(width, width.count()?.into())?))
+            }
+            [_, _, exponent, precision] if is_indexed("FloatingPoint") => {
+                Ok(Sort::Float(floats::format(expression, exponent.count()?, precision.count()?)?))
+            }
+            [name, index, element] if name.text() == "Array" => {
+                let index = self.sort_at_depth(index, depth + 1)?;
+                let element = self.sort_at_depth(element, depth + 1)?;
+                let sort = self.terms.array_sort(index, element);
+                if parts(&self.terms, sort) > MOST_PARTS { Err(too_large()) } else { Ok(sort) }
+            }
+            _ => Err(expression.error(format!("unsupported sort `{}`", expression.tidy_text()))),
+        }
     }
 }

@@ -69,14 +69,15 @@ impl Transcript {
 
     fn define(&mut self, terms: &TermStore, node: Term) {
         let text = &mut self.text;
-        let (name, sort) = (self.symbols.node(node), self.symbols.sort(terms.sort(node)));
+        let (name, sort) = (self.symbols.node(node), self.symbols.sort(terms, terms.sort(node)));
         if matches!(terms.sort(node), Sort::Opaque(_)) && self.sorts.insert(terms.sort(node)) {
             text.push_str(&format!("(declare-sort {sort} 0)\n"));
         }
         if let Op::Apply(function) = terms.op(node)
             && self.functions.insert(function)
         {
-            let parameters = terms.signature(function).0.iter().map(|&s| self.symbols.sort(s));
+            let parameters =
+                terms.signature(function).0.iter().map(|&s| self.symbols.sort(terms, s));
             let parameters = parameters.collect::<Vec<_>>().join(" ");
             let function = self.symbols.function(function);
             text.push_str(&format!("(declare-fun {function} ({parameters}) {sort})\n"));

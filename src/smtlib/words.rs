@@ -88,7 +88,7 @@ fn derived(terms: &mut TermStore, call: Call) -> Result<Term, Diagnostic> {
             let equal = terms.equal(a, b);
             terms.ite(equal, set, clear)
         }
-        "sbv_to_int" => signed_value(terms, one?[0]),
+        "sbv_to_int" => terms.signed_value(one?[0]),
         "bvnego" => {
             let [a] = one?;
             let zero = terms.word(terms.width(a), &Rational::ZERO);
@@ -107,14 +107,6 @@ fn derived(terms: &mut TermStore, call: Call) -> Result<Term, Diagnostic> {
 fn complemented(terms: &mut TermStore, op: BitOp, args: [Term; 2]) -> Term {
     let plain = terms.bit_op(op, &args);
     terms.bit_op(BitOp::Not, &[plain])
-}
-
-fn signed_value(terms: &mut TermStore, word: Term) -> Term {
-    let high = terms.width(word) - 1;
-    let sign = terms.bit_op(BitOp::Extract { high, low: high }, &[word]);
-    let [sign, unsigned] = [sign, word].map(|part| terms.bit_op(BitOp::ToNatural, &[part]));
-    let offset = terms.scale(&Rational::power_of_two(high + 1), sign);
-    terms.subtract(unsigned, offset)
 }
 
 /// Whether `op` gives another result on words wide enough to hold it.

@@ -192,6 +192,15 @@ impl TermStore {
         if let Sort::BitVec(width) = self.sort(term) { width } else { 0 }
     }
 
+    /// The value of a word in two's complement.
+    pub(crate) fn signed_value(&mut self, word: Term) -> Term {
+        let high = self.width(word) - 1;
+        let sign = self.bit_op(BitOp::Extract { high, low: high }, &[word]);
+        let [sign, unsigned] = [sign, word].map(|part| self.bit_op(BitOp::ToNatural, &[part]));
+        let offset = self.scale(&Rational::power_of_two(high + 1), sign);
+        self.subtract(unsigned, offset)
+    }
+
     /// `op` applied to its one or two arguments.
     pub fn bit_op(&mut self, op: BitOp, args: &[Term]) -> Term {
         let (first, last) = (args[0], args[args.len() - 1]);

@@ -12,7 +12,7 @@ impl TermStore {
             Value::Bool(truth) => truth.into(),
             Value::Number(number) => self.intern(Op::Constant, sort, &[], &[number]),
             Value::Irrational(number) => self.number(sort, number.approximation().clone()),
-            Value::Compound(_) => unreachable!("no operator gives a compound value"),
+            array @ Value::Compound(_) => self.array_constant(sort, &array),
         }
     }
 

@@ -220,7 +220,17 @@ impl Evaluator {
             Op::Math(function) => {
                 Real::from(operand(0).clone()).apply(function).map_or_else(default, Value::from)
             }
-            Op::Equal => Value::Bool(operand(0) == operand(1)),
+            Op::Equal => {
+                Value::Bool(self.cache[args[0].index()].1 == self.cache[args[1].index()].1)
+            }
+            Op::Float(op) => {
+                let operands = [0, 1, 2].map(|position| operand(position.min(args.len() - 1)));
+                op.evaluate(terms.sort(args[0]), &operands[..args.len()])
+            }
+            Op::Array(op) => {
+                let values: Vec<Value> = args.iter().map(|&arg| self.read(arg)).collect();
+                terms.evaluate_array(op, term, &values)
+            }
             Op::Bits(op) => {
                 let word = |arg: Term| (self.number(arg), terms.width(arg));
                 op.evaluate(word(args[0]), word(args[args.len() - 1]))

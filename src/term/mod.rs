@@ -1,5 +1,5 @@
-//! Hash-consed terms over Booleans, numbers, bit-vectors, and mathematical and uninterpreted
-//! functions.
+//! Hash-consed terms over Booleans, numbers, bit-vectors, floats, arrays, and mathematical and
+//! uninterpreted functions.
 //!
 //! Terms are built only through the constructors of [`TermStore`], which fold constants and
 //! normalise, so that equal handles mean equal terms and many equal terms get equal handles.
@@ -9,12 +9,15 @@
 //! Constructors expect well-sorted arguments; front ends check that.
 
 mod arithmetic;
+mod array;
 mod bitvec;
 mod boolean;
 mod evaluate;
+mod float;
 mod fractions;
 #[cfg(test)]
 pub mod generate;
+mod ieee;
 mod linear;
 mod math;
 mod rational;
@@ -26,12 +29,15 @@ mod tests;
 mod value;
 
 pub use arithmetic::Relation;
+pub use array::{ArrayOp, Table};
 pub use bitvec::BitOp;
 pub use evaluate::{Evaluator, FunctionTables, Model, Valuation};
+pub use float::FloatOp;
+pub use ieee::{Format, Rounding};
 pub use linear::Linear;
 pub use math::Math;
 pub use rational::Rational;
 pub use real::Real;
-pub use store::{Function, Op, Sort, Term, TermStore};
+pub use store::{ArrayShape, ArraySort, Function, Op, Sort, Term, TermStore};
 pub use substitute::Substitution;
 pub use value::Value;

@@ -9,7 +9,7 @@ use std::ops::Not;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{BitOp, Math, Rational, Relation};
+use super::{ArrayOp, BitOp, FloatOp, Format, Math, Rational, Relation};
 use crate::collections::Set;
 
 /// A handle to a term in a [`TermStore`]. `!` negates a Boolean term.
@@ -88,6 +88,10 @@ pub enum Sort {
     Opaque(u32),
     /// Total maps from one sort to another.
     Array(ArraySort),
+    /// IEEE 754 binary floating-point numbers, with one NaN.
+    Float(Format),
+    /// The five ways to round.
+    RoundingMode,
 }
 
 /// A sort of arrays. Sorts that are made of others are interned in the [`TermStore`], so that a
@@ -121,7 +125,8 @@ pub struct Function(pub(crate) u32);
 pub enum Op {
     /// The constant true.
     True,
-    /// The constant `numbers[0]`: a number, an unsigned word, or an element of an opaque sort.
+    /// The constant `numbers[0]`: a number, an unsigned word, the ordinal of a float, or the
+    /// position of a rounding mode or of an element of an opaque sort.
     Constant,
     /// A free variable, numbered in order of creation.
     Variable(u32),
@@ -144,10 +149,15 @@ pub enum Op {
     Quotient,
     /// A mathematical function of one real.
     Math(Math),
-    /// Equality of two words or two elements of an opaque sort.
+    /// Equality of two terms that are neither Booleans nor numbers. NaN equals NaN, and the two
+    /// zeros differ.
     Equal,
     /// An operation on words.
     Bits(BitOp),
+    /// An operation on floats.
+    Float(FloatOp),
+    /// An operation on arrays.
+    Array(ArrayOp),
     /// An uninterpreted function applied to the arguments.
     Apply(Function),
 }
@@ -156,6 +166,8 @@ pub enum Op {
 struct Node {
     op: Op,
     sort: Sort,
+    /// Whether it or any node below it is a float.
+    uses_floats: bool,
     /// Ends of this node's ranges in the two arenas; they start where the previous node's end.
     args_end: u32,
     numbers_end: u32,
@@ -167,6 +179,7 @@ struct Arena {
     nodes: Vec<Node>,
     args: Vec<Term>,
     numbers: Vec<Rational>,
+    has_floats: bool,
 }
 
 impl Arena {
@@ -190,7 +203,10 @@ impl Arena {
         self.args.extend_from_slice(args);
         self.numbers.extend_from_slice(numbers);
         let (args_end, numbers_end) = (self.args.len() as u32, self.numbers.len() as u32);
-        self.nodes.push(Node { op, sort, args_end, numbers_end });
+        let uses_floats = matches!(sort, Sort::Float(_))
+            || self.has_floats && args.iter().any(|arg| self.nodes[arg.index()].uses_floats);
+        self.has_floats |= uses_floats;
+        self.nodes.push(Node { op, sort, uses_floats, args_end, numbers_end });
         Term((self.nodes.len() as u32 - 1) << 1)
     }
 }
@@ -214,7 +230,8 @@ impl Default for TermStore {
 impl TermStore {
     /// A store that holds only true and false.
     pub fn new() -> Self {
-        let mut arena = Arena { nodes: Vec::new(), args: Vec::new(), numbers: Vec::new() };
+        let mut arena =
+            Arena { nodes: Vec::new(), args: Vec::new(), numbers: Vec::new(), has_floats: false };
         arena.push(Op::True, Sort::Bool, &[], &[]);
         TermStore {
             arena,
@@ -266,6 +283,12 @@ impl TermStore {
         self.array_shapes[sort.0 as usize]
     }
 
+    /// Whether `sort` is that of the indices or elements of arrays, or of a function's parameter.
+    pub(crate) fn is_nested(&self, sort: Sort) -> bool {
+        self.array_shapes.iter().any(|shape| shape.index == sort || shape.element == sort)
+            || self.signatures.iter().any(|(parameters, _)| parameters.contains(&sort))
+    }
+
     /// A new variable, distinct from all others.
     pub fn variable(&mut self, sort: Sort) -> Term {
         self.variable_count += 1;
@@ -304,6 +327,12 @@ impl TermStore {
     #[inline]
     pub fn sort(&self, term: Term) -> Sort {
         self.arena.nodes[term.index()].sort
+    }
+
+    /// Whether a term or any of its subterms is a float.
+    #[inline]
+    pub(crate) fn uses_floats(&self, term: Term) -> bool {
+        self.arena.nodes[term.index()].uses_floats
     }
 
     /// The arguments of a term's node.

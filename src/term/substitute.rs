@@ -119,6 +119,8 @@ impl TermStore {
             Op::Math(function) => self.math(function, args[0]),
             Op::Equal => self.equal(args[0], args[1]),
             Op::Bits(op) => self.bit_op(op, args),
+            Op::Float(op) => self.float_op(op, args),
+            Op::Array(op) => self.array_op(op, sort, args),
             Op::Apply(function) => self.apply(function, args),
         }
     }

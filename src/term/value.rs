@@ -13,7 +13,8 @@ static ONE: Rational = Rational::ONE;
 pub enum Value {
     /// A truth value.
     Bool(bool),
-    /// A number, the unsigned value of a word, or the index of an element of an opaque sort.
+    /// A number, the unsigned value of a word, the ordinal of a float, or the position of a
+    /// rounding mode or of an element of an opaque sort.
     Number(Rational),
     /// A real that is not known to be rational.
     Irrational(Arc<Irrational>),
@@ -29,6 +30,7 @@ impl Value {
             Sort::Int | Sort::Real | Sort::BitVec(_) | Sort::Opaque(_) => {
                 Value::Number(ZERO.clone())
             }
+            Sort::Float(_) | Sort::RoundingMode => Value::Number(ZERO.clone()),
             Sort::Array(_) => Value::Compound(Arc::default()),
         }
     }

@@ -10,6 +10,12 @@ WORD_OPERATORS = (
 WORD_PREDICATES = (
     "bvult bvule bvugt bvuge bvslt bvsle bvsgt bvsge bvuaddo bvsaddo bvusubo bvssubo bvumulo"
 ).split()
+FLOAT_OPERATORS = (
+    ("fp.add", 2), ("fp.add", 2), ("fp.sub", 2), ("fp.mul", 2), ("fp.div", 2), ("fp.fma", 3),
+    ("fp.sqrt", 1), ("fp.roundToIntegral", 1),
+)
+FLOAT_TESTS = "Normal Subnormal Zero Infinite NaN Negative Positive".split()
+MODES = ("RNE", "RNA", "RTP", "RTN", "RTZ")
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,11 @@ PROFILES = {
     "uflra": Profile(("Real",), functions=True),
     "ufbv": Profile(("Word", "U"), functions=True),
     "mixed": Profile(("Int", "Real", "Word", "U"), functions=True),
+    "fp": Profile(("Float", "Mode")),
+    "fp-mixed": Profile(("Float", "Mode", "Word"), functions=True),
+    "alia": Profile(("Array", "Int")),
+    "abv": Profile(("Array", "Word")),
+    "aufbv": Profile(("Array", "Word", "Int"), functions=True),
     "nia": Profile(("Int",), nonlinear=True),
     "nra": Profile(("Real",), nonlinear=True),
     "quantified-lia": Profile(("Int",), quantifiers=True, division=False),
@@ -52,6 +63,9 @@ class Generator:
         self.width = rng.choice((1, 2, 3, 4, 4, 5, 8))
         self.magnitude = rng.choice((2, 3, 5, 5, 12))
         self.sorts = ("Bool", *profile.sorts)
+        self.format = rng.choice(((3, 3), (3, 4), (4, 3))) if "Float" in self.sorts else (0, 0)
+        # Arrays go from the first of these sorts to the last.
+        self.parts = [sort for sort in profile.sorts if sort != "Array"]
         most = 4 if profile.sorts else 10
         self.variables = {
             sort: [f"{sort[0].lower()}{i}" for i in range(rng.randint(2, most))]
@@ -63,6 +77,12 @@ class Generator:
         ]
 
     def spell(self, sort: str) -> str:
+        if sort == "Float":
+            return "(_ FloatingPoint {} {})".format(*self.format)
+        if sort == "Mode":
+            return "RoundingMode"
+        if sort == "Array":
+            return f"(Array {self.spell(self.parts[0])} {self.spell(self.parts[-1])})"
         return f"(_ BitVec {self.width})" if sort == "Word" else sort
 
     def declarations(self) -> list[str]:
@@ -80,6 +100,13 @@ class Generator:
         rng = self.rng
         if sort == "Word":
             return f"(_ bv{rng.randrange(1 << self.width)} {self.width})"
+        if sort == "Mode":
+            return rng.choice(MODES)
+        if sort == "Float":
+            width = sum(self.format)
+            return "((_ to_fp {} {}) (_ bv{} {}))".format(*self.format, rng.getrandbits(width), width)
+        if sort == "Array":
+            return f"((as const {self.spell(sort)}) {self.constant(self.parts[-1])})"
         value = rng.randint(int(nonzero), self.magnitude)
         if not nonzero and rng.random() < 0.01:
             value += 1 << rng.choice((31, 62, 63, 64))
@@ -105,6 +132,15 @@ class Generator:
             return f"({name} {' '.join(self.term(p, depth - 1) for p in parameters)})"
         if sort == "Bool":
             return self.connective(depth)
+        if sort == "Mode":
+            return self.constant(sort)
+        if sort == "Float":
+            return self.float(depth)
+        if "Array" in self.sorts and (sort == "Array" or sort == self.parts[-1] and rng.random() < 0.6):
+            place = f"{self.term('Array', depth - 1)} {self.term(self.parts[0], depth - 1)}"
+            if sort != "Array":
+                return f"(select {place})"
+            return f"(store {place} {self.term(self.parts[-1], depth - 1)})"
         return self.word(depth) if sort == "Word" else self.number(sort, depth)
 
     def connective(self, depth: int) -> str:
@@ -119,7 +155,11 @@ class Generator:
     def atom(self, depth: int) -> str:
         sort = self.rng.choice(self.profile.sorts)
         names = ["=", "distinct"]
-        if sort != "U":
+        if sort == "Float":
+            if self.rng.random() < 0.3:
+                return self.call(f"fp.is{self.rng.choice(FLOAT_TESTS)}", sort, 1, depth + 1)
+            names += ["fp.eq", "fp.lt", "fp.leq", "fp.gt", "fp.geq"]
+        elif sort not in ("U", "Mode", "Array"):
             names += ["=", *(WORD_PREDICATES if sort == "Word" else ("<", "<=", ">", ">="))]
         name = self.rng.choice(names)
         count = 3 if name[0] != "b" and self.rng.random() < 0.1 else 2
@@ -142,6 +182,18 @@ class Generator:
         if roll > 0.55:
             return f"(* {self.constant(sort, nonzero=True)} {self.term(sort, depth - 1)})"
         return self.call(rng.choice("++-"), sort, rng.randint(2, 3), depth)
+
+    def float(self, depth: int) -> str:
+        rng = self.rng
+        roll, mode = rng.random(), self.term("Mode", 1) if rng.random() < 0.5 else "RNE"
+        if roll < 0.2 and "Word" in self.sorts:
+            name = rng.choice(("to_fp", "to_fp_unsigned"))
+            return self.call("(_ {} {} {}) {}".format(name, *self.format, mode), "Word", 1, depth)
+        if roll > 0.8:
+            name, count = rng.choice((("fp.neg", 1), ("fp.abs", 1), ("fp.min", 2), ("fp.max", 2)))
+            return self.call(name, "Float", count, depth)
+        name, count = rng.choice(FLOAT_OPERATORS)
+        return self.call(f"{name} {mode}", "Float", count, depth)
 
     def word(self, depth: int) -> str:
         rng, width = self.rng, self.width

@@ -89,7 +89,7 @@ def question(script: Script, check: Check, reply: str) -> str:
     if reply.startswith("unsat"):
         core = reply.splitlines()[2]
         assumptions = [literal for literal in assumptions if literal in core]
-    elif reply.startswith("sat") and not re.search(r"@U|define-fun (/|div|mod)0", reply):
+    elif reply.startswith("sat") and not re.search(r"@U|define-fun (/|div|mod)0|_unspecified", reply):
         if not PROFILES[script.profile].nonlinear:
             model = [line for line in reply.splitlines() if line.startswith("  (define-fun")]
             declarations = model + [line for line in declarations if line.startswith("(define")]

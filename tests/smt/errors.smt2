@@ -1,6 +1,6 @@
-(set-logic QF_ABV) ;> (error "line 1 column 12: unsupported logic `QF_ABV`")
+(set-logic QF_SLIA) ;> (error "line 1 column 12: unsupported logic `QF_SLIA`")
 (get-proof) ;> (error "line 2 column 2: unsupported command `get-proof`")
-(declare-const a (Array Int Int)) ;> (error "line 3 column 18: unsupported sort `(Array Int Int)`")
+(declare-const a (Seq Int)) ;> (error "line 3 column 18: unsupported sort `(Seq Int)`")
 (declare-const w (_ BitVec 0)) ;> (error "line 4 column 28: a bit-vector has 1 to 16777216 bits, not 0")
 (declare-const x Int)
 (declare-const x Real) ;> (error "line 6 column 16: `x` is already declared")
@@ -12,7 +12,7 @@
 (push)
 (assert (+ x 1)) ;> (error "line 13 column 9: expected a term of sort Bool, found one of sort Int")
 (assert (and x true)) ;> (error "line 14 column 10: `and` expects Boolean arguments")
-(assert (= (select x 1) 2)) ;> (error "line 15 column 13: unknown or unsupported function `select`")
+(assert (= (select x 1) 2)) ;> (error "line 15 column 13: `select` expects an array first")
 (assert (bvult #x1 #b1)) ;> (error "line 16 column 10: `bvult` expects bit-vectors of one width")
 (assert (> x [)) ;> (error "line 17 column 14: unexpected character `[`")
 (check-sat) ;> unknown

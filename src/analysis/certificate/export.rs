@@ -216,6 +216,7 @@ impl<'a> Exporter<'a> {
                 return self.draft.symbol(&self.vocabulary.functions[&function], sort, args);
             }
             Op::Math(function) => return self.draft.symbol(function.name(), sort, args),
+            Op::Float(_) | Op::Array(_) => return self.draft.symbol("unknown", sort, args),
             Op::Xor => {
                 let agree = logic.equal(args[0], args[1]);
                 return logic.not(agree);
