@@ -4,9 +4,12 @@
 //! [`Stop`] upwards. One unit of work is about one visit to a clause or a tableau entry, a few
 //! nanoseconds. Only the deadline reads the clock, so a run without one is reproducible.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+
+use crate::schedule::Seat;
+use crate::tuning::Tuning;
 
 /// Work between two looks at the clock and at the interrupt flag.
 const POLL_INTERVAL: u64 = 10_000;
@@ -46,30 +49,34 @@ impl Interrupter {
     }
 }
 
-/// Told the total work at every poll. It may block, which is how engines take turns.
-pub type Pacer = Box<dyn Fn(u64) -> Result<(), Stop> + Send>;
-
 /// What one thread may spend.
 pub struct Budget {
     deadline: Option<Instant>,
     interrupter: Interrupter,
-    pacer: Option<Pacer>,
-    spent: Cell<u64>,
-    next_poll: Cell<u64>,
-    work_limit: Cell<u64>,
+    tuning: Arc<Tuning>,
+    meter: Arc<Meter>,
+}
+
+/// The count of one thread's work. Budgets that differ only in their deadline share it.
+struct Meter {
+    /// Where the thread takes turns with others, if it does.
+    seat: Option<Arc<Seat>>,
+    spent: AtomicU64,
+    next_poll: AtomicU64,
+    work_limit: AtomicU64,
+}
+
+impl Meter {
+    fn new(seat: Option<Arc<Seat>>) -> Arc<Meter> {
+        Arc::new(Meter { seat, spent: 0.into(), next_poll: 0.into(), work_limit: u64::MAX.into() })
+    }
 }
 
 impl Budget {
     /// A budget that only an [`Interrupter`] ends.
     pub fn unlimited() -> Self {
-        Budget {
-            deadline: None,
-            interrupter: Interrupter::default(),
-            pacer: None,
-            spent: Cell::new(0),
-            next_poll: Cell::new(0),
-            work_limit: Cell::new(u64::MAX),
-        }
+        let interrupter = Interrupter::default();
+        Budget { deadline: None, interrupter, tuning: Arc::default(), meter: Meter::new(None) }
     }
 
     /// A budget that ends `timeout` from now.
@@ -82,26 +89,42 @@ impl Budget {
         self.interrupter.clone()
     }
 
-    /// A budget for another thread, with this deadline and interrupter but its own work count.
-    pub(crate) fn fork(&self, pacer: Option<Pacer>) -> Budget {
-        let (deadline, interrupter) = (self.deadline, self.interrupter());
-        Budget { deadline, interrupter, pacer, ..Budget::unlimited() }
+    /// This budget, with other tuning constants for all that runs under it.
+    pub fn tuned(self, tuning: Tuning) -> Self {
+        Budget { tuning: Arc::new(tuning), ..self }
     }
 
-    /// A fork that gets one of so many equal `parts` of the time that is left.
+    pub(crate) fn tuning(&self) -> &Tuning {
+        &self.tuning
+    }
+
+    /// A budget for another thread, with this deadline and interrupter but its own work count.
+    pub(crate) fn fork(&self, seat: Option<Arc<Seat>>) -> Budget {
+        Budget { meter: Meter::new(seat), ..self.until(self.deadline) }
+    }
+
+    pub(crate) fn seat(&self) -> Option<Arc<Seat>> {
+        self.meter.seat.clone()
+    }
+
+    fn until(&self, deadline: Option<Instant>) -> Budget {
+        let tuning = Arc::clone(&self.tuning);
+        Budget { deadline, interrupter: self.interrupter(), tuning, meter: Arc::clone(&self.meter) }
+    }
+
+    /// This budget, with one of so many equal `parts` of the time that is left.
     pub(crate) fn share(&self, parts: usize) -> Budget {
         let now = Instant::now();
         let part = |end: Instant| now + end.saturating_duration_since(now) / parts.max(1) as u32;
-        Budget { deadline: self.deadline.map(part), ..self.fork(None) }
+        self.until(self.deadline.map(part))
     }
 
-    /// A fork that ends after `time` at the latest.
+    /// This budget, ending after `time` at the latest.
     pub(crate) fn within(&self, time: Duration) -> Budget {
-        let ends = self.deadline.into_iter().chain(Instant::now().checked_add(time));
-        Budget { deadline: ends.min(), ..self.fork(None) }
+        self.until(self.deadline.into_iter().chain(Instant::now().checked_add(time)).min())
     }
 
-    /// A fork that leaves a quarter of the time for what comes after it.
+    /// This budget, leaving a quarter of the time for what comes after it.
     pub(crate) fn most(&self) -> Budget {
         let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
         self.within(left.map_or(Duration::MAX, |left| left - left / 4))
@@ -109,7 +132,7 @@ impl Budget {
 
     /// The work left under the limit in force, if there is one.
     pub(crate) fn remaining_work(&self) -> Option<u64> {
-        let limit = self.work_limit.get();
+        let limit = self.meter.work_limit.load(Relaxed);
         (limit != u64::MAX).then(|| limit.saturating_sub(self.spent()))
     }
 
@@ -119,16 +142,24 @@ impl Budget {
     }
 
     /// The work spent so far.
+    #[inline]
     pub fn spent(&self) -> u64 {
-        self.spent.get()
+        self.meter.spent.load(Relaxed)
+    }
+
+    /// Records `work` without looking at any limit, and returns the new total.
+    #[inline]
+    pub(crate) fn record(&self, work: u64) -> u64 {
+        // Only one thread uses a meter at a time, so this need not be one atomic step.
+        let spent = self.spent().saturating_add(work);
+        self.meter.spent.store(spent, Relaxed);
+        spent
     }
 
     /// Records `work`, and fails once a limit is reached.
     #[inline]
     pub fn spend(&self, work: u64) -> Result<(), Stop> {
-        let spent = self.spent.get().saturating_add(work);
-        self.spent.set(spent);
-        if spent < self.next_poll.get() { Ok(()) } else { self.poll() }
+        if self.record(work) < self.meter.next_poll.load(Relaxed) { Ok(()) } else { self.poll() }
     }
 
     /// Fails if the run has been interrupted or its deadline has passed, whatever work is left.
@@ -146,14 +177,15 @@ impl Budget {
     #[cold]
     pub fn poll(&self) -> Result<(), Stop> {
         self.check_clock()?;
-        let spent = self.spent.get();
-        if let Some(pacer) = &self.pacer {
-            pacer(spent)?;
+        let Meter { seat, next_poll, work_limit, .. } = &*self.meter;
+        if let Some(seat) = seat {
+            seat.pace(self)?;
         }
-        if spent >= self.work_limit.get() {
+        let limit = work_limit.load(Relaxed);
+        if self.spent() >= limit {
             return Err(Stop::Exhausted);
         }
-        self.next_poll.set(spent.saturating_add(POLL_INTERVAL).min(self.work_limit.get()));
+        next_poll.store(self.spent().saturating_add(POLL_INTERVAL).min(limit), Relaxed);
         Ok(())
     }
 
@@ -163,12 +195,13 @@ impl Budget {
         work: u64,
         task: impl FnOnce() -> Result<T, Stop>,
     ) -> Result<Option<T>, Stop> {
-        let outer = self.work_limit.get();
+        let Meter { next_poll, work_limit, .. } = &*self.meter;
+        let outer = work_limit.load(Relaxed);
         let inner = outer.min(self.spent().saturating_add(work));
-        self.work_limit.set(inner);
-        self.next_poll.set(self.next_poll.get().min(inner));
+        work_limit.store(inner, Relaxed);
+        next_poll.store(next_poll.load(Relaxed).min(inner), Relaxed);
         let result = task();
-        self.work_limit.set(outer);
+        work_limit.store(outer, Relaxed);
         match result {
             Err(Stop::Exhausted) if self.spent() < outer => Ok(None),
             other => other.map(Some),
@@ -192,6 +225,7 @@ mod tests {
         assert_eq!(budget.limited(100, || spin(&budget)), Ok(None));
         let nested = budget.limited(100, || budget.limited(1000, || spin(&budget)));
         assert_eq!(nested, Ok(None));
+        assert_eq!(budget.limited(100, || spin(&budget.share(2).within(Duration::MAX))), Ok(None));
         assert_eq!(budget.spend(1_000_000), Ok(()));
     }
 

@@ -81,9 +81,8 @@ impl<'a> Guard<'a> {
         }
         let pass = &pass;
         let on_own_stack = |size: usize| {
-            let budget = budget.fork(None);
             std::thread::scope(|scope| {
-                let task = move || pass(&Guard::new(&budget, size - MARGIN));
+                let task = move || pass(&Guard::new(budget, size - MARGIN));
                 let thread = std::thread::Builder::new().stack_size(size);
                 let joined = thread.spawn_scoped(scope, task).ok()?.join();
                 Some(joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -1,6 +1,7 @@
 //! A model checker for Lustre, on its own SMT solver.
 //!
-//! Start with [`Model`], or with [`solver`]. Monitors and recursion schemes are offered only as
+//! Start with [`Model`], or with [`solver`]; [`research`] opens up the engines.
+//! Monitors and recursion schemes are offered only as
 //! commands.
 //!
 //! The modules are layered: each imports only from those above it in `docs/architecture.md`.
@@ -10,7 +11,9 @@ mod collections;
 mod diagnostic;
 mod guard;
 mod random;
+mod schedule;
 mod source;
+mod tuning;
 
 mod term;
 
@@ -28,12 +31,17 @@ mod system;
 
 mod ltl;
 
-#[allow(dead_code, unused_imports)]
+#[allow(dead_code)]
 mod problem;
+
+mod language;
 
 mod lustre;
 mod smtlib;
 mod smv;
+
+mod btor;
+mod vmt;
 
 mod cert;
 
@@ -69,5 +77,7 @@ pub use mc::Engine;
 pub use mc::cores::{Core, Extent, Need, Shortfall};
 pub use mc::realize::Realizability;
 pub use source::Position;
+pub use tuning::{Setting, SettingError, Tuning};
 
+pub mod research;
 pub mod solver;

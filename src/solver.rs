@@ -60,13 +60,22 @@ impl From<Value> for term::Value {
     }
 }
 
+impl Value {
+    pub(crate) fn of(value: &term::Value) -> Value {
+        match value {
+            term::Value::Bool(truth) => Value::Bool(*truth),
+            number => Value::Number(number.number().clone()),
+        }
+    }
+}
+
 /// An incremental SMT solver. Its models are rational: a query that has only irrational ones ends
 /// with [`Stop::Incomplete`].
 ///
 /// A call that is stopped by its budget leaves the solver usable, but a stopped assertion may
 /// hold only in part and must be repeated.
 #[derive(Default)]
-pub struct Solver(smt::Solver);
+pub struct Solver(pub(crate) smt::Solver);
 
 impl Solver {
     /// A solver without assertions.
@@ -123,10 +132,7 @@ impl Solver {
 
     /// After `Sat`, and until the next change: the value of any term in the model.
     pub fn value(&mut self, terms: &TermStore, term: Term) -> Value {
-        match self.0.value(terms, term) {
-            term::Value::Bool(truth) => Value::Bool(truth),
-            number => Value::Number(number.number().clone()),
-        }
+        Value::of(&self.0.value(terms, term))
     }
 
     /// After `Sat`, and until the next change: whether the model satisfies `formula`.

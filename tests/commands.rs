@@ -13,7 +13,9 @@
 mod certificates;
 mod dropin;
 mod explain;
+mod formats;
 mod hors;
+mod isolation;
 mod limits;
 mod monitor;
 mod reports;

@@ -256,9 +256,26 @@ impl<'a> Tree<'a> {
 
     /// The `run` of `scenario`, in which `sites` were recorded.
     pub fn execution(&self, scenario: &Scenario, sites: &[Site], run: &Run) -> Execution {
+        let choice = |(label, site)| self.chosen(scenario, label, site);
+        Execution {
+            steps: scenario.steps,
+            nodes: self.node_traces(sites, run.values.iter()),
+            functions: self.points(scenario),
+            choices: self.choice_labels().into_iter().filter_map(choice).collect(),
+            node: self.node(0).name.clone(),
+            abstracted: self.abstracted_nodes(),
+        }
+    }
+
+    /// The streams at `sites`, which are in order, with a row of values for each.
+    pub fn node_traces<'r>(
+        &self,
+        sites: &[Site],
+        rows: impl Iterator<Item = &'r Vec<Option<lustre::Value>>>,
+    ) -> Vec<NodeTrace> {
         let (types, mut nodes) = (&self.program.types, Vec::<NodeTrace>::new());
         let mut places: Map<usize, usize> = Map::default();
-        for (&(instance, position), row) in sites.iter().zip(&run.values) {
+        for (&(instance, position), row) in sites.iter().zip(rows) {
             let node = self.node(instance);
             if *places.entry(instance).or_insert(nodes.len()) == nodes.len() {
                 let callers = std::iter::successors(self.instances[instance].caller, |caller| {
@@ -285,21 +302,18 @@ impl<'a> Tree<'a> {
                 trace.streams.push(Stream { name, role, type_name, values, shape });
             }
         }
-        let choice = |(label, site): (String, Site)| {
-            let values = scenario.choices.get(&site)?.iter();
-            Some((
-                label,
-                values.map(|value| Value::new(types, self.choice(site).ty, value)).collect(),
-            ))
-        };
-        Execution {
-            steps: scenario.steps,
-            nodes,
-            functions: self.points(scenario),
-            choices: self.choice_labels().into_iter().filter_map(choice).collect(),
-            node: self.node(0).name.clone(),
-            abstracted: self.abstracted_nodes(),
-        }
+        nodes
+    }
+
+    /// The values of a choice under its `label`, if `scenario` makes it.
+    pub fn chosen(
+        &self,
+        scenario: &Scenario,
+        label: String,
+        site: Site,
+    ) -> Option<(String, Vec<Value>)> {
+        let shown = |value| Value::new(&self.program.types, self.choice(site).ty, value);
+        Some((label, scenario.choices.get(&site)?.iter().map(shown).collect()))
     }
 
     fn points(&self, scenario: &Scenario) -> Vec<Point> {

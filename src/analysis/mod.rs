@@ -1,16 +1,17 @@
-//! Analyses of Lustre programs: the library's public face.
+//! Analyses of models: the library's public face.
 //!
-//! A [`Model`] is loaded from text and then checked. No counterexample leaves this module before
-//! the reference simulator has replayed it.
+//! A [`Model`] is loaded from Lustre text and then checked. One `driver` does that for every
+//! language's `front` end. No counterexample leaves this module before it has been replayed.
 
-mod certificate;
+pub(crate) mod certificate;
 mod check;
 mod cores;
 mod cuts;
 mod declarations;
+pub(crate) mod driver;
 mod element;
 mod execution;
-mod lasso;
+pub(crate) mod front;
 mod liveness;
 mod model;
 pub(crate) mod monitoring;
@@ -20,12 +21,14 @@ mod removal;
 mod replay;
 mod results;
 mod shape;
+mod signals;
 mod simulation;
 pub(crate) mod specifications;
 mod stimulus;
 #[cfg(test)]
 mod tests;
 
+use crate::lustre::CheckKind;
 pub use certificate::{Certificate, Checked, Omitted, Reading, Verification};
 pub use cores::{CoreOptions, Cores};
 pub use cuts::{Cut, CutOptions, Cuts};
@@ -36,6 +39,7 @@ pub use execution::{Execution, NodeTrace, Point, Stream, Value};
 pub use liveness::Argument;
 pub use model::{LoadError, LoadOptions, Message, Model};
 pub use options::CheckOptions;
+pub(crate) use options::is_match;
 pub use realize::{ContractCheck, Deadlock, Group, Party, RealizeOptions};
 pub use results::{Finding, Property, Scope, Verdict};
 pub(crate) use shape::Shape;

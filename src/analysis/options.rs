@@ -1,5 +1,6 @@
 //! The options of a check.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::mc::{self, Engine};
@@ -34,7 +35,14 @@ pub struct CheckOptions {
     pub smooth: bool,
     /// Record the streams of called nodes in traces.
     pub trace_callees: bool,
-    pub(crate) watch: Option<std::sync::Arc<dyn mc::Watch>>,
+    /// Record only the streams that a counterexample to a safety property rests on, in whichever
+    /// node they are. Such a trace cannot be simulated again.
+    pub trace_cone: bool,
+    /// Check only the properties that one of these patterns names; without any, all. In a pattern,
+    /// `*` stands for any text and `?` for any one character.
+    pub properties: Vec<String>,
+    pub(crate) guests: Vec<Arc<dyn mc::Guest>>,
+    pub(crate) watch: Option<Arc<dyn mc::Watch>>,
 }
 
 impl Default for CheckOptions {
@@ -52,20 +60,47 @@ impl Default for CheckOptions {
             time_per_node: None,
             smooth: false,
             trace_callees: true,
+            trace_cone: false,
+            properties: Vec::new(),
+            guests: Vec::new(),
             watch: None,
         }
     }
 }
 
 impl CheckOptions {
-    pub(super) fn for_engines(&self) -> mc::Options {
+    pub(crate) fn for_engines(&self) -> mc::Options {
         // Simulation would never end, and finds only counterexamples beyond the bound.
         let is_useful = |&engine: &Engine| engine != Engine::Simulation || self.max_steps.is_none();
         mc::Options {
             engines: self.engines.iter().copied().filter(is_useful).collect(),
             jobs: self.jobs.max(1),
             max_steps: self.max_steps,
+            guests: self.guests.clone(),
             watch: self.watch.clone(),
         }
     }
+
+    /// Whether the property with this name is to be checked.
+    pub(crate) fn selects(&self, name: &str) -> bool {
+        self.properties.is_empty() || self.properties.iter().any(|pattern| is_match(pattern, name))
+    }
+}
+
+/// Whether `pattern` matches all of `name`.
+pub(crate) fn is_match(pattern: &str, name: &str) -> bool {
+    let name: Vec<char> = name.chars().collect();
+    // By length: whether the pattern so far matches the start of the name that is so long.
+    let mut matches: Vec<bool> = (0..=name.len()).map(|length| length == 0).collect();
+    for symbol in pattern.chars() {
+        if symbol == '*' {
+            (1..=name.len()).for_each(|length| matches[length] |= matches[length - 1]);
+            continue;
+        }
+        for length in (1..=name.len()).rev() {
+            matches[length] = matches[length - 1] && (symbol == '?' || symbol == name[length - 1]);
+        }
+        matches[0] = false;
+    }
+    matches[name.len()]
 }

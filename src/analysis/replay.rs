@@ -18,6 +18,11 @@ pub fn stop_of(failure: Failure) -> Stop {
     }
 }
 
+/// The verdict on a counterexample that the simulator finds `fault` with.
+pub fn wrong(fault: &str) -> Verdict {
+    Verdict::InternalError(format!("on the simulator, the counterexample {fault}"))
+}
+
 /// What is needed to replay a counterexample to one property.
 #[derive(Clone, Copy)]
 pub struct Replay<'a> {
@@ -46,11 +51,11 @@ impl Replay<'_> {
         } else {
             return Ok(self.tree.execution(&scenario, &watched, &run));
         };
-        Err(Verdict::InternalError(format!("on the simulator, the counterexample {fault}")))
+        Err(wrong(fault))
     }
 
     /// Smoothing gets half the time that is left, so that replay still has some.
-    fn smoothed(self, trace: Trace, budget: &Budget) -> Trace {
+    pub fn smoothed(self, trace: Trace, budget: &Budget) -> Trace {
         let inputs = self.lowered.declared_inputs(self.tree.program, self.tree.instances);
         let (half, system) = (budget.share(2), &self.lowered.system);
         let smooth = || Ok(mc::smooth(system, self.position, &inputs, trace.clone(), &half));

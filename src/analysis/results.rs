@@ -73,6 +73,8 @@ pub struct Property {
     pub trace: Option<Execution>,
     /// Why a liveness property holds, or how its counterexample goes on.
     pub argument: Option<Argument>,
+    /// The counterexample in the format of the model's own language, if that has one.
+    pub(crate) witness: Option<String>,
     pub(crate) wording: Wording,
     pub(crate) calls: Vec<CallSite>,
     /// Which check it is, in the program with those contracts for bodies.
@@ -100,6 +102,7 @@ impl Property {
             abstracted: Vec::new(),
             trace: None,
             argument: None,
+            witness: None,
             wording: Wording::default(),
             calls: Vec::new(),
             site: None,

@@ -1,6 +1,7 @@
 //! Certificates, and the trusted code that checks them; see `docs/trust.md`.
 //!
-//! `translate` gives a model its meaning. `safety`, `liveness` and `game` turn evidence into
+//! `translate` gives a Lustre program its meaning, and `problem` any other model.
+//! `safety`, `liveness` and `game` turn evidence into
 //! obligations, which are formulas that must be unsatisfiable. `kernel` refutes those, with hints
 //! that it does not trust, and `script` prints them for other solvers. Nothing here imports any
 //! search code.
@@ -11,9 +12,11 @@ pub mod kernel;
 mod lasso;
 mod liveness;
 pub mod logic;
+pub mod lustre;
 mod names;
 pub mod operators;
 mod part;
+pub mod problem;
 mod safety;
 pub mod script;
 mod system;
@@ -25,7 +28,7 @@ pub mod words;
 
 pub use liveness::{COUNT, IS_SAVED, SAVE};
 pub use names::Names;
-pub use part::check_part;
+pub use part::{Meaning, check_part};
 pub use system::FIRST;
 pub use tableau::node_name;
 

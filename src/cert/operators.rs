@@ -1,4 +1,4 @@
-//! The meaning of Lustre's operators on scalars.
+//! The meaning of Lustre's operators on scalars, and of SMT-LIB's on words.
 //!
 //! An operator on machine words calculates with their values as integers, and wraps the result.
 
@@ -6,6 +6,7 @@ use num_bigint::BigInt;
 
 use super::logic::{FALSE, Logic, Node, Op, Sort, TRUE, Word};
 use crate::lustre::{self, Value};
+use crate::term::BitOp;
 
 /// The result of `op` on the scalars of its arguments. The sorts are those of the result and of
 /// the last argument.
@@ -52,6 +53,63 @@ pub fn operate(
         _ => return None,
     };
     Some(fitted(logic, sort, exact))
+}
+
+/// The result of `op` before it is wrapped. Its first and last arguments are congruent to `args`,
+/// and have these `widths`, where 0 is an integer. `is_signed` says how to read them if that makes
+/// no difference to the wrapped result.
+pub fn on_words(
+    logic: &mut Logic,
+    op: BitOp,
+    args: [Node; 2],
+    widths: [u32; 2],
+    is_signed: bool,
+) -> Node {
+    use BitOp::*;
+    let signed = match op {
+        SignedDivide | SignedRemainder | SignedModulo | SignedLess | ArithmeticShiftRight
+        | SignExtend(_) => true,
+        UnsignedDivide | UnsignedRemainder | UnsignedLess | LogicalShiftRight | ZeroExtend(_)
+        | ToNatural => false,
+        _ => is_signed,
+    };
+    let [a, b] = [0, 1].map(|at| match widths[at] {
+        0 => args[at],
+        width => logic.make(Op::Wrap(Word { signed, width }), vec![args[at]]),
+    });
+    let word = Word { signed, width: widths[1] };
+    match op {
+        Not => complement(logic, a),
+        And => logic.make(Op::BitAnd, vec![a, b]),
+        Or => or(logic, a, b),
+        Xor => {
+            let (either, both) = (or(logic, a, b), logic.make(Op::BitAnd, vec![a, b]));
+            logic.subtract(either, both)
+        }
+        Negate => logic.scaled(-1, a),
+        Add => logic.make(Op::Add, vec![a, b]),
+        Subtract => logic.subtract(a, b),
+        Multiply => logic.make(Op::Multiply, vec![a, b]),
+        UnsignedDivide | SignedDivide => quotient(logic, Sort::Word(word), a, b),
+        UnsignedRemainder | SignedRemainder | SignedModulo => {
+            let quotient = quotient(logic, Sort::Word(word), a, b);
+            let (rest, zero) = (logic.remainder(a, b, quotient), logic.integer(0));
+            let signs = [logic.less(rest, zero), logic.less(b, zero)];
+            let stays = [
+                logic.equal(rest, zero),
+                logic.equal(signs[0], signs[1]),
+                [TRUE, FALSE][usize::from(op == SignedModulo)],
+            ];
+            let (stays, moved) = (logic.any(stays), logic.make(Op::Add, vec![rest, b]));
+            logic.choose(stays, rest, moved)
+        }
+        ShiftLeft => shift(logic, Op::Multiply, word, a, b),
+        LogicalShiftRight | ArithmeticShiftRight => shift(logic, Op::Div, word, a, b),
+        Concat => concatenation(logic, a, b, word.width),
+        Extract { low, .. } => by_power(logic, Op::Div, a, low),
+        UnsignedLess | SignedLess => logic.less(a, b),
+        ZeroExtend(_) | SignExtend(_) | ToNatural | FromInteger(_) => a,
+    }
 }
 
 /// A number as a value of `sort`: rounded down, and wrapped.

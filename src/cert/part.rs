@@ -5,12 +5,49 @@ use super::game::Game;
 use super::liveness::Monitor;
 use super::logic::{Node, TRUE};
 use super::safety::{Checker, Discharge};
-use super::translate::{Translation, translate};
-use super::{Fault, Names, tableau};
+use super::system::System;
+use super::{Fault, tableau};
 use crate::budget::Budget;
 use crate::collections::Map;
-use crate::lustre::contract::Roles;
-use crate::lustre::{self, Failure, StreamId};
+use crate::ltl::Formula;
+
+/// What a part is about, whatever the model's language.
+pub struct Meaning {
+    pub system: System,
+    /// Each safety property, by name.
+    pub checks: Map<String, Node>,
+    pub question: Question,
+    /// What must be valid for the system to be the model's.
+    pub agreements: Vec<Node>,
+    /// The parts of the model that the system has only a contract of.
+    pub abstracted: Vec<String>,
+    /// Whether some of those have bodies, so that a run of the system need not be one of the model.
+    pub is_refinable: bool,
+}
+
+/// What the claims of a part answer.
+pub enum Question {
+    Safety,
+    /// Whether every fair run satisfies the formula. This adds constraints, so it has a part to itself.
+    Temporal {
+        formula: Formula,
+        atoms: Vec<Node>,
+        fairness: Vec<Node>,
+    },
+    /// Whether the side that sets `controlled` can keep `duties` for as long as `assumed` is kept.
+    Game {
+        controlled: Vec<Node>,
+        assumed: Vec<Node>,
+        duties: Vec<Node>,
+        is_component: bool,
+    },
+}
+
+impl Part {
+    pub fn claims_only(&self, property: &str) -> bool {
+        matches!(&self.claims[..], [only] if only.property == property)
+    }
+}
 
 impl Evidence {
     /// Whether this needs more than evaluation, and so has a script.
@@ -30,44 +67,29 @@ impl Evidence {
     }
 }
 
-/// The outcome of each claim, or a fault of the part as a whole. With `roles`, the claims are
-/// about that game.
+/// The outcome of each claim, or a fault of the part as a whole.
 pub fn check_part(
-    names: &Names,
+    meaning: Meaning,
     part: &Part,
-    roles: Option<&Roles>,
     discharge: Discharge,
     budget: &Budget,
 ) -> Result<Vec<Result<(), Fault>>, Fault> {
-    let Translation { mut system, checks, observed, choices, constants, mut agreements } =
-        translate(names, &part.same, budget).map_err(|failure| match failure {
-            Failure::Stopped(stop) => stop.into(),
-            _ => Fault::unchecked("the model is nested too deeply"),
-        })?;
-    // A liveness property adds constraints, so it has a part to itself.
-    let root = &names.program.nodes[names.instances[0].node];
-    let is_claimed = |&at: &usize| matches!(&part.claims[..], [only] if only.property == names.of(0, lustre::Part::Temporal(at), 0));
-    let monitor = (0..root.temporal.len()).find(is_claimed).map(|at| {
-        let values =
-            |streams: &[StreamId]| streams.iter().map(|s| observed[&s.index()]).collect::<Vec<_>>();
-        let (temporal, fairness) = (&root.temporal[at], values(&root.fairness));
-        let atoms = values(&temporal.atoms);
+    let Meaning { mut system, checks, question, mut agreements, is_refinable, .. } = meaning;
+    let mut monitor = None;
+    if let Question::Temporal { formula, atoms, fairness } = &question {
         let sharing = tableau::Sharing { same: &part.same, agreements: &mut agreements };
-        let accept = tableau::accepting(&mut system, &temporal.formula, &atoms, &fairness, sharing);
-        Monitor::new(&mut system, accept)
-    });
+        let accept = tableau::accepting(&mut system, formula, atoms, fairness, sharing);
+        monitor = Some(Monitor::new(&mut system, accept));
+    }
     let terms = Terms::read(&mut system, &part.terms)?;
     let mut checker = Checker { system, terms, facts: TRUE, discharge, budget };
 
     let agree = checker.system.logic.all(agreements);
     let disagree = checker.system.logic.not(agree);
     checker.refute("delays that share a latch are written alike", disagree)?;
-    if let Some(roles) = roles {
-        let own = choices.iter().filter(|choice| roles.choices.contains(&choice.0)).map(|c| c.1);
-        let own = own.chain(constants.into_iter().filter(|_| roles.is_environment)).collect();
-        let clause = |&at: &usize| checks[&names.of(0, lustre::Part::Check(at), 0)];
-        let clauses = [&roles.assumed, &roles.duties].map(|all| all.iter().map(clause).collect());
-        let game = Game::new(&mut checker.system, own, clauses, !roles.is_environment);
+    if let Question::Game { controlled, assumed, duties, is_component } = question {
+        let controlled = controlled.into_iter().collect();
+        let game = Game::new(&mut checker.system, controlled, [assumed, duties], is_component);
         return Ok(part.claims.iter().map(|claim| checker.game(&game, &claim.evidence)).collect());
     }
     let proved = if part.claims.iter().any(|claim| claim.evidence.is_proof()) {
@@ -75,13 +97,10 @@ pub fn check_part(
     } else {
         Ok(())
     };
-    // A run on which contracts stand in for bodies need not be a run of the model.
-    let is_abstracted =
-        names.instances.iter().skip(1).any(|i| names.program.nodes[i.node].is_refinable);
     let outcome = |claim: &Claim| {
         if claim.evidence.is_proof() {
             proved.clone()?;
-        } else if is_abstracted {
+        } else if is_refinable {
             return Err(Fault::rejected("the run is not one of the callees' bodies"));
         }
         match &monitor {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 
-use super::{Console, Exit};
+use super::{Console, Exit, input};
 use crate::analysis::{CheckOptions, CoreOptions, Message, Model, Property};
 use crate::budget::Budget;
 use crate::mc::cores::Extent;
@@ -16,8 +16,6 @@ use crate::report::{json, junit, traces};
 const COLOURING_TIME: Duration = Duration::from_secs(3);
 /// The most characters of a property's name that go into a file's name.
 const LONGEST_NAME: usize = 40;
-/// The extensions of models.
-const MODELS: [&str; 5] = ["lus", "smv", "vmt", "btor", "btor2"];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum TraceFormat {
@@ -44,6 +42,9 @@ pub struct Artifacts {
     /// The formats of saved traces; a list with commas [default: json]
     #[arg(long, value_delimiter = ',', value_name = "FORMAT", requires = "save_traces")]
     trace_format: Vec<TraceFormat>,
+    /// Write the counterexamples of a BTOR2 model in its witness format
+    #[arg(long, value_name = "FILE")]
+    witness: Option<PathBuf>,
 }
 
 /// Writes the file at `path`, if one is wanted, and says why it could not.
@@ -54,9 +55,10 @@ pub fn write(
 ) -> Result<(), Exit> {
     let Some(path) = path else { return Ok(()) };
     // Such a file may be an input that this run has not reached, or that it got through a pipe.
-    let is_model =
-        |own: &std::ffi::OsStr| MODELS.iter().any(|model| own.eq_ignore_ascii_case(model));
-    let written = match path.extension().is_some_and(is_model) && path.is_file() {
+    let has_extension =
+        |own: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(own));
+    let is_model = has_extension("lus") || input::language(path).is_some();
+    let written = match is_model && path.is_file() {
         true => Err(std::io::Error::other("a report must not replace a model")),
         false => console.files.write(path, contents()),
     };
@@ -67,6 +69,18 @@ pub fn write(
 }
 
 impl Artifacts {
+    pub fn saves_traces(&self) -> bool {
+        self.save_traces.is_some()
+    }
+
+    pub fn shows_traces(&self) -> bool {
+        self.saves_traces() || self.html.is_some() || self.junit.is_some()
+    }
+
+    pub fn has_witness(&self) -> bool {
+        self.witness.is_some()
+    }
+
     /// Writes the reports on a file that was not loaded, so that none of an earlier run remains.
     pub fn refusal(
         &self,
@@ -103,7 +117,9 @@ impl Artifacts {
             Page { sources: Some(model.sources()), cores: &cores.unwrap_or_default(), ..page }
                 .render()
         });
-        junit.and(saved).and(html)
+        let witnesses = page.properties.iter().filter_map(|property| property.witness.as_deref());
+        let witness = write(self.witness.as_deref(), console, || witnesses.collect());
+        junit.and(saved).and(html).and(witness)
     }
 
     /// Writes each trace under its property's number and name.

@@ -9,13 +9,14 @@ use clap::{Args, ValueEnum};
 
 use super::artifacts::Artifacts;
 use super::recorder::Recording;
-use super::{Console, Exit, console, input, smv};
-use crate::analysis::monitoring::Assumption;
+use super::{Console, Exit, console, input};
+use crate::analysis::front::{FrontEnd, Lustre, ProblemModel};
 use crate::analysis::{
-    CheckOptions, Finding, LoadError, LoadOptions, Message, Model, Property, Verdict,
-    specifications,
+    CheckOptions, Finding, LoadError, LoadOptions, Message, Model, Property, Verdict, driver,
+    is_match,
 };
 use crate::budget::Budget;
+use crate::diagnostic::Severity;
 use crate::lustre::{Dialect, RuntimeChecks};
 use crate::mc::Engine;
 use crate::report::html::Page;
@@ -36,6 +37,8 @@ impl ValueEnum for Engine {
 pub enum Detail {
     /// No trace
     None,
+    /// Only the streams that the counterexample rests on
+    Cone,
     /// The streams of the main node
     Main,
     /// Those of called nodes too
@@ -46,7 +49,7 @@ pub enum Detail {
 // The flags that say how to read a model.
 #[derive(Args, Default)]
 pub struct Reading {
-    /// The Lustre program, or - for standard input
+    /// The model, or - for a Lustre program on standard input
     pub file: PathBuf,
     /// Analyse this node; may be repeated
     #[arg(long, value_name = "NODE")]
@@ -101,6 +104,9 @@ pub struct Arguments {
     /// Skip the checks that modes and `provided` conditions can be reached
     #[arg(long)]
     pub no_non_vacuity: bool,
+    /// Check only the properties with this name, in which * and ? are wildcards; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub property: Vec<String>,
     /// Run only these engines; may be repeated, or a list with commas
     #[arg(long, value_delimiter = ',')]
     pub engine: Vec<Engine>,
@@ -142,24 +148,59 @@ impl Arguments {
             non_vacuity: !self.no_non_vacuity,
             smooth: self.smooth,
             trace_callees: self.traces == Detail::All,
+            // A trace that nothing shows need not be made whole.
+            trace_cone: match self.traces {
+                Detail::Cone => !self.artifacts.saves_traces(),
+                Detail::None => !self.artifacts.shows_traces(),
+                Detail::Main | Detail::All => false,
+            },
+            properties: self.property.clone(),
             ..CheckOptions::default()
         }
     }
+
+    /// Says which flag was given that has no meaning for the model's language.
+    fn misuse(&self) -> Option<String> {
+        let language = input::language(&self.reading.file);
+        let name = language.map(|language| language.name);
+        if self.artifacts.has_witness()
+            && language.is_none_or(|language| language.witness.is_none())
+        {
+            return Some(format!(
+                "`--witness` does not apply to {} models",
+                name.unwrap_or("Lustre")
+            ));
+        }
+        let flags = [
+            ("--main", !self.reading.main.is_empty()),
+            ("--dialect", self.reading.dialect.is_some()),
+            ("--strict", self.reading.strict),
+            ("--check-overflow", self.reading.check_overflow),
+            ("--check-division", self.reading.check_division),
+            ("--check-bounds", self.reading.check_bounds),
+            ("--modular", self.modular),
+            ("--compositional", self.compositional),
+            ("--no-subproperties", self.no_subproperties),
+            ("--smooth", self.smooth),
+        ];
+        let (flag, _) = flags.into_iter().find(|&(_, is_given)| is_given)?;
+        Some(format!("`{flag}` does not apply to {} models", name?))
+    }
 }
 
-/// A loaded model, in either language.
+/// A loaded model, in any language.
 enum Subject {
     Lustre(&'static Model),
-    Smv(Box<Assumption>),
+    Problem(Box<ProblemModel>),
 }
 
 impl Subject {
     fn load(arguments: &Arguments, budget: &Budget) -> Result<(Self, Vec<Message>), LoadError> {
         let Arguments { reading, modular, compositional, .. } = arguments;
-        if smv::is_smv(&reading.file) {
-            let mut assumption = smv::load(&reading.file, &reading.include_dir, budget)?;
-            let warnings = assumption.take_warnings();
-            return Ok((Subject::Smv(Box::new(assumption)), warnings));
+        if let Some(language) = input::language(&reading.file) {
+            let model = input::load_problem(language, &reading.file, &reading.include_dir, budget)?;
+            let warnings = model.warnings();
+            return Ok((Subject::Problem(Box::new(model)), warnings));
         }
         let options =
             LoadOptions { modular: *modular, compositional: *compositional, ..reading.options() };
@@ -171,7 +212,7 @@ impl Subject {
     fn lustre(&self) -> Option<&Model> {
         match self {
             Subject::Lustre(model) => Some(model),
-            Subject::Smv(_) => None,
+            Subject::Problem(_) => None,
         }
     }
 }
@@ -188,8 +229,8 @@ fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit 
 
 pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let file = &arguments.reading.file;
-    if let Some(flag) = smv::foreign_flag(arguments).filter(|_| smv::is_smv(file)) {
-        console.note(&format!("error: `{flag}` does not apply to SMV models\n"));
+    if let Some(misuse) = arguments.misuse() {
+        console.note(&format!("error: {misuse}\n"));
         return Exit::Usage;
     }
     let (budget, title) = (console.budget(arguments.timeout), &file.to_string_lossy());
@@ -206,7 +247,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
 
     console.files.protect_sources(match &subject {
         Subject::Lustre(model) => model.sources(),
-        Subject::Smv(assumption) => &assumption.model.sources,
+        Subject::Problem(model) => model.sources(),
     });
     console.note(&messages.iter().map(text::message).collect::<String>());
     let traces = arguments.traces != Detail::None;
@@ -225,26 +266,28 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
             console.note(&text::finding(finding, traces));
         }
     };
-    let (properties, certificate) = match (&subject, &arguments.certificate) {
-        (Subject::Lustre(model), Some(folder)) => {
-            let (properties, certificate) = model.certify(&options, &budget, &mut observer);
-            (properties, Some((folder, model, certificate)))
-        }
-        (Subject::Lustre(model), None) => (model.check(&options, &budget, &mut observer), None),
-        (Subject::Smv(assumption), _) => {
-            let model = &assumption.model;
-            (
-                specifications::check(
-                    model,
-                    &model.specifications,
-                    &options,
-                    &budget,
-                    &mut observer,
-                ),
-                None,
-            )
-        }
+    let front: &dyn FrontEnd = match &subject {
+        Subject::Lustre(model) => &Lustre::new(model),
+        Subject::Problem(model) => &**model,
     };
+    let (properties, certificate) = match &arguments.certificate {
+        Some(folder) => {
+            let (properties, certificate) =
+                driver::certify(front, &options, &budget, &mut observer);
+            (properties, Some((folder, certificate)))
+        }
+        None => (driver::check(front, &options, &budget, &mut observer), None),
+    };
+    let is_unmatched =
+        |pattern: &&String| !properties.iter().any(|own| is_match(pattern, &own.name));
+    let unmatched =
+        arguments.property.iter().find(is_unmatched).filter(|_| budget.check_clock().is_ok());
+    if let Some(pattern) = unmatched {
+        let message = Message::warning(format!("no property is called `{pattern}`"));
+        let message = Message { severity: Severity::Error, ..message };
+        console.note(&text::message(&message));
+        messages.push(message);
+    }
     let dialect = subject.lustre().map(Model::dialect);
     if arguments.json {
         messages.extend(
@@ -258,18 +301,21 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         });
     }
     let plain_options = arguments.options();
-    let page = Page { title, messages: &messages, properties: &properties, ..Page::default() };
+    let sources = Some(front.sources());
+    let page =
+        Page { title, messages: &messages, properties: &properties, sources, ..Page::default() };
     let lustre = subject.lustre().map(|model| (model, &plain_options, &budget));
     if let Err(exit) = arguments.artifacts.results(page, lustre, console) {
         return exit;
     }
-    if let Some((folder, model, certificate)) = certificate
-        && !super::verify::save(folder, model, &certificate, &budget, console)
+    if let Some((folder, certificate)) = certificate
+        && !super::verify::save(folder, front, &certificate, &budget, console)
     {
         return Exit::Failed;
     }
     let failure =
         recorder.and_then(|recorder| arguments.recording.finish(&recorder, console).err());
+    let failure = failure.or(unmatched.map(|_| Exit::Usage));
     // Freeing long traces would only delay the end of the process.
     failure.unwrap_or_else(|| exit_code(Vec::leak(properties)))
 }

@@ -14,11 +14,13 @@ use super::watchdog::{self, SharedDuty, Watchdog};
 use super::{Exit, signals};
 use crate::budget::{Budget, Interrupter, Stop};
 use crate::mc::Watch;
+use crate::tuning::Tuning;
 
 /// The process's output. Once it cannot be written, the work that feeds it is stopped.
 #[derive(Default)]
 pub struct Console {
     pub files: Files,
+    pub tuning: Tuning,
     interrupter: Option<Interrupter>,
     failure: Option<std::io::Error>,
     /// The limit on memory.
@@ -76,7 +78,8 @@ impl Console {
     /// The same, and its watchdog if there is as yet no reason to start that.
     fn watched_budget(&mut self, timeout: Option<Duration>) -> (Budget, Option<Watchdog>) {
         let timeout = timeout.filter(|timeout| !timeout.is_zero());
-        let budget = timeout.map_or_else(Budget::unlimited, Budget::with_timeout);
+        let budget =
+            timeout.map_or_else(Budget::unlimited, Budget::with_timeout).tuned(self.tuning.clone());
         self.interrupter = Some(budget.interrupter());
         self.line = self.is_for_people.then(Line::on_terminal).flatten();
         let (megabytes, line, duty) = (self.megabytes, self.line.clone(), self.duty.clone());

@@ -8,9 +8,11 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use super::{Console, Exit};
+use crate::analysis::front::{LANGUAGES, ProblemModel};
 use crate::analysis::{Inputs, LoadError, LoadOptions, Message, Model};
 use crate::budget::Budget;
 use crate::collections::Map;
+use crate::language::Language;
 use crate::lustre::Dialect;
 use crate::report::text;
 use crate::source::MAX_INPUT_BYTES;
@@ -73,6 +75,31 @@ pub fn load_contents(
     let model =
         Model::load_with_includes(&name, text, &mut includer(path, folders), options, budget)?;
     Ok(Box::leak(Box::new(model)))
+}
+
+/// The language other than Lustre that the extension of `path` names.
+pub fn language(path: &Path) -> Option<Language> {
+    let extension = path.extension()?;
+    let has_it = |language: &&Language| {
+        language.extensions.iter().any(|own| extension.eq_ignore_ascii_case(own))
+    };
+    LANGUAGES.iter().find(has_it).copied()
+}
+
+/// Loads a model in such a language.
+pub fn load_problem(
+    language: Language,
+    path: &Path,
+    folders: &[PathBuf],
+    budget: &Budget,
+) -> Result<ProblemModel, LoadError> {
+    ProblemModel::load(
+        language,
+        &path.to_string_lossy(),
+        read(path)?,
+        &mut includer(path, folders),
+        budget,
+    )
 }
 
 /// Reads what the model at `path` includes, under one name for each file.

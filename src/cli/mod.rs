@@ -21,6 +21,7 @@ mod simulate;
 mod smt;
 mod smv;
 mod stream;
+mod tuning;
 mod verify;
 mod watchdog;
 
@@ -77,6 +78,9 @@ struct Arguments {
     /// Stop once the process holds this much memory, and report what is known
     #[arg(long, global = true, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
     memory: Option<u64>,
+    /// Change one of the tuning options that `lustrate options` lists; may be repeated
+    #[arg(long, global = true, value_name = "NAME=VALUE")]
+    set: Vec<String>,
 }
 
 // Building the flags of every command would take a fifth of a small run. When they are deferred, a
@@ -84,7 +88,7 @@ struct Arguments {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Prove or refute the properties and contracts of a Lustre program
+    /// Prove or refute the properties of a Lustre, SMV, VMT or BTOR2 model
     Check(check::Arguments),
     /// Decide whether contracts can be implemented, and explain those that cannot
     Realize(explain::Realize),
@@ -115,6 +119,8 @@ enum Command {
     Nurv(nurv::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
+    /// List the tuning options that --set changes
+    Options,
     /// Print a script that makes a shell complete lustrate's commands and flags
     Completions {
         /// The shell
@@ -153,10 +159,12 @@ pub fn main() -> ExitCode {
     {
         words.insert(1, tool.into());
     }
-    let parsed = Arguments::try_parse_from(words).and_then(|Arguments { command, memory }| {
+    let parsed = Arguments::try_parse_from(words).and_then(|Arguments { command, memory, set }| {
         let refusal =
-            |cause| Arguments::command().error(clap::error::ErrorKind::InvalidValue, cause);
-        Ok((Console::new(memory, command.is_for_people()).map_err(refusal)?, command))
+            |cause: &str| Arguments::command().error(clap::error::ErrorKind::InvalidValue, cause);
+        let mut console = Console::new(memory, command.is_for_people()).map_err(refusal)?;
+        console.tuning = tuning::parse(&set).map_err(|cause| refusal(&cause))?;
+        Ok((console, command))
     });
     let (mut console, command) = match parsed {
         Ok(parsed) => parsed,
@@ -189,6 +197,7 @@ pub fn main() -> ExitCode {
         Command::Monitor(arguments) => monitor::run(arguments, &mut console),
         Command::Nurv(arguments) => nurv::run(arguments, &mut console),
         Command::Smt(arguments) => smt::run(arguments, &mut console),
+        Command::Options => tuning::list(&mut console),
         Command::Completions { shell } => completions(*shell, &mut console),
     };
     ExitCode::from(console.close(exit) as u8)

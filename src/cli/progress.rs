@@ -26,7 +26,7 @@ impl Line {
     /// A line that appears after a short while, if standard error is a terminal.
     pub fn on_terminal() -> Option<Line> {
         let bar = std::io::stderr().is_terminal().then(ProgressBar::hidden)?;
-        let style = ProgressStyle::with_template("{spinner} {elapsed}  {wide_msg}").ok()?;
+        let style = ProgressStyle::with_template("{spinner} {elapsed}  {prefix}{wide_msg}").ok()?;
         Some(Line {
             bar: bar.with_style(style).with_message("working"),
             has_appeared: Arc::default(),
@@ -73,11 +73,12 @@ impl Watch for Gauge {
         self.inner.as_ref().is_some_and(|inner| inner.keeps_records())
     }
 
-    fn progress(&self, open: usize, total: usize, safe_steps: usize) {
-        let (total, depth) = (
-            if total == 1 { "1 property".into() } else { format!("{total} properties") },
-            counted(safe_steps, "step"),
-        );
-        self.line.bar.set_message(format!("{open} of {total} left, no failure within {depth}"));
+    fn left(&self, open: usize, total: usize) {
+        let noun = if total == 1 { "property" } else { "properties" };
+        self.line.bar.set_prefix(format!("{open} of {total} {noun} left, "));
+    }
+
+    fn progress(&self, safe_steps: usize) {
+        self.line.bar.set_message(format!("no failure within {}", counted(safe_steps, "step")));
     }
 }

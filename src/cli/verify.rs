@@ -10,7 +10,9 @@ use clap::Args;
 
 use self::pinned::Pinned;
 use super::{Console, Exit, console, hors, input};
-use crate::analysis::{Certificate, Checked, LoadError, LoadOptions, Model, Verification};
+use crate::analysis::certificate;
+use crate::analysis::front::{FrontEnd, Lustre};
+use crate::analysis::{Certificate, Checked, LoadError, LoadOptions, Verification};
 use crate::budget::Budget;
 use crate::cert::Fault;
 use crate::cert::format::{self, Header};
@@ -81,21 +83,28 @@ fn verify(
         Ok(certificate) => certificate,
         Err(fault) => return Ok(Err(fault)),
     };
-    let options = certificate.load_options();
     let Arguments { file, include_dir, .. } = arguments;
+    let mut verify = |front: &dyn FrontEnd| {
+        console.dismiss_stand_in();
+        if let Some(folder) = &arguments.scripts {
+            let written = write_scripts(folder, front, &certificate, budget, console);
+            written.map_err(|error| {
+                LoadError::unplaced(format!("cannot write in {}: {error}", folder.display()))
+            })?;
+        }
+        Ok::<_, LoadError>(certificate::verify(front, &certificate, budget))
+    };
+    if let Some(language) = input::language(file) {
+        let verification = verify(&input::load_problem(language, file, include_dir, budget)?)?;
+        let reading = verification.iter().flat_map(|found| &found.reading).next();
+        return Ok(reading.map_or(Ok(()), |own| arguments.pinned.require(own)).and(verification));
+    }
+    let options = certificate.load_options();
     let contents = input::read(file)?;
     let load = |options: &LoadOptions| {
         input::load_contents(file, contents.clone(), include_dir, options, budget)
     };
-    let model = load(&options)?;
-    console.dismiss_stand_in();
-    if let Some(folder) = &arguments.scripts {
-        let written = write_scripts(folder, model, &certificate, budget, console);
-        written.map_err(|error| {
-            LoadError::unplaced(format!("cannot write in {}: {error}", folder.display()))
-        })?;
-    }
-    let verification = model.verify(&certificate, budget);
+    let verification = verify(&Lustre::new(load(&options)?))?;
     let Some(reading) = verification.iter().flat_map(|found| &found.reading).next() else {
         return Ok(verification);
     };
@@ -154,7 +163,7 @@ fn verify_scheme(
 /// Writes a certificate and its scripts, or says why not.
 pub fn save(
     folder: &Path,
-    model: &Model,
+    front: &dyn FrontEnd,
     certificate: &Certificate,
     budget: &Budget,
     console: &mut Console,
@@ -162,7 +171,7 @@ pub fn save(
     let grace = budget.poll().is_err().then(|| Budget::with_timeout(GRACE));
     let budget = grace.as_ref().unwrap_or(budget);
     replace(folder, Some(certificate.to_json()), console, |console| {
-        write_scripts(folder, model, certificate, budget, console)
+        write_scripts(folder, front, certificate, budget, console)
     })
 }
 
@@ -195,13 +204,13 @@ fn replace(
 /// Replaces the scripts of any earlier run.
 fn write_scripts(
     folder: &Path,
-    model: &Model,
+    front: &dyn FrontEnd,
     certificate: &Certificate,
     budget: &Budget,
     console: &mut Console,
 ) -> std::io::Result<()> {
     clear(folder)?;
-    for (position, script) in model.scripts(certificate, budget) {
+    for (position, script) in certificate::scripts(front, certificate, budget) {
         let name = format!("part-{}.smt2", position + 1);
         match script {
             Ok(text) => console::write_whole(&folder.join(name), &text)?,

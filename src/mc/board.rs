@@ -5,23 +5,27 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::recheck::Proof;
 use super::{Engine, Event, Outcome, Verdict, Watch};
+use crate::schedule::Bell;
 use crate::system::System;
 use crate::term::{Term, TermStore};
 
 pub struct Board {
-    /// The system as the front end gave it. Every other store grew from a copy of its terms.
+    /// The system that is searched. Every other store grew from a copy of its terms.
     pub lowered: System,
+    /// The system in which proofs are rechecked, if it is another. Its terms are among `lowered`'s,
+    /// and each of its runs is one of that.
+    pub given: Option<System>,
     pub watch: Option<Arc<dyn Watch>>,
     /// Whether the watch is told of progress. Boards for an engine's own subproblems do not tell.
     pub is_shown: bool,
     shared: Mutex<Shared>,
     open_count: AtomicUsize,
-    /// `None` marks the end of the engines' work.
-    events: Sender<Option<Event>>,
+    events: Sender<Event>,
+    bell: OnceLock<Bell>,
 }
 
 #[derive(Clone)]
@@ -65,7 +69,7 @@ impl Board {
         lowered: System,
         known: &[Term],
         watch: Option<Arc<dyn Watch>>,
-        events: Sender<Option<Event>>,
+        events: Sender<Event>,
     ) -> Self {
         let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
         let shared = Shared {
@@ -76,6 +80,8 @@ impl Board {
         };
         Board {
             lowered,
+            given: None,
+            bell: OnceLock::new(),
             watch,
             is_shown: false,
             shared: Mutex::new(shared),
@@ -84,13 +90,19 @@ impl Board {
         }
     }
 
+    /// Takes the properties from this position on as decided, and reports nothing of them.
+    pub fn close_from(&mut self, position: usize) {
+        self.lock().safe_steps[position..].fill(None);
+        self.open_count = position.into();
+    }
+
     fn lock(&self) -> MutexGuard<'_, Shared> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether every property is decided.
     pub fn is_finished(&self) -> bool {
-        self.open_count.load(Ordering::Relaxed) == 0
+        self.open_count.load(Ordering::Acquire) == 0
     }
 
     /// The undecided properties.
@@ -117,9 +129,7 @@ impl Board {
             .as_ref()
             .filter(|_| self.is_shown && safe_steps[property + 1..].iter().all(Option::is_none))
         {
-            let (open, least) =
-                (safe_steps.iter().flatten().count(), safe_steps.iter().flatten().min());
-            watch.progress(open, safe_steps.len(), least.copied().unwrap_or(0));
+            safe_steps.iter().flatten().min().into_iter().for_each(|&least| watch.progress(least));
         }
     }
 
@@ -141,10 +151,11 @@ impl Board {
         claims.map(|&claim| target.import(&shared.terms, self.lowered.terms.len(), claim)).collect()
     }
 
-    /// The lowered system with the first `count` proofs, and how many of them are rechecked.
+    /// The system to recheck in, with the first `count` proofs, and how many of them are rechecked.
     pub fn evidence(&self, count: usize) -> (System, Vec<Proof>, usize) {
         let shared = self.lock();
-        let System { first, latches, inputs, constraints, properties, .. } = &self.lowered;
+        let System { first, latches, inputs, constraints, properties, .. } =
+            self.given.as_ref().unwrap_or(&self.lowered);
         let system = System {
             terms: shared.terms.clone(),
             first: *first,
@@ -173,7 +184,9 @@ impl Board {
         let mut shared = self.lock();
         for proof in proofs.into_iter().skip(shared.rechecked) {
             let position = shared.rechecked;
-            shared.proofs[position] = proof;
+            let Proof { distinct, compared, .. } = proof;
+            shared.proofs[position].distinct = distinct;
+            shared.proofs[position].compared = compared;
             shared.rechecked += 1;
         }
     }
@@ -183,8 +196,10 @@ impl Board {
         // Sent under the lock, so that whoever sees it decided also finds its event.
         let mut shared = self.lock();
         if shared.safe_steps[property].take().is_some() {
-            self.send(Some(Event::Decided(property, Outcome { verdict, engine, depth })));
-            self.open_count.fetch_sub(1, Ordering::Relaxed);
+            // This fails only for an engine that is no longer waited for.
+            _ = self.events.send(Event::Decided(property, Outcome { verdict, engine, depth }));
+            self.open_count.fetch_sub(1, Ordering::Release);
+            self.bell.get().into_iter().for_each(Bell::ring);
         }
     }
 
@@ -195,13 +210,8 @@ impl Board {
         }
     }
 
-    /// Tells the reporting thread that no engine is left.
-    pub fn close(&self) {
-        self.send(None);
-    }
-
-    fn send(&self, event: Option<Event>) {
-        // This fails only for an engine that is no longer waited for.
-        _ = self.events.send(event);
+    /// Has `bell` rung whenever there is an event.
+    pub fn ring_on_news(&self, bell: Bell) {
+        self.bell.get_or_init(|| bell);
     }
 }

@@ -61,13 +61,15 @@ impl Search for Induction {
         let roots: Vec<Term> =
             candidates.iter().map(|&property| system.properties[property]).collect();
         let compared = latches_in_cone(system, &roots);
+        // A path that repeats a state here need not repeat one where the proof is rechecked.
+        let last_compared = if worker.board.given.is_none() { self.depth } else { 0 };
         while !candidates.is_empty() {
             let claims: Vec<Term> =
                 candidates.iter().map(|&property| system.properties[property]).collect();
             let claims_at =
                 |step| self.window.all_at(system, step, &claims).negated_if(step == self.depth);
             let assumptions: Vec<Term> = (0..=self.depth).rev().map(claims_at).collect();
-            let path = (self.depth, &compared[..]);
+            let path = (last_compared, &compared[..]);
             if self.window.check_simple_path(
                 system,
                 &mut self.solver,

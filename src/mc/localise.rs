@@ -288,7 +288,7 @@ impl Localisation {
         attempt.claims.extend(system.about_states(claims));
         outcome?;
         Ok(match events.try_recv() {
-            Ok(Some(Event::Decided(_, outcome))) => outcome.verdict,
+            Ok(Event::Decided(_, outcome)) => outcome.verdict,
             _ => Verdict::InternalError("an abstraction was left undecided".into()),
         })
     }

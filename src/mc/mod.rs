@@ -1,6 +1,7 @@
 //! Model checking of safety properties, by engines that cooperate.
 //!
-//! Each engine works on its own copy of the sliced system, and they share what they prove through
+//! Properties are set apart by their cones (`isolate`), each part is transformed (`transform`), and
+//! the engines race on it (`race`). Each engine works on its own copy of the sliced system, and they share what they prove through
 //! a `board`. No engine's word is taken: a proof is rechecked against the system as it was given
 //! (`recheck`), and a counterexample is left to the front end to replay.
 
@@ -8,31 +9,36 @@ mod bmc;
 mod board;
 pub mod cores;
 mod count;
+mod custom;
 mod explore;
 mod ic3;
 mod induction;
 mod invariants;
+mod isolate;
 pub mod live;
 mod localise;
 mod outcome;
 mod portfolio;
+mod race;
 pub mod realize;
 mod recheck;
 mod relevance;
-mod schedule;
 mod simulate;
 mod smooth;
 mod stepper;
 #[cfg(test)]
 mod tests;
+mod transform;
 mod unroll;
 mod vacuity;
 mod worker;
 
-pub use outcome::{Event, Options, Outcome, Proofs, Verdict, Watch};
+pub use custom::{Guest, Host};
+pub use outcome::{Event, Options, Outcome, Proofs, Restated, Verdict, Watch};
 pub use portfolio::Engine;
 pub use recheck::Proof;
 pub use smooth::smooth;
+pub use unroll::{Origin, Unrolling};
 
 use std::sync::{Arc, mpsc};
 
@@ -40,47 +46,82 @@ use crate::budget::{Budget, Stop};
 use crate::system::System;
 use crate::term::Term;
 use board::{Board, Proved};
-use schedule::Task;
+use race::Task;
+use transform::{Definitions, Transform, WordsAsIntegers};
 
-/// The work that may go into the first steps of BMC and induction before any thread starts.
-const OPENING_WORK: u64 = 400_000;
-const OPENING_STEPS: usize = 3;
+/// How far to take a system.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effort {
+    /// The first steps of BMC and induction, which start no thread.
+    Opening,
+    Full,
+}
 
-/// Checks every property of `system`, and tells `report` of each outcome as it is found.
+/// Checks every property of `system`, and tells `report` of each outcome as it is found. Each of the
+/// proofs may assume those before it.
 pub fn check(
     system: &System,
     options: &Options,
     budget: &Budget,
     report: &mut dyn FnMut(Event),
-) -> Proofs {
-    let slice = system.has_words().then(|| system.sliced());
-    let translated =
-        slice.as_ref().and_then(|slice| Some((slice, slice.with_words_as_integers()?)));
-    let searched = translated.as_ref().map_or(system, |translated| &translated.1);
-    let proved = run_engines(searched, &[], options, budget, &mut |mut event| {
-        if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) = &mut event
-            && let Some((slice, _)) = translated
-        {
-            *trace = std::mem::take(trace).with_integers_as_words(slice).widened(slice, system);
-        }
-        report(event);
-    });
+) -> Vec<Proofs> {
+    let count = system.properties.len();
+    options.watch.iter().for_each(|watch| watch.left(count, count));
+    let proofs = match count {
+        0 | 1 => vec![solve(system, 0, Effort::Full, options, budget, report)],
+        _ => isolate::check(system, options, budget, report),
+    };
     if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
         report(Event::NoRun { steps });
     }
-    let words =
-        translated.iter().flat_map(|(slice, integers)| integers.variables().zip(slice.variables()));
-    Proofs {
-        terms: proved.terms,
-        list: proved.proofs,
-        properties: searched.properties.clone(),
-        words: words.collect(),
-        signed_widths: slice.iter().flat_map(System::signed_widths).collect(),
-    }
+    proofs
 }
 
-/// Runs the selected engines, which may assume the `known` invariants, and returns what has been
-/// proved and rechecked.
+/// Checks the properties of `system` together, but for the last `known`, which are valid.
+fn solve(
+    system: &System,
+    known: usize,
+    effort: Effort,
+    options: &Options,
+    budget: &Budget,
+    report: &mut dyn FnMut(Event),
+) -> Proofs {
+    let words = WordsAsIntegers::apply(system);
+    let given = words.as_ref().map_or(system, |words| &words.system);
+    // Without this transform the engines meet the same stop, and report it.
+    let definitions = Definitions::apply(given, budget).unwrap_or(None);
+    let mut transforms: Vec<&dyn Transform> = Vec::new();
+    transforms.extend(definitions.iter().map(|own| &own.transform as &dyn Transform));
+    transforms.extend(words.iter().map(|own| &own.transform as &dyn Transform));
+
+    let searched = definitions.as_ref().map_or(given, |own| &own.system).clone();
+    let restated = searched.properties.iter().zip(0..);
+    let properties = restated.map(|(&holds, position)| Restated { position, holds }).collect();
+    let origins = searched.variables().chain([searched.first]).map(|own| (own, own)).collect();
+    // Those that are known stay properties, so that no engine slices their latches away.
+    let open = searched.properties.len() - known;
+    let facts = searched.properties[open..].to_vec();
+    let (sender, events) = mpsc::channel();
+    let mut board = Board::new(searched, &facts, options.watch.clone(), sender);
+    board.close_from(open);
+    board.given = definitions.is_some().then(|| given.clone());
+
+    let proved = run_board(board, &events, effort, options, budget, &mut |mut event| {
+        if let Event::Decided(_, Outcome { verdict: Verdict::Falsified(trace), .. }) = &mut event {
+            for transform in &transforms {
+                *trace = transform.trace_back(Arc::unwrap_or_clone(std::mem::take(trace))).into();
+            }
+        }
+        report(event);
+    });
+    let Proved { terms, proofs: list, .. } = proved;
+    let mut proofs = Proofs { terms, list, properties, origins, signed_widths: None };
+    transforms.iter().for_each(|transform| transform.proofs_back(&mut proofs));
+    proofs
+}
+
+/// Runs the selected engines on `system` as it is. They may assume the `known` invariants. Returns
+/// what has been proved and rechecked.
 fn run_engines(
     system: &System,
     known: &[Term],
@@ -89,7 +130,18 @@ fn run_engines(
     report: &mut dyn FnMut(Event),
 ) -> Proved {
     let (sender, events) = mpsc::channel();
-    let mut board = Board::new(system.clone(), known, options.watch.clone(), sender);
+    let board = Board::new(system.clone(), known, options.watch.clone(), sender);
+    run_board(board, &events, Effort::Full, options, budget, report)
+}
+
+fn run_board(
+    mut board: Board,
+    events: &mpsc::Receiver<Event>,
+    effort: Effort,
+    options: &Options,
+    budget: &Budget,
+    report: &mut dyn FnMut(Event),
+) -> Proved {
     board.is_shown = true;
     let board = Arc::new(board);
     let selected = |task: &Task| {
@@ -97,24 +149,25 @@ fn run_engines(
         needs_base || options.engines.contains(&task.engine)
     };
     let mut tasks: Vec<Task> = portfolio::safety_tasks().into_iter().filter(selected).collect();
+    tasks.extend(options.guests.iter().map(custom::task));
     for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
         bmc.steps = options.max_steps.unwrap_or(usize::MAX);
     }
-    let opening = budget.limited(OPENING_WORK, || open(&mut tasks, &board, budget));
-    events.try_iter().flatten().for_each(&mut *report);
+    let opening = budget.limited(budget.tuning().opening_work, || open(&mut tasks, &board, budget));
+    events.try_iter().for_each(&mut *report);
     let stop = match opening {
         Err(stop) if !matches!(stop, Stop::Incomplete(_)) => stop,
-        _ if board.is_finished() => Stop::Cancelled,
-        _ => schedule::run(tasks, &board, options.jobs, budget, &events, report),
+        _ if board.is_finished() || effort == Effort::Opening => Stop::Cancelled,
+        _ => race::run(tasks, &board, options.jobs, budget, events, report),
     };
     board.give_up(&Verdict::Unknown(stop));
-    events.try_iter().flatten().for_each(&mut *report);
+    events.try_iter().for_each(&mut *report);
     board.into_proved(true)
 }
 
 /// Many properties fall to the first steps, in less time than threads take to start.
 fn open(tasks: &mut [Task], board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
-    for _ in 0..OPENING_STEPS {
+    for _ in 0..budget.tuning().opening_steps {
         for task in &mut *tasks {
             if matches!(task.engine, Engine::Bmc | Engine::Induction) && !board.is_finished() {
                 task.advance(board, budget)?;

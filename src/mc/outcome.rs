@@ -1,6 +1,8 @@
 //! What a caller asks of the engines, and what they answer.
 
-use super::{Engine, Proof};
+use std::sync::Arc;
+
+use super::{Engine, Guest, Proof};
 use crate::budget::Stop;
 use crate::collections::{Map, Set};
 use crate::smt::Observer;
@@ -8,7 +10,7 @@ use crate::system::{System, Trace};
 use crate::term::{Term, TermStore};
 
 /// How to check a system.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The engines to run.
     pub engines: Vec<Engine>,
@@ -16,8 +18,10 @@ pub struct Options {
     pub jobs: usize,
     /// The most steps that BMC unrolls, which also bounds induction.
     pub max_steps: Option<usize>,
+    /// Engines from outside the library, which run beside those.
+    pub guests: Vec<Arc<dyn Guest>>,
     /// Who is to see the engines' queries.
-    pub watch: Option<std::sync::Arc<dyn Watch>>,
+    pub watch: Option<Arc<dyn Watch>>,
 }
 
 /// Observes the engines at work.
@@ -31,8 +35,11 @@ pub trait Watch: std::fmt::Debug + Send + Sync {
         true
     }
 
-    /// Told that `open` of `total` properties are left, each known to hold for `safe_steps`.
-    fn progress(&self, _open: usize, _total: usize, _safe_steps: usize) {}
+    /// Told that `open` of `total` properties are left.
+    fn left(&self, _open: usize, _total: usize) {}
+
+    /// Told that the open properties of one group are known to hold for `safe_steps`.
+    fn progress(&self, _safe_steps: usize) {}
 }
 
 /// What became of a property.
@@ -40,8 +47,9 @@ pub trait Watch: std::fmt::Debug + Send + Sync {
 pub enum Verdict {
     /// It holds on every run, and the proof has been rechecked.
     Valid,
-    /// It fails at the last step of this run. The front end must still replay it.
-    Falsified(Trace),
+    /// It fails at the last step of this run. The front end must still replay it. Several
+    /// properties may share one run.
+    Falsified(Arc<Trace>),
     /// The search ended first.
     Unknown(Stop),
     /// Evidence failed its recheck: a fault in this program, and no verdict on the property.
@@ -60,17 +68,33 @@ pub struct Outcome {
     pub depth: usize,
 }
 
-/// The rechecked proofs behind every valid verdict of one check.
+/// Rechecked proofs, in a store of their own.
 pub struct Proofs {
     pub terms: TermStore,
     /// Each may assume those before it.
     pub list: Vec<Proof>,
-    /// The system's properties, as the proofs have them.
-    pub properties: Vec<Term>,
-    /// The system's words, by the integers that stand for them in the proofs.
-    pub words: Map<Term, Term>,
-    /// The widths at which those integers are signed.
-    pub signed_widths: Set<u32>,
+    pub properties: Vec<Restated>,
+    /// By variable of the proofs: the system's variable that it stands for. An integer may stand
+    /// for a word. Functions are the system's own.
+    pub origins: Map<Term, Term>,
+    /// The widths at which such integers are signed, if there are any such integers.
+    pub signed_widths: Option<Set<u32>>,
+}
+
+/// A property of the system, as some proofs have it.
+#[derive(Clone, Copy)]
+pub struct Restated {
+    pub position: usize,
+    pub holds: Term,
+}
+
+impl Proofs {
+    /// Takes each origin one transform further back. Variables that `origins` omits stay.
+    pub fn follow_origins(&mut self, origins: &Map<Term, Term>) {
+        for origin in self.origins.values_mut() {
+            *origin = origins.get(origin).copied().unwrap_or(*origin);
+        }
+    }
 }
 
 /// News from a running check, delivered on the caller's thread.

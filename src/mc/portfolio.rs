@@ -6,7 +6,7 @@ use super::ic3::Ic3;
 use super::induction::Induction;
 use super::invariants::Invariants;
 use super::localise::Localisation;
-use super::schedule::Task;
+use super::race::Task;
 use super::simulate::Simulation;
 
 /// A method of proof or refutation.
@@ -37,10 +37,12 @@ pub enum Engine {
     Lasso,
     /// Liveness: counterexamples that never repeat, or only after very long.
     Recurrence,
+    /// An engine that a program has added with [`crate::CheckOptions::add_engine`].
+    Custom,
 }
 
 impl Engine {
-    /// Every engine.
+    /// Every built-in engine.
     pub const ALL: &[Engine] = &[
         Engine::Bmc,
         Engine::Induction,
@@ -71,6 +73,7 @@ impl Engine {
             Engine::L2s => "l2s",
             Engine::Lasso => "lasso",
             Engine::Recurrence => "recur",
+            Engine::Custom => "custom",
         }
     }
 }

@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use super::recheck::{Proof, first_fault};
+use super::worker::Worker;
 use super::*;
 use crate::collections::Set;
 use crate::smt::Solver;
@@ -116,7 +117,7 @@ fn outcomes(system: &System, engines: &[Engine], jobs: usize) -> Vec<(usize, Out
     let mut found = Vec::new();
     check(
         system,
-        &Options { engines: engines.to_vec(), jobs, max_steps: None, watch: None },
+        &Options { engines: engines.to_vec(), jobs, ..Options::default() },
         &Budget::unlimited(),
         &mut |event| {
             if let Event::Decided(property, outcome) = event {
@@ -226,8 +227,13 @@ fn smoothing_keeps_a_counterexample_and_removes_needless_changes() {
     for system in (0..150).map(random_system) {
         for (property, outcome) in outcomes(&system, &[Engine::Ic3], 1) {
             if let Verdict::Falsified(trace) = outcome.verdict {
-                let smoothed =
-                    smooth(&system, property, &system.inputs, trace.clone(), &Budget::unlimited());
+                let smoothed = smooth(
+                    &system,
+                    property,
+                    &system.inputs,
+                    Trace::clone(&trace),
+                    &Budget::unlimited(),
+                );
                 assert!(refutes(&system, &smoothed, property));
                 (before, after) = (before + changes(&trace), after + changes(&smoothed));
             }
@@ -236,19 +242,21 @@ fn smoothing_keeps_a_counterexample_and_removes_needless_changes() {
     assert!(after < before, "{after} changes remain of {before}");
 }
 
+type Started = Result<Box<dyn worker::Search>, Stop>;
+
 /// Runs one engine on a random system, and returns why it stopped and the verdicts it gave.
-fn run_alone(start: schedule::Start, budget: &Budget) -> (Stop, Vec<Event>) {
+fn run_alone(start: fn(&mut Worker, &Budget) -> Started, budget: &Budget) -> (Stop, Vec<Event>) {
     let (sender, events) = mpsc::channel();
     let board = Arc::new(Board::new(random_system(0), &[], None, sender));
     let (tasks, mut reported) = (vec![Task::new(Engine::Bmc, 1, start)], Vec::new());
-    let stop = schedule::run(tasks, &board, 1, budget, &events, &mut |event| reported.push(event));
+    let stop = race::run(tasks, &board, 1, budget, &events, &mut |event| reported.push(event));
     board.give_up(&Verdict::Unknown(stop));
     (stop, reported)
 }
 
 #[test]
 fn a_run_ends_without_an_engine_that_ignores_its_budget() {
-    let deaf: schedule::Start = |worker, _| {
+    let deaf = |worker: &mut Worker, _: &Budget| -> Started {
         while !worker.board.is_finished() {
             std::thread::sleep(Duration::from_millis(1));
         }

@@ -23,7 +23,7 @@ pub enum Progress {
 
 /// An engine.
 pub trait Search: Send {
-    /// Does one step of work. The budget's pacer may suspend it anywhere in between.
+    /// Does one step of work. The scheduler may suspend it anywhere in between.
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop>;
 }
 
@@ -80,6 +80,11 @@ impl Worker {
         let claims = properties.iter().map(|&property| self.system.properties[property]).collect();
         let count = self.board.publish(&self.system.terms, Proof::new(claims, depth));
         let (mut system, mut proofs, rechecked) = self.board.evidence(count);
+        if let (Some(given), Some(last)) = (&self.board.given, proofs.last_mut()) {
+            last.claims.extend(properties.iter().map(|&property| given.properties[property]));
+        }
+        // Another engine's recheck may have covered this proof, but not in the given words.
+        let rechecked = rechecked.min(count - usize::from(self.board.given.is_some()));
         let verdict = match recheck::first_fault(
             &mut system,
             &mut proofs,
@@ -102,6 +107,6 @@ impl Worker {
     /// Reports a run of this worker's system at whose last step `property` fails.
     pub fn refute(&self, property: usize, trace: Trace) {
         let (length, trace) = (trace.steps.len(), trace.widened(&self.system, &self.board.lowered));
-        self.board.decide(property, Verdict::Falsified(trace), Some(self.engine), length);
+        self.board.decide(property, Verdict::Falsified(trace.into()), Some(self.engine), length);
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::json;
+use crate::analysis::front::LANGUAGES;
 use crate::analysis::{Checked, Message, Omitted, Reading, Verification};
 use crate::cert::Fault;
 
@@ -59,7 +60,10 @@ pub fn text(outcome: &Result<Verification, Fault>) -> String {
 
 /// The command that reads the model in this way, and the nodes that it analyses.
 fn reading_text(reading: &Reading) -> String {
-    let mut text = format!("Reading: {} --dialect {}", reading.command, reading.dialect);
+    let mut text = match LANGUAGES.iter().find(|language| language.name == reading.dialect) {
+        Some(language) => format!("Reading: {} of a {} model", reading.command, language.name),
+        None => format!("Reading: {} --dialect {}", reading.command, reading.dialect),
+    };
     text.extend(reading.main.iter().map(|node| format!(" --main {node}")));
     text.extend(reading.flags.iter().map(|flag| format!(" --{flag}")));
     match &reading.nodes[..] {

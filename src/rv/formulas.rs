@@ -216,8 +216,7 @@ impl Formulas {
         let required = phase.constraints.iter().copied().chain([starts, self.fair]);
         system.constraints =
             required.map(|holds| Constraint { holds, origin: Span::default() }).collect();
-        let options =
-            Options { engines: Engine::ALL.to_vec(), jobs: 1, max_steps: None, watch: None };
+        let options = Options { engines: Engine::ALL.to_vec(), jobs: 1, ..Options::default() };
         attempt(QUERY_WORK, budget, || {
             match live::check(&system, &phase.fairness, &[], &options, budget) {
                 Ok(decision) => Ok(!decision.evidence.is_proof()),

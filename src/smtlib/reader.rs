@@ -113,6 +113,11 @@ impl<'a> Expression<'a> {
         text
     }
 
+    /// Where it is in the text that has been fed.
+    pub fn span(self) -> Span {
+        Span { start: self.node().start, end: self.node().end, ..Span::default() }
+    }
+
     /// An error here.
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
         error_at(self.node().start as usize, message)

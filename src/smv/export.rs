@@ -9,9 +9,13 @@ use super::build::Builder;
 use super::evaluate::Frame;
 use super::values::Value;
 use super::{Claim, Model, Specification, Temporal};
+use crate::budget::Budget;
 use crate::collections::Set;
 use crate::diagnostic::Diagnostic;
+use crate::guard::Fallible;
+use crate::language::{Includer, Language};
 use crate::problem::{self, Constraint, Expr, Goal, Op, Problem, Role, Signal, When};
+use crate::source::FileId;
 use crate::term::Sort;
 
 struct Export<'a> {
@@ -47,6 +51,27 @@ impl Specification {
 }
 
 impl Model {
+    pub const LANGUAGE: Language =
+        Language { name: "SMV", extensions: &["smv"], read: Model::read_problem, witness: None };
+
+    fn read_problem(
+        problem: &mut Problem,
+        file: FileId,
+        includer: &mut Includer,
+        budget: &Budget,
+    ) -> Fallible<()> {
+        let mut model = Model::default();
+        let text = problem.sources.text(file).to_owned();
+        match model.read(problem.sources.name(file), text, includer, budget) {
+            Ok(()) => *problem = model.problem(&model.specifications),
+            Err(failure) => {
+                problem.sources = model.sources;
+                return Err(failure);
+            }
+        }
+        Ok(())
+    }
+
     /// The problem whose goals are `specifications`, and then one for each assignment that may
     /// leave its variable's type.
     pub fn problem(&self, specifications: &[Specification]) -> Problem {

@@ -242,6 +242,12 @@ impl TermStore {
         }
     }
 
+    /// A store without terms, in which this one's functions and sorts have the same handles.
+    pub(crate) fn blank(&self) -> Self {
+        let (signatures, array_shapes) = (self.signatures.clone(), self.array_shapes.clone());
+        TermStore { signatures, array_shapes, ..TermStore::new() }
+    }
+
     /// The number of nodes, which bounds every [`Term::index`].
     pub(crate) fn len(&self) -> usize {
         self.arena.nodes.len()

@@ -125,6 +125,30 @@ impl TermStore {
         }
     }
 
+    /// Copies `roots` from `source`, whose functions and sorts this store has too. `copies` says
+    /// what has been copied as what; any other variable becomes a new one, in the order of theirs.
+    pub(crate) fn copy(
+        &mut self,
+        source: &TermStore,
+        roots: &[Term],
+        copies: &mut Map<Term, Term>,
+    ) -> Vec<Term> {
+        let copy_of = |copies: &Map<Term, Term>, term: Term| {
+            copies[&term.positive()].negated_if(term.is_negated())
+        };
+        for term in source.subterms(roots.iter().copied()) {
+            if !copies.contains_key(&term) {
+                let args: SmallVec<[Term; 8]> =
+                    source.args(term).iter().map(|&arg| copy_of(copies, arg)).collect();
+                copies.insert(
+                    term,
+                    self.build(source.op(term), source.sort(term), &args, source.numbers(term)),
+                );
+            }
+        }
+        roots.iter().map(|&root| copy_of(copies, root)).collect()
+    }
+
     /// Copies `root` from `source`, where both stores grew from one of `common` nodes.
     /// A variable newer than that becomes a new variable.
     pub(crate) fn import(&mut self, source: &TermStore, common: usize, root: Term) -> Term {

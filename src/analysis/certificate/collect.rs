@@ -1,30 +1,48 @@
 //! Gathers the evidence of a running check. `verify` trusts none of this.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::Certificate;
-use super::export::{Draft, Exporter, Vocabulary};
-use crate::analysis::execution::Tree;
-use crate::analysis::{ContractCheck, Model};
+use super::export::{Draft, Exporter};
+use super::{Certificate, Vocabulary, verify};
+use crate::analysis::front::FrontEnd;
 use crate::budget::Budget;
 use crate::cert::format::{self, Claim, Evidence, Lemma, Part, Round};
 use crate::cert::logic::Node;
-use crate::cert::{COUNT, IS_SAVED, Names, SAVE, node_name};
-use crate::collections::{Map, Set};
+use crate::cert::{COUNT, IS_SAVED, SAVE, node_name};
+use crate::collections::Map;
 use crate::ltl::Shared;
-use crate::lustre::contract::Contract;
-use crate::lustre::{self, Lowered, Site};
 use crate::mc::live::{self, Decision, Origin};
 use crate::mc::realize::Strategy;
 use crate::mc::{Proof, Proofs};
 use crate::system::{System, Trace};
 use crate::term::{Sort, Term};
 
-/// The most work that goes into the moves of a recurrent set: a few seconds.
-const MOVES_WORK: u64 = 500_000_000;
+/// What some evidence is about.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct About {
+    /// The position of the analysis among the model's, and the name of its node.
+    pub analysis: usize,
+    pub node: String,
+    /// The parts that are no longer abstract, in order.
+    pub concrete: Vec<String>,
+}
 
-/// An analysis, and the callees whose bodies have replaced their contracts in it.
-type Subject = (usize, Vec<String>);
+/// A safety property that has its verdict.
+pub struct Decided {
+    /// Its position in the system.
+    pub position: usize,
+    /// Its counterexample, unless it is valid.
+    pub trace: Option<Arc<Trace>>,
+}
+
+/// The evidence for a temporal goal.
+pub struct Endless<'a> {
+    pub decision: &'a mut Decision,
+    /// The moves of a recurrent set: for each of some steps, a term for each input.
+    pub moves: Vec<Vec<Vec<(Term, Term)>>>,
+    pub shared: &'a [Shared],
+}
 
 /// A lemma, with the nodes of a draft in place of its formulas.
 type Drafted = (Vec<Node>, Lemma);
@@ -40,94 +58,77 @@ struct Knowledge {
 #[derive(Default)]
 pub struct Collector {
     parts: Vec<Part>,
-    subject: Subject,
-    knowledge: Map<Subject, Knowledge>,
+    knowledge: Map<About, Knowledge>,
 }
 
 impl Collector {
-    /// Says what the evidence that follows is about.
-    pub fn turn_to(&mut self, analysis: usize, concrete: &Set<String>) {
-        self.subject = (analysis, concrete.iter().cloned().collect());
-        self.subject.1.sort_unstable();
-    }
-
-    pub fn finish(self, model: &Model, command: &str) -> Certificate {
+    pub fn finish(self, front: &dyn FrontEnd, command: &str) -> Certificate {
+        // The list must be whole even if the run has no time left.
+        let unclaimed = front.coverage(command, &self.parts, &Budget::unlimited()).unclaimed;
         Certificate(format::Certificate {
             version: format::VERSION,
             command: command.into(),
-            sha256: model.hash(),
-            reading: model.reading(),
-            // The list must be whole even if the run has no time left.
-            undecided: (model.unclaimed(command, &self.parts, &Budget::unlimited()).into_iter())
-                .map(|duty| (duty.analysis, duty.property))
-                .collect(),
+            sha256: verify::hash(front),
+            reading: front.reading(),
+            undecided: unclaimed.into_iter().map(|duty| (duty.analysis, duty.property)).collect(),
             parts: self.parts,
         })
     }
 
-    /// Adds the `decided` ones of the checks at `sites`: each position, with its counterexample.
+    /// Adds the `decided` properties of `system`, of which `proofs` cover the valid ones.
     pub fn add_safety(
         &mut self,
-        tree: Tree,
-        lowered: &Lowered,
-        sites: &[Site],
-        mut decided: Vec<(usize, Option<Trace>)>,
-        proofs: &Proofs,
+        about: &About,
+        system: &System,
+        vocabulary: &Vocabulary,
+        mut decided: Vec<Decided>,
+        proofs: &[Proofs],
     ) {
-        if decided.is_empty() {
-            return;
+        let knowledge = self.knowledge.entry(about.clone()).or_default();
+        knowledge.share(vocabulary);
+        let signed_in_system =
+            if system.has_words() { system.signed_widths() } else { Default::default() };
+        let mut bits = false;
+        for own in proofs {
+            let renamed = vocabulary.renamed(&own.origins);
+            let signed_widths = own.signed_widths.as_ref().unwrap_or(&signed_in_system);
+            let mut exporter =
+                Exporter::new(&mut knowledge.draft, &own.terms, &renamed, signed_widths);
+            for (&variable, &origin) in &own.origins {
+                exporter.stands_for(variable, system.terms.sort(origin));
+                bits |= own.terms.width(variable) > 0;
+            }
+            for property in &own.properties {
+                exporter.name_property(property.holds, &vocabulary.goals[property.position]);
+            }
+            knowledge.lemmas.extend(drafted(&mut exporter, &own.list));
         }
-        let names = Names::new(tree.program, tree.instances);
-        let name = |position: usize| {
-            names.of(sites[position].0, lustre::Part::Check(sites[position].1), 0)
-        };
-        let mut vocabulary = Vocabulary::new(&names, lowered);
-        for (&integer, word) in &proofs.words {
-            let name = vocabulary.variables[word].clone();
-            vocabulary.variables.insert(integer, name);
-        }
-        let knowledge = self.knowledge.entry(self.subject.clone()).or_default();
-        knowledge.share(lowered, &vocabulary);
-        let mut exporter =
-            Exporter::new(&mut knowledge.draft, &proofs.terms, &vocabulary, &proofs.signed_widths);
-        proofs.words.iter().for_each(|(&integer, &word)| exporter.stands_for(integer, word));
-        proofs
-            .properties
-            .iter()
-            .enumerate()
-            .for_each(|(at, &own)| exporter.name_property(own, &name(at)));
-        knowledge.lemmas.extend(drafted(&mut exporter, &proofs.list));
-        decided.sort_by_key(|entry| entry.0);
-        let claim = |(position, trace): (usize, Option<Trace>)| Claim {
-            property: name(position),
+        decided.sort_by_key(|own| own.position);
+        let claim = |Decided { position, trace }| Claim {
+            property: vocabulary.goals[position].clone(),
             evidence: match trace {
-                Some(trace) => Evidence::Trace { trace: vocabulary.trace(&lowered.system, &trace) },
+                Some(trace) => Evidence::Trace { trace: vocabulary.trace(system, &trace) },
                 None => Evidence::Invariant {},
             },
         };
         let claims = decided.into_iter().map(claim).collect();
         let part = knowledge.part(&knowledge.lemmas, &[]).0;
-        let bits = proofs.words.is_empty() && lowered.system.has_words();
-        self.push(&tree.node(0).name, Part { claims, bits, ..part });
+        self.push(about, Part { claims, bits, ..part });
     }
 
-    /// Adds the evidence for the root's temporal property at `position`.
+    /// Adds the evidence for the temporal goal of `system`, which is the last in `vocabulary`.
     pub fn add_liveness(
         &mut self,
-        tree: Tree,
-        lowered: &Lowered,
-        position: usize,
-        shared: &[Shared],
-        decision: &mut Decision,
-        budget: &Budget,
+        about: &About,
+        system: &System,
+        mut vocabulary: Vocabulary,
+        evidence: Endless,
     ) {
-        let names = Names::new(tree.program, tree.instances);
-        let vocabulary = extended_vocabulary(&names, lowered, decision);
-        // Without moves, the evidence is reported as unchecked.
-        let moves = budget.limited(MOVES_WORK, || decision.moves(budget)).ok().flatten();
-        let (moves, constants) = (moves.unwrap_or_default(), decision.constants());
-        let knowledge = self.knowledge.entry(self.subject.clone()).or_default();
-        knowledge.share(lowered, &vocabulary);
+        let Endless { decision, moves, shared } = evidence;
+        name_additions(&mut vocabulary, system, decision);
+        let constants = decision.constants();
+        let knowledge = self.knowledge.entry(about.clone()).or_default();
+        knowledge.share(&vocabulary);
         let Decision { searched, extended, .. } = &*decision;
         let mut exporter = Exporter::new(
             &mut knowledge.draft,
@@ -137,7 +138,7 @@ impl Collector {
         );
         for (&own, origin) in &decision.origins {
             if let Origin::Given(original) | Origin::Saved(original) = *origin {
-                exporter.stands_for(own, original);
+                exporter.stands_for(own, searched.terms.sort(original));
             }
         }
         let mut lemmas = Vec::new();
@@ -176,29 +177,30 @@ impl Collector {
         let (mut part, positions) = knowledge.part(&lemmas, &roots);
         part.same.extend(shared.iter().map(|own| (node_name(own.node), node_name(own.earlier))));
         references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
-        let claims =
-            vec![Claim { property: names.of(0, lustre::Part::Temporal(position), 0), evidence }];
+        let claims = vec![Claim {
+            property: vocabulary.goals[vocabulary.goals.len() - 1].clone(),
+            evidence,
+        }];
         let bits = searched
             .variables()
             .any(|variable| matches!(searched.terms.sort(variable), Sort::BitVec(_)));
-        self.push(&tree.node(0).name, Part { claims, bits, ..part });
+        self.push(about, Part { claims, bits, ..part });
     }
 
-    /// Adds the winner's strategy in one game of a contract.
+    /// Adds the winner's strategy in the game of one `party` to a contract.
     pub fn add_game(
         &mut self,
-        contract: &Contract,
+        about: &About,
         system: &System,
-        check: &ContractCheck,
+        vocabulary: &Vocabulary,
+        party: &str,
         strategy: &Strategy,
     ) {
-        let names = Names::new(&contract.program, &contract.instances);
-        let (vocabulary, signed_widths) =
-            (Vocabulary::new(&names, &contract.lowered), system.signed_widths());
+        let signed_widths = system.signed_widths();
         let mut knowledge = Knowledge::default();
-        knowledge.share(&contract.lowered, &vocabulary);
+        knowledge.share(vocabulary);
         let exporter =
-            Exporter::new(&mut knowledge.draft, &system.terms, &vocabulary, &signed_widths);
+            Exporter::new(&mut knowledge.draft, &system.terms, vocabulary, &signed_widths);
         let mut roots = Roots { exporter, nodes: Vec::new() };
         let mut evidence = match strategy {
             Strategy::Component { viable, outputs } => Evidence::Viable {
@@ -218,13 +220,13 @@ impl Collector {
         let roots = roots.nodes;
         let (part, positions) = knowledge.part(&[], &roots);
         references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
-        let claims = vec![Claim { property: check.party.name().into(), evidence }];
-        self.push(&check.node, Part { claims, bits: system.has_words(), ..part });
+        let claims = vec![Claim { property: party.into(), evidence }];
+        self.push(about, Part { claims, bits: system.has_words(), ..part });
     }
 
-    fn push(&mut self, node: &str, part: Part) {
-        let (analysis, concrete) = self.subject.clone();
-        self.parts.push(Part { analysis, concrete, node: node.into(), ..part });
+    fn push(&mut self, about: &About, part: Part) {
+        let About { analysis, node, concrete } = about.clone();
+        self.parts.push(Part { analysis, node, concrete, ..part });
     }
 }
 
@@ -260,8 +262,8 @@ impl Knowledge {
     }
 
     /// Notes the latches that lowering has merged.
-    fn share(&mut self, lowered: &Lowered, vocabulary: &Vocabulary) {
-        for (merged, kept) in &lowered.merged {
+    fn share(&mut self, vocabulary: &Vocabulary) {
+        for (merged, kept) in &vocabulary.merged {
             let [merged, kept] = [merged, kept]
                 .map(|latch| self.representative(&vocabulary.variables[latch]).clone());
             if merged != kept {
@@ -300,11 +302,9 @@ fn drafted(exporter: &mut Exporter, proofs: &[Proof]) -> Vec<Drafted> {
     stated.map(draft).collect()
 }
 
-/// The model's names, and those of the tableau and the monitors.
-fn extended_vocabulary(names: &Names, lowered: &Lowered, decision: &Decision) -> Vocabulary {
-    let mut vocabulary = Vocabulary::new(names, lowered);
-    let (given, extended, variables) =
-        (&lowered.system, &decision.extended, &mut vocabulary.variables);
+/// Names what the tableau and the monitors have added to the `given` system.
+fn name_additions(vocabulary: &mut Vocabulary, given: &System, decision: &Decision) {
+    let (extended, variables) = (&decision.extended, &mut vocabulary.variables);
     let latches = extended.latches[given.latches.len()..].iter().zip(1..);
     variables
         .extend(latches.map(|(latch, number)| (latch.state, format!("tableau latch {number}"))));
@@ -320,7 +320,6 @@ fn extended_vocabulary(names: &Names, lowered: &Lowered, decision: &Decision) ->
         };
         variables.insert(own, name);
     }
-    vocabulary
 }
 
 /// Every reference of evidence to a term.

@@ -1,63 +1,11 @@
-//! The engines' terms and traces, in a certificate's words.
+//! The engines' terms, in a certificate's words.
 
-use std::collections::BTreeMap;
-
-use crate::cert::format::{self, OPERATORS};
-use crate::cert::logic::{self, FALSE, Logic, Node, TRUE, Word};
-use crate::cert::{FIRST, Names, operators};
+use super::Vocabulary;
+use crate::cert::format::OPERATORS;
+use crate::cert::logic::{self, Logic, Node, TRUE, Word};
+use crate::cert::operators;
 use crate::collections::{Map, Set};
-use crate::lustre::Lowered;
-use crate::system::{System, Trace};
-use crate::term::{BitOp, Function, Op, Rational, Relation, Sort, Term, TermStore, Value};
-
-/// What the variables and functions of a lowered system are called.
-#[derive(Clone)]
-pub struct Vocabulary {
-    pub variables: Map<Term, String>,
-    functions: Map<Function, String>,
-}
-
-impl Vocabulary {
-    pub fn new(names: &Names, lowered: &Lowered) -> Vocabulary {
-        let name = |(instance, part, scalar)| names.of(instance, part, scalar);
-        let variables = lowered.variables().into_iter();
-        let variables = variables.map(|(term, scalar)| (term, name(scalar)));
-        Vocabulary {
-            variables: variables.chain([(lowered.system.first, FIRST.into())]).collect(),
-            functions: lowered.functions().map(|(id, scalar)| (id, name(scalar))).collect(),
-        }
-    }
-
-    /// A trace of `system`, without the values that are false or zero.
-    pub fn trace(&self, system: &System, trace: &Trace) -> format::Trace {
-        let text = |value: &Value| match value {
-            Value::Bool(truth) => truth.to_string(),
-            number => number.number().to_big().to_string(),
-        };
-        let named = |variables: &[Term], values: &[Value]| {
-            let set =
-                variables.iter().zip(values).filter(|(_, v)| v.is_true() || !v.number().is_zero());
-            let set = set
-                .filter_map(|(own, value)| Some((self.variables.get(own)?.clone(), text(value))));
-            set.collect::<BTreeMap<_, _>>()
-        };
-        let point = |((function, args), result): (&(Function, Vec<Value>), &Value)| {
-            Some((
-                self.functions.get(function)?.clone(),
-                args.iter().map(text).collect(),
-                text(result),
-            ))
-        };
-        let mut functions: Vec<_> = trace.functions.iter().filter_map(point).collect();
-        functions.sort_unstable();
-        let latches: Vec<Term> = system.latches.iter().map(|latch| latch.state).collect();
-        format::Trace {
-            initial: named(&latches, &trace.initial),
-            steps: trace.steps.iter().map(|step| named(&system.inputs, step)).collect(),
-            functions,
-        }
-    }
-}
+use crate::term::{BitOp, Op, Rational, Relation, Sort, Term, TermStore};
 
 /// Formulas whose symbols are no more than names.
 #[derive(Default)]
@@ -138,11 +86,9 @@ impl<'a> Exporter<'a> {
         }
     }
 
-    /// Notes that `variable` stands for `original`, which may be a word where it is an integer.
-    pub fn stands_for(&mut self, variable: Term, original: Term) {
-        if let (Sort::Int, Sort::BitVec(width)) =
-            (self.terms.sort(variable), self.terms.sort(original))
-        {
+    /// Notes that `variable` stands for one of the sort `original`, perhaps an integer for a word.
+    pub fn stands_for(&mut self, variable: Term, original: Sort) {
+        if let (Sort::Int, Sort::BitVec(width)) = (self.terms.sort(variable), original) {
             self.words
                 .insert(variable, Word { signed: self.signed_widths.contains(&width), width });
         }
@@ -260,53 +206,10 @@ impl<'a> Exporter<'a> {
     }
 
     fn word(&mut self, op: BitOp, args: &[Term]) -> Node {
-        use BitOp::*;
-        let (first, last) = (args[0], args[args.len() - 1]);
-        let signed = match op {
-            SignedDivide | SignedRemainder | SignedModulo | SignedLess | ArithmeticShiftRight
-            | SignExtend(_) => true,
-            UnsignedDivide | UnsignedRemainder | UnsignedLess | LogicalShiftRight
-            | ZeroExtend(_) | ToNatural => false,
-            _ => self.signed_widths.contains(&self.terms.width(first)),
-        };
-        let [a, b] = [first, last].map(|arg| self.value(arg, signed));
-        let (word, logic) = (Word { signed, width: self.terms.width(last) }, &mut self.draft.logic);
-        match op {
-            Not => operators::complement(logic, a),
-            And => logic.make(logic::Op::BitAnd, vec![a, b]),
-            Or => operators::or(logic, a, b),
-            Xor => {
-                let (either, both) =
-                    (operators::or(logic, a, b), logic.make(logic::Op::BitAnd, vec![a, b]));
-                logic.subtract(either, both)
-            }
-            Negate => logic.scaled(-1, a),
-            Add => logic.make(logic::Op::Add, vec![a, b]),
-            Subtract => logic.subtract(a, b),
-            Multiply => logic.make(logic::Op::Multiply, vec![a, b]),
-            UnsignedDivide | SignedDivide => {
-                operators::quotient(logic, logic::Sort::Word(word), a, b)
-            }
-            UnsignedRemainder | SignedRemainder | SignedModulo => {
-                let quotient = operators::quotient(logic, logic::Sort::Word(word), a, b);
-                let (rest, zero) = (logic.remainder(a, b, quotient), logic.integer(0));
-                let signs = [logic.less(rest, zero), logic.less(b, zero)];
-                let stays = [
-                    logic.equal(rest, zero),
-                    logic.equal(signs[0], signs[1]),
-                    [TRUE, FALSE][usize::from(op == SignedModulo)],
-                ];
-                let (stays, moved) = (logic.any(stays), logic.make(logic::Op::Add, vec![rest, b]));
-                logic.choose(stays, rest, moved)
-            }
-            ShiftLeft => operators::shift(logic, logic::Op::Multiply, word, a, b),
-            LogicalShiftRight | ArithmeticShiftRight => {
-                operators::shift(logic, logic::Op::Div, word, a, b)
-            }
-            Concat => operators::concatenation(logic, a, b, word.width),
-            Extract { low, .. } => operators::by_power(logic, logic::Op::Div, a, low),
-            UnsignedLess | SignedLess => logic.less(a, b),
-            ZeroExtend(_) | SignExtend(_) | ToNatural | FromInteger(_) => a,
-        }
+        let ends = [args[0], args[args.len() - 1]];
+        let widths = ends.map(|arg| self.terms.width(arg));
+        let images = ends.map(|arg| self.image(arg));
+        let is_signed = self.signed_widths.contains(&widths[0]);
+        operators::on_words(&mut self.draft.logic, op, images, widths, is_signed)
     }
 }

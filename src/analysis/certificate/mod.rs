@@ -1,14 +1,18 @@
-//! Certificates of Lustre analyses: `collect` and `export` write them, and `verify` reads them.
+//! Certificates of analyses: `collect` and `export` write them, and `verify` reads them.
 
 mod collect;
-mod coverage;
 mod export;
 mod verify;
+mod vocabulary;
 
-pub(super) use collect::Collector;
+pub(super) use collect::{About, Collector, Decided, Endless};
 pub use verify::{Checked, Omitted, Reading, Verification};
+pub(crate) use verify::{Coverage, Duty, Standing, scripts, verify};
+pub(crate) use vocabulary::Vocabulary;
 
+use super::front::Lustre;
 use super::{LoadOptions, Model};
+use crate::budget::Budget;
 use crate::cert::Fault;
 use crate::cert::format;
 use crate::lustre::{Abstraction, Dialect, RuntimeChecks};
@@ -59,7 +63,27 @@ impl Certificate {
 }
 
 impl Model {
-    fn reading(&self) -> format::Reading {
+    /// Checks every claim of `certificate`. The model must have been loaded with
+    /// [`Certificate::load_options`].
+    pub fn verify(
+        &self,
+        certificate: &Certificate,
+        budget: &Budget,
+    ) -> Result<Verification, Fault> {
+        verify(&Lustre::new(self), certificate, budget)
+    }
+
+    /// For each part of `certificate` that has obligations, its position and an SMT-LIB script in
+    /// which every `check-sat` must answer `unsat`; or why there is none.
+    pub fn scripts(
+        &self,
+        certificate: &Certificate,
+        budget: &Budget,
+    ) -> Vec<(usize, Result<String, Fault>)> {
+        scripts(&Lustre::new(self), certificate, budget)
+    }
+
+    pub(super) fn reading(&self) -> format::Reading {
         let RuntimeChecks { overflow, division, bounds } = self.rules.runtime_checks;
         let flags = [
             ("modular", self.rules.modular),
@@ -73,9 +97,5 @@ impl Model {
             main: self.rules.main.clone(),
             flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0.into()).collect(),
         }
-    }
-
-    fn hash(&self) -> String {
-        format::hash(self.sources.files().map(|file| self.sources.text(file)))
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{Common, gravest, run};
+use crate::analysis::front::Lustre;
 use crate::analysis::{ContractCheck, Message, RealizeOptions};
 use crate::cli::check::Detail;
 use crate::cli::{Console, Exit, verify};
@@ -36,6 +37,10 @@ pub struct Realize {
 pub fn realize(arguments: &'static Realize, console: &mut Console) -> Exit {
     let (common, traces) = (&arguments.common, arguments.traces != Detail::None);
     let options = RealizeOptions {
+        jobs: common
+            .jobs
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, usize::from),
         environment: !arguments.no_environment,
         deadlocks: !arguments.no_explanation,
         satisfiability: !arguments.no_explanation,
@@ -61,7 +66,16 @@ pub fn realize(arguments: &'static Realize, console: &mut Console) -> Exit {
             Some(folder) => {
                 let (checks, certificate) =
                     model.certify_contracts(&options, budget, &mut observer)?;
-                (checks, verify::save(folder, model, &certificate, budget, session.console))
+                (
+                    checks,
+                    verify::save(
+                        folder,
+                        &Lustre::new(model),
+                        &certificate,
+                        budget,
+                        session.console,
+                    ),
+                )
             }
             None => (model.realize(&options, budget, &mut observer)?, true),
         };

@@ -117,7 +117,9 @@ impl<'a> Oracle<'a> {
         if !proves(&inductive) {
             let (verdict, found, depth) = self.run_engines(&removed, &inductive, budget)?;
             match verdict {
-                Verdict::Falsified(trace) => return self.refuted(trace, kept, sparingly, budget),
+                Verdict::Falsified(trace) => {
+                    return self.refuted(Trace::clone(&trace), kept, sparingly, budget);
+                }
                 Verdict::Unknown(stop) => return Err(stop.into()),
                 Verdict::InternalError(cause) => return Err(Shortfall::Internal(cause)),
                 Verdict::Valid => {}

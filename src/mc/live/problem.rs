@@ -150,7 +150,7 @@ impl Problem {
                     .extend(proved.import_proofs(&mut self.system.terms).into_iter().skip(1));
                 Ok(Safety::Holds(proved.import(&mut self.system.terms)))
             }
-            Verdict::Falsified(trace) => Ok(Safety::Fails(trace)),
+            Verdict::Falsified(trace) => Ok(Safety::Fails(std::sync::Arc::unwrap_or_clone(trace))),
             Verdict::Unknown(stop) => Err(stop.into()),
             Verdict::InternalError(fault) => Err(Undecided::InternalError(fault)),
         }

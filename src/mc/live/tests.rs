@@ -11,7 +11,7 @@ use crate::system::Trace;
 use crate::term::{Sort, Value};
 
 fn options(engines: &[Engine]) -> Options {
-    Options { engines: engines.to_vec(), jobs: 1, max_steps: None, watch: None }
+    Options { engines: engines.to_vec(), jobs: 1, ..Options::default() }
 }
 
 /// Whether some cycle of reachable states has, for each condition, a step at which it holds.

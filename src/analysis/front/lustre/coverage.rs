@@ -4,37 +4,15 @@
 //! Both come from the model alone. An analysis owes every check of every instance, except that a
 //! check which holds in every context, or is asked in another analysis, is owed only there.
 
-use super::verify::Omitted;
+use crate::analysis::certificate::{Duty, Omitted, Standing};
 use crate::analysis::{Model, Party};
 use crate::budget::Budget;
 use crate::cert::Names;
 use crate::cert::format::Part;
 use crate::collections::Set;
 use crate::lustre::outline::Outline;
-use crate::lustre::{self, CheckKind, Goal, Instances, Program, contract};
+use crate::lustre::{self, Check, CheckKind, Goal, Instances, Node, Program, contract};
 use crate::source::Span;
-
-/// A property that an analysis has to decide.
-pub struct Duty {
-    pub analysis: usize,
-    /// The analysed node.
-    pub node: String,
-    /// The name by which a certificate refers to it.
-    pub property: String,
-    pub standing: Standing,
-}
-
-/// What it means if a certificate is silent about a property. Early releases listed only the
-/// analysed node's own among the undecided ones.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
-    /// The analysed node states it: the certificate has been edited.
-    Own,
-    /// A called node states it: the certificate has been edited, or is an early one.
-    Called,
-    /// It is a check of non-vacuity, on which no other verdict rests.
-    Optional,
-}
 
 /// Names a property within an analysis, whichever callees have their bodies.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -47,7 +25,7 @@ struct Place {
 }
 
 /// The nodes whose own checks an analysis need not repeat at their calls.
-struct Exemptions<'a> {
+pub struct Exemptions<'a> {
     /// In a modular reading, the nodes that have an analysis of their own.
     analysed_alone: Set<&'a str>,
     /// The checks under the main nodes that state something. A main node that states nothing is a
@@ -114,7 +92,7 @@ impl Model {
         open.map(duty).collect()
     }
 
-    fn exemptions(&self) -> Exemptions<'_> {
+    pub(super) fn exemptions(&self) -> Exemptions<'_> {
         let (program, goals) = (&self.core.program, &self.core.goals);
         let alone = goals.iter().filter(|_| self.rules.modular);
         let stating =
@@ -166,7 +144,19 @@ fn checks_under(program: &Program, goals: impl Iterator<Item = Goal>) -> Set<Spa
     nodes.into_iter().flat_map(|id| &program.nodes[id].checks).map(|check| check.span).collect()
 }
 
+/// Whether a check of this kind depends so much on its caller that no other analysis settles it.
+pub fn is_owed_at_each_call(kind: CheckKind) -> bool {
+    use CheckKind::{Assumption, Bounds, Division, NonVacuity, Overflow};
+    matches!(kind, Assumption | Overflow | Division | Bounds | NonVacuity)
+}
+
 impl Exemptions<'_> {
+    /// Whether the analysis of `root` may leave a `check` of the called `node` to another.
+    pub fn cover(&self, root: &Node, node: &Node, check: &Check) -> bool {
+        self.analysed_alone.contains(&node.name[..])
+            || root.checks.is_empty() && self.asked_elsewhere.contains(&check.span)
+    }
+
     fn duties(&self, program: &Program, goal: Goal, analysis: usize) -> Vec<(Place, Duty)> {
         let (root, instances) = (&program.nodes[goal.root], Instances::new(program, goal.root));
         let names = Names::new(program, &instances);
@@ -188,12 +178,10 @@ impl Exemptions<'_> {
         for instance in 0..instances.len() {
             let node = &program.nodes[instances[instance].node];
             for (position, check) in node.checks.iter().enumerate() {
-                use CheckKind::{Assumption, Bounds, Division, NonVacuity, Overflow};
-                let is_owed_here =
-                    matches!(check.kind, Assumption | Overflow | Division | Bounds | NonVacuity);
-                let is_exempt = self.analysed_alone.contains(&node.name[..])
-                    || root.checks.is_empty() && self.asked_elsewhere.contains(&check.span);
-                if instance == 0 || is_owed_here || !is_exempt {
+                if instance == 0
+                    || is_owed_at_each_call(check.kind)
+                    || !self.cover(root, node, check)
+                {
                     add(instance, lustre::Part::Check(position), check.span, check.kind);
                 }
             }

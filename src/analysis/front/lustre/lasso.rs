@@ -3,8 +3,8 @@
 //! The engines work on a lowering that has only what the property needs. A lasso of that is carried
 //! over to a lowering of all streams, in which `live::close` closes it.
 
-use super::execution::Tree;
-use super::{Argument, Verdict};
+use crate::analysis::execution::Tree;
+use crate::analysis::{Argument, Verdict};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::lustre::{self, Lowered, Site};

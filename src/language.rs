@@ -1,0 +1,21 @@
+//! What the reader of a language registers, so that `check` and `verify` take its files.
+
+use crate::budget::Budget;
+use crate::guard::Fallible;
+use crate::problem::{Problem, Run};
+use crate::source::FileId;
+
+/// A language whose models are problems.
+#[derive(Clone, Copy)]
+pub struct Language {
+    pub name: &'static str,
+    /// Of its files, in lower case.
+    pub extensions: &'static [&'static str],
+    /// Fills in a problem that has only its first source file.
+    pub read: fn(&mut Problem, FileId, &mut Includer, &Budget) -> Fallible<()>,
+    /// Writes a run that refutes the goal at a position, if the language has a format for that.
+    pub witness: Option<fn(&Problem, usize, &Run) -> String>,
+}
+
+/// Gets the including file's name and a path as written. Returns that file's name and contents.
+pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
