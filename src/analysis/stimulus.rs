@@ -5,6 +5,7 @@
 
 use serde_json::{Map as Object, Value as Json};
 
+use super::monitoring::separated;
 use crate::lustre::{self, Type, TypeId, Types, Value};
 use crate::term::Rational;
 
@@ -115,12 +116,22 @@ impl Stimulus {
             inputs.iter().any(|input| input.eq_ignore_ascii_case(variable) || input == cell)
         };
         let count = |row: &Row| row.cells.iter().filter(|cell| names_input(cell)).count();
-        let fit = |&separator: &u8| {
-            let opening = rows(text, separator).take(OPENING_ROWS).flatten();
-            opening.map(|row| (count(&row), row.cells.len())).max()
-        };
-        let separator = [b' ', b'|', b'\t', b';', b','].into_iter().max_by_key(fit).unwrap_or(b',');
+        let headers = text
+            .lines()
+            .take(OPENING_ROWS)
+            .filter_map(|line| separated::header(line, |cell| names_input(&cell.to_owned())));
+        let header =
+            headers.max_by_key(|header| (!header.is_comment, header.names, header.cells.len()));
+        // Kind 2's table has a name and its values in each row, which with spaces reads as prose.
+        let has_commas = text.lines().any(|line| !line.starts_with('#') && line.contains(','));
+        let spaced = if has_commas { b',' } else { b' ' };
+        let separator = header.as_ref().map_or(spaced, |header| header.separator);
         let mut table: Vec<Row> = rows(text, separator).collect::<Result<_, _>>()?;
+        if let Some(header) =
+            header.filter(|header| header.is_comment && table.iter().all(|row| count(row) == 0))
+        {
+            table.insert(0, Row { line: 1, cells: header.cells });
+        }
         let most = table.iter().map(count).max().unwrap_or(0);
         if most == 0 && !inputs.is_empty() {
             return Err(format!(
@@ -165,32 +176,17 @@ pub struct Row {
     cells: Vec<String>,
 }
 
-fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator).comment(Some(b'#'));
-    builder.from_reader(text.as_bytes())
-}
-
-fn trimmed(record: &csv::StringRecord, separator: u8) -> impl Iterator<Item = &str> {
-    let cells = record.iter().map(|cell| cell.trim().trim_matches('"'));
-    cells.filter(move |cell| separator != b' ' || !cell.is_empty())
-}
-
-/// The cells of one line.
-pub fn cells(line: &str, separator: u8) -> Vec<String> {
-    let record = reader(line, separator).records().flatten().next().unwrap_or_default();
-    trimmed(&record, separator).map(str::to_owned).collect()
-}
-
 /// The rows that are neither empty nor comments, without empty cells at their ends.
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, String>> {
     let row = move |record: csv::StringRecord| {
         let mut cells = Vec::with_capacity(record.len());
-        cells.extend(trimmed(&record, separator).map(|cell| with_decimal_point(cell, separator)));
+        cells.extend(
+            separated::trimmed(&record, separator).map(|cell| with_decimal_point(cell, separator)),
+        );
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
         Some(Row { line: record.position().map_or(0, csv::Position::line), cells })
     };
-    let records = reader(text, separator).into_records();
+    let records = separated::reader(text.as_bytes(), separator).into_records();
     records.filter_map(move |record| record.map(row).map_err(|error| error.to_string()).transpose())
 }
 

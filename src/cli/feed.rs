@@ -74,7 +74,7 @@ fn pump(input: impl Read, sender: &SyncSender<std::io::Result<String>>) -> std::
         }
     }
     if !pending.is_empty() {
-        drop(sender.send(Ok(pending)));
+        drop(sender.send(Ok(pending + "\n")));
     }
     Ok(())
 }

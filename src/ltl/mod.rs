@@ -6,7 +6,6 @@
 mod bounded;
 mod lasso;
 mod tableau;
-#[allow(dead_code)]
 mod timed;
 
 pub use bounded::Window;

@@ -13,6 +13,7 @@ pub mod json;
 pub mod junit;
 pub mod kind2;
 pub mod nurv;
+pub mod requirements;
 mod signals;
 pub mod text;
 pub mod traces;

@@ -60,11 +60,11 @@ impl Lines {
     }
 }
 
-/// Says that a step has no verdict.
-pub fn undecided(step: u64) -> String {
+/// Says that a step has no sure verdict, for the requirement `name` if there are several.
+pub fn doubtful(step: u64, name: Option<&str>, reason: &str) -> String {
+    let name = name.map_or(String::new(), |name| format!(", `{}`", super::text::printable(name)));
     format!(
-        "warning: step {step}: a model-checking query ran out of budget, so `unknown` may stand for \
-         another verdict from here on\n"
+        "warning: step {step}{name}: {reason}, so `unknown` may stand for another verdict from here on\n"
     )
 }
 

@@ -15,7 +15,6 @@ mod automaton;
 mod bounds;
 mod compile;
 mod diagrams;
-#[allow(dead_code, unused_imports)]
 pub mod direct;
 pub mod emit;
 mod finite;
@@ -47,6 +46,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The word in reports.
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Unknown => "unknown",
@@ -60,6 +60,7 @@ impl Verdict {
 /// What happens before a step. The numbers are those of generated code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Reset {
+    /// Nothing.
     #[default]
     None = 0,
     /// Everything is forgotten.

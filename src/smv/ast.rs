@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Logic;
-use crate::ltl::{Binary, Unary, Window};
+use crate::ltl::{Binary, Interval, Unary, Window};
 use crate::problem::When;
 use crate::source::Span;
 use crate::term::{Rational, Sort};
@@ -41,6 +41,9 @@ pub enum Operator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
     Next,
+    /// `prev` and `sqrt`, which only monitors have.
+    Previous,
+    SquareRoot,
     Count,
     ToInteger,
     ToBoolean,
@@ -97,8 +100,8 @@ pub enum Op {
     Not,
     Minus,
     Binary(Operator),
-    Prefix(Unary, Option<Window>),
-    Infix(Binary, Option<Window>),
+    Prefix(Unary, Option<Interval>),
+    Infix(Binary, Option<Interval>),
     Quantified {
         is_universal: bool,
         modality: Modality,

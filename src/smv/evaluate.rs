@@ -6,6 +6,7 @@ use super::Model;
 use super::ast::{self, ExprId, Function, Op, Operator};
 use super::build::Builder;
 use super::faults::Effects;
+use super::roots::MISPLACED_ROOT;
 use super::values::{Array, Guarded, Indices, Member, Value, Word};
 use crate::collections::Set;
 use crate::guard::{Fallible, Guard, refuse};
@@ -37,14 +38,27 @@ pub struct Evaluation<'a> {
     pub effects: Effects,
     /// The conditions under which the expression at hand matters.
     pub context: Vec<Expr>,
+    /// Where `prev` is allowed: the frame of its operand.
+    pub previous: Option<Frame>,
+    /// Where `sqrt` is allowed: the expressions that have one in them.
+    pub has_root: Set<ExprId>,
     /// The definitions and arguments that are being evaluated.
     entered: Set<String>,
 }
 
 impl<'a> Evaluation<'a> {
     pub fn new(model: &'a mut Model, guard: &'a Guard<'a>) -> Self {
-        let (effects, context, entered) = Default::default();
-        Evaluation { model, guard, frame: Frame::Now, effects, context, entered }
+        let (effects, context, previous, has_root, entered) = Default::default();
+        Evaluation {
+            model,
+            guard,
+            frame: Frame::Now,
+            effects,
+            context,
+            previous,
+            has_root,
+            entered,
+        }
     }
 
     pub fn build(&mut self) -> &mut Builder {
@@ -171,6 +185,13 @@ impl<'a> Evaluation<'a> {
             Op::Call(Function::Next) => {
                 self.effects.reads.next_value = true;
                 return self.in_frame(Frame::Next, |this| this.value(args[0], scope));
+            }
+            Op::Call(Function::Previous) => {
+                return self.at_last_step(span, |this| this.value(args[0], scope));
+            }
+            Op::Call(Function::SquareRoot) => return refuse(span, MISPLACED_ROOT),
+            Op::Binary(operator) if operator.is_comparison() && self.has_root.contains(&id) => {
+                Member::Truth(self.root_comparison(operator, &args, scope)?)
             }
             Op::Call(
                 function @ (Function::Read

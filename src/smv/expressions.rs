@@ -193,6 +193,8 @@ impl Parser<'_> {
     fn call(&mut self, name: &str, start: usize) -> Fallible<(Op, Vec<ExprId>)> {
         let (function, arity) = match name {
             "next" => (Function::Next, Some(1)),
+            "prev" => (Function::Previous, Some(1)),
+            "sqrt" => (Function::SquareRoot, Some(1)),
             "count" => (Function::Count, None),
             "toint" => (Function::ToInteger, Some(1)),
             "bool" => (Function::ToBoolean, Some(1)),

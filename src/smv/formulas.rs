@@ -42,7 +42,7 @@ impl Model {
         })
     }
 
-    fn with_expression<T: Send>(
+    pub(super) fn with_expression<T: Send>(
         &mut self,
         source: (&str, &str),
         logic: Logic,
@@ -160,7 +160,7 @@ impl super::Variable {
 impl Evaluation<'_> {
     /// Declares the unknown names under `root`: as integers under `mod`, as reals in other
     /// arithmetic, and else as Booleans.
-    fn declare_free_variables(&mut self, root: ExprId) -> Fallible<()> {
+    pub(super) fn declare_free_variables(&mut self, root: ExprId) -> Fallible<()> {
         let mut domains: Map<String, Domain> = Map::default();
         let mut order = Vec::new();
         // A name that is compared with another is typed once that one is, so this may repeat.
@@ -211,7 +211,9 @@ impl Evaluation<'_> {
             Op::Binary(Less | AtMost | Greater | AtLeast) => (Some(&Domain::Real), false),
             Op::Call(Function::Count | Function::ToInteger) => (None, true),
             Op::Call(Function::ToBoolean) => (None, false),
-            Op::Call(Function::Next) => return self.infer(args[0], numeric, domains, order),
+            Op::Call(Function::Next | Function::Previous) => {
+                return self.infer(args[0], numeric, domains, order);
+            }
             Op::Number(..)
             | Op::Minus
             | Op::Call(_)

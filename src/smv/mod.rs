@@ -26,17 +26,20 @@ mod operators;
 mod parser;
 mod preprocess;
 mod psl;
+mod roots;
 mod runs;
 mod specify;
 mod temporal;
 #[cfg(test)]
 mod tests;
+mod timed;
 mod values;
 mod words;
 
 pub use domain::Domain;
 pub use parser::Logic;
 pub use preprocess::Includer;
+pub use timed::TimedFormula;
 
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
@@ -115,6 +118,8 @@ pub struct Model {
     pub assumed: Vec<Temporal>,
     pub specifications: Vec<Specification>,
     pub warnings: Vec<Diagnostic>,
+    /// Whether it may have an `LTLSPEC` that only a monitor can read, which is then left unchecked.
+    pub is_for_monitors: bool,
     build: build::Builder,
     frames: Frames,
     constraints: Vec<Constraint>,

@@ -6,7 +6,7 @@ use super::ast::{ExprId, Op, Operator, Statement};
 use super::expressions::PSL_BINARY;
 use super::parser::{Logic, Parser};
 use crate::guard::{Fallible, refuse};
-use crate::ltl::{Binary, Unary};
+use crate::ltl::{Binary, Interval, Unary};
 use crate::term::Sort;
 
 /// The most nodes of syntax that `forall` may make.
@@ -96,7 +96,8 @@ impl Parser<'_> {
             "next_a" | "next_e" => {
                 self.expect("[")?;
                 let window = self.steps(":")?;
-                self.expect("]").map(|()| Some(window))?
+                self.expect("]")
+                    .map(|()| Some(Interval::closed(window.near.into(), window.far.into())))?
             }
             "next" | "X" if self.text(2) == "]" => self.window(true)?,
             _ => None,

@@ -2,6 +2,7 @@
 
 use super::ast::{Expr, ExprId, Function, Modality, Op, Operator, Statement};
 use super::evaluate::Evaluation;
+use super::timed::spelt_out;
 use super::{Claim, Temporal};
 use crate::diagnostic::Diagnostic;
 use crate::guard::{Fallible, refuse};
@@ -28,6 +29,13 @@ impl Evaluation<'_> {
                 let holds = self.truth(id, scope)?;
                 self.warn_of_inputs(false, span);
                 return Ok(Claim::Invariant(holds));
+            }
+            Statement::Temporal(id)
+                if self.model.is_for_monitors && self.model.needs_monitor(id) =>
+            {
+                return Ok(Claim::Unchecked(
+                    "only `monitor` takes such windows, `prev` and `sqrt`",
+                ));
             }
             Statement::Temporal(id) => {
                 let temporal = self.temporal(id, scope)?;
@@ -136,11 +144,11 @@ impl Evaluation<'_> {
             }
             (_, Some(connective)) => formula.push(Node::Binary(connective, a, b)),
             (Op::Prefix(operator, Some(window)), _) => {
-                formula.push_bounded_unary(operator, window, a)
+                formula.push_bounded_unary(operator, spelt_out(window, span)?, a)
             }
             (Op::Prefix(operator, None), _) => formula.push(Node::Unary(operator, a)),
             (Op::Infix(operator, Some(window)), _) => {
-                formula.push_bounded_binary(operator, window, (a, b))
+                formula.push_bounded_binary(operator, spelt_out(window, span)?, (a, b))
             }
             (Op::Infix(operator, None), _) => formula.push(Node::Binary(operator, a, b)),
             (Op::Not, _) => formula.push(Node::Unary(Unary::Not, a)),

@@ -5,10 +5,10 @@ use super::ast::{ExprId, Modality, Op, Statement};
 use super::expressions::{COMPARISON, LTL_BINARY};
 use super::parser::{Logic, Parser};
 use crate::guard::{Fallible, refuse};
-use crate::ltl::{Binary, Unary, Window};
+use crate::ltl::{Binary, Interval, Unary, Window};
 
 /// The farthest that a bounded operator looks. Each step takes a latch.
-const FARTHEST: u32 = 10_000;
+pub const FARTHEST: u32 = 10_000;
 
 impl Parser<'_> {
     pub fn formula(&mut self, logic: Logic) -> Fallible<ExprId> {
@@ -117,20 +117,37 @@ impl Parser<'_> {
         Ok(Some(self.push(Op::Quantified { is_universal, modality, window }, args, start)))
     }
 
-    /// `[near, far]`; or for an operator of one step, `^count` or `[count]`.
-    pub fn window(&mut self, is_one_step: bool) -> Fallible<Option<Window>> {
+    /// `[near, far]` or `[near,]`; or for an operator of one step, `^count` or `[count]`.
+    pub fn window(&mut self, is_one_step: bool) -> Fallible<Option<Interval>> {
         let is_power = is_one_step && self.accept("^");
         if !is_power && !self.accept("[") {
             return Ok(None);
         }
-        let window = match is_one_step {
-            true => self.distance().map(|steps| Window { near: steps, far: steps })?,
-            false => self.steps(",")?,
-        };
+        let (start, near) = (self.at, self.bound()?);
+        let mut far = Some(near);
+        if !is_one_step {
+            self.expect(",")?;
+            far = if self.text(0) == "]" { None } else { Some(self.bound()?) };
+        }
+        if far.is_some_and(|far| near > far) {
+            return refuse(self.span_from(start), "the lower bound exceeds the upper one");
+        }
         if !is_power {
             self.expect("]")?;
         }
-        Ok(Some(window))
+        Ok(Some(Interval { near, far }))
+    }
+
+    /// An end of a window. Only a monitor takes one beyond [`FARTHEST`].
+    fn bound(&mut self) -> Fallible<u64> {
+        if self.logic != Logic::Ltl {
+            return self.distance().map(u64::from);
+        }
+        let Some(steps) = self.text(0).parse().ok().filter(|&steps| steps <= 1 << 32) else {
+            return self.expected("a whole number, at most 2^32");
+        };
+        self.at += 1;
+        Ok(steps)
     }
 
     /// Two numbers of steps, with `separator` between them.

@@ -1,14 +1,16 @@
 //! Generated monitors: what each digit of their input stands for.
 
 use super::Assumption;
+use super::stepping::refusal;
 use crate::analysis::LoadError;
-use crate::budget::{Budget, Stop};
-use crate::rv::emit::{self, Digit, Language, Listing};
+use crate::budget::Budget;
+use crate::rv::emit::{Digit, Files, Language, Listing};
 use crate::rv::{Automaton, Level, Method};
 use crate::smv::{Domain, Observable, Temporal};
 use crate::term::{Rational, Term, TermStore};
 
 /// What to generate.
+#[derive(Clone)]
 pub struct Generation<'a> {
     pub language: Language,
     pub level: Level,
@@ -27,25 +29,20 @@ pub struct Generation<'a> {
 }
 
 impl Assumption {
-    /// The extension and text of each file of a monitor of `property`, which reads as `text`.
+    /// The files of a table that monitors `property`, which reads as `text`.
     pub fn generate(
         &mut self,
         (property, text): (&Temporal, &str),
         generation: Generation,
         budget: &Budget,
-    ) -> Result<Vec<(&'static str, String)>, LoadError> {
+    ) -> Result<Files, LoadError> {
         let Generation { language, level, is_ternary, method, stem, .. } = generation;
-        let name = emit::identifier(generation.name.unwrap_or(stem));
-        let chosen = generation.name.or((language == Language::Java).then_some(stem));
-        if let Some(chosen) = chosen.filter(|&chosen| chosen != name) {
-            return Err(LoadError::unplaced(format!(
-                "`{chosen}` cannot name a monitor; try `{name}`"
-            )));
-        }
-        if language == Language::Java && name != stem {
-            return Err(LoadError::unplaced("a Java class must have the name of its file"));
-        }
+        let name = generation.checked_name()?;
+        let is_chosen = generation.observed.is_some() || generation.encoded.is_some();
         let digits = self.digits(property, generation.observed, generation.encoded, budget)?;
+        if !is_chosen {
+            self.refuse_if_blind(property, &digits)?;
+        }
         let mut problem = self.problem(property);
         let terms = &mut problem.system.terms;
         let conditions: Vec<Option<Term>> =
@@ -64,11 +61,22 @@ impl Assumption {
                 Listing { automaton, stem, name, package, formula: text, digits, terms, variables }
                     .files(language)
             });
-        files.map_err(|stop| match stop {
-            Stop::Incomplete(reason) => {
-                LoadError::unplaced(format!("no code can be generated: {reason}"))
-            }
-            other => LoadError::Stopped(other),
+        files.map_err(refusal)
+    }
+
+    /// A table sees a number only through conditions on one step. Where those are the default, they
+    /// must not leave out what the formula is about.
+    fn refuse_if_blind(&self, property: &Temporal, digits: &[Digit]) -> Result<(), LoadError> {
+        let mentioned = self.model.base.terms.variables_of(property.atoms.iter().copied());
+        let mut numbers = self.model.variables.iter().filter(|variable| variable.is_infinite());
+        let unseen = numbers.find(|own| {
+            mentioned.contains(&own.next) || (digits.is_empty() && mentioned.contains(&own.now))
+        });
+        unseen.map_or(Ok(()), |unseen| {
+            Err(LoadError::unplaced(format!(
+                "no code can be generated: a table cannot follow `{}` from step to step",
+                unseen.name
+            )))
         })
     }
 

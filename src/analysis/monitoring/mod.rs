@@ -1,16 +1,29 @@
 //! Runtime monitoring: what is assumed, the reading of traces, and the making of monitors.
 //!
 //! Whatever the assumption is written in, it becomes an SMV model, in whose scope formulas and
-//! observations are read.
+//! observations are read. `plan` chooses an engine for each requirement, `panel` runs them on a trace,
+//! and `stepping` generates their code.
 
+mod columns;
+mod compile;
 mod generate;
+mod lines;
 mod node;
+mod panel;
+mod plan;
+mod requirements;
 mod rows;
+pub mod separated;
+mod source;
+mod stepping;
 mod table;
 mod watch;
 mod xml;
 
 pub use generate::Generation;
+pub use panel::{Panel, UNDECIDED};
+pub use plan::Settings;
+pub use requirements::Requirement;
 pub use rows::{Row, TraceOptions};
 pub use watch::Watch;
 
@@ -18,15 +31,20 @@ use super::{LoadError, Message};
 use crate::budget::Budget;
 use crate::guard::Fallible;
 use crate::rv::Problem;
+use crate::rv::direct::Computed;
 use crate::smv::{self, Includer, Logic, Observable, Specification, Temporal};
 use crate::source::decode;
 use crate::term::Term;
 
 /// What a monitor takes for granted about the system.
+#[derive(Clone)]
 pub struct Assumption {
     pub model: smv::Model,
     /// Whether there is no model, so that a formula declares the names that it uses.
     is_free: bool,
+    /// Of a Lustre node: the streams that are not inputs, and its properties if they are wanted.
+    computed: Vec<Computed>,
+    checks: Vec<Requirement>,
     /// The variables of an order file.
     order: Vec<Term>,
     /// Warnings about other files than the model.
@@ -35,7 +53,8 @@ pub struct Assumption {
 
 impl Assumption {
     fn new(model: smv::Model, is_free: bool) -> Assumption {
-        Assumption { model, is_free, order: Vec::new(), warnings: Vec::new() }
+        let (computed, checks, order, warnings) = Default::default();
+        Assumption { model, is_free, computed, checks, order, warnings }
     }
 
     /// Nothing but the types in `declarations`, each as in an SMV `VAR` section.
@@ -56,7 +75,30 @@ impl Assumption {
         includer: &mut Includer,
         budget: &Budget,
     ) -> Result<Assumption, LoadError> {
-        let mut this = Assumption::new(smv::Model::default(), false);
+        Assumption::read(smv::Model::default(), name, contents, includer, budget)
+    }
+
+    /// The same, for a model whose specifications are only monitored, and so may use all that
+    /// monitors have.
+    pub fn for_monitors(
+        name: &str,
+        contents: Vec<u8>,
+        includer: &mut Includer,
+        budget: &Budget,
+    ) -> Result<Assumption, LoadError> {
+        let mut model = smv::Model::default();
+        model.is_for_monitors = true;
+        Assumption::read(model, name, contents, includer, budget)
+    }
+
+    fn read(
+        empty: smv::Model,
+        name: &str,
+        contents: Vec<u8>,
+        includer: &mut Includer,
+        budget: &Budget,
+    ) -> Result<Assumption, LoadError> {
+        let mut this = Assumption::new(empty, false);
         this.with_model(|model| model.read(name, decode(contents), includer, budget))?;
         this.model.warnings.extend(this.model.range_warnings());
         Ok(this)

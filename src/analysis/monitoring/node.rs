@@ -3,11 +3,13 @@
 //! Its equations, assertions, assumptions and fairness conditions restrict the runs; its properties
 //! do not. Formulas and traces can name each scalar of its streams on the base clock.
 
-use super::Assumption;
-use crate::analysis::{LoadError, Model};
+use super::{Assumption, Requirement};
+use crate::analysis::{LoadError, Message, Model};
 use crate::budget::Budget;
-use crate::lustre::{self, BASE_CLOCK, Instances, Site, Type, TypeId, Types};
+use crate::lustre::{self, BASE_CLOCK, Check, CheckKind, Instances, Site, Type, TypeId, Types};
+use crate::rv::direct::Computed;
 use crate::smv::{self, Domain};
+use crate::term::Term;
 
 /// The name of each scalar of a value, with its domain if formulas have one for it.
 fn scalars(types: &Types, name: String, ty: TypeId) -> Vec<(String, Option<Domain>)> {
@@ -38,7 +40,12 @@ fn scalars(types: &Types, name: String, ty: TypeId) -> Vec<(String, Option<Domai
 }
 
 impl Assumption {
-    pub fn from_node(source: &Model, budget: &Budget) -> Result<Assumption, LoadError> {
+    /// With `states_checks`, the node's own properties and guarantees are what it states.
+    pub fn from_node(
+        source: &Model,
+        states_checks: bool,
+        budget: &Budget,
+    ) -> Result<Assumption, LoadError> {
         let program = &source.core.program;
         let goals: Vec<_> = source.core.goals.iter().filter(|goal| !goal.is_mode_check).collect();
         let [goal] = goals[..] else {
@@ -51,21 +58,41 @@ impl Assumption {
         let wanted =
             visible.iter().map(|entry| entry.0).chain(node.fairness.iter().map(|id| id.index()));
         let sites: Vec<Site> = wanted.map(|position| (0, position)).collect();
-        let lowered = lustre::lower_observing(program, &instances, &[], &sites, budget);
+        let is_stated = |&at: &usize| {
+            use CheckKind::*;
+            states_checks && matches!(node.checks[at].kind, Invariant | Guarantee | Ensure)
+        };
+        let stated: Vec<Site> =
+            (0..node.checks.len()).filter(is_stated).map(|at| (0, at)).collect();
+        let lowered = lustre::lower_observing(program, &instances, &stated, &sites, budget);
         let mut model = smv::Model::default();
         model.sources = source.sources.clone();
         model.base = lowered.map_err(|failure| LoadError::new(&source.sources, failure))?.system;
         let mut terms = std::mem::take(&mut model.base.properties).into_iter();
+        let requirement = |(&(_, at), holds): (&Site, Term)| {
+            let Check { name, span, .. } = &node.checks[at];
+            Requirement::invariant(name.clone(), name.clone(), holds, *span)
+        };
+        let checks = stated.iter().zip(&mut terms).map(requirement).collect();
+        let mut computed = Vec::new();
         for (_, stream) in visible {
             for ((name, domain), term) in
                 scalars(&program.types, stream.name.clone(), stream.ty).into_iter().zip(&mut terms)
             {
                 if let Some(domain) = domain.filter(|_| !model.declares(&name)) {
                     model.name_term(name, domain, term, stream.span);
+                    let variable =
+                        model.variables.last().map(|own| own.now).filter(|&now| now != term);
+                    computed.extend(variable.map(|variable| Computed { variable, value: term }));
                 }
             }
         }
         model.fairness.extend(terms);
-        Ok(Assumption { warnings: source.warnings(), ..Assumption::new(model, false) })
+        let mut warnings = source.warnings();
+        warnings.extend(node.temporal.iter().filter(|_| states_checks).map(|temporal| Message {
+            position: Some(source.sources.position(temporal.span)),
+            ..Message::warning("this is not monitored; `--ltl` takes a temporal property")
+        }));
+        Ok(Assumption { computed, checks, warnings, ..Assumption::new(model, false) })
     }
 }

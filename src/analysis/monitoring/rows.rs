@@ -1,24 +1,34 @@
-//! What the formats of traces share: rows, the names of columns, and the reading of values.
+//! What the formats of traces share: rows, and the reading of values.
 
-use super::{Assumption, table, xml};
+use super::columns::Cells;
+use super::source::{Chunks, Source};
+use super::{Assumption, lines, table, xml};
 use crate::analysis::{LoadError, Message, stimulus};
 use crate::budget::Budget;
 use crate::diagnostic::Severity;
 use crate::rv::Reset;
+use crate::rv::direct::Time;
 use crate::smv::{Domain, Observable};
 use crate::source::Position;
 use crate::term::{Rational, Term, TermStore, Value};
 
-/// Gives a trace piece by piece, decoded. A piece ends with a line, or in XML with a tag.
-pub type Chunks<'a> = dyn FnMut() -> Result<Option<String>, LoadError> + 'a;
+/// Takes each step of a trace, with the store that owns its terms.
+pub trait Visit: FnMut(&TermStore, &mut Row) -> Result<(), LoadError> {}
+
+impl<F: FnMut(&TermStore, &mut Row) -> Result<(), LoadError>> Visit for F {}
 
 /// One step of a trace. Its terms are in a store that grew from the model's.
 #[derive(Clone, Default)]
 pub struct Row {
     pub values: Vec<(Term, Value)>,
+    /// The terms whose values were outside their types, as NaN is.
+    pub outside: Vec<Term>,
     /// A Boolean expression that holds too, with its text.
     pub constraint: Option<(String, Term)>,
     pub reset: Reset,
+    pub time: Option<Time>,
+    /// Where it ends in the trace.
+    pub line: usize,
     /// Set by the one monitor that has seen this row, so that it need not classify it again.
     pub letter: Option<u64>,
 }
@@ -28,6 +38,8 @@ pub struct TraceOptions<'a> {
     pub name: &'a str,
     /// Columns to pass over.
     pub ignored: &'a [String],
+    /// The column of the time stamps.
+    pub time: Option<&'a str>,
     /// Told of what is legal but probably not meant.
     pub warn: &'a dyn Fn(Message),
     pub budget: &'a Budget,
@@ -48,12 +60,7 @@ impl TraceOptions<'_> {
     }
 
     /// `error`, which is about a part of the trace, at the `place` of that part.
-    pub(super) fn placed(
-        &self,
-        place: (usize, usize),
-        error: LoadError,
-        advice: &str,
-    ) -> LoadError {
+    pub fn placed(&self, place: (usize, usize), error: LoadError, advice: &str) -> LoadError {
         match error {
             LoadError::Refused(message) => self.refusal(place, message.text + advice),
             stopped => stopped,
@@ -62,7 +69,7 @@ impl TraceOptions<'_> {
 }
 
 /// The one of `names` that is `text`, perhaps in another letter case.
-fn find<'a>(names: impl Iterator<Item = &'a str> + Clone, text: &str) -> Option<usize> {
+pub fn find<'a>(names: impl Iterator<Item = &'a str> + Clone, text: &str) -> Option<usize> {
     names.clone().position(|name| name == text).or_else(|| {
         let mut alike = names.enumerate().filter(|entry| entry.1.eq_ignore_ascii_case(text));
         Some(alike.next().filter(|_| alike.next().is_none())?.0)
@@ -91,37 +98,53 @@ fn short_decimal(text: &str) -> Option<Rational> {
     })
 }
 
+/// A number, in decimal or after `0x` or `0b`.
+fn number(text: &str) -> Option<Rational> {
+    let in_base = |prefix: &str, radix: u32| {
+        let digits =
+            text.get(..2).filter(|own| own.eq_ignore_ascii_case(prefix)).map(|_| &text[2..])?;
+        num_bigint::BigInt::parse_bytes(digits.as_bytes(), radix).map(Rational::from)
+    };
+    short_decimal(text)
+        .or_else(|| in_base("0x", 16))
+        .or_else(|| in_base("0b", 2))
+        .or_else(|| stimulus::number(text))
+}
+
 impl Row {
     pub(super) fn clear(&mut self) {
         self.values.clear();
-        (self.constraint, self.reset, self.letter) = (None, Reset::None, None);
+        self.outside.clear();
+        (self.constraint, self.reset, self.time, self.letter) = (None, Reset::None, None, None);
     }
 
-    /// Notes that `column` has the value `text`, unless that says that it is unobserved.
-    pub(super) fn observe(&mut self, column: &Observable, text: &str) -> Result<(), String> {
-        if text.is_empty() || text == "?" {
-            return Ok(());
-        }
+    /// Notes that `column` has the value `text`, and says whether that is within its type. There is
+    /// no answer if the text is not even of the right kind.
+    #[inline]
+    pub(super) fn observe(&mut self, column: &Observable, text: &str) -> Option<bool> {
         let value = match &column.domain {
             Domain::Boolean => stimulus::truth(text).map(Value::Bool),
             Domain::Symbols(symbols) => find(symbols.iter().map(|symbol| &**symbol), text)
                 .map(|at| Value::Number((at as i64).into())),
-            _ => short_decimal(text).or_else(|| stimulus::number(text)).map(Value::Number),
+            _ => number(text).map(Value::Number),
         };
-        let Some(value) = value.and_then(|value| column.domain.encode(value)) else {
-            let Observable { name, domain, .. } = column;
-            return Err(format!(
-                "{} is not a value of `{name}`, whose type is `{domain}`",
-                quoted(text)
-            ));
-        };
-        self.values.push((column.term, value));
-        Ok(())
+        let is_no_number = || text.parse::<f64>().is_ok_and(|number| !number.is_finite());
+        if value.is_none() && !is_no_number() && !matches!(column.domain, Domain::Symbols(_)) {
+            return None;
+        }
+        let value = value.and_then(|value| column.domain.encode(value));
+        let fits = value.is_some();
+        match value {
+            Some(value) => self.values.push((column.term, value)),
+            None => self.outside.push(column.term),
+        }
+        Some(fits)
     }
 }
 
 impl Assumption {
-    /// Reads a trace in CSV or in NuRV's XML, and passes each row to `visit` as soon as it is whole.
+    /// Reads a trace in CSV, JSON lines or NuRV's XML, and passes each row to `visit` as soon as it
+    /// is whole.
     pub fn read_trace(
         &mut self,
         chunks: &mut Chunks,
@@ -133,54 +156,12 @@ impl Assumption {
             let Some(chunk) = chunks()? else { return Ok(()) };
             opening += &chunk;
         }
-        let (is_xml, mut opening) = (opening.trim_start().starts_with('<'), Some(opening));
-        let chunks = &mut || opening.take().map_or_else(&mut *chunks, |first| Ok(Some(first)));
-        if is_xml {
-            xml::read(self, chunks, options, visit)
-        } else {
-            table::read(self, chunks, options, visit)
-        }
-    }
-
-    /// What the column `name` observes; nothing if it is to be passed over.
-    pub(super) fn column(
-        &mut self,
-        name: &str,
-        options: &TraceOptions,
-    ) -> Result<Option<Observable>, LoadError> {
-        if options.ignored.iter().any(|ignored| ignored.eq_ignore_ascii_case(name)) {
-            return Ok(None);
-        }
-        let error = match self.observable((options.name, name), options.budget) {
-            Err(error @ LoadError::Refused(_)) => error,
-            other => return other.map(Some),
-        };
-        let variables = &self.model.variables;
-        match find(variables.iter().map(|variable| &variable.name[..]), name) {
-            Some(alike) => Ok(Some(variables[alike].observable())),
-            None if self.is_free => Ok(None),
-            None => Err(error),
-        }
-    }
-
-    /// What to add to a message about a value of the wrong type.
-    pub(super) fn typing_advice(&self) -> &'static str {
-        if self.is_free { "; `--var 'NAME: TYPE'` declares another type" } else { "" }
-    }
-
-    /// Without a model, a misspelt name is just one more free variable. This says which of those
-    /// the `observed` terms do not mention.
-    pub(super) fn warn_of_unobserved(
-        &self,
-        observed: impl Iterator<Item = Term>,
-        options: &TraceOptions,
-    ) {
-        let mentioned = self.model.base.terms.variables_of(observed);
-        for variable in
-            self.model.variables.iter().filter(|v| self.is_free && !mentioned.contains(&v.now))
-        {
-            let text = format!("{} never observes `{}`", options.name, variable.name);
-            (options.warn)(Message::warning(text));
+        let first = opening.trim_start().chars().next();
+        let (cells, source) = (Cells::new(self, options), Source::new(opening, chunks));
+        match first {
+            Some('<') => xml::read(cells, source, visit),
+            Some('{') => lines::read(cells, source, visit),
+            _ => table::read(cells, source, visit),
         }
     }
 }

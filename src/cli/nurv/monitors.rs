@@ -9,7 +9,7 @@ use super::session::{Loaded, Session};
 use super::words::{Flags, conjuncts};
 use super::{Interruption, Outcome};
 use crate::analysis::LoadError;
-use crate::analysis::monitoring::{Generation, Row, Watch, listed};
+use crate::analysis::monitoring::{Generation, Row, Settings, UNDECIDED, Watch, listed};
 use crate::budget::{Budget, Stop};
 use crate::cli::files::Files;
 use crate::cli::{Console, hors, input, monitor};
@@ -97,7 +97,7 @@ impl Loaded {
             watch.step(&self.assumption.model.base.terms, &mut row, budget).map_err(stopped)?;
         *count += 1;
         if verdict.is_none() {
-            console.note(&verdicts::undecided(*count));
+            console.note(&verdicts::doubtful(*count, None, UNDECIDED));
         }
         Ok(verdict.unwrap_or(Verdict::Unknown))
     }
@@ -196,11 +196,24 @@ impl Session<'_> {
             name: flags.get('m').filter(|_| is_model).or(flags.get('f')),
             package: flags.get('m'),
         };
-        let text = loaded.assumption.model.specifications[index].text.clone();
-        let files = loaded
-            .assumption
-            .generate((&property, &text), generation, budget)
-            .map_err(Interruption::Input)?;
+        let assumption = &mut loaded.assumption;
+        let specification = assumption.model.specifications[index].clone();
+        // NuRV's symbolic monitors are for what no table can hold. Here that is a step function.
+        let files =
+            match flags.has('S').then(|| assumption.specified(&specification, budget)).flatten() {
+                Some(only) => {
+                    assumption.generate_any(&[only], Settings::default(), generation, budget)
+                }
+                None => assumption.generate((&property, &specification.text), generation, budget),
+            };
+        let files = files.map_err(Interruption::Input)?;
+        console.note(
+            &assumption
+                .take_warnings()
+                .iter()
+                .map(crate::report::text::message)
+                .collect::<String>(),
+        );
         if monitor::save(output, language, &files, console) {
             Ok(())
         } else {

@@ -25,7 +25,7 @@ build_monitor         -n INDEX | -P NAME | -p FORMULA  [-c OBSERVABLES | -C FILE
 verify_property       -n INDEX | -P NAME | -p FORMULA  [-r] [-o FILE] [-x] [-e N] TRACE[.FROM[:[TO]]]
 heartbeat             -n INDEX | -P NAME  [-c EXPRESSION | -s TRACE.STATE] [-r | -R] [-x]
 generate_monitor      -n INDEX | -P NAME  -o FILE [-l LEVEL] [-L LANGUAGE] [-p] [-c OBSERVABLES | -C FILE]
-                      [-v VARIABLES] [-f FUNCTION] [-m MODULE] [-x]
+                      [-v VARIABLES] [-f FUNCTION] [-m MODULE] [-x] [-S]
 check_ltlspec         [-n INDEX | -P NAME | -p FORMULA]; also check_invar
 echo, source, help, quit, and !COMMAND under -allow-shell
 ";
@@ -174,7 +174,7 @@ impl<'a> Session<'a> {
             "build_monitor" => self.build_monitor(&flags("n:P:p:c:C:xk:", 0)?)?,
             "verify_property" => self.verify_property(&flags("n:P:p:ro:xe:k:", 1)?)?,
             "heartbeat" => self.heartbeat(&flags("n:P:c:s:rRxe:", 0)?)?,
-            "generate_monitor" => self.generate_monitor(&flags("n:P:l:L:pv:f:m:xo:c:C:", 0)?)?,
+            "generate_monitor" => self.generate_monitor(&flags("n:P:l:L:pv:f:m:xSo:c:C:", 0)?)?,
             "write_boolean_model" => {
                 return Err(
                     "`write_boolean_model` is not supported; monitors take the model as it is"
@@ -275,7 +275,7 @@ impl<'a> Session<'a> {
         let feed = Feed::open(Path::new(path)).map_err(Interruption::Input)?;
         let (warnings, mut rows) = (std::cell::RefCell::new(String::new()), Vec::new());
         let warn = |warning| *warnings.borrow_mut() += &text::message(&warning);
-        let options = TraceOptions { name: path, ignored: &[], warn: &warn, budget };
+        let options = TraceOptions { name: path, ignored: &[], time: None, warn: &warn, budget };
         let read = loaded.assumption.read_trace(&mut || feed.next(budget), &options, |_, row| {
             rows.push(row.clone());
             Ok(())
@@ -284,6 +284,9 @@ impl<'a> Session<'a> {
         read.map_err(Interruption::Input)?;
         if rows.iter().any(|row| row.constraint.is_some()) {
             return Err("a stored trace cannot have `@constraint`; use `heartbeat -c`".into());
+        }
+        for row in rows.iter_mut().filter(|row| !row.outside.is_empty()) {
+            row.constraint = Some(("FALSE".to_owned(), crate::term::Term::FALSE));
         }
         loaded.traces.push(rows);
         console.note(&format!("Trace is stored at {} index\n", loaded.traces.len()));

@@ -9,11 +9,11 @@ mod fmu;
 mod models;
 mod programs;
 mod scalar;
-#[allow(dead_code)]
 mod statements;
-#[allow(dead_code)]
 mod step;
 mod table;
+
+pub use step::{Field, Listed, StepListing};
 
 use super::{Automaton, Level};
 use crate::budget::Stop;
