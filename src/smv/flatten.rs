@@ -52,7 +52,7 @@ impl Model {
         let hyphenated = lexer::hyphenated(sources, &tokens);
         lexer::join_hyphens(sources, &mut tokens, &hyphenated);
         let model = Guard::run(budget, |guard| {
-            let mut model = Model::default();
+            let mut model = Model { is_for_monitors: self.is_for_monitors, ..Model::default() };
             let modules = Parser::new(sources, &tokens, &mut model.syntax, guard).modules()?;
             flatten(&modules, Evaluation::new(&mut model, guard))?;
             Ok(model)
