@@ -23,6 +23,8 @@ mod sat;
 mod bv;
 mod lia;
 
+mod nra;
+
 mod smt;
 
 mod interp;

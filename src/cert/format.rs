@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Fault;
-use super::logic::{FALSE, Logic, Node, Number, Op, Sort, TRUE, Word};
+use super::logic::{FALSE, Logic, Math, Node, Number, Op, Sort, TRUE, Word};
 use super::operators::fitted;
 use super::system::System;
 
@@ -152,7 +152,7 @@ pub fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// The operators that need no more than a name.
-pub const OPERATORS: [(&str, Op); 11] = [
+pub const OPERATORS: [(&str, Op); 18] = [
     ("not", Op::Not),
     ("and", Op::And),
     ("ite", Op::If),
@@ -164,6 +164,13 @@ pub const OPERATORS: [(&str, Op); 11] = [
     ("div", Op::Div),
     ("floor", Op::Floor),
     ("bitand", Op::BitAnd),
+    ("sqrt", Op::Math(Math::Sqrt)),
+    ("exp", Op::Math(Math::Exp)),
+    ("log", Op::Math(Math::Log)),
+    ("sin", Op::Math(Math::Sin)),
+    ("cos", Op::Math(Math::Cos)),
+    ("atan", Op::Math(Math::Atan)),
+    ("asin", Op::Math(Math::Asin)),
 ];
 
 /// `true`, `false`, an integer or a fraction.
@@ -179,8 +186,14 @@ fn constant(logic: &mut Logic, text: &str) -> Option<Node> {
     })
 }
 
+/// Stands before a fraction that is only near an irrational value.
+pub const ABOUT: char = '~';
+
 /// A constant of `sort`. A word is wrapped.
 pub fn value(logic: &mut Logic, sort: Sort, text: &str) -> Result<Node, Fault> {
+    if text.starts_with(ABOUT) {
+        return Err(Fault::unchecked("the trace gives an input an irrational value"));
+    }
     let node = constant(logic, text).filter(|&node| logic.has_sort(node, sort));
     let misfit = || Fault::rejected(format!("the value `{text}` does not fit its type"));
     Ok(fitted(logic, sort, node.ok_or_else(misfit)?))

@@ -1,8 +1,14 @@
-//! Refutes a formula. Only this file adds clauses, and each is a definition or has been checked.
+//! Refutes a formula. Only this module adds clauses, and each is a definition or has been checked.
 //!
 //! A formula becomes clauses over gates and linear inequalities (Tseitin, 1968). An untrusted
 //! prover then calls the public methods, as in LCF (Gordon, Milner and Wadsworth, 1979). Whatever
 //! it does, the clauses stay satisfiable if the formula is. Varisat does the propositional steps.
+
+mod functions;
+mod products;
+mod series;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +18,7 @@ use num_traits::{One, Signed, Zero};
 pub use varisat::Lit;
 use varisat::{ExtendFormula, Solver};
 
+pub use self::functions::{Line, Side};
 use super::Fault;
 use super::logic::{Logic, Node, Number, Op, Sort};
 use crate::budget::{Budget, Stop};
@@ -214,19 +221,6 @@ impl Kernel<'_> {
         Ok(())
     }
 
-    /// The sign of a product follows from the signs of its factors.
-    pub fn add_signs(&mut self, a: &Polynomial, b: &Polynomial) {
-        for a in [a.clone(), a.negated()] {
-            for b in [b.clone(), b.negated()] {
-                for is_strict in [false, true] {
-                    let [a, b, product] = [a.clone(), b.clone(), a.times(&b).negated()]
-                        .map(|left| self.atom(left, is_strict));
-                    self.add(vec![!a, !b, product]);
-                }
-            }
-        }
-    }
-
     /// Adds a clause that varisat finds to follow from the others. The empty one ends the proof.
     pub fn derive(&mut self, clause: &[Lit]) -> Result<(), Fault> {
         self.budget.poll()?;
@@ -280,7 +274,7 @@ impl Kernel<'_> {
                 }
                 let image = self.encode(node)?;
                 self.images.insert(node, image);
-                if matches!(self.logic[node].op, Op::Floor | Op::Divide | Op::Div) {
+                if matches!(self.logic[node].op, Op::Floor | Op::Divide | Op::Div | Op::Math(_)) {
                     pending.push(self.logic.definition(node));
                 }
             }

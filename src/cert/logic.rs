@@ -57,6 +57,18 @@ pub struct Symbol {
     pub sort: Sort,
 }
 
+/// A function of one real, as in C. Outside its [`Logic::domain`] it is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Math {
+    Sqrt,
+    Exp,
+    Log,
+    Sin,
+    Cos,
+    Atan,
+    Asin,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Truth(bool),
@@ -75,6 +87,7 @@ pub enum Op {
     /// The Euclidean quotient of integers; 0 if the divisor is.
     Div,
     Floor,
+    Math(Math),
     /// The value of this type that is congruent to an integer.
     Wrap(Word),
     /// The bitwise conjunction of two integers in two's complement.
@@ -182,9 +195,9 @@ impl Logic {
             (Op::Not, 1) | (Op::And, _) => all(args, Sort::Bool),
             (Op::If, 3) => all(&args[..1], Sort::Bool) && alike(&args[1..]),
             (Op::Equal, 2) => alike(args),
-            (Op::AtMost | Op::Multiply | Op::Divide, 2) | (Op::Floor, 1) | (Op::Add, 2..) => {
-                all(args, Sort::Real)
-            }
+            (Op::AtMost | Op::Multiply | Op::Divide, 2)
+            | (Op::Floor | Op::Math(_), 1)
+            | (Op::Add, 2..) => all(args, Sort::Real),
             (Op::Div | Op::BitAnd, 2) | (Op::Wrap(_), 1) => all(args, Sort::Int),
             _ => false,
         }
@@ -197,7 +210,7 @@ impl Logic {
             Op::If if self[args[1]].sort == Sort::Bool => Sort::Bool,
             Op::If | Op::Add | Op::Multiply if has_real => Sort::Real,
             Op::Number(number) if !number.is_integer() => Sort::Real,
-            Op::Divide => Sort::Real,
+            Op::Divide | Op::Math(_) => Sort::Real,
             &Op::Symbol(id) if !matches!(self.symbols[id].sort, Sort::Word(_)) => {
                 self.symbols[id].sort
             }
@@ -354,7 +367,51 @@ impl Logic {
         self.subtract(a, multiple)
     }
 
-    /// What determines a quotient or a floor, given its arguments; true for any other node.
+    /// That `x` is in the domain of `function`.
+    pub fn domain(&mut self, function: Math, x: Node) -> Node {
+        let zero = self.integer(0);
+        match function {
+            Math::Sqrt => self.at_most(zero, x),
+            Math::Log => self.less(zero, x),
+            Math::Asin => self.between(x, ((-1).into(), 1.into())),
+            Math::Exp | Math::Sin | Math::Cos | Math::Atan => TRUE,
+        }
+    }
+
+    /// The range of `y`, which is `function` of `x` in its domain, and how it undoes an inverse.
+    fn range_of_function(&mut self, function: Math, x: Node, y: Node) -> Node {
+        let zero = self.integer(0);
+        let range = match function {
+            Math::Sqrt => {
+                let square = self.make(Op::Multiply, vec![y, y]);
+                let sides = [self.at_most(zero, y), self.equal(square, x)];
+                self.all(sides)
+            }
+            Math::Exp => self.less(zero, y),
+            Math::Log => TRUE,
+            Math::Sin | Math::Cos => self.between(y, ((-1).into(), 1.into())),
+            // π/2 is less than 1.5707963268.
+            Math::Atan | Math::Asin => {
+                let scaled = self.scaled(10_000_000_000_i64, y);
+                self.between(scaled, ((-15_707_963_268_i64).into(), 15_707_963_268_i64.into()))
+            }
+        };
+        let (Op::Math(inner), &[original]) = (self[x].op.clone(), &self[x].args[..]) else {
+            return range;
+        };
+        if !matches!(
+            (function, inner),
+            (Math::Exp, Math::Log) | (Math::Log, Math::Exp) | (Math::Sin, Math::Asin)
+        ) {
+            return range;
+        }
+        let [is_defined, is_undone] = [self.domain(inner, original), self.equal(y, original)];
+        let undone = self.implies(is_defined, is_undone);
+        self.all([range, undone])
+    }
+
+    /// What determines a quotient, a floor or a square root, given its arguments, and what limits
+    /// another function; true for any other node.
     pub fn definition(&mut self, node: Node) -> Node {
         let zero = self.integer(0);
         match (self[node].op.clone(), &self[node].args[..]) {
@@ -362,6 +419,11 @@ impl Logic {
                 let successor = self.shifted(node, 1);
                 let sides = [self.at_most(node, a), self.less(a, successor)];
                 self.all(sides)
+            }
+            (Op::Math(function), &[x]) => {
+                let inside = self.range_of_function(function, x, node);
+                let [is_defined, is_zero] = [self.domain(function, x), self.equal(node, zero)];
+                self.choose(is_defined, inside, is_zero)
             }
             (op @ (Op::Divide | Op::Div), &[a, b]) => {
                 let (rest, negated) = (self.remainder(a, b, node), self.scaled(-1, b));

@@ -34,9 +34,9 @@ pub struct Checker<'a> {
 pub type State = Vec<(Node, Node)>;
 
 /// What a trace does.
-pub struct Run {
+pub struct Run<Truth = bool> {
     /// Whether the watched formula holds, at each step.
-    pub watched: Vec<bool>,
+    pub watched: Vec<Truth>,
     /// The state before the marked step, and after the last.
     pub states: [State; 2],
     pub tables: Tables,
@@ -149,8 +149,11 @@ impl Checker<'_> {
 
     /// Shows that `check` fails at the last step of a run.
     pub fn violation(&mut self, check: Node, trace: &Trace) -> Result<(), Fault> {
-        let fails = self.run(trace, check, &[], 0)?.watched.last() == Some(&false);
-        Fault::require(fails, || "the trace does not end in a violation".into())
+        match self.evaluate(trace, check, &[], 0)?.watched.last() {
+            None | Some(&TRUE) => Err(Fault::rejected("the trace does not end in a violation")),
+            // It is false, or rests on mathematical functions of constants.
+            Some(&holds) => self.refute("the trace ends in a violation", holds),
+        }
     }
 
     /// Evaluates a trace, which must satisfy the constraints. The states hold every latch that
@@ -162,10 +165,31 @@ impl Checker<'_> {
         also: &[Node],
         mark: usize,
     ) -> Result<Run, Fault> {
+        let Run { watched, states, tables } = self.evaluate(trace, watched, also, mark)?;
+        let is_constant = |node: &Node| *node <= TRUE || self.system.logic.value(*node).is_some();
+        if !watched.iter().chain(states.iter().flatten().map(|(_, value)| value)).all(is_constant) {
+            return Err(Fault::unchecked("the run rests on irrational values"));
+        }
+        Ok(Run {
+            watched: watched.into_iter().map(|holds| holds == TRUE).collect(),
+            states,
+            tables,
+        })
+    }
+
+    /// The same, where a value may keep mathematical functions of constants.
+    fn evaluate(
+        &mut self,
+        trace: &Trace,
+        watched: Node,
+        also: &[Node],
+        mark: usize,
+    ) -> Result<Run<Node>, Fault> {
         let (tables, mut state) = (self.tables(trace)?, self.values(&trace.initial, true)?);
         let latches = self.system.latches_behind(&[also, &[watched]].concat());
         let constraint = self.system.given(TRUE);
         let (mut truths, mut marked) = (Vec::new(), Vec::new());
+        let mut allowed = Vec::new();
         for (time, inputs) in trace.steps.iter().enumerate() {
             let first = if time == 0 { TRUE } else { FALSE };
             let mut window = Window::new(&self.system, first, Some(&tables));
@@ -173,9 +197,12 @@ impl Checker<'_> {
                 window.bind(0, *variable, *value);
             }
             let (system, budget) = (&mut self.system, self.budget);
-            let is_allowed = window.at(system, 0, constraint, budget)? == TRUE;
-            Fault::require(is_allowed, || format!("step {time} of the trace breaks a constraint"))?;
-            truths.push(window.at(system, 0, watched, budget)? == TRUE);
+            let is_allowed = window.at(system, 0, constraint, budget)?;
+            allowed.push(is_allowed);
+            Fault::require(is_allowed != FALSE, || {
+                format!("step {time} of the trace breaks a constraint")
+            })?;
+            truths.push(window.at(system, 0, watched, budget)?);
             let next =
                 latches.iter().map(|&latch| Ok((latch, window.at(system, 1, latch, budget)?)));
             let before = std::mem::replace(&mut state, next.collect::<Result<_, Fault>>()?);
@@ -183,6 +210,9 @@ impl Checker<'_> {
                 marked = before;
             }
         }
+        let is_allowed = self.system.logic.all(allowed);
+        let is_broken = self.system.logic.not(is_allowed);
+        self.refute("the trace meets the constraints", is_broken)?;
         Ok(Run { watched: truths, states: [marked, state], tables })
     }
 

@@ -62,7 +62,7 @@ fn application(logic: &Logic, node: Node) -> Option<String> {
     let name = match *op {
         Op::Symbol(id) => symbol(logic, id),
         Op::Floor => "to_int".into(),
-        Op::BitAnd => return None,
+        Op::BitAnd | Op::Math(_) => return None,
         _ => OPERATORS.iter().find(|entry| entry.1 == *op)?.0.into(),
     };
     let text = format!("({name} {})", operands.join(" "));
@@ -92,8 +92,9 @@ pub fn query(title: &str, logic: &Logic, formula: Node) -> Result<String, Fault>
             );
         }
         if !logic[node].args.is_empty() {
-            let body =
-                application(logic, node).ok_or_else(|| Fault::unchecked("it has a quantifier"))?;
+            let body = application(logic, node).ok_or_else(|| {
+                Fault::unchecked("it has a quantifier or a mathematical function")
+            })?;
             _ = writeln!(text, "(define-fun t{} () {sort} {body})", node.0);
         }
     }

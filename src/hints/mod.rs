@@ -5,18 +5,24 @@
 //! sums, and its learnt clauses become steps for varisat. A fault here can only cost an acceptance.
 
 mod lemmas;
+mod nonlinear;
 mod refine;
+
+use std::ops::Range;
 
 use crate::budget::Budget;
 use crate::cert::Fault;
 use crate::cert::kernel::{self, Inequality, Kernel, Monomial, Polynomial};
+use crate::cert::logic::Node;
 use crate::collections::{Map, Set};
 use crate::lia::{Arithmetic, Unknown};
 use crate::sat::{self, Answer, Lit, Step, Var};
 use crate::term::{Linear, Rational};
 
-/// Rounds in which only products are refined, which need not come to an end.
-const MOST_NONLINEAR_ROUNDS: usize = 200;
+/// Rounds of nonlinear lemmas, which need not come to an end, and those among them that find
+/// nothing better than tangents.
+const MOST_NONLINEAR_ROUNDS: usize = 5000;
+const MOST_TANGENT_ROUNDS: usize = 60;
 
 #[derive(Default)]
 struct Search {
@@ -30,23 +36,42 @@ struct Search {
     /// The kernel's clauses, sorted, and how many have been read.
     given: Set<Vec<Lit>>,
     read: usize,
+    /// The kernel's literals, but for those that only lemmas about products have.
+    facts: Vec<kernel::Lit>,
+    /// The pairs of applications whose relation has been added.
+    related: Set<[Node; 2]>,
 }
 
 /// Has the kernel refute its formula, or says why that cannot be done.
 pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
     let mut search = Search::default();
     search.sat.log_proof();
+    let too_hard = || Fault::unchecked("its nonlinear arithmetic is too hard");
     let mut nonlinear_rounds = 0;
-    while search.solve(kernel, budget)? == Answer::Sat {
+    let mut tangent_rounds = 0;
+    let mut product_clauses = 0..0;
+    while search.solve(kernel, &product_clauses, budget)? == Answer::Sat {
         if search.refine_functions(kernel)? {
             continue;
         }
-        if !search.refine_products(kernel, budget)? {
-            return Err(Fault::rejected("it does not hold"));
+        let start = kernel.clauses().len();
+        let is_refuted = search.refute_cube(kernel, budget)?;
+        product_clauses = start..kernel.clauses().len();
+        if !is_refuted && !search.refine_mathematics(kernel, budget)? {
+            if !search.refine_products(kernel, budget)? {
+                let is_exact = !search.has_inexact_function(kernel);
+                return Err(if is_exact {
+                    Fault::rejected("it does not hold")
+                } else {
+                    too_hard()
+                });
+            }
+            product_clauses.end = kernel.clauses().len();
+            tangent_rounds += 1;
         }
         nonlinear_rounds += 1;
-        if nonlinear_rounds > MOST_NONLINEAR_ROUNDS {
-            return Err(Fault::unchecked("its nonlinear arithmetic is too hard"));
+        if nonlinear_rounds > MOST_NONLINEAR_ROUNDS || tangent_rounds > MOST_TANGENT_ROUNDS {
+            return Err(too_hard());
         }
     }
     let steps = search.sat.refutation(&[], budget)?;
@@ -55,10 +80,17 @@ pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
 
 impl Search {
     /// Reads the kernel's new clauses, and searches.
-    fn solve(&mut self, kernel: &Kernel, budget: &Budget) -> Result<Answer, Fault> {
+    fn solve(
+        &mut self,
+        kernel: &Kernel,
+        product_clauses: &Range<usize>,
+        budget: &Budget,
+    ) -> Result<Answer, Fault> {
         self.sat.reset(&mut self.arithmetic);
-        for clause in &kernel.clauses()[self.read..] {
+        for (position, clause) in kernel.clauses().iter().enumerate().skip(self.read) {
             budget.spend(100)?;
+            let new = clause.iter().filter(|literal| !self.literals.contains_key(&literal.index()));
+            self.facts.extend(new.filter(|_| !product_clauses.contains(&position)));
             let mut own: Vec<Lit> = clause.iter().map(|&l| self.literal(kernel, l)).collect();
             // The conclusion of an implication is only propagated. Where the premise is false, an
             // atom then stays out of the simplex.

@@ -36,7 +36,7 @@ impl Search {
         })
     }
 
-    fn value(&self, kernel: &Kernel, node: Node) -> Value {
+    pub(super) fn value(&self, kernel: &Kernel, node: Node) -> Value {
         let literal = match kernel.image(node) {
             Image::Number(sum) => return Value::Number(self.sum_value(sum)),
             Image::Literal(literal) => *literal,

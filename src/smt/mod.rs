@@ -68,7 +68,6 @@ impl Solver {
 
     /// Lets later models give variables irrational values. Without this, a query that has only
     /// such models ends with [`Stop::Incomplete`].
-    #[allow(dead_code)]
     pub(crate) fn allow_irrational_models(&mut self) {
         self.encoding.abstractions.allows_irrational = true;
     }

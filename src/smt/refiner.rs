@@ -141,7 +141,6 @@ impl Candidate<'_> {
     }
 
     /// Whether a formula holds, given what the search chose for the free terms.
-    #[allow(dead_code)]
     pub fn holds(&mut self, terms: &TermStore, formula: Term) -> bool {
         self.value(terms, formula).is_true()
     }
@@ -152,7 +151,6 @@ impl Candidate<'_> {
     }
 
     /// Whether the solver's user can take a model in which a variable is irrational.
-    #[allow(dead_code)]
     pub fn may_be_irrational(&self) -> bool {
         self.encoding.abstractions.allows_irrational
     }

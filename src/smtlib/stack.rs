@@ -155,6 +155,7 @@ impl AssertionStack {
         assumptions: Vec<(Term, String)>,
         budget: &Budget,
     ) -> Outcome {
+        self.solver.allow_irrational_models();
         self.try_check(context, assumptions, budget).unwrap_or_else(Outcome::Unknown)
     }
 

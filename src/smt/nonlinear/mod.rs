@@ -1,36 +1,61 @@
-//! The refiner of products and quotients.
+//! The refiner of products, quotients and mathematical functions.
+//!
+//! The base is incremental linearisation (Cimatti, Griggio, Irfan, Roveri and Sebastiani, TOCL
+//! 2018): `products` and `taylor` exclude a wrong model by linear lemmas. That alone seldom finds
+//! a model and need not end, so `methods` first tries to decide the model's whole `cube`, or the
+//! whole query.
+//!
+//! Invariant: a model is accepted only if it is exact, or if the query evaluates to true in it.
 
+mod blasting;
+mod cases;
+mod cube;
 mod fixing;
-mod lemmas;
+mod methods;
+mod models;
+mod products;
+mod taylor;
 
 use super::refiner::{Candidate, Lemma, Refiner, Sample};
 use crate::budget::{Budget, Stop};
-use crate::term::{Op, Rational, Term, TermStore};
+use crate::collections::Set;
+use crate::term::{Op, Term, TermStore};
+use cube::Cube;
+use methods::{Attempt, Finding, Methods};
+use models::Checker;
+use taylor::Taylor;
 
-/// Models with a wrong product after which one query is given up.
-const MOST_ROUNDS: usize = 120;
-/// Products that each wrong one is compared with.
-const MOST_COMPARED: usize = 24;
+/// A query is given up after about half a minute's work, or so many rounds without a lemma.
+const MOST_WORK: u64 = 8_000_000_000;
+const MOST_IDLE_ROUNDS: usize = 5;
+/// Exact models that the solver's user cannot take, after which a query is given up.
+const MOST_IRRATIONAL_MODELS: usize = 6;
+
 const UNDECIDED: Stop =
     Stop::Incomplete("nonlinear arithmetic: no exact model or refutation found");
+const IRRATIONAL: Stop = Stop::Incomplete("nonlinear arithmetic: only irrational models found");
 
 /// The refiner.
 #[derive(Default)]
 pub struct Nonlinear {
+    taylor: Taylor,
+    /// The query that `methods` is about.
     query_number: u64,
-    rounds: usize,
+    methods: Methods,
+    /// Of this query. One that comes again has not excluded its model.
+    conflicts: Set<Term>,
+    irrational_models: usize,
 }
 
 impl Refiner for Nonlinear {
     fn axioms(&mut self, terms: &mut TermStore, term: Term) -> Term {
         match terms.op(term) {
-            Op::Quotient => lemmas::quotient_definition(terms, term),
-            Op::Product => {
-                let signs = lemmas::tangent(terms, term, &Rational::ZERO, &Rational::ZERO);
-                let expansion = lemmas::expansion(terms, term);
-                terms.and(signs, expansion)
+            Op::Math(function) => self.taylor.axioms(terms, term, function),
+            Op::Quotient => {
+                let [a, b] = [0, 1].map(|position| terms.args(term)[position]);
+                products::quotient_definition(terms, term, a, b)
             }
-            _ => Term::TRUE,
+            _ => products::axioms(terms, term),
         }
     }
 
@@ -41,39 +66,60 @@ impl Refiner for Nonlinear {
         candidate: &mut Candidate,
         budget: &Budget,
     ) -> Result<Vec<Lemma>, Stop> {
-        if samples.iter().any(|sample| matches!(terms.op(sample.term), Op::Math(_))) {
-            return Err(UNDECIDED);
-        }
-        let product = |sample: &Sample| lemmas::Sample {
-            product: sample.term,
-            factors: [0, 1].map(|i| (terms.args(sample.term)[i], sample.args[i].number().clone())),
-            value: sample.value.number().clone(),
+        let Some(wrong) = samples.iter().find(|sample| !is_exact(terms, sample)) else {
+            return Ok(Vec::new());
         };
-        let products = samples.iter().filter(|sample| terms.op(sample.term) == Op::Product);
-        let products: Vec<lemmas::Sample> = products.map(product).collect();
-        if products.iter().all(lemmas::Sample::is_exact) {
-            return Ok(Vec::new());
+        if std::mem::replace(&mut self.query_number, candidate.query_number)
+            != candidate.query_number
+        {
+            self.methods = Methods::new(budget);
+            self.conflicts.clear();
+            self.irrational_models = 0;
         }
-        let last_query = std::mem::replace(&mut self.query_number, candidate.query_number);
-        self.rounds = if last_query == candidate.query_number { self.rounds + 1 } else { 0 };
-        if self.rounds > MOST_ROUNDS {
-            return Err(UNDECIDED);
+        let query = candidate.query(terms);
+        let mut checker = Checker::new(terms, query, budget)?;
+        let cube = Cube::new(terms, checker.query, candidate, &self.taylor, budget)?;
+        let mut lemmas = self.taylor.lemmas(terms, samples, budget)?;
+        for _ in 0..MOST_IDLE_ROUNDS {
+            let mut attempt =
+                Attempt { terms, candidate, checker: &mut checker, cube: &cube, budget };
+            match self.methods.decide(&mut attempt)? {
+                Finding::Model(model) => {
+                    candidate.additions = model;
+                    return Ok(Vec::new());
+                }
+                Finding::Conflict(formula) if self.conflicts.insert(formula) => {
+                    lemmas.push(Lemma { owner: wrong.term, formula });
+                }
+                Finding::Conflict(_) | Finding::Nothing => {
+                    lemmas.extend(products::lemmas(terms, samples, budget)?)
+                }
+            }
+            self.irrational_models +=
+                usize::from(std::mem::take(&mut checker.has_refused_irrational));
+            if self.irrational_models > MOST_IRRATIONAL_MODELS {
+                return Err(IRRATIONAL);
+            }
+            if self.methods.work(budget) > MOST_WORK {
+                break;
+            }
+            if !lemmas.is_empty() {
+                return Ok(lemmas);
+            }
+            self.methods.grant_more();
         }
-        if let Some(model) = fixing::search(terms, candidate, self.rounds % 2, budget)? {
-            candidate.additions = model;
-            return Ok(Vec::new());
+        Err(if self.irrational_models > 0 { IRRATIONAL } else { UNDECIDED })
+    }
+}
+
+/// Whether the search gave a term its true value. A quotient is right if its product is.
+fn is_exact(terms: &TermStore, sample: &Sample) -> bool {
+    let value = sample.value.number();
+    match terms.op(sample.term) {
+        Op::Product => &(sample.args[0].number() * sample.args[1].number()) == value,
+        Op::Math(function) => {
+            function.rational_value(sample.args[0].number()).as_ref() == Some(value)
         }
-        let mut found = Vec::new();
-        for (position, sample) in products.iter().enumerate().filter(|(_, s)| !s.is_exact()) {
-            budget.spend(2000)?;
-            let near = products.iter().skip(position.saturating_sub(MOST_COMPARED / 2));
-            let broken = near.take(MOST_COMPARED).find_map(|other| {
-                lemmas::monotonicity(terms, sample, other)
-                    .or_else(|| lemmas::monotonicity(terms, other, sample))
-            });
-            let formulas = broken.into_iter().chain([lemmas::refutation(terms, sample)]);
-            found.extend(formulas.map(|formula| Lemma { owner: sample.product, formula }));
-        }
-        Ok(found)
+        _ => true,
     }
 }

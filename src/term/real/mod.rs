@@ -24,6 +24,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 use std::sync::{Arc, OnceLock};
 
 pub use enclosure::Enclosure;
+pub use polynomial::are_surely_coprime;
 pub use roots::real_roots;
 
 use super::{Math, Rational};

@@ -1,30 +1,67 @@
-//! Incremental linearisation (Cimatti, Griggio, Irfan, Roveri and Sebastiani, TOCL 2018).
+//! Linear lemmas about products: signs, tangent planes and monotonicity.
 //!
-//! The simplex sees a product as an unknown. Where a model gives it a wrong value, linear facts
-//! about multiplication that the model breaks are added. Every lemma here is valid, so `unsat` is
-//! always right; the process need not end, so the caller bounds it.
+//! The simplex sees a product as an unknown. Where a model gives it a wrong value, facts about
+//! multiplication that the model breaks are added.
 
+use crate::budget::{Budget, Stop};
+use crate::nra::split_point;
+use crate::smt::refiner::{self, Lemma};
 use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
 
 /// A product is expanded only to so many monomials, of at most this degree.
 const MOST_MONOMIALS: usize = 36;
 const HIGHEST_DEGREE: usize = 8;
 
-/// Tangent points are rounded beyond so many bits, or each round would double their length.
-const LONGEST_POINT: u64 = 24;
+/// Products that each wrong one is compared with.
+const MOST_COMPARED: usize = 24;
+/// Tangents at longer numbers only make the next model's longer still.
+const LONGEST_POINT: u64 = 200;
 
 /// A product, and the values that a model gives its factors and itself.
-pub struct Sample {
-    pub product: Term,
-    pub factors: [(Term, Rational); 2],
-    pub value: Rational,
+struct Sample {
+    product: Term,
+    factors: [(Term, Rational); 2],
+    value: Rational,
 }
 
 impl Sample {
     /// Whether the model multiplies correctly.
-    pub fn is_exact(&self) -> bool {
+    fn is_exact(&self) -> bool {
         &self.factors[0].1 * &self.factors[1].1 == self.value
     }
+}
+
+/// The rule of signs for a product, and its expansion.
+pub fn axioms(terms: &mut TermStore, product: Term) -> Term {
+    let signs = tangent(terms, product, &Rational::ZERO, &Rational::ZERO);
+    let expanded = expansion(terms, product);
+    terms.and(signs, expanded)
+}
+
+/// Lemmas against each wrong product.
+pub fn lemmas(
+    terms: &mut TermStore,
+    samples: &[refiner::Sample],
+    budget: &Budget,
+) -> Result<Vec<Lemma>, Stop> {
+    let product = |sample: &refiner::Sample| Sample {
+        product: sample.term,
+        factors: [0, 1].map(|i| (terms.args(sample.term)[i], sample.args[i].number().clone())),
+        value: sample.value.number().clone(),
+    };
+    let products = samples.iter().filter(|sample| terms.op(sample.term) == Op::Product);
+    let products: Vec<Sample> = products.map(product).collect();
+    let mut found = Vec::new();
+    for (position, sample) in products.iter().enumerate().filter(|(_, s)| !s.is_exact()) {
+        budget.spend(4000)?;
+        let near = products.iter().skip(position.saturating_sub(MOST_COMPARED / 2));
+        let broken = near.take(MOST_COMPARED).find_map(|other| {
+            monotonicity(terms, sample, other).or_else(|| monotonicity(terms, other, sample))
+        });
+        let formulas = broken.into_iter().chain(refutation(terms, sample));
+        found.extend(formulas.map(|formula| Lemma { owner: sample.product, formula }));
+    }
+    Ok(found)
 }
 
 /// Whether `a` is below, at and above `point`.
@@ -34,9 +71,8 @@ fn sides(terms: &mut TermStore, a: Term, point: &Rational) -> [Term; 3] {
     [below, at, !not_above]
 }
 
-/// What defines a quotient, given multiplication.
-pub fn quotient_definition(terms: &mut TermStore, quotient: Term) -> Term {
-    let (a, b) = (terms.args(quotient)[0], terms.args(quotient)[1]);
+/// That `quotient` is `a` divided by `b`, said with multiplication.
+pub fn quotient_definition(terms: &mut TermStore, quotient: Term, a: Term, b: Term) -> Term {
     let [negative, by_zero, _] = sides(terms, b, &Rational::ZERO);
     let multiple = terms.multiply(b, quotient);
     let exact = if terms.sort(quotient) == Sort::Real {
@@ -69,7 +105,7 @@ fn factors_of(terms: &TermStore, roots: [Option<Term>; 2]) -> Option<Vec<Term>> 
 
 /// That a product equals its expansion into sorted monomials, so that `(x + 1) * y` meets
 /// `y * x + y`. It is true if there is nothing to expand.
-pub fn expansion(terms: &mut TermStore, product: Term) -> Term {
+fn expansion(terms: &mut TermStore, product: Term) -> Term {
     let [left, right] = [0, 1].map(|position| {
         let linear = terms.linear(terms.args(product)[position]);
         let keys = linear.monomials().iter().map(|(key, factor)| (Some(*key), factor.clone()));
@@ -93,7 +129,7 @@ pub fn expansion(terms: &mut TermStore, product: Term) -> Term {
 
 /// The sign of `(a - x) * (b - y)`, which is linear in `a`, `b` and their product. At the origin
 /// this is the rule of signs; elsewhere it is the tangent plane.
-pub fn tangent(terms: &mut TermStore, product: Term, x: &Rational, y: &Rational) -> Term {
+fn tangent(terms: &mut TermStore, product: Term, x: &Rational, y: &Rational) -> Term {
     let (a, b) = (terms.args(product)[0], terms.args(product)[1]);
     let gap: Linear = terms.combine([(product, &Rational::ONE), (a, &-y), (b, &-x)], x * y);
     let negative = terms.compare_to_zero(gap.clone(), Relation::Less);
@@ -109,32 +145,22 @@ pub fn tangent(terms: &mut TermStore, product: Term, x: &Rational, y: &Rational)
     terms.and(same, opposite)
 }
 
-/// A short number near `value`.
-pub fn rounded(value: &Rational) -> Rational {
-    if value.bits() <= LONGEST_POINT {
-        return value.clone();
-    }
-    let grid = Rational::power_of_two(LONGEST_POINT as u32 / 2);
-    &(value * &grid).floor() / &grid
-}
-
-/// Lemmas around the point at which `sample` is wrong.
-pub fn refutation(terms: &mut TermStore, sample: &Sample) -> Term {
-    let [x, y] = [0, 1].map(|position| rounded(&sample.factors[position].1));
-    let plane = tangent(terms, sample.product, &x, &y);
-    if sample.factors[0].0 != sample.factors[1].0 {
-        return plane;
-    }
-    // A square is bounded from above only by chords.
-    let (low, high) = (&x.ceil() - &Rational::ONE, &x.floor() + &Rational::ONE);
-    let chords =
-        [tangent(terms, sample.product, &low, &x), tangent(terms, sample.product, &x, &high)];
-    terms.all([plane, chords[0], chords[1]])
+/// A tangent plane, or for a square a chord, that `sample` breaks. An integer's is at the very
+/// point, where it settles the product for all values of the other factor.
+fn refutation(terms: &mut TermStore, sample: &Sample) -> Option<Term> {
+    let [(a, x), (b, y)] = &sample.factors;
+    let point = match terms.sort(sample.product) {
+        Sort::Int if a != b => [x.clone(), y.clone()],
+        Sort::Int if sample.value > x * y => [x.clone(), x + &Rational::ONE],
+        _ => split_point(x, y, &sample.value),
+    };
+    let [x, y] = &point;
+    (x.bits().max(y.bits()) <= LONGEST_POINT).then(|| tangent(terms, sample.product, x, y))
 }
 
 /// A lemma on how two products compare, if their samples break it: smaller factors give a
 /// smaller product, and a common factor keeps or reverses the order of the others.
-pub fn monotonicity(terms: &mut TermStore, first: &Sample, second: &Sample) -> Option<Term> {
+fn monotonicity(terms: &mut TermStore, first: &Sample, second: &Sample) -> Option<Term> {
     for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         let ([a, b], [c, d]) =
             ([i, 1 - i].map(|k| &first.factors[k]), [j, 1 - j].map(|k| &second.factors[k]));
