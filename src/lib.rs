@@ -12,6 +12,7 @@ mod diagnostic;
 mod guard;
 mod random;
 mod schedule;
+mod segments;
 mod source;
 mod tuning;
 

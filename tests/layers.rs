@@ -71,7 +71,7 @@ fn only_the_command_line_does_input_and_output() {
 
 #[test]
 fn the_trusted_checker_imports_no_search_no_term_store_and_no_lowering() {
-    let allowed = ["budget", "collections", "guard", "ltl", "lustre"];
+    let allowed = ["budget", "collections", "guard", "ltl", "lustre", "segments"];
     for (_, path, code) in files().into_iter().filter(|file| file.0 == "cert") {
         let mut used = code.split("crate::").skip(1);
         assert!(used.all(|rest| allowed.iter().any(|name| rest.starts_with(name))), "{path:?}");

@@ -27,7 +27,8 @@ pub struct CheckOptions {
     /// In a compositional analysis, put bodies back for contracts that prove too weak. Without
     /// this, a counterexample may be due to such a contract.
     pub refinement: bool,
-    /// The most steps for BMC and induction. With a bound, there is no random simulation.
+    /// The most steps for BMC and induction. With a bound, there is no random simulation
+    /// and no acceleration.
     pub max_steps: Option<usize>,
     /// The most time for the analysis of one node.
     pub time_per_node: Option<Duration>,
@@ -70,12 +71,14 @@ impl Default for CheckOptions {
 
 impl CheckOptions {
     pub(crate) fn for_engines(&self) -> mc::Options {
-        // Simulation would never end, and finds only counterexamples beyond the bound.
-        let is_useful = |&engine: &Engine| engine != Engine::Simulation || self.max_steps.is_none();
+        // These would never end, and find only counterexamples beyond the bound.
+        let goes_beyond = [Engine::Simulation, Engine::Acceleration];
+        let is_useful = |engine: &Engine| !goes_beyond.contains(engine) || self.max_steps.is_none();
         mc::Options {
             engines: self.engines.iter().copied().filter(is_useful).collect(),
             jobs: self.jobs.max(1),
             max_steps: self.max_steps,
+            reads_segments: false,
             guests: self.guests.clone(),
             watch: self.watch.clone(),
         }

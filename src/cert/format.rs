@@ -11,6 +11,7 @@ use super::Fault;
 use super::logic::{FALSE, Logic, Math, Node, Number, Op, Sort, TRUE, Word};
 use super::operators::fitted;
 use super::system::System;
+use crate::segments::Segment;
 
 pub const VERSION: u64 = 1;
 const WIDEST_WORD: u32 = 1 << 14;
@@ -106,6 +107,9 @@ pub type Choices = BTreeMap<String, Term>;
 pub struct Round {
     pub remaining: Term,
     pub moves: Vec<Choices>,
+    /// If present, a move also wins if it leads to a removed state while this falls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank: Option<Term>,
 }
 
 /// Values by name. One that is left out is false or zero.
@@ -116,6 +120,12 @@ pub struct Trace {
     pub steps: Vec<BTreeMap<String, String>>,
     /// A function, its arguments and its result.
     pub functions: Vec<(String, Vec<String>, String)>,
+    /// If there are any, these are the run, and they refer to the `steps`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub segments: Vec<Segment>,
+    /// The number of steps that the segments stand for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub length: Option<u64>,
 }
 
 /// What every certificate starts with.

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use super::Fault;
 use super::format::{Choices, Evidence, Round, Term, Trace};
+use super::liveness::falls;
 use super::logic::{FALSE, Node, Op, Sort, TRUE};
 use super::operators::fitted;
 use super::safety::Checker;
@@ -164,19 +165,23 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// That the opponent's move in `window` is not allowed, or has an answer that reaches `target`.
+    /// That the opponent's move in `window` is not allowed, or has an answer that reaches `target`
+    /// and is not `futile`.
     fn is_answered(
         &mut self,
         window: &mut Window,
         game: &Game,
         target: Node,
+        futile: Node,
     ) -> Result<Node, Fault> {
         let is_allowed = window.at(&mut self.system, 0, game.assumed, self.budget)?;
-        let answered = self.reaches(window, game, target)?;
+        let reaches = self.reaches(window, game, target)?;
+        let answered = self.system.logic.without(reaches, futile);
         Ok(self.system.logic.implies(is_allowed, answered))
     }
 
-    /// In each state that a round removes, some move has no answer among the states `before`.
+    /// In each state that a round removes, some move has no answer among the states `before`. With
+    /// a rank, a step to a removed state is no answer if the rank falls, which cannot go on for ever.
     fn removes(
         &mut self,
         number: usize,
@@ -186,6 +191,8 @@ impl Checker<'_> {
     ) -> Result<Node, Fault> {
         let (remaining, mut state) =
             (self.states(round.remaining)?, Window::new(&self.system, FALSE, None));
+        let ranks = self.terms.get(&self.system.logic, round.rank.as_slice(), Some(Sort::Real))?;
+        self.system.require_state(&ranks, "a rank")?;
         let inside = self.system.logic.all([domain, before]);
         let removed = self.system.logic.without(inside, remaining);
         let mut failure = vec![state.at(&mut self.system, 0, removed, self.budget)?];
@@ -194,7 +201,15 @@ impl Checker<'_> {
             self.choose(&mut window, &mut state, choices, |variable, is_latch| {
                 !is_latch && !game.own.contains(&variable)
             })?;
-            failure.push(self.is_answered(&mut window, game, before)?);
+            let mut descends = FALSE;
+            if let [rank] = ranks[..] {
+                let now = window.at(&mut self.system, 0, rank, self.budget)?;
+                let next = window.at(&mut self.system, 1, rank, self.budget)?;
+                let escapes = window.at(&mut self.system, 1, remaining, self.budget)?;
+                let fell = falls(&mut self.system.logic, now, next);
+                descends = self.system.logic.without(fell, escapes);
+            }
+            failure.push(self.is_answered(&mut window, game, before, descends)?);
         }
         let failure = self.system.logic.all(failure);
         self.refute(&format!("round {number} removes only lost states"), failure)?;
@@ -213,7 +228,7 @@ impl Checker<'_> {
                 window.bind(0, variable, given.get(&variable).copied().unwrap_or(default));
             }
         }
-        let mut failure = vec![self.is_answered(&mut window, game, remaining)?];
+        let mut failure = vec![self.is_answered(&mut window, game, remaining, FALSE)?];
         for ((function, point), value) in self.tables(opening)? {
             let result = self.system.logic.make(Op::Symbol(function), point);
             failure.push(self.system.logic.equal(result, value));

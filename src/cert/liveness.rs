@@ -8,7 +8,8 @@ use super::Fault;
 use super::format::{Evidence, Move, Term, Trace};
 use super::logic::{FALSE, Logic, Node, Sort, TRUE};
 use super::operators::fitted;
-use super::safety::{Checker, DEEPEST};
+use super::safety::{Checker, DEEPEST, Run};
+use super::segments::Ending;
 use super::system::{System, Window};
 use crate::collections::Map;
 
@@ -56,7 +57,7 @@ impl Monitor {
     }
 }
 
-fn falls(logic: &mut Logic, before: Node, after: Node) -> Node {
+pub fn falls(logic: &mut Logic, before: Node, after: Node) -> Node {
     let (zero, successor) = (logic.integer(0), logic.shifted(after, 1));
     let both = [logic.at_most(zero, before), logic.at_most(successor, before)];
     logic.all(both)
@@ -195,9 +196,15 @@ impl Checker<'_> {
         let set = self.terms.get(&self.system.logic, &[set], Some(Sort::Bool))?[0];
         let ranks = self.terms.get(&self.system.logic, ranks, Some(Sort::Real))?;
         self.system.require_state(&[&ranks[..], &[set]].concat(), "the set or a rank")?;
-        let run = self.run(trace, accept, &[set], 0)?;
-        let mut end = Window::new(&self.system, FALSE, Some(&run.tables));
-        run.states[1].iter().for_each(|&(latch, value)| end.bind(0, latch, value));
+        let (state, tables) = if trace.segments.is_empty() {
+            let Run { states: [_, state], tables, .. } = self.run(trace, accept, &[set], 0)?;
+            (state, tables)
+        } else {
+            let Ending { state, tables, .. } = self.run_segments(trace, TRUE, &[accept, set])?;
+            (state, tables)
+        };
+        let mut end = Window::new(&self.system, FALSE, Some(&tables));
+        state.iter().for_each(|&(latch, value)| end.bind(0, latch, value));
         let is_reached =
             !trace.steps.is_empty() && end.at(&mut self.system, 0, set, self.budget)? == TRUE;
         Fault::require(is_reached, || "the trace does not end in the recurrent set".into())?;

@@ -19,6 +19,7 @@ mod part;
 pub mod problem;
 mod safety;
 pub mod script;
+mod segments;
 mod system;
 mod tableau;
 #[cfg(test)]

@@ -149,6 +149,12 @@ impl Checker<'_> {
 
     /// Shows that `check` fails at the last step of a run.
     pub fn violation(&mut self, check: Node, trace: &Trace) -> Result<(), Fault> {
+        if !trace.segments.is_empty() {
+            let fails = self.run_segments(trace, check, &[])?.fails_at_last;
+            return Fault::require(fails, || {
+                "the trace does not end in its first violation".into()
+            });
+        }
         match self.evaluate(trace, check, &[], 0)?.watched.last() {
             None | Some(&TRUE) => Err(Fault::rejected("the trace does not end in a violation")),
             // It is false, or rests on mathematical functions of constants.
@@ -165,6 +171,7 @@ impl Checker<'_> {
         also: &[Node],
         mark: usize,
     ) -> Result<Run, Fault> {
+        Fault::require(trace.segments.is_empty(), || "this trace cannot be in segments".into())?;
         let Run { watched, states, tables } = self.evaluate(trace, watched, also, mark)?;
         let is_constant = |node: &Node| *node <= TRUE || self.system.logic.value(*node).is_some();
         if !watched.iter().chain(states.iter().flatten().map(|(_, value)| value)).all(is_constant) {

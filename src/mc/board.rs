@@ -9,9 +9,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::recheck::Proof;
 use super::{Engine, Event, Outcome, Verdict, Watch};
+use crate::budget::Stop;
+use crate::collections::Map;
 use crate::schedule::Bell;
 use crate::system::System;
 use crate::term::{Term, TermStore};
+
+/// A property that fails on a run which cannot be reported is given up once it holds for so many steps.
+const SHORT_RUN: usize = 100;
 
 pub struct Board {
     /// The system that is searched. Every other store grew from a copy of its terms.
@@ -22,6 +27,8 @@ pub struct Board {
     pub watch: Option<Arc<dyn Watch>>,
     /// Whether the watch is told of progress. Boards for an engine's own subproblems do not tell.
     pub is_shown: bool,
+    /// Whether a counterexample may be in segments.
+    pub takes_segments: bool,
     shared: Mutex<Shared>,
     open_count: AtomicUsize,
     events: Sender<Event>,
@@ -35,6 +42,8 @@ struct Shared {
     rechecked: usize,
     /// By property: `None` once decided, else the number of steps for which it is known to hold.
     safe_steps: Vec<Option<usize>>,
+    /// The properties that fail on a run which cannot be reported, with the reason.
+    unreportable: Map<usize, Stop>,
 }
 
 /// Claims that have left a board, in a store of their own.
@@ -77,6 +86,7 @@ impl Board {
             proofs: vec![Proof::new(known.to_vec(), 1)],
             rechecked: 1,
             safe_steps: vec![Some(0); count],
+            unreportable: Map::default(),
         };
         Board {
             lowered,
@@ -84,6 +94,7 @@ impl Board {
             bell: OnceLock::new(),
             watch,
             is_shown: false,
+            takes_segments: false,
             shared: Mutex::new(shared),
             open_count: count.into(),
             events,
@@ -118,10 +129,25 @@ impl Board {
         self.lock().safe_steps[property]
     }
 
+    /// Notes that `property` fails on a run that cannot be reported. That `reason` becomes its
+    /// outcome, unless a short run fails it too.
+    pub fn record_unreportable(&self, property: usize, reason: Stop) {
+        self.lock().unreportable.insert(property, reason);
+        self.record_safe_steps(property, 0);
+    }
+
     pub fn record_safe_steps(&self, property: usize, steps: usize) {
-        let safe_steps = &mut self.lock().safe_steps;
+        let mut shared = self.lock();
+        let reason = shared.unreportable.get(&property).copied();
+        let safe_steps = &mut shared.safe_steps;
         if let Some(known) = &mut safe_steps[property] {
             *known = steps.max(*known);
+        }
+        if let Some(reason) = reason
+            && let Some(known @ SHORT_RUN..) = safe_steps[property]
+        {
+            drop(shared);
+            return self.decide(property, Verdict::Unknown(reason), None, known);
         }
         // Once for each round over the open properties is enough.
         if let Some(watch) = self
@@ -206,7 +232,12 @@ impl Board {
     /// Ends every undecided property with `verdict`.
     pub fn give_up(&self, verdict: &Verdict) {
         for property in self.open() {
-            self.decide(property, verdict.clone(), None, self.safe_steps(property).unwrap_or(0));
+            let reason = self.lock().unreportable.get(&property).copied();
+            let verdict = match (verdict, reason) {
+                (Verdict::Unknown(_), Some(reason)) => Verdict::Unknown(reason),
+                _ => verdict.clone(),
+            };
+            self.decide(property, verdict, None, self.safe_steps(property).unwrap_or(0));
         }
     }
 

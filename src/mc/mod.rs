@@ -5,6 +5,7 @@
 //! a `board`. No engine's word is taken: a proof is rechecked against the system as it was given
 //! (`recheck`), and a counterexample is left to the front end to replay.
 
+mod accel;
 mod bmc;
 mod board;
 pub mod cores;
@@ -143,6 +144,8 @@ fn run_board(
     report: &mut dyn FnMut(Event),
 ) -> Proved {
     board.is_shown = true;
+    // An input that has a definition changes at each step, so it cannot be held.
+    board.takes_segments = options.reads_segments && board.given.is_none();
     let board = Arc::new(board);
     let selected = |task: &Task| {
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);

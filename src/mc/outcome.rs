@@ -18,6 +18,8 @@ pub struct Options {
     pub jobs: usize,
     /// The most steps that BMC unrolls, which also bounds induction.
     pub max_steps: Option<usize>,
+    /// Whether the caller takes counterexamples in segments. If not, they list their steps.
+    pub reads_segments: bool,
     /// Engines from outside the library, which run beside those.
     pub guests: Vec<Arc<dyn Guest>>,
     /// Who is to see the engines' queries.

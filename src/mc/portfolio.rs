@@ -1,5 +1,6 @@
 //! The built-in engines: their names, and the share of the work that each safety engine gets.
 
+use super::accel::{LeapSearch, RateInvariants, Walks};
 use super::bmc::Bmc;
 use super::explore::Exploration;
 use super::ic3::Ic3;
@@ -27,6 +28,8 @@ pub enum Engine {
     Simulation,
     /// Localisation: each property on as little of the model as it needs.
     Localisation,
+    /// Acceleration: skips along timers and ramps, and finds the invariants that relate them.
+    Acceleration,
     /// Liveness: synthesis of lexicographic, multiphase and piecewise ranks.
     Ranking,
     /// Liveness: a bound on the number of violations.
@@ -51,6 +54,7 @@ impl Engine {
         Engine::Invariants,
         Engine::Simulation,
         Engine::Localisation,
+        Engine::Acceleration,
         Engine::Ranking,
         Engine::KLiveness,
         Engine::L2s,
@@ -68,6 +72,7 @@ impl Engine {
             Engine::Invariants => "invgen",
             Engine::Simulation => "sim",
             Engine::Localisation => "local",
+            Engine::Acceleration => "accel",
             Engine::Ranking => "rank",
             Engine::KLiveness => "klive",
             Engine::L2s => "l2s",
@@ -95,6 +100,15 @@ pub fn safety_tasks() -> Vec<Task> {
         }),
         Task::new(Engine::Localisation, 3, |worker, budget| {
             Ok(Box::new(Localisation::new(worker, budget)?))
+        }),
+        Task::new(Engine::Acceleration, 2, |worker, budget| {
+            Ok(Box::new(Walks::new(worker, budget)?))
+        }),
+        Task::new(Engine::Acceleration, 4, |worker, budget| {
+            Ok(Box::new(RateInvariants::new(worker, budget)?))
+        }),
+        Task::new(Engine::Acceleration, 3, |worker, budget| {
+            Ok(Box::new(LeapSearch::new(worker, budget)?))
         }),
         Task::new(Engine::Ic3ia, 1, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
     ]

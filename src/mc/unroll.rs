@@ -151,7 +151,7 @@ impl Unrolling {
                 functions.insert((function, values(terms.args(term))), values(&[term]).remove(0));
             }
         }
-        Trace { initial, steps, functions }
+        Trace { initial, steps, functions, segments: Vec::new() }
     }
 
     /// Checks `assumptions` over paths whose steps `0..=last` all differ in the latches at

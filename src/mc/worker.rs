@@ -106,7 +106,12 @@ impl Worker {
 
     /// Reports a run of this worker's system at whose last step `property` fails.
     pub fn refute(&self, property: usize, trace: Trace) {
-        let (length, trace) = (trace.steps.len(), trace.widened(&self.system, &self.board.lowered));
+        let trace = match if self.board.takes_segments { Ok(trace) } else { trace.listed() } {
+            Ok(trace) => trace,
+            Err(reason) => return self.board.record_unreportable(property, reason),
+        };
+        let (length, trace) =
+            (trace.length() as usize, trace.widened(&self.system, &self.board.lowered));
         self.board.decide(property, Verdict::Falsified(trace.into()), Some(self.engine), length);
     }
 }

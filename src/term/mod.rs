@@ -13,6 +13,7 @@ mod array;
 mod bitvec;
 mod boolean;
 mod evaluate;
+mod exact;
 mod float;
 mod fractions;
 #[cfg(test)]

@@ -13,7 +13,7 @@ use crate::cert::{COUNT, IS_SAVED, SAVE, node_name};
 use crate::collections::Map;
 use crate::ltl::Shared;
 use crate::mc::live::{self, Decision, Origin};
-use crate::mc::realize::Strategy;
+use crate::mc::realize::{Removal, Strategy};
 use crate::mc::{Proof, Proofs};
 use crate::system::{System, Trace};
 use crate::term::{Sort, Term};
@@ -208,7 +208,8 @@ impl Collector {
                 strategies: outputs.each_ref().map(|outputs| roots.choices(outputs)),
             },
             Strategy::Environment { domain, rounds, opening } => {
-                let round = |(remaining, moves): &(Term, Vec<Vec<_>>)| Round {
+                let round = |Removal { remaining, moves, rank }: &Removal| Round {
+                    rank: rank.map(|rank| roots.refer(&[rank])[0]),
                     remaining: roots.refer(&[*remaining])[0],
                     moves: moves.iter().map(|inputs| roots.choices(inputs)).collect(),
                 };
@@ -340,8 +341,8 @@ fn references(evidence: &mut Evidence) -> Vec<&mut format::Term> {
             strategies.iter_mut().flat_map(BTreeMap::values_mut).chain([region]).collect()
         }
         Evidence::Deadlock { domain, rounds, .. } => {
-            let own = rounds.iter_mut().flat_map(|Round { remaining, moves }| {
-                moves.iter_mut().flat_map(BTreeMap::values_mut).chain([remaining])
+            let own = rounds.iter_mut().flat_map(|Round { remaining, moves, rank }| {
+                moves.iter_mut().flat_map(BTreeMap::values_mut).chain([remaining]).chain(rank)
             });
             own.chain([domain]).collect()
         }

@@ -57,6 +57,8 @@ impl Vocabulary {
         functions.sort_unstable();
         let latches: Vec<Term> = system.latches.iter().map(|latch| latch.state).collect();
         format::Trace {
+            segments: trace.segments.clone(),
+            length: (!trace.segments.is_empty()).then(|| trace.length()),
             initial: named(&latches, &trace.initial),
             steps: trace.steps.iter().map(|step| named(&system.inputs, step)).collect(),
             functions,

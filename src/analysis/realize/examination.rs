@@ -118,7 +118,7 @@ impl Examination<'_> {
     fn replay(&self, deadlock: &realize::Deadlock, budget: &Budget) -> Result<Deadlock, Shortfall> {
         let Contract { program, instances, lowered, .. } = self.contract;
         let tree = Tree { sources: &self.model.sources, program, instances };
-        let scenario = lowered.scenario(program, instances, &deadlock.trace);
+        let scenario = lowered.scenario(program, instances, &deadlock.trace.clone().listed()?);
         let watched = tree.visible_streams(scenario.steps, false);
         let run =
             lustre::simulate(program, instances, &scenario, &watched, budget).map_err(stop_of)?;

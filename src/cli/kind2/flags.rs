@@ -326,7 +326,13 @@ impl Module {
 
     fn engines(self) -> &'static [Engine] {
         match self {
-            Module::Bmc => &[Engine::Bmc, Engine::Simulation, Engine::Lasso, Engine::Recurrence],
+            Module::Bmc => &[
+                Engine::Bmc,
+                Engine::Simulation,
+                Engine::Acceleration,
+                Engine::Lasso,
+                Engine::Recurrence,
+            ],
             Module::Ind | Module::Ind2 => &[Engine::Induction, Engine::Ranking],
             Module::Ic3 | Module::Ic3qe => &[Engine::Ic3, Engine::KLiveness],
             Module::Ic3ia => &[Engine::Ic3ia, Engine::L2s],

@@ -1,11 +1,13 @@
 //! Inductive generalisation: from one blocked cube to a lemma that excludes much more.
 //!
 //! Literals are dropped as in Bradley and Manna's MIC (FMCAD 2007). Two bounds are also replaced
-//! by their sum, which finds relations such as `x <= y` that no single obligation mentions.
+//! by their sum, which finds relations such as `x <= y` that no single obligation mentions. A
+//! lemma that differs from an earlier one in its constants alone is carried on to their limit.
 
 use super::Ic3;
 use super::frames::Cube;
 use crate::budget::{Budget, Stop};
+use crate::mc::accel::extrapolate;
 use crate::system::System;
 use crate::term::{Op, Rational, Term, TermStore};
 
@@ -36,6 +38,11 @@ impl Ic3 {
         {
             cube = wider;
         }
+        if self.predicates.is_none()
+            && let Some(wider) = self.extrapolated(system, &cube, level, budget)?
+        {
+            cube = self.drop_literals(system, wider, level, budget)?;
+        }
         while level < self.frames.top()
             && let Some(part) = self.blocked_part(system, &cube, level + 1, budget)?
         {
@@ -52,6 +59,30 @@ impl Ic3 {
             budget,
         )?;
         Ok(level)
+    }
+
+    /// A blocked part of the limit of `cube` and of the last lemma about the same subjects.
+    fn extrapolated(
+        &mut self,
+        system: &mut System,
+        cube: &[Term],
+        level: usize,
+        budget: &Budget,
+    ) -> Result<Option<Cube>, Stop> {
+        let terms = &mut system.terms;
+        let bounds = cube.iter().filter(|&&literal| matches!(terms.op(literal), Op::Compare(_)));
+        if !(2..=MOST_BOUNDS_TO_COMBINE).contains(&bounds.count()) {
+            return Ok(None);
+        }
+        let mut shape: Vec<(Term, bool)> =
+            cube.iter().map(|&literal| (subject(terms, literal), literal.is_negated())).collect();
+        shape.sort_unstable();
+        let Some(last) = self.last_of_shape.insert(shape, cube.to_vec()) else { return Ok(None) };
+        match extrapolate::limit(terms, &last, cube) {
+            // A limit that relates nothing is a part of the cube, and those have been tried.
+            Some(limit) if limit.relates => self.try_block(system, &limit.cube, level, budget),
+            _ => Ok(None),
+        }
     }
 
     /// A blocked part of any cube, which may have initial states.

@@ -15,6 +15,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Engine;
+use super::accel::extrapolate::with_equations_split;
 use super::relevance::relevant_literals;
 use super::stepper::{Stepper, preimages};
 use super::worker::{Progress, Search, Worker};
@@ -23,7 +24,7 @@ use crate::collections::{Map, Set};
 use crate::interp::project;
 use crate::smt::Answer;
 use crate::system::System;
-use crate::term::{Op, Relation, Term};
+use crate::term::Term;
 use abstraction::Predicates;
 use frames::{Cube, Frames};
 
@@ -45,6 +46,10 @@ pub struct Ic3 {
     relevant: Vec<Term>,
     /// How often each latch's literals stayed in a lemma; rarely useful ones are dropped first.
     usefulness: Map<Term, u64>,
+    /// The last lemma whose literals had these subjects and signs.
+    last_of_shape: Map<Vec<(Term, bool)>, Cube>,
+    /// If the system can leap over loops: that a step does so.
+    leaps: Option<Term>,
     /// Work spent on looking for inductive subsets, which is kept to a share of all.
     subset_work: u64,
 }
@@ -63,6 +68,8 @@ impl Ic3 {
             predicates,
             relevant,
             usefulness,
+            last_of_shape: Map::default(),
+            leaps: None,
             subset_work: 0,
         };
         for _ in 0..2 {
@@ -72,6 +79,11 @@ impl Ic3 {
             ic3.refute_along(worker, property, &[], budget)?;
         }
         Ok(ic3)
+    }
+
+    /// This engine for a system whose steps stand for many where `leaps` holds.
+    pub fn leaping(self, leaps: Term) -> Self {
+        Ic3 { leaps: Some(leaps), ..self }
     }
 
     /// If `cube` has no initial state: literals of it that suffice for that.
@@ -121,6 +133,30 @@ impl Ic3 {
         Ok(Some(part))
     }
 
+    /// After a step into `cube` has been found: makes the step solver's model a leap if one enters
+    /// too, since its predecessors include those of the single step.
+    fn prefer_leap(
+        &mut self,
+        system: &mut System,
+        cube: &[Term],
+        level: usize,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let Some(leaps) = self.leaps else { return Ok(()) };
+        let mut assumptions = self.stepper.after_step(system, cube);
+        assumptions.extend([self.frames.guard(level - 1), leaps]);
+        let outside: Vec<Term> = cube.iter().map(|&literal| !literal).collect();
+        let solver = &mut self.stepper.step_solver;
+        if !solver.holds(&system.terms, leaps)
+            && solver.check_with(&mut system.terms, &assumptions, Some(&outside), budget)?
+                == Answer::Unsat
+        {
+            let again = self.blocked_part(system, cube, level, budget)?;
+            debug_assert!(again.is_none(), "the single step is still there");
+        }
+        Ok(())
+    }
+
     /// States around the step solver's model from which a step can make `targets` true.
     fn predecessors(
         &mut self,
@@ -141,19 +177,11 @@ impl Ic3 {
                 budget,
             )?,
         };
-        // An equality becomes two bounds, so that generalisation can drop either.
-        let mut cube = self.relevant.clone();
-        for literal in literals {
-            let is_equality =
-                terms.op(literal) == Op::Compare(Relation::Equal) && !literal.is_negated();
-            if is_equality && self.predicates.is_none() {
-                let (left, bound) = (terms.args(literal)[0], terms.numbers(literal)[0].clone());
-                cube.push(terms.compare_to(left, Relation::AtMost, &bound));
-                cube.push(!terms.compare_to(left, Relation::Less, &bound));
-            } else {
-                cube.push(literal);
-            }
-        }
+        let mut cube = match self.predicates {
+            Some(_) => literals,
+            None => with_equations_split(terms, literals),
+        };
+        cube.extend(&self.relevant);
         cube.sort_unstable();
         cube.dedup();
         Ok(cube)
@@ -189,6 +217,8 @@ impl Ic3 {
                 }
             }
             match reached {
+                // Where frames count leaps, this would walk along a timer one step at a time.
+                Some(_) if self.leaps.is_some() => {}
                 // Trying again further out finds counterexamples longer than the frames.
                 Some(reached) => {
                     queue.extend((reached < top).then_some((Reverse(reached + 1), index)))
@@ -198,6 +228,7 @@ impl Ic3 {
                     return self.refute_along(worker, property, &path, budget);
                 }
                 None => {
+                    self.prefer_leap(system, &cube, level, budget)?;
                     let after = self.stepper.after_step(system, &cube);
                     let cube = self.predecessors(system, &after, budget)?;
                     queue

@@ -54,7 +54,13 @@ pub fn complete(
 ) {
     let mut batches: BTreeMap<(usize, usize), Vec<Refutation>> = BTreeMap::new();
     let mut counts: Map<(usize, usize), usize> = Map::default();
-    for refutation in refutations {
+    for (position, mut refutation) in refutations.into_iter().enumerate() {
+        if !refutation.trace.segments.is_empty() {
+            // The filler's first step is not one to repeat, and other runs have other segments.
+            Arc::make_mut(&mut refutation.trace).set_first_step_apart();
+            batches.insert((usize::MAX, position), vec![refutation]);
+            continue;
+        }
         let length = refutation.trace.steps.len();
         let own = partition.of_property[refutation.property];
         let rivals =

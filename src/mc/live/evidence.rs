@@ -8,6 +8,7 @@ use super::Undecided;
 use super::problem::Problem;
 use crate::budget::{Budget, Stop};
 use crate::interp::eliminate;
+use crate::mc::accel;
 use crate::mc::unroll::{self, Unrolling};
 use crate::smt::{Answer, Solver};
 use crate::system::{System, Trace};
@@ -136,10 +137,10 @@ pub fn recheck(
         Evidence::Recurrence { stem, set, period, ranks } => {
             let sustaining = sustaining_states(problem, *set, *period, ranks, budget)?;
             let is_closed = implies(&mut problem.system.terms, *set, sustaining, budget)?;
-            let run = problem.system.replay(stem, &[]).filter(|run| run.len() > 1);
-            let reaches = run.and_then(|run| {
-                Some(problem.system.value_in(&run.last()?.state, &stem.functions, *set).is_true())
-            });
+            let end =
+                accel::last_state(&problem.system, stem, budget)?.filter(|_| stem.length() > 0);
+            let reaches =
+                end.map(|end| problem.system.value_in(&end, &stem.functions, *set).is_true());
             match (is_closed && *period > 0, reaches) {
                 // The set's closure holds for every meaning of the functions that the set allows.
                 (true, Some(true)) => None,

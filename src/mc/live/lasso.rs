@@ -24,7 +24,7 @@ pub struct SavedRun {
 
 impl SavedRun {
     pub fn new(problem: &Problem, monitored: Trace) -> Result<SavedRun, Undecided> {
-        let (mut trace, wishes) = problem.split_trace(monitored);
+        let (mut trace, wishes) = problem.split_trace(monitored.listed()?);
         trace.steps.pop();
         let broken =
             || Undecided::InternalError("a monitor's counterexample does not replay".into());

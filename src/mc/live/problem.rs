@@ -3,6 +3,7 @@
 use super::{Decision, Evidence, Origin, Undecided};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::mc::accel;
 use crate::mc::unroll::{self, Unrolling};
 use crate::mc::worker::watched_solver;
 use crate::mc::{Engine, Event, Options, Proof, Verdict, invariants, recheck, run_engines};
@@ -98,8 +99,9 @@ impl Problem {
     /// Adds generated invariants to the facts, once.
     pub fn generate_invariants(&mut self, budget: &Budget) -> Result<(), Undecided> {
         if !self.has_generated_invariants {
-            let claims =
-                invariants::generate(&mut self.system, self.options.watch.clone(), budget)?;
+            let watch = &self.options.watch;
+            let mut claims = invariants::generate(&mut self.system, watch.clone(), budget)?;
+            claims.extend(accel::generate(&mut self.system, watch.clone(), budget)?);
             self.add_inductive_facts(claims, budget)?;
             self.has_generated_invariants = true;
         }

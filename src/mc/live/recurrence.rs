@@ -76,6 +76,6 @@ pub fn reach(
 ) -> Result<Option<Evidence>, Undecided> {
     let monitor = |problem: &mut Problem| problem.system.terms.and(!problem.system.first, set);
     let Safety::Fails(mut stem) = problem.check_monitor(monitor, budget)? else { return Ok(None) };
-    stem.steps.pop();
+    stem.drop_last_step();
     Ok(Some(Evidence::Recurrence { stem, set, period, ranks }))
 }

@@ -1,7 +1,9 @@
 //! Explains an unrealizable group by a shortest run into a deadlock, and the guarantees that
 //! conflict there (Larraz, Viswanathan, Tinelli and Laurent, "Beyond model checking of idealized
-//! Lustre in Kind 2").
+//! Lustre in Kind 2"). Beyond a long deadline the run comes from `late`, and need not be shortest.
 
+use super::fixpoint::Winner;
+use super::late::{Approach, approach};
 use super::synthesis::{Synthesis, Synthesized, pins};
 use super::{Group, Realizability};
 use crate::budget::{Budget, Stop};
@@ -12,6 +14,13 @@ use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::{Answer, Solver};
 use crate::system::{Game, System, Trace};
 use crate::term::Term;
+
+/// A run to a late deadlock is sought once there is none of this many steps. Unless it is longer
+/// than the second number, the search for a shortest goes on.
+const STEPS_BEFORE_ACCELERATION: usize = 12;
+const LONGEST_SHORTEST_RUN: u64 = 60;
+/// The work that may go into a late deadlock before which other groups' guarantees hold too.
+const KEEPING_WORK: u64 = 50_000_000;
 
 /// A run that keeps the assumptions, and whose last inputs leave no legal outputs. Guarantees are
 /// named by their positions, and are all stated ones.
@@ -55,6 +64,12 @@ pub fn deadlock(
             return Ok(found);
         }
         step += 1;
+        if step == STEPS_BEFORE_ACCELERATION
+            && let Some(late) = search.late(&choices, &own)?
+            && late.trace.length() > LONGEST_SHORTEST_RUN
+        {
+            return Ok(late);
+        }
     }
 }
 
@@ -67,19 +82,69 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// The guarantees at the positions `kept`, and the unstated ones.
+    fn held(&self, kept: &[usize]) -> Vec<Term> {
+        let properties = &self.game.system.properties;
+        let positions = kept.iter().copied().chain(self.game.stated..properties.len());
+        positions.map(|position| properties[position]).collect()
+    }
+
+    /// A deadlock after a long deadline, before which the first of the `choices` of guarantees that
+    /// can does hold, or else the group's `own`.
+    fn late(&self, choices: &[Vec<usize>], own: &[usize]) -> Result<Option<Deadlock>, Stop> {
+        let Search { game, group, budget, .. } = *self;
+        let Some(Winner::Environment(attack)) = &group.winner else { return Ok(None) };
+        if attack.rounds.iter().all(|round| round.rank.is_none()) {
+            return Ok(None);
+        }
+        let wider = choices.iter().map(|kept| (&kept[..], KEEPING_WORK));
+        for (kept, work) in wider.chain([(own, u64::MAX)]) {
+            let search = || approach(&game.system, attack, &self.held(kept), budget);
+            let Some(Approach { mut trace, state }) = budget.limited(work, search)?.flatten()
+            else {
+                continue;
+            };
+            let run = Unrolling::new(Origin::Later);
+            let mut last = Search { system: game.system.clone(), run, ..*self };
+            let mut context = vec![last.run.constraint_at(&mut last.system, 0, budget)?];
+            let System { terms, latches, .. } = &mut last.system;
+            for (latch, value) in latches.iter().zip(state) {
+                let value = terms.constant(terms.sort(latch.state), value);
+                context.push(terms.equal(latch.state, value));
+            }
+            if let Some(mut found) = last.stuck_at(0, false, context, kept.to_vec())? {
+                trace.drop_last_step();
+                trace.add_step(found.trace.steps.remove(0));
+                return Ok(Some(Deadlock { trace, ..found }));
+            }
+        }
+        Ok(None)
+    }
+
     /// A deadlock at step `last`, before which the guarantees `kept` hold.
     fn ending_at(&mut self, last: usize, kept: Vec<usize>) -> Result<Option<Deadlock>, Stop> {
+        let held = self.held(&kept);
+        let mut context = Vec::new();
+        for step in 0..=last {
+            context.push(self.run.constraint_at(&mut self.system, step, self.budget)?);
+            context.extend((step < last).then(|| self.run.all_at(&mut self.system, step, &held)));
+        }
+        self.stuck_at(last, last == 0, context, kept)
+    }
+
+    /// A deadlock at step `last` of the unrolling, within `context`. If that `is_first` in the run,
+    /// the component also picks the first values of its latches.
+    fn stuck_at(
+        &mut self,
+        last: usize,
+        is_first: bool,
+        context: Vec<Term>,
+        kept: Vec<usize>,
+    ) -> Result<Option<Deadlock>, Stop> {
         let Search { game, group, ref mut system, ref mut run, budget } = *self;
         let properties = &game.system.properties;
-        let held = kept.iter().copied().chain(game.stated..properties.len());
-        let (held, mut context): (Vec<Term>, _) =
-            (held.map(|g| properties[g]).collect(), Vec::new());
-        for step in 0..=last {
-            context.push(run.constraint_at(system, step, budget)?);
-            context.extend((step < last).then(|| run.all_at(system, step, &held)));
-        }
         let guarantees: Vec<Term> = properties.iter().map(|&p| run.at(system, last, p)).collect();
-        let own = game.controlled.iter().filter(|o| last == 0 || game.system.inputs.contains(o));
+        let own = game.controlled.iter().filter(|o| is_first || game.system.inputs.contains(o));
         let outputs: Set<Term> = own.map(|&output| run.at(system, last, output)).collect();
         let terms = &mut system.terms;
         let (context, goal) =

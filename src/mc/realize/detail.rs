@@ -15,8 +15,16 @@ use crate::term::Term;
 pub enum Strategy {
     /// The outputs at the first step and at later ones keep the play in the `viable` states.
     Component { viable: Term, outputs: [Response; 2] },
-    /// Each round gives the states that remain, and moves that win from those it removes.
-    Environment { domain: Term, rounds: Vec<(Term, Vec<Response>)>, opening: Trace },
+    /// The rounds remove states until the opening has no answer.
+    Environment { domain: Term, rounds: Vec<Removal>, opening: Trace },
+}
+
+/// The states that a round leaves, and moves that win from those it removes.
+pub struct Removal {
+    pub remaining: Term,
+    pub moves: Vec<Response>,
+    /// If present, the moves may also lead to removed states in which this is lower.
+    pub rank: Option<Term>,
 }
 
 /// The winner's strategy, if these groups decide the game.
@@ -59,7 +67,7 @@ fn moves(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Result<Strategy
                 Synthesized::Lost(_) => return Err(lost),
             }
         }
-        rounds.push((round.remaining, moves));
+        rounds.push(Removal { remaining: round.remaining, moves, rank: round.rank });
     }
     let (first, mut solver) = ([arena.assumptions(Origin::Start), attack.opening], Solver::new());
     let mut start = Unrolling::new(Origin::Start);

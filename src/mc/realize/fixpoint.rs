@@ -2,9 +2,11 @@
 //!
 //! Each round removes the states from which the environment can force, in one step, a broken
 //! guarantee or a state that was removed before. It ends when the first step is lost, or when
-//! nothing is removed. A round that the budget stops can be taken again.
+//! nothing is removed. A round that the budget stops can be taken again. When rounds only move a
+//! constant, a ranked round (`descent`) removes at once what they would.
 
 use super::Arena;
+use super::descent::{Descent, guesses};
 use super::domain::domain;
 use super::synthesis::{Synthesis, Synthesized};
 use super::witness::Response;
@@ -19,6 +21,13 @@ use crate::term::{Term, TermStore};
 const FIRST_ROUND_WITH_DOMAIN: usize = 4;
 /// That search gets this much work more than the rounds have had.
 const LEAST_DOMAIN_WORK: u64 = 5_000_000;
+
+/// A ranked round is first tried after so many plain ones in a row, and then at each doubling.
+const PLAIN_ROUNDS_BEFORE_DESCENT: usize = 4;
+/// That gets this much work more than the rounds have had.
+const LEAST_DESCENT_WORK: u64 = 2_000_000;
+/// How often the states of a descent are narrowed to those that are lost, before it is given up.
+const MOST_NARROWINGS: usize = 4;
 
 /// How the component wins.
 #[derive(Clone)]
@@ -44,6 +53,8 @@ pub struct Loss {
 pub struct Round {
     pub losses: Vec<Loss>,
     pub remaining: Term,
+    /// If present, a step to a state that this round removes is lost too, if this falls.
+    pub rank: Option<Term>,
 }
 
 /// How the environment wins.
@@ -70,6 +81,8 @@ pub struct Fixpoint {
     rounds: Vec<Round>,
     /// Cubes over latches, whose union is what the rounds have removed.
     lost: Vec<Term>,
+    /// The cubes that each plain round has added to those, since the last ranked one.
+    added: Vec<Vec<Term>>,
     /// The losses of the round that is under way.
     losses: Vec<Loss>,
     /// By [`Origin`].
@@ -98,7 +111,7 @@ impl Fixpoint {
             let viable = self.rounds.last().map_or(Term::TRUE, |round| round.remaining);
             let mut strategies = [Response::new(), Response::new()];
             for origin in [Origin::Start, Origin::Later] {
-                match self.step(arena, origin, viable, budget)? {
+                match self.step(arena, origin, viable, None, budget)? {
                     Synthesized::Strategy(strategy) => strategies[origin as usize] = strategy,
                     Synthesized::Lost(opening) => {
                         let Fixpoint { guarantees, rounds, .. } = std::mem::take(self);
@@ -120,26 +133,88 @@ impl Fixpoint {
                     strategies,
                 }));
             }
-            let terms = &mut arena.system.terms;
-            self.lost = self.merged_losses(terms, budget)?;
-            let remaining = !terms.any(self.lost.iter().copied());
-            self.rounds.push(Round { losses: std::mem::take(&mut self.losses), remaining });
+            self.end_round(&mut arena.system.terms, None, budget)?;
+            let plain = self.added.len();
+            if plain >= PLAIN_ROUNDS_BEFORE_DESCENT && plain.is_power_of_two() {
+                let work = LEAST_DESCENT_WORK + budget.spent() - before;
+                let outcome = budget.limited(work, || self.descend(arena, budget));
+                self.losses.clear();
+                match outcome {
+                    Ok(_) | Err(Stop::Incomplete(_)) => {}
+                    Err(stop) => return Err(stop),
+                }
+            }
         }
     }
 
-    /// Seeks outputs that lead to `viable`. In a later step, states without any become losses.
+    /// Removes the states of this round's losses.
+    fn end_round(
+        &mut self,
+        terms: &mut TermStore,
+        rank: Option<Term>,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let lost = self.merged_losses(terms, budget)?;
+        match rank {
+            Some(_) => self.added.clear(),
+            None => {
+                self.added.push(lost.iter().copied().filter(|c| !self.lost.contains(c)).collect())
+            }
+        }
+        self.lost = lost;
+        let remaining = !terms.any(self.lost.iter().copied());
+        self.rounds.push(Round { losses: std::mem::take(&mut self.losses), remaining, rank });
+        Ok(())
+    }
+
+    /// Takes a ranked round, if the last two plain ones suggest one in which every state is lost.
+    fn descend(&mut self, arena: &mut Arena, budget: &Budget) -> Result<(), Stop> {
+        let ([.., older, newer], Some(last)) = (&self.added[..], self.rounds.last()) else {
+            return Ok(());
+        };
+        let viable = last.remaining;
+        let mut solver = Solver::new();
+        let terms = &mut arena.system.terms;
+        let open = terms.and(viable, self.domain.unwrap_or(Term::TRUE));
+        solver.assert(terms, open, budget)?;
+        for mut descent in guesses(terms, older, newer) {
+            for _ in 0..MOST_NARROWINGS {
+                self.losses.clear();
+                self.step(arena, Origin::Later, viable, Some(descent), budget)?;
+                let terms = &mut arena.system.terms;
+                let lost = terms.any(self.losses.iter().map(|loss| loss.states));
+                if lost == Term::FALSE {
+                    break;
+                }
+                if solver.check(terms, &[descent.states, !lost], budget)? == Answer::Unsat {
+                    return self.end_round(terms, Some(descent.rank), budget);
+                }
+                descent.states = terms.and(descent.states, lost);
+            }
+        }
+        Ok(())
+    }
+
+    /// Seeks outputs that lead to `viable`, and not down the `descent`. In a later step, states
+    /// without any become losses.
     fn step(
         &mut self,
         arena: &mut Arena,
         origin: Origin,
         viable: Term,
+        descent: Option<Descent>,
         budget: &Budget,
     ) -> Result<Synthesized, Stop> {
-        let (assumptions, goal) =
-            (arena.assumptions(origin), arena.goal(origin, &self.guarantees, viable));
+        let assumptions = arena.assumptions(origin);
+        let descends = descent.map_or(Term::FALSE, |descent| descent.is_taken(arena));
+        let goal = arena.goal(origin, &self.guarantees, viable);
+        let goal = arena.system.terms.and(goal, !descends);
         let latches: Set<Term> = arena.system.latches.iter().map(|latch| latch.state).collect();
         let (terms, task) = (&mut arena.system.terms, (goal, &arena.outputs[origin as usize]));
-        let solved = &mut self.solved[origin as usize];
+        // What is solved but for the losses of a descent that fails must not be remembered.
+        let mut forgotten = Map::default();
+        let solved =
+            if descent.is_some() { &mut forgotten } else { &mut self.solved[origin as usize] };
         if origin == Origin::Start {
             return Synthesis::new(terms, assumptions, budget)?
                 .run(terms, task, solved, None, budget);

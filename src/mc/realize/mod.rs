@@ -5,11 +5,13 @@
 //! confirms them with quantifier-free queries in fresh solvers.
 
 mod deadlock;
+mod descent;
 mod detail;
 mod domain;
 mod example;
 mod fixpoint;
 mod groups;
+mod late;
 mod recheck;
 mod synthesis;
 #[cfg(test)]
@@ -17,7 +19,7 @@ mod tests;
 mod witness;
 
 pub use deadlock::{Deadlock, deadlock};
-pub use detail::{Strategy, strategy};
+pub use detail::{Removal, Strategy, strategy};
 pub use example::example;
 pub(super) use witness::{response, substitution};
 

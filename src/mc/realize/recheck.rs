@@ -4,6 +4,7 @@
 //! without quantifiers. Nothing here relies on projection, or on how guarantees were grouped.
 
 use super::Arena;
+use super::descent::Descent;
 use super::fixpoint::{Attack, Loss, Plan};
 use super::synthesis::{Synthesis, Synthesized};
 use super::witness::substitution;
@@ -58,8 +59,16 @@ pub(super) fn attack(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Fau
     for round in &attack.rounds {
         let assumptions = arena.assumptions(Origin::Later);
         let goal = arena.goal(Origin::Later, &attack.guarantees, viable);
+        let mut descends = Term::FALSE;
+        if let Some(rank) = round.rank {
+            if !is_about_states(arena, rank) {
+                return Ok(Some("a rank depends on an input"));
+            }
+            descends = Descent { states: !round.remaining, rank }.is_taken(arena);
+        }
         let (mut solver, mut kept) = (Solver::new(), vec![attack.domain, viable]);
-        let answered = arena.system.terms.all([assumptions, attack.domain, viable, goal]);
+        let answered =
+            arena.system.terms.all([assumptions, attack.domain, viable, goal, !descends]);
         solver.assert(&mut arena.system.terms, answered, budget)?;
         for loss in &round.losses {
             if solver.check(&mut arena.system.terms, &[loss.region], budget)? == Answer::Sat {

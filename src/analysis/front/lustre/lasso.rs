@@ -102,5 +102,6 @@ fn carried_over(trace: &Trace, from: &Lowered, to: &Lowered) -> Trace {
             .map(|step| carry(step, &from.system.inputs, &to.system.inputs))
             .collect(),
         functions: points.collect(),
+        segments: trace.segments.clone(),
     }
 }

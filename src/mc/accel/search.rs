@@ -1,0 +1,165 @@
+//! The engine that runs BMC and IC3 on a system that can leap.
+//!
+//! There a timer is one step long, so BMC reaches its end, and IC3's frames are no longer misled
+//! by what holds only until then. Projecting the number of rounds out of a predecessor leaves the
+//! relation between the rates, which becomes the lemma.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::cone::{Cone, Purpose};
+use super::{failure, leap};
+use crate::budget::{Budget, Stop};
+use crate::mc::bmc::Bmc;
+use crate::mc::board::Board;
+use crate::mc::ic3::Ic3;
+use crate::mc::worker::{Progress, Search, Worker};
+use crate::mc::{Engine, Event, Verdict};
+use crate::segments;
+use crate::system::{System, Trace};
+use crate::term::Term;
+
+/// The work granted to a property's first turn, and the factor from one turn to the next.
+const FIRST_ALLOWANCE: u64 = 8_000_000;
+const GROWTH: u64 = 4;
+/// BMC gets one part in this many of a turn.
+const BMC_PARTS: u64 = 4;
+/// Loops of two steps, as under a blinker or a chattering input, are rarer than those of one.
+const PERIODS: [usize; 2] = [1, 2];
+const LONGER_PERIOD_HANDICAP: u64 = 4;
+
+/// The work on one property so far, with loops of one period.
+struct Attempt {
+    cone: Cone,
+    property: usize,
+    period: usize,
+    /// Invariants found in earlier turns. They are shared only once they have led to a proof.
+    claims: Vec<Term>,
+    allowance: u64,
+}
+
+/// The engine. It rearranges its worker's system into each cone in turn.
+pub struct LeapSearch {
+    whole: Cone,
+    attempts: VecDeque<Attempt>,
+}
+
+impl LeapSearch {
+    pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
+        let cones = Cone::timed(&worker.system, worker.board.open(), Purpose::Proof, budget)?;
+        let mut attempts = VecDeque::new();
+        for period in PERIODS {
+            let allowance = FIRST_ALLOWANCE / if period > 1 { LONGER_PERIOD_HANDICAP } else { 1 };
+            for cone in &cones {
+                attempts.extend(cone.properties.iter().map(|&property| Attempt {
+                    cone: cone.clone(),
+                    property,
+                    period,
+                    claims: Vec::new(),
+                    allowance,
+                }));
+            }
+        }
+        Ok(LeapSearch { whole: Cone::whole(&worker.system), attempts })
+    }
+
+    /// Takes one turn, and says whether another could help.
+    fn pursue(
+        &self,
+        worker: &mut Worker,
+        attempt: &mut Attempt,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
+        let facts = worker.new_facts(&mut 0);
+        let system = &mut worker.system;
+        attempt.cone.arrange(system);
+        let mut known = system.about_states(facts);
+        known.extend(&attempt.claims);
+        budget.spend(20 * system.terms.len() as u64)?;
+        let goal = system.properties[attempt.property];
+        let mut leaping = System { properties: vec![goal], ..system.clone() };
+        let leaps = leap::add_leaps(&mut leaping, attempt.period, budget)?;
+        let (sender, events) = std::sync::mpsc::channel();
+        let board = Arc::new(Board::new(leaping, &known, worker.board.watch.clone(), sender));
+        let outcome =
+            budget.limited(attempt.allowance, || decide(&board, leaps, attempt.allowance, budget));
+        let proved = board.into_proved(false);
+        let mut claims: Vec<Term> =
+            proved.proofs.iter().skip(1).flat_map(|p| p.claims.clone()).collect();
+        let common = system.terms.len();
+        claims
+            .iter_mut()
+            .for_each(|claim| *claim = system.terms.import(&proved.terms, common, *claim));
+        attempt.claims.extend(system.about_states(claims));
+        outcome?;
+        let Ok(Event::Decided(_, outcome)) = events.try_recv() else { return Ok(true) };
+        match outcome.verdict {
+            Verdict::Valid => {
+                worker.share(std::mem::take(&mut attempt.claims));
+                worker.prove(&[attempt.property], 0, outcome.depth, budget)?;
+            }
+            Verdict::Falsified(trace) => {
+                self.refute(worker, attempt, Trace::clone(&trace), budget)?
+            }
+            Verdict::Unknown(_) => {}
+            fault => worker.board.decide(attempt.property, fault, Some(worker.engine), 0),
+        }
+        Ok(false)
+    }
+
+    /// Reports a run with leaps, unless it breaks a constraint that the attempt's cone lacks.
+    fn refute(
+        &self,
+        worker: &mut Worker,
+        attempt: &Attempt,
+        leaping: Trace,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let proposed = leap::unfolded(leaping, worker.system.inputs.len(), attempt.period);
+        if segments::fault(&proposed.segments, proposed.steps.len()).is_some() {
+            return Ok(());
+        }
+        let searched = worker.system.clone();
+        let system = &mut worker.system;
+        self.whole.arrange(system);
+        Cone::of(system, attempt.property, Purpose::Run, budget)?.arrange(system);
+        let proposed = proposed.widened(&searched, system);
+        if let Some(trace) = failure::counterexample(system, attempt.property, proposed, budget)? {
+            worker.refute(attempt.property, trace);
+        }
+        Ok(())
+    }
+}
+
+/// Runs BMC for its part of the `allowance`, and then IC3, until the board is finished.
+fn decide(board: &Arc<Board>, leaps: Term, allowance: u64, budget: &Budget) -> Result<(), Stop> {
+    let mut worker = Worker::new(Engine::Acceleration, board);
+    let mut bmc = Bmc::new(&worker);
+    budget.limited(allowance / BMC_PARTS, || {
+        while !board.is_finished() && bmc.advance(&mut worker, budget)? == Progress::Continuing {}
+        Ok(())
+    })?;
+    let mut ic3 = Ic3::new(&mut worker, budget)?.leaping(leaps);
+    while !board.is_finished() {
+        ic3.advance(&mut worker, budget)?;
+    }
+    Ok(())
+}
+
+impl Search for LeapSearch {
+    fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
+        let Some(mut attempt) = self.attempts.pop_front() else { return Ok(Progress::Finished) };
+        if worker.board.safe_steps(attempt.property).is_none() {
+            return Ok(Progress::Continuing);
+        }
+        let goes_on = match self.pursue(worker, &mut attempt, budget) {
+            Err(Stop::Incomplete(_)) => false,
+            outcome => outcome?,
+        };
+        if goes_on {
+            attempt.allowance = attempt.allowance.saturating_mul(GROWTH);
+            self.attempts.push_back(attempt);
+        }
+        Ok(Progress::Continuing)
+    }
+}
