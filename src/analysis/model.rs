@@ -109,7 +109,7 @@ impl LoadError {
             Failure::Stopped(stop) => return LoadError::Stopped(stop),
             Failure::Refused(diagnostic) => *diagnostic,
             Failure::SymbolicSize(span) => {
-                Diagnostic::error(span, "arrays of symbolic size are not supported")
+                Diagnostic::error(span, "a known number is needed here, not a symbolic size")
             }
         };
         LoadError::Refused(Box::new(Message::new(sources, &diagnostic)))

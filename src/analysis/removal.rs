@@ -76,6 +76,11 @@ impl Model {
         };
         let root = core.goals.iter().find(is_meant).ok_or(foreign)?.root;
         let instances = Instances::new(&program, root);
+        if instances.are_approximate(&program) {
+            let cause = "this analysis is not supported with recursive functions, or with sets, maps \
+                         and arrays that have no bound";
+            return Err(Stop::Incomplete(cause).into());
+        }
         let site = |&position: &usize| {
             let (property, (instance, at)) = (&properties[position], properties[position].site?);
             let check = program.nodes[instances.get(instance)?.node].checks.get(at)?;

@@ -90,6 +90,9 @@ impl Model {
         let watched = tree.visible_streams(steps, true);
         let run = lustre::simulate(tree.program, instances, &scenario, &watched, budget)
             .map_err(in_model)?;
+        if let Some(doubt) = run.doubt.filter(|_| stimulus.node.is_none()) {
+            return Err(LoadError::unplaced(format!("this run cannot be simulated: {doubt}")));
+        }
         let is_needed = |gap: &Gap| {
             let mut rows = watched.iter().zip(&run.values);
             rows.any(|(&site, row)| site == (0, gap.stream) && row[gap.step].is_some())
@@ -126,9 +129,12 @@ fn select_goal(core: &Elaborated, stimulus: &Stimulus) -> Result<Goal, LoadError
     let name = |goal: &Goal| &core.program.nodes[goal.root].name[..];
     let wanted = |goal: &&Goal| match &stimulus.node {
         Some(node) => {
-            name(goal) == node && goal.is_mode_check == stimulus.abstracted.contains(node)
+            // A recursive function is analysed with its own contract in the place of its calls.
+            let has_mode_check = core.goals.iter().any(|it| it.is_mode_check && name(it) == node);
+            name(goal) == node
+                && goal.is_mode_check == (has_mode_check && stimulus.abstracted.contains(node))
         }
-        None => !goal.is_mode_check && name(goal) != lustre::GLOBAL_CONSTANTS,
+        None => !goal.is_mode_check && !goal.is_induction && name(goal) != lustre::GLOBAL_CONSTANTS,
     };
     match core.goals.iter().filter(wanted).collect::<Vec<_>>()[..] {
         [only] => Ok(*only),

@@ -47,5 +47,14 @@ pub fn meaning(
     };
     let is_refinable =
         names.instances.iter().skip(1).any(|own| names.program.nodes[own.node].is_refinable);
-    Ok(Meaning { system, checks, question, agreements, abstracted: Vec::new(), is_refinable })
+    let is_approximate = names.instances.are_approximate(names.program);
+    Ok(Meaning {
+        system,
+        checks,
+        question,
+        agreements,
+        abstracted: Vec::new(),
+        is_refinable,
+        is_approximate,
+    })
 }

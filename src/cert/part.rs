@@ -23,6 +23,8 @@ pub struct Meaning {
     pub abstracted: Vec<String>,
     /// Whether some of those have bodies, so that a run of the system need not be one of the model.
     pub is_refinable: bool,
+    /// Whether the system has more runs than the model in another way, which only replay can judge.
+    pub is_approximate: bool,
 }
 
 /// What the claims of a part answer.
@@ -74,7 +76,9 @@ pub fn check_part(
     discharge: Discharge,
     budget: &Budget,
 ) -> Result<Vec<Result<(), Fault>>, Fault> {
-    let Meaning { mut system, checks, question, mut agreements, is_refinable, .. } = meaning;
+    let Meaning {
+        mut system, checks, question, mut agreements, is_refinable, is_approximate, ..
+    } = meaning;
     let mut monitor = None;
     if let Question::Temporal { formula, atoms, fairness } = &question {
         let sharing = tableau::Sharing { same: &part.same, agreements: &mut agreements };
@@ -102,6 +106,10 @@ pub fn check_part(
             proved.clone()?;
         } else if is_refinable {
             return Err(Fault::rejected("the run is not one of the callees' bodies"));
+        } else if is_approximate {
+            return Err(Fault::unchecked(
+                "there is no rule for runs with tracked keys or recursion",
+            ));
         }
         match &monitor {
             Some(monitor) => checker.liveness(monitor, &claim.evidence),

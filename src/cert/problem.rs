@@ -100,6 +100,7 @@ pub fn meaning(problem: &Problem, part: &Part, budget: &Budget) -> Result<Meanin
         agreements: Vec::new(),
         abstracted: Vec::new(),
         is_refinable: false,
+        is_approximate: false,
     })
 }
 

@@ -7,12 +7,15 @@
 //!   `choice -> pre e`.
 //! - An expression on a clock is observed only when that clock ticks.
 //! - Contracts and refinement types have become constraints and checks.
+//! - Each run of the source is a run of the core. So is the converse, as far as a run does not
+//!   depend on [`Node::approximations`].
 
 use smallvec::SmallVec;
 
 use super::arena::{Arena, Id};
 use super::types::{TypeId, Types};
 use super::value::Value;
+use crate::collections::Map;
 use crate::source::Span;
 
 pub type NodeId = Id<Node>;
@@ -58,6 +61,9 @@ pub struct Node {
     pub clocks: Arena<Clock>,
     pub calls: Arena<Call>,
     pub choices: Arena<Choice>,
+    /// The choices, by position, that stand for a value which the core does not compute; each with
+    /// what to say of a run that depends on it.
+    pub approximations: Map<usize, &'static str>,
     pub constraints: Vec<Constraint>,
     pub checks: Vec<Check>,
     pub temporal: Vec<Temporal>,
@@ -68,6 +74,7 @@ pub struct Node {
 }
 
 /// A property of infinite runs. Its atoms are Boolean streams on the base clock.
+#[derive(Clone)]
 pub struct Temporal {
     pub name: String,
     pub wording: Wording,
@@ -147,9 +154,21 @@ pub struct Choice {
 
 /// A condition that runs satisfy at every tick of `clock`.
 pub struct Constraint {
+    pub purpose: Purpose,
     pub holds: ExprId,
     pub clock: ClockId,
     pub span: Span,
+}
+
+/// Why a constraint is there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The program rules out the runs that break it.
+    Restriction,
+    /// It gives uninterpreted functions the meaning of a recursive datatype.
+    Axiom,
+    /// It is true of every run of the source, and only helps a proof.
+    Hint,
 }
 
 /// Where a property comes from.
@@ -337,6 +356,11 @@ impl Instances {
             next += 1;
         }
         Instances(all)
+    }
+
+    /// Whether some run of these instances may not be one of the source.
+    pub fn are_approximate(&self, program: &Program) -> bool {
+        self.iter().any(|instance| !program.nodes[instance.node].approximations.is_empty())
     }
 
     /// The instance that `call` in `instance` creates.

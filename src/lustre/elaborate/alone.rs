@@ -2,7 +2,7 @@
 
 use super::nodes::View;
 use super::{Elaborator, Rules};
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
 use crate::lustre::guard::{Fallible, Guard};
 use crate::lustre::program::{NodeId, Program};
 use crate::lustre::syntax::ast::{self, Ast};
@@ -20,7 +20,14 @@ pub fn elaborate_contract(
     let rules = Rules::default();
     Guard::run(budget, |guard| {
         let mut elaborator = Elaborator::new(ast, sources, &rules, guard);
-        let root = elaborator.top_level(node, if with_body { View::Top } else { View::Modes })?;
+        let root = elaborator.top_level(node, if with_body { View::Top } else { View::Modes });
+        let is_encoded = |root: &NodeId| elaborator.summaries[root.index()].is_encoded;
+        if elaborator.lacks_plan || root.as_ref().is_ok_and(is_encoded) {
+            let cause = "realizability is not decided with recursion, or with sets, maps and arrays \
+                         that have no bound";
+            return Err(Stop::Incomplete(cause).into());
+        }
+        let root = root?;
         Ok((elaborator.program, root))
     })
 }

@@ -35,6 +35,8 @@ pub struct Facts {
     pub rigid: bool,
     /// Whether it has a `pre` or a `->` in it, other than through streams.
     pub remembers: bool,
+    /// Whether it has a `pre` that no `->` in it guards, so that it has no first value.
+    pub is_late: bool,
 }
 
 /// A node under construction.
@@ -71,6 +73,21 @@ pub struct Builder {
     pub call_counts: Map<Symbol, usize>,
     /// The quantified variables in scope, outermost first.
     pub bound: Vec<ExprId>,
+    /// Whether its integer `const` inputs, if it is a main node, may be sizes.
+    pub is_of_any_size: bool,
+    pub tracking: super::tracking::Tracking,
+    /// What stands for the answer at a key that is not tracked, by collection and key.
+    pub untracked: Map<(ExprId, ExprId, super::collections::Question), ExprId>,
+    /// Whether two collections are equal, with the sites of that.
+    pub equalities: Map<(ExprId, ExprId), (ExprId, Vec<super::tracking::Site>)>,
+    /// Whether an array of symbolic size is being defined element by element.
+    pub defines_array: bool,
+    /// The set of the values so far, by stream.
+    pub histories: Map<ExprId, ExprId>,
+    /// The values of recursive datatypes that have their axioms, by clock and by whether a `->`
+    /// guards them.
+    pub unfolded: Set<(ExprId, ClockId, bool)>,
+    pub recursion: Option<super::recursion::Recursion>,
     table: HashTable<ExprId>,
 }
 
@@ -118,7 +135,13 @@ impl Builder {
         let mut below = expr.args.iter().map(|arg| self.facts[arg.index()]);
         let rigid = !varies && below.clone().all(|facts| facts.rigid);
         let remembers = matches!(expr.op, Op::Pre(_) | Op::Arrow(_)) || below.any(|f| f.remembers);
-        Facts { open, rigid, remembers }
+        let is_late = |arg: &ExprId| self.facts[arg.index()].is_late;
+        let is_late = match expr.op {
+            Op::Pre(_) => true,
+            Op::Arrow(_) => is_late(&expr.args[0]),
+            _ => expr.args.iter().any(is_late),
+        };
+        Facts { open, rigid, remembers, is_late }
     }
 }
 
@@ -238,6 +261,12 @@ impl Elaborator<'_> {
         let id =
             self.builder.node.choices.add(Choice { name: name.into(), ty, span, is_input: false });
         self.make(Op::Choice(id), ty, causes)
+    }
+
+    /// `value`, made to depend on an approximation, for this `reason`.
+    pub fn doubtful(&mut self, value: ExprId, reason: &'static str, span: Span) -> ExprId {
+        let doubt = self.approximation(Types::BOOL, reason, span);
+        self.builder.intern(Op::If, self.type_of(value), &[doubt, value, value])
     }
 
     /// A new stream, still to be defined, and the expression that reads it.

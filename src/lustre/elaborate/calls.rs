@@ -5,7 +5,7 @@ use super::builder::{Exprs, FALSE, TRUE};
 use super::nodes::Specialisation;
 use super::scope::Context;
 use super::templates::{Argument, Operator};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::lustre::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
 use crate::lustre::types::Types;
@@ -25,6 +25,11 @@ impl Activation {
 
 impl<'a> Elaborator<'a> {
     pub fn call(&mut self, call: &ast::Call, context: Context, span: Span) -> Fallible<Exprs> {
+        if let Some((datatype, form)) = self.constructor_named(call.callee.symbol)
+            && !self.globals.nodes.contains_key(&call.callee.symbol)
+        {
+            return Ok(smallvec::smallvec![self.construct(datatype, form, call, context)?]);
+        }
         if let Some(clocked) = self.clocked_call(call, context)? {
             return self.clocked_outputs(clocked, &[], &|_| Some(context.clock), span);
         }
@@ -55,7 +60,11 @@ impl<'a> Elaborator<'a> {
     ) -> Fallible<Exprs> {
         let always = context.on(context.clock);
         match call.activation {
-            _ if self.clocked_call(call, context)?.is_some() => self.call(call, context, span),
+            _ if self.is_form(call.callee.symbol)
+                || self.clocked_call(call, context)?.is_some() =>
+            {
+                self.call(call, context, span)
+            }
             None => self.instantiate(call, case, always, span),
             Some(activation)
                 if self.is_plain(activation) && self.condition(activation, always)? == case =>
@@ -95,7 +104,7 @@ impl<'a> Elaborator<'a> {
         }
         let operator = self.operator(call.callee, &call.statics, context)?;
         let mut always = context.on(context.clock);
-        if context.is_lazy || context.stateless.is_some() {
+        if context.is_lazy || context.guards_calls || context.stateless.is_some() {
             always.path = context.path;
         }
         let activation = Activation { active, restart: self.restart(call, always)? };
@@ -135,28 +144,58 @@ impl<'a> Elaborator<'a> {
         if call.arguments.is_empty() && declaration.signature.has_clocks() {
             return refuse(span, "a node with sub-clocks can only be called by its own name");
         }
-        let Activation { active, restart } = activation;
+        let Activation { mut active, restart } = activation;
         let is_open = arguments.iter().chain([&active, &restart]).any(|&e| self.is_open(e));
-        let callee = self.callee(declaration, call, statics, arguments, is_open, context)?;
-        if is_open {
+        let key = self.specialisation(declaration, call, statics, arguments, is_open, context)?;
+        if declaration.is_recursive && declaration.body.is_some() {
+            return self.recursive_call(declaration, key, arguments, activation, context, span);
+        }
+        let callee = self.specialise_for(declaration, key, arguments, span)?;
+        if is_open && self.summaries[callee.index()].is_encoded {
+            self.need_instances(span)?;
+            return Ok(self.approximate_outputs(callee, span));
+        } else if is_open {
             return self.inline(callee, arguments, span);
         }
+        if context.guards_calls && declaration.is_function && !self.is_open(context.path) {
+            active = self.test(Op::And, &[active, context.path]);
+        }
+        Ok(self.attach(
+            declaration,
+            callee,
+            arguments,
+            Activation { active, restart },
+            context,
+            span,
+        ))
+    }
+
+    /// Adds a call of `callee`, a specialisation of `declaration`, and returns its outputs.
+    pub fn attach(
+        &mut self,
+        declaration: &ast::Node,
+        callee: NodeId,
+        arguments: &[ExprId],
+        activation: Activation,
+        context: Context,
+        span: Span,
+    ) -> Exprs {
         let clock = match activation == Activation::ALWAYS {
             true => context.clock,
-            false => self.new_clock(context.clock, active, restart),
+            false => self.new_clock(context.clock, activation.active, activation.restart),
         };
         // Equal calls of a function agree, even on what its body leaves open.
         let makes_choices = self.summaries[callee.index()].makes_choices;
         let key = (declaration.is_function && makes_choices)
             .then(|| (callee, clock, Exprs::from(arguments)));
         if let Some(known) = key.as_ref().and_then(|key| self.builder.function_calls.get(key)) {
-            return Ok(known.clone());
+            return known.clone();
         }
         let rigid = declaration.is_function
             && !makes_choices
             && clock == context.clock
             && arguments.iter().all(|arg| self.builder.facts[arg.index()].rigid);
-        let counts = self.builder.call_counts.entry(call.callee.symbol);
+        let counts = self.builder.call_counts.entry(declaration.name.symbol);
         let ordinal = *counts.and_modify(|count| *count += 1).or_default();
         let id = self.builder.node.calls.add(Call {
             callee,
@@ -173,8 +212,15 @@ impl<'a> Elaborator<'a> {
             self.builder.facts[output.index()].rigid = rigid;
             outputs.push(output);
         }
+        self.note_call(callee.index());
+        if let Some(demand) = self.summaries[callee.index()].keys.hits.clone() {
+            let hits = outputs[outputs.len() - 1];
+            self.add_site(None, hits, demand, context.on(clock));
+        }
+        let declared = self.summaries[callee.index()].outputs.len();
+        self.import_temporal(id, outputs.drain(declared..));
         self.builder.function_calls.extend(key.map(|key| (key, outputs.clone())));
-        Ok(outputs)
+        outputs
     }
 
     /// A function of JKind or Lustre v6 that needs no declaration.
@@ -212,8 +258,8 @@ impl<'a> Elaborator<'a> {
         Ok(arguments)
     }
 
-    /// The core node for a call, whose arguments are checked against it.
-    fn callee(
+    /// What a call needs of `declaration`.
+    fn specialisation(
         &mut self,
         declaration: &'a ast::Node,
         call: &ast::Call,
@@ -221,7 +267,7 @@ impl<'a> Elaborator<'a> {
         arguments: &[ExprId],
         is_inlined: bool,
         context: Context,
-    ) -> Fallible<NodeId> {
+    ) -> Fallible<Specialisation> {
         let signature = &declaration.signature;
         // A node whose static parameters are all types has them as its type parameters.
         let (types, statics) = statics.split_at(statics.len() - declaration.statics.len());
@@ -256,18 +302,35 @@ impl<'a> Elaborator<'a> {
             );
         }
         let view = self.view_of_callee(declaration, is_inlined);
-        let callee = self.specialise(
-            declaration,
-            Specialisation {
-                name: call.callee.symbol,
-                view,
-                types,
-                statics: statics.to_vec(),
-                constants,
-            },
-        )?;
-        for (position, &ty) in self.summaries[callee.index()].inputs.iter().enumerate() {
-            self.expect_type(arguments[position], ty, place(position))?;
+        let key = Specialisation::new(call.callee.symbol, view, types);
+        Ok(Specialisation { statics: statics.to_vec(), constants, ..key })
+    }
+
+    /// The core node for the call at `span`, whose `arguments` are checked against it.
+    pub fn specialise_for(
+        &mut self,
+        declaration: &'a ast::Node,
+        mut key: Specialisation,
+        arguments: &[ExprId],
+        span: Span,
+    ) -> Fallible<NodeId> {
+        if self.sized_nodes.contains(&key.name) {
+            for (position, input) in declaration.signature.inputs.iter().enumerate() {
+                if input.constant && self.known(arguments[position]).is_none() {
+                    key.sizes.extend(
+                        self.export_size(arguments[position], span)?.map(|it| (position, it)),
+                    );
+                }
+            }
+        }
+        let callee = match self.specialise(declaration, key.clone()) {
+            Err(Failure::SymbolicSize(_)) if self.sized_nodes.insert(key.name) => {
+                return self.specialise_for(declaration, key, arguments, span);
+            }
+            outcome => outcome?,
+        };
+        for (&argument, &ty) in arguments.iter().zip(&self.summaries[callee.index()].inputs) {
+            self.expect_type(argument, ty, span)?;
         }
         Ok(callee)
     }

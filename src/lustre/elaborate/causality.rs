@@ -5,7 +5,9 @@
 use super::Elaborator;
 use super::builder::{Exprs, FALSE};
 use crate::lustre::guard::{Fallible, refuse};
-use crate::lustre::program::{BASE_CLOCK, CallId, ClockId, Constraint, ExprId, Op, StreamId};
+use crate::lustre::program::{
+    BASE_CLOCK, CallId, ClockId, Constraint, ExprId, Op, Purpose, StreamId,
+};
 
 /// The most variables that a message lists.
 const LONGEST_CYCLE_SHOWN: usize = 12;
@@ -157,7 +159,12 @@ impl Elaborator<'_> {
         let solution = self.choice(&name, ty, span, &[]);
         self.define(first, solution);
         let holds = self.test(Op::Equal, &[solution, holds]);
-        self.builder.node.constraints.push(Constraint { holds, clock, span });
+        self.builder.node.constraints.push(Constraint {
+            purpose: Purpose::Restriction,
+            holds,
+            clock,
+            span,
+        });
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use super::builder::Exprs;
 use super::scope::Context;
+use super::shapes::Collection;
 use super::{Elaborator, Origin};
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op};
@@ -17,6 +18,10 @@ pub enum Part {
     Fixed(usize),
     /// An index that varies or is out of range, and where it is written.
     Indexed(ExprId, Span),
+    /// A key of a map, or an index into an array of symbolic size.
+    Keyed(ExprId, Span),
+    /// A field of a datatype.
+    Selector(Name),
     /// The positions of a slice, and where it is written.
     Slice(Vec<usize>, Span),
 }
@@ -26,13 +31,22 @@ impl Elaborator<'_> {
     pub fn structured(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
         let span = self.span(id);
         match self.ast.exprs[id].kind {
-            ExprKind::Braces(_) if self.ast.braces_are_sets() => {
-                refuse(span, "sets are not supported")
+            ExprKind::Braces(ref items) if self.ast.braces_are_sets() => {
+                self.collection_literal(items.iter().map(|&key| (key, None)), context, span)
             }
-            ExprKind::Empty(ty) => self.resolve(ty, context).map(|_| unreachable!()),
-            ExprKind::Map(_) => refuse(span, "maps are not supported"),
-            ExprKind::Match(..) | ExprKind::Tester(..) => {
-                refuse(span, "datatypes are not supported")
+            ExprKind::Map(ref bindings) => self.collection_literal(
+                bindings.iter().map(|&(key, value)| (key, Some(value))),
+                context,
+                span,
+            ),
+            ExprKind::Empty(ty) => {
+                let ty = self.resolve(ty, context)?.base;
+                Ok(self.empty(ty, context, span))
+            }
+            ExprKind::Tester(name, value) => {
+                let value = self.single(value, context)?;
+                let (form, _) = self.form(self.type_of(value), name)?;
+                self.has_form(value, form, context, span)
             }
             ExprKind::Tuple(ref items) | ExprKind::Braces(ref items) => {
                 let parts = self.all_values(items, context)?;
@@ -62,6 +76,32 @@ impl Elaborator<'_> {
         }
     }
 
+    /// The set of these keys, or the map that binds them.
+    fn collection_literal(
+        &mut self,
+        entries: impl Iterator<Item = (ast::ExprId, Option<ast::ExprId>)>,
+        context: Context,
+        span: Span,
+    ) -> Fallible<ExprId> {
+        let mut whole = None;
+        for (key, value) in entries {
+            let key = self.single(key, context)?;
+            let value = value.map(|value| self.single(value, context)).transpose()?;
+            let collection = Collection {
+                key: self.type_of(key),
+                value: value.map(|it| self.type_of(it)),
+                size: None,
+            };
+            let ty = self.collection_type(collection, span)?;
+            let before = match whole {
+                Some(whole) => self.expect_type(whole, ty, span)?,
+                None => self.empty(ty, context, span),
+            };
+            whole = Some(self.insert(before, key, value, context, span)?);
+        }
+        whole.map_or_else(|| unreachable!("an empty literal is of another kind"), Ok)
+    }
+
     pub fn array(&mut self, element: TypeId, elements: &[ExprId], span: Span) -> Fallible<ExprId> {
         let ty = self.intern_type(Type::Array(element, elements.len()), span)?;
         self.guard.budget.spend(elements.len() as u64)?;
@@ -72,7 +112,7 @@ impl Elaborator<'_> {
     fn elements(&mut self, id: ast::ExprId, context: Context) -> Fallible<(TypeId, Vec<ExprId>)> {
         let array = self.single(id, context)?;
         let Type::Array(element, length) = *self.program.types.get(self.type_of(array)) else {
-            return refuse(self.span(id), "expected an array");
+            return refuse(self.span(id), "expected an array of known size");
         };
         Ok((element, (0..length).map(|position| self.select(array, position)).collect()))
     }
@@ -84,8 +124,12 @@ impl Elaborator<'_> {
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {
-        let (value, size) = (self.single(value, context)?, self.size(size, context)?);
-        self.array(self.type_of(value), &vec![value; size], span)
+        let value = self.single(value, context)?;
+        let ty = self.array_type(self.type_of(value).into(), size, context, span)?.base;
+        match *self.program.types.get(ty) {
+            Type::Array(element, length) => self.array(element, &vec![value; length], span),
+            _ => Ok(self.filled(ty, value)),
+        }
     }
 
     pub fn concatenate(
@@ -113,7 +157,7 @@ impl Elaborator<'_> {
     ) -> Fallible<Part> {
         let span = self.span(ends[0]).to(self.span(ends[1]));
         let Type::Array(_, length) = *self.program.types.get(array) else {
-            return refuse(span, "expected an array");
+            return refuse(span, "expected an array of known size");
         };
         let (first, last) = (self.size(ends[0], context)?, self.size(ends[1], context)?);
         if first.max(last) >= length {
@@ -222,6 +266,9 @@ impl Elaborator<'_> {
     pub fn part(&mut self, whole: ExprId, selector: Selector, context: Context) -> Fallible<Part> {
         let ty = self.type_of(whole);
         let written = match selector {
+            Selector::Field(name) if self.datatype(ty).is_some() => {
+                return Ok(Part::Selector(name));
+            }
             Selector::Field(name) => return self.field(ty, name).map(Part::Fixed),
             Selector::Index(written) => written,
             Selector::Slice { first, last, step } => {
@@ -229,6 +276,9 @@ impl Elaborator<'_> {
             }
         };
         let span = self.span(written);
+        if let Some(Collection { key, value: Some(_), .. }) = self.collection(ty) {
+            return Ok(Part::Keyed(self.typed(written, key, context)?, span));
+        }
         let is_array = match (self.program.types.get(ty), &self.ast.exprs[written].kind) {
             (Type::Record { .. }, &ExprKind::Name(symbol)) => {
                 return self.field(ty, Name { symbol, span }).map(Part::Fixed);
@@ -282,6 +332,8 @@ impl Elaborator<'_> {
         let (index, written) = match *part {
             Part::Fixed(position) => return Ok(self.select(whole, position)),
             Part::Slice(ref positions, span) => return self.slice(whole, positions, span),
+            Part::Keyed(key, _) => return self.look_up(whole, key, context, span),
+            Part::Selector(name) => return self.selection(whole, name, context, span),
             Part::Indexed(index, written) => (index, written),
         };
         self.check_bounds(whole, index, context, span)?;
@@ -322,6 +374,10 @@ impl Elaborator<'_> {
         Ok(match part {
             Part::Indexed(index, _) => self.make(Op::Update, ty, &[whole, index, new]),
             Part::Slice(_, span) => return refuse(span, "a slice cannot be updated"),
+            Part::Selector(name) => {
+                return refuse(name.span, "the field of a datatype cannot be updated");
+            }
+            Part::Keyed(key, _) => self.insert(whole, key, Some(new), context, span)?,
             Part::Fixed(changed) => {
                 let count = self.program.types.arity(ty).unwrap_or(0);
                 self.guard.budget.spend(8 * count as u64)?;

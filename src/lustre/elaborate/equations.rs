@@ -357,6 +357,20 @@ impl Elaborator<'_> {
                 self.define_elements(element, rest, equation, context, out)
             });
         }
+        if let Selector::Index(index) = selector
+            && let ExprKind::Name(variable) = self.ast.exprs[index].kind
+            && self.collection(self.type_of(target)).is_some_and(|it| it.size.is_some())
+        {
+            return self.define_cells(
+                target,
+                context,
+                equation.span,
+                &mut |this, cell, index, context| {
+                    let context = this.shadow(context, variable, index);
+                    this.define_elements(cell, rest, equation, context, out)
+                },
+            );
+        }
         let part = self.fixed_part(target, selector, context)?;
         self.define_elements(part, rest, equation, context, out)
     }
@@ -370,6 +384,9 @@ impl Elaborator<'_> {
         match self.part(target, selector, context)? {
             Part::Slice(positions, span) => self.slice(target, &positions, span),
             Part::Fixed(position) => Ok(self.select(target, position)),
+            Part::Selector(Name { span, .. }) | Part::Keyed(_, span) => {
+                refuse(span, "this can be defined only as a whole, or with an index variable")
+            }
             Part::Indexed(_, span) => {
                 refuse(span, "expected an index variable, or a constant within the array")
             }

@@ -5,6 +5,7 @@
 use super::Elaborator;
 use super::builder::{Exprs, FALSE, TRUE};
 use super::scope::Context;
+use super::shapes::UNKNOWN_FUNCTION;
 use crate::collections::Map;
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{CallId, CheckKind, ClockId, ExprId, Function, Op};
@@ -47,6 +48,7 @@ impl Elaborator<'_> {
                 self.static_branches -= 1;
                 values
             }
+            ExprKind::Match(value, ref arms) => self.matching(value, arms, context, span),
             ExprKind::Call(ref call) => self.call(call, context, span),
             ExprKind::When(sampled, condition) => self.when(sampled, condition, context),
             ExprKind::Unary(Unary::Current, sampled) => self.current(sampled, context, span),
@@ -186,22 +188,25 @@ impl Elaborator<'_> {
     /// The context of an operand that matters only if `condition` holds. If it is `lazy`, it is
     /// not even evaluated otherwise.
     pub fn under(&mut self, condition: ExprId, lazy: bool, mut context: Context) -> Context {
-        if lazy || self.rules.runtime_checks != Default::default() {
-            context.path = self.test(Op::And, &[context.path, condition]);
+        if !lazy && !self.tracks_path(context) {
+            return context;
         }
+        // The `->` that guards the condition guards neither a clock nor a check.
+        let condition = self.when_observed(condition, FALSE, context);
+        context.path = self.test(Op::And, &[context.path, condition]);
         if lazy && self.is_open(condition) {
             context.stateless = Some("a branch that a quantified variable selects");
         } else if lazy {
-            // The `->` that guards the condition does not guard the clock.
-            let active = match context.guarded && self.builder.facts[condition.index()].remembers {
-                true => self.test(Op::Arrow(context.clock), &[FALSE, condition]),
-                false => condition,
-            };
-            context.clock = self.new_clock(context.clock, active, FALSE);
+            context.clock = self.new_clock(context.clock, condition, FALSE);
             context.guarded = false;
         }
         context.is_lazy |= lazy;
         context
+    }
+
+    /// Whether anything asks when an operand's value is used.
+    fn tracks_path(&self, context: Context) -> bool {
+        self.is_partial || context.guards_calls || self.rules.runtime_checks != Default::default()
     }
 
     /// The contexts of the two branches of a conditional.
@@ -211,7 +216,7 @@ impl Elaborator<'_> {
         lazy: bool,
         context: Context,
     ) -> (Context, Context) {
-        if !lazy && self.rules.runtime_checks == Default::default() {
+        if !lazy && !self.tracks_path(context) {
             return (context, context);
         }
         let negation = self.not(condition);
@@ -381,18 +386,21 @@ impl Elaborator<'_> {
         }
         let declared = self.resolve(ty, context)?;
         let (stream, value) = self.hidden_stream("any", declared.base, span);
-        let holds = self.conforms(declared, value, context)?;
+        let holds = self.conforms(declared, value, Context { is_free: true, ..context })?;
         if self.is_open(holds) {
             return refuse(span, "`any` and `choose` cannot depend on a quantified variable");
         }
-        let definition = if functional {
-            let args = self.streams_read_by(holds, value);
-            let parameters = args.iter().map(|&arg| self.type_of(arg)).collect();
-            let function = Function { name: "choose".into(), parameters, result: declared.base };
-            let function = self.program.functions.add(function);
-            self.make(Op::Apply(function), declared.base, &args)
-        } else {
-            self.choice("any", declared.base, span, &[])
+        let read = if functional { self.streams_read_by(holds, value) } else { Vec::new() };
+        let definition = match self.all_canonical(&read) {
+            _ if !functional => self.choice("any", declared.base, span, &[]),
+            Some(args) => {
+                let parameters = args.iter().map(|&arg| self.type_of(arg)).collect();
+                let function =
+                    Function { name: "choose".into(), parameters, result: declared.base };
+                let function = self.program.functions.add(function);
+                self.make(Op::Apply(function), declared.base, &args)
+            }
+            None => self.approximation(declared.base, UNKNOWN_FUNCTION, span),
         };
         self.define(stream, definition);
         self.constrain(holds, context, span);

@@ -14,26 +14,36 @@ mod builder;
 mod calls;
 mod causality;
 mod clocks;
+mod collections;
 mod contracts;
 mod data;
+mod datatypes;
 mod equations;
 mod expressions;
+mod instances;
 mod nodes;
 mod operators;
+mod patterns;
 mod properties;
 mod quantifiers;
+mod recursion;
 mod scope;
+mod shapes;
 mod signatures;
+mod sizes;
 mod templates;
 mod temporal;
+mod tracking;
 mod types;
+
+use std::rc::Rc;
 
 use super::Dialect;
 use super::arena::Arena;
 use super::guard::{Failure, Fallible, Guard, refuse};
 use super::program::{FunctionId, NodeId, Program};
 use super::syntax::Symbol;
-use super::syntax::ast::{Ast, Statement};
+use super::syntax::ast::{Ast, Statement, TypeKind};
 use super::types::TypeId;
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
@@ -44,6 +54,9 @@ use builder::Builder;
 use nodes::{Specialisation, Summary, View};
 pub use properties::quote;
 use scope::{Globals, Scope};
+use shapes::Shape;
+use sizes::Sizes;
+use tracking::Plan;
 use types::Refinement;
 
 /// The name of the analysis that checks the types of global constants.
@@ -91,6 +104,8 @@ pub struct Goal {
     pub root: NodeId,
     /// Whether this examines the modes of a contract, not the node's body.
     pub is_mode_check: bool,
+    /// Whether the root is a recursive function that nobody asked for by name.
+    pub is_induction: bool,
 }
 
 /// A program in the core language.
@@ -110,11 +125,13 @@ pub fn elaborate(
 ) -> Fallible<Elaborated> {
     Guard::run(budget, |guard| {
         let mut elaborator = Elaborator::new(ast, sources, rules, guard);
-        let mut goals = elaborator.goals()?;
-        goals.splice(0..0, elaborator.global_declarations()?);
-        elaborator.warn_of_called_assertions(&goals);
-        let warnings = elaborator.take_warnings()?;
-        elaborator.check_unused_declarations()?;
+        let mut outcome = elaborator.run();
+        if elaborator.lacks_plan {
+            let plan = Some(Rc::new(elaborator.survey()?));
+            elaborator = Elaborator { plan, ..Elaborator::new(ast, sources, rules, guard) };
+            outcome = elaborator.run();
+        }
+        let (goals, warnings) = outcome?;
         Ok(Elaborated { program: elaborator.program, goals, warnings })
     })
 }
@@ -129,6 +146,12 @@ enum Origin {
     ByZero(&'static str),
     /// What the constant index at this place gives if it is out of range.
     Element(Span),
+    /// The `const` input declared at this place, where it is an array's size.
+    Size(Span),
+    /// The free key with this number.
+    Key(usize),
+    /// A kind of function on a recursive datatype, and its position among those.
+    Datatype(&'static str, usize),
 }
 
 struct Elaborator<'a> {
@@ -157,6 +180,21 @@ struct Elaborator<'a> {
     /// The contract nodes that have been imported.
     imported: Set<Symbol>,
     functions: Map<(Origin, Vec<TypeId>, TypeId), FunctionId>,
+    shapes: Map<TypeId, Shape>,
+    sizes: Sizes,
+    /// The nodes that have been seen to need their `const` arguments as sizes.
+    sized_nodes: Set<Symbol>,
+    plan: Option<Rc<Plan>>,
+    /// Whether a plan was needed, and there was none.
+    lacks_plan: bool,
+    /// In a survey, the plan that it has found to be needed.
+    wanted: Option<Plan>,
+    /// For each recursive function, those of the same recursion.
+    components: Map<Symbol, Set<Symbol>>,
+    /// How many recursive calls have been evaluated.
+    evaluations: usize,
+    /// Whether the program has operations that are defined only under a condition.
+    is_partial: bool,
     unguarded: Vec<Span>,
     /// The assertions of called nodes.
     called_assertions: Vec<Span>,
@@ -184,10 +222,31 @@ impl<'a> Elaborator<'a> {
             static_branches: 0,
             imported: Set::default(),
             functions: Map::default(),
+            shapes: Map::default(),
+            sizes: Sizes::default(),
+            sized_nodes: Set::default(),
+            plan: None,
+            lacks_plan: false,
+            wanted: None,
+            components: recursion::components(ast),
+            evaluations: 0,
+            is_partial: ast.nodes.iter().any(|node| node.is_recursive)
+                || ast.types.iter().any(|ty| matches!(ty.kind, TypeKind::Data(..))),
             unguarded: Vec::new(),
             called_assertions: Vec::new(),
             warnings: Vec::new(),
         }
+    }
+
+    fn run(&mut self) -> Fallible<(Vec<Goal>, Vec<Diagnostic>)> {
+        self.check_recursions()?;
+        let mut goals = self.goals()?;
+        self.add_recursive_goals(&mut goals)?;
+        goals.splice(0..0, self.global_declarations()?);
+        self.warn_of_called_assertions(&goals);
+        let warnings = self.take_warnings()?;
+        self.check_unused_declarations()?;
+        Ok((goals, warnings))
     }
 
     fn is_jkind(&self) -> bool {
@@ -237,7 +296,7 @@ impl<'a> Elaborator<'a> {
         } else if self.is_jkind() {
             Ok(those(&|node| node.body.is_some()).pop().into_iter().collect())
         } else {
-            Ok(those(&|node| !self.ast.called.contains(&node.name.symbol)))
+            Ok(those(&|node| node.is_recursive || !self.ast.called.contains(&node.name.symbol)))
         }
     }
 
@@ -246,17 +305,16 @@ impl<'a> Elaborator<'a> {
         let mut goals = Vec::new();
         let mut symbolic = Vec::new();
         for &name in &mains {
-            match self.add_goals(name, &mut goals) {
-                Err(Failure::SymbolicSize(span)) if self.is_mere_library_node(name) => {
-                    symbolic.push(span)
-                }
+            let any_size = !self.is_mere_library_node(name);
+            match self.add_goals(name, any_size, &mut goals) {
+                Err(Failure::SymbolicSize(span)) if !any_size => symbolic.push((name, span)),
                 other => other?,
             }
         }
-        if let Some(&span) = symbolic.first().filter(|_| goals.is_empty()) {
-            return Err(Failure::SymbolicSize(span));
+        if goals.is_empty() {
+            symbolic.drain(..).try_for_each(|(name, _)| self.add_goals(name, true, &mut goals))?;
         }
-        for span in symbolic {
+        for (_, span) in symbolic {
             self.warn(
                 span,
                 "this size is symbolic, so its node, which is never called, is not analysed",
@@ -272,7 +330,7 @@ impl<'a> Elaborator<'a> {
             let Some(name) = summary.declaration.filter(|&name| seen.insert(name)) else {
                 continue;
             };
-            match self.add_goals(name, &mut callee_goals) {
+            match self.add_goals(name, false, &mut callee_goals) {
                 Err(Failure::SymbolicSize(span)) => self.warn(
                     span,
                     "this size is symbolic, so its node is analysed only within its callers",
@@ -289,6 +347,7 @@ impl<'a> Elaborator<'a> {
         let node = self.globals.nodes[&name];
         let mut statements = node.body.iter().flat_map(|body| &self.ast.blocks[body.statements]);
         self.rules.main.is_empty()
+            && !node.is_recursive
             && !node.is_main
             && node.contract.is_empty()
             && !statements.any(|statement| matches!(statement, Statement::Property(..)))
@@ -317,22 +376,49 @@ impl<'a> Elaborator<'a> {
         ordered
     }
 
-    fn add_goals(&mut self, name: Symbol, goals: &mut Vec<Goal>) -> Fallible<()> {
+    /// A recursive function's contract stands in for it, so whoever calls it must prove that too.
+    fn add_recursive_goals(&mut self, goals: &mut Vec<Goal>) -> Fallible<()> {
+        let declaration = |goal: &Goal| self.summaries[goal.root.index()].declaration;
+        let mut analysed: Set<Symbol> = goals.iter().filter_map(declaration).collect();
+        let (mut added, mut next) = (Vec::new(), 0);
+        while let Some(summary) = self.summaries.get(next).filter(|_| !self.components.is_empty()) {
+            next += 1;
+            if let Some(name) =
+                summary.declaration.filter(|name| self.components.contains_key(name))
+                && analysed.insert(name)
+            {
+                self.add_goals(name, true, &mut added)?;
+            }
+        }
+        goals.splice(0..0, added);
+        Ok(())
+    }
+
+    /// If `any_size`, the `const` inputs of the node may be the sizes of arrays.
+    fn add_goals(&mut self, name: Symbol, any_size: bool, goals: &mut Vec<Goal>) -> Fallible<()> {
         let node = self.globals.nodes[&name];
+        let is_asked_for =
+            node.is_main || self.rules.main.iter().any(|main| main == self.text(name));
         if !node.statics.is_empty() {
             let cause =
                 "this node has static parameters, so it is analysed only within its callers";
-            if node.is_main || self.rules.main.iter().any(|main| main == self.text(name)) {
+            if is_asked_for {
                 return refuse(node.name.span, cause);
             }
             self.warn(node.name.span, cause);
             return Ok(());
         }
-        let root = self.top_level(node, View::Top)?;
+        let is_induction = node.is_recursive && !is_asked_for;
+        let top_level = if any_size { Self::top_level_of_any_size } else { Self::top_level };
+        let root = top_level(self, node, View::Top)?;
         if node.body.is_some() && self.summaries[root.index()].has_modes {
-            goals.push(Goal { root: self.top_level(node, View::Modes)?, is_mode_check: true });
+            goals.push(Goal {
+                root: top_level(self, node, View::Modes)?,
+                is_mode_check: true,
+                is_induction,
+            });
         }
-        goals.push(Goal { root, is_mode_check: false });
+        goals.push(Goal { root, is_mode_check: false, is_induction });
         Ok(())
     }
 

@@ -4,14 +4,18 @@ use super::builder::{Builder, Exprs, TRUE};
 use super::contracts::Contract;
 use super::equations::Depths;
 use super::scope::{Binding, Context};
+use super::sizes::SizeId;
 use super::templates::Argument;
+use super::tracking::KeySummary;
 use super::types::{Declared, MAX_SCALARS};
 use super::{Abstraction, Elaborator, GLOBAL_CONSTANTS, Goal, Origin};
 use crate::lustre::guard::{Failure, Fallible, refuse};
-use crate::lustre::program::{BASE_CLOCK, ExprId, NodeId, Op, Role, StreamId};
+use crate::lustre::program::{
+    BASE_CLOCK, CheckKind, ExprId, NodeId, Op, Purpose, Role, StreamId, Temporal,
+};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Name, Opacity, Variable};
-use crate::lustre::types::TypeId;
+use crate::lustre::types::{TypeId, Types};
 use crate::lustre::value::Value;
 use crate::source::Span;
 
@@ -41,6 +45,28 @@ pub struct Specialisation {
     pub statics: Vec<Argument>,
     /// The position, type and value of each `const` argument that is a known scalar.
     pub constants: Vec<(usize, TypeId, Value)>,
+    /// The position and value of each other one, if the node needs those as sizes.
+    pub sizes: Vec<(usize, SizeId)>,
+    /// Whether the integer `const` inputs of a main node may be sizes.
+    pub is_of_any_size: bool,
+    /// How often the calls in a recursive function are unfolded.
+    pub unfoldings: usize,
+}
+
+impl Specialisation {
+    pub fn new(name: Symbol, view: View, types: Vec<Declared>) -> Self {
+        let (statics, constants, sizes) = Default::default();
+        Specialisation {
+            name,
+            view,
+            types,
+            statics,
+            constants,
+            sizes,
+            is_of_any_size: false,
+            unfoldings: 0,
+        }
+    }
 }
 
 /// What callers need to know of a core node.
@@ -54,7 +80,18 @@ pub struct Summary {
     pub makes_choices: bool,
     /// Whether it is a node without a body, whose outputs are only presumed to read its inputs.
     pub is_imported_node: bool,
+    /// Whether it, or a node that it calls, rules out some runs.
+    pub restricts_runs: bool,
+    /// Whether it, or a node that it calls, has approximations.
+    pub is_approximate: bool,
+    /// Whether it has those or axioms, so that it is not just the expressions of its outputs.
+    pub is_encoded: bool,
+    pub keys: KeySummary,
+    /// The liveness properties that its callers take on.
+    pub temporal: Vec<Temporal>,
     pub inputs: Vec<TypeId>,
+    /// The declared outputs. The core node may have hidden ones after them.
+    pub outputs: Vec<TypeId>,
     /// For each output, the inputs that it reads within a step.
     pub dependencies: Vec<Vec<usize>>,
     /// Its scalar streams and instances, with all calls expanded.
@@ -74,16 +111,18 @@ impl<'a> Elaborator<'a> {
     /// The core node for analysing `node` itself. Its type parameters are abstract types.
     pub fn top_level(&mut self, node: &'a ast::Node, view: View) -> Fallible<NodeId> {
         let types = self.abstract_arguments(&node.signature.type_parameters);
-        self.specialise(
-            node,
-            Specialisation {
-                name: node.name.symbol,
-                view,
-                types,
-                statics: Vec::new(),
-                constants: Vec::new(),
-            },
-        )
+        self.specialise(node, Specialisation::new(node.name.symbol, view, types))
+    }
+
+    /// The same, for every value of those `const` inputs that are sizes.
+    pub fn top_level_of_any_size(&mut self, node: &'a ast::Node, view: View) -> Fallible<NodeId> {
+        match self.top_level(node, view) {
+            Err(Failure::SymbolicSize(_)) => {}
+            outcome => return outcome,
+        }
+        let types = self.abstract_arguments(&node.signature.type_parameters);
+        let key = Specialisation::new(node.name.symbol, view, types);
+        self.specialise(node, Specialisation { is_of_any_size: true, ..key })
     }
 
     pub fn view_of_callee(&self, node: &ast::Node, is_inlined: bool) -> View {
@@ -109,10 +148,10 @@ impl<'a> Elaborator<'a> {
         let name = self.text(node.name.symbol);
         let span = node.name.span;
         let build = |this: &mut Self| this.build(name, span, |this| this.node(node, &key));
-        let id = if self.static_branches == 0 {
+        let id = if self.static_branches == 0 && !node.is_recursive {
             self.expand(span, build)?
         } else if self.unfolding.len() == MAX_UNFOLDING {
-            return refuse(span, "recursion through `with` exceeds the limit of 5,000 levels");
+            return refuse(span, "this recursion exceeds the limit of 5,000 levels");
         } else if self.unfolding.insert(key.clone()) {
             let built = build(self);
             self.unfolding.remove(&key);
@@ -137,15 +176,37 @@ impl<'a> Elaborator<'a> {
             Builder::new(name.into(), span, self.builders_started),
         ));
         let filled = fill(self).and_then(|summary| {
-            Ok(Summary { dependencies: self.check_causality(summary.inputs.len())?, ..summary })
+            let temporal = self.export_temporal();
+            let keys = self.assume_hits()?;
+            Ok(Summary {
+                keys,
+                temporal,
+                dependencies: self.check_causality(summary.inputs.len())?,
+                ..summary
+            })
         });
         let node = std::mem::replace(&mut self.builder, *outer).node;
         let own = node.streams.iter().map(|stream| self.program.types.scalars(stream.ty));
         let called = node.calls.iter().map(|call| self.summaries[call.callee.index()].size);
         let size = own.chain(called).fold(1, usize::saturating_add);
-        let makes_choices = !node.choices.is_empty()
-            || node.calls.iter().any(|call| self.summaries[call.callee.index()].makes_choices);
-        let summary = Summary { size, makes_choices, ..filled? };
+        let calls_one = |test: fn(&Summary) -> bool| {
+            node.calls.iter().any(|call| test(&self.summaries[call.callee.index()]))
+        };
+        let has = |purpose| node.constraints.iter().any(|constraint| constraint.purpose == purpose);
+        let is_approximate = !node.approximations.is_empty() || calls_one(|it| it.is_approximate);
+        let summary = Summary {
+            size,
+            makes_choices: !node.choices.is_empty() || calls_one(|it| it.makes_choices),
+            restricts_runs: has(Purpose::Restriction) || calls_one(|it| it.restricts_runs),
+            is_approximate,
+            is_encoded: is_approximate || has(Purpose::Axiom) || calls_one(|it| it.is_encoded),
+            ..filled?
+        };
+        if let Some(property) = node.temporal.first().filter(|_| is_approximate) {
+            let cause = "liveness properties are not supported with recursive functions, or with \
+                         sets, maps and arrays that have no bound";
+            return refuse(property.span, cause);
+        }
         if summary.size > MAX_SCALARS {
             return refuse(span, "this node expands beyond the limit of 10 million scalar streams");
         }
@@ -155,9 +216,6 @@ impl<'a> Elaborator<'a> {
     }
 
     fn node(&mut self, node: &'a ast::Node, key: &Specialisation) -> Fallible<Summary> {
-        if node.is_recursive {
-            return refuse(node.name.span, "recursive functions are not supported");
-        }
         let body = node.body.as_ref().filter(|_| matches!(key.view, View::Top | View::Called));
         let view = if key.view == View::Top && body.is_none() { View::Modes } else { key.view };
         self.builder.node.is_function = node.is_function;
@@ -165,11 +223,20 @@ impl<'a> Elaborator<'a> {
         self.builder.node.is_abstract = body.is_none();
         self.builder.node.hides_body = body.is_none() && node.body.is_some();
         self.builder.node.is_refinable =
-            self.builder.node.hides_body && node.opacity != Opacity::Opaque;
+            self.builder.node.hides_body && node.opacity != Opacity::Opaque && !node.is_recursive;
+        self.builder.is_of_any_size = key.is_of_any_size;
         let statics = self.type_scope(node.name, &node.signature.type_parameters, &key.types)?;
         self.bind_statics(&node.statics, &key.statics, statics, node.name.span)?;
         let context = Context::new(self.new_scope(Some(statics)));
-        let inputs = self.inputs(&node.signature.inputs, &key.constants, context)?;
+        let mut known = Vec::new();
+        for (position, ty, value) in &key.constants {
+            known.push((*position, self.literal(*ty, value.clone())));
+        }
+        for &(position, size) in &key.sizes {
+            known.push((position, self.import_size(size)?));
+        }
+        let inputs = self.inputs(&node.signature.inputs, &known, context)?;
+        let arguments: Exprs = inputs.iter().map(|input| input.expr).collect();
         let depths = match body {
             Some(body) => self.definition_depths(body.statements)?,
             None => Depths::default(),
@@ -178,14 +245,20 @@ impl<'a> Elaborator<'a> {
         self.builder.node.outputs = outputs.iter().map(|output| output.stream).collect();
         let mut contract = Contract::default();
         if let Some(body) = body {
-            let scope = self.new_scope(Some(context.scope));
-            for definition in self.body(body, "", &depths, Context { scope, ..context })? {
+            let mut inner = Context { scope: self.new_scope(Some(context.scope)), ..context };
+            if node.is_recursive {
+                inner = self.begin_recursion(node, key, &arguments, inner)?;
+            }
+            for definition in self.body(body, "", &depths, inner)? {
                 self.commit(definition)?;
             }
+            if view == View::Called {
+                self.end_unfolding(node, &arguments, &outputs, context);
+            }
         }
-        let arguments: Exprs = inputs.iter().map(|input| input.expr).collect();
         for (position, output) in outputs.iter().enumerate() {
-            let holds = self.conforms_when_present(output, context)?;
+            let holds =
+                self.conforms_when_present(output, Context { is_free: body.is_none(), ..context })?;
             if self.leave_open(node, position, output, &arguments)? && body.is_some() {
                 self.warn(
                     output.name.span,
@@ -197,16 +270,25 @@ impl<'a> Elaborator<'a> {
             }
         }
         for input in &inputs {
-            let holds = self.conforms_when_present(input, context)?;
+            let holds = self.conforms_when_present(
+                input,
+                Context { is_free: self.builder.is_top, ..context },
+            )?;
             contract.add_type(self.text(input.name.symbol), holds, true, input.name.span);
         }
         self.read_contract(&node.contract, context, &mut contract)?;
+        let has_modes = self.apply_contract(contract, view, node.body.is_some(), context)?;
+        if node.is_recursive && view == View::Called {
+            // Its own analysis proves the rest, for all arguments.
+            self.builder.node.checks.retain(|check| check.kind == CheckKind::Assumption);
+        }
         Ok(Summary {
             declaration: Some(node.name.symbol),
             is_imported_node: !node.is_function && body.is_none(),
             is_complete: body.is_some() || node.body.is_none(),
-            has_modes: self.apply_contract(contract, view, node.body.is_some(), context)?,
+            has_modes,
             inputs: inputs.iter().map(|input| input.declared.base).collect(),
+            outputs: outputs.iter().map(|output| output.declared.base).collect(),
             ..Summary::default()
         })
     }
@@ -227,15 +309,14 @@ impl<'a> Elaborator<'a> {
     pub fn inputs(
         &mut self,
         inputs: &[Variable],
-        known: &[(usize, TypeId, Value)],
+        known: &[(usize, ExprId)],
         context: Context,
     ) -> Fallible<Vec<Parameter>> {
         let mut order = self.clock_order(inputs)?;
         order.sort_by_key(|&position| !inputs[position].constant);
         let mut declared = Vec::new();
         for position in order {
-            let value = known.iter().find(|constant| constant.0 == position);
-            let value = value.map(|(_, ty, value)| self.literal(*ty, value.clone()));
+            let value = known.iter().find(|&&(at, _)| at == position).map(|&(_, value)| value);
             declared.push((position, self.input(&inputs[position], position, value, context)?));
         }
         declared.sort_by_key(|input| input.0);
@@ -246,7 +327,7 @@ impl<'a> Elaborator<'a> {
         &mut self,
         input: &Variable,
         position: usize,
-        value: Option<ExprId>,
+        mut value: Option<ExprId>,
         context: Context,
     ) -> Fallible<Parameter> {
         let clock =
@@ -261,7 +342,12 @@ impl<'a> Elaborator<'a> {
         };
         if let Op::Choice(choice) = self.core(source).op {
             self.builder.node.choices[choice].is_input = true;
-            if input.constant {
+            if input.constant && self.builder.is_of_any_size && declared.base == Types::INT {
+                let size = self.free_size(name, declared.base, span);
+                let size = *value.insert(self.import_size(size)?);
+                let is_size = self.test(Op::Equal, &[source, size]);
+                self.constrain(is_size, context, span);
+            } else if input.constant {
                 let before = self.followed_by(BASE_CLOCK, source, source);
                 let unchanged = self.test(Op::Equal, &[source, before]);
                 self.constrain(unchanged, context, span);
@@ -296,7 +382,13 @@ impl<'a> Elaborator<'a> {
         let (ty, name) = (output.declared.base, self.text(output.name.symbol));
         let value = if node.is_function && self.builder.node.is_abstract {
             let name = format!("{}.{name}", self.text(node.name.symbol));
-            self.apply(Origin::Output(node.name.symbol, position), &name, inputs, ty)
+            self.apply_to_values(
+                Origin::Output(node.name.symbol, position),
+                &name,
+                inputs,
+                ty,
+                output.name.span,
+            )
         } else {
             self.choice(name, ty, output.name.span, if node.body.is_none() { inputs } else { &[] })
         };
@@ -335,7 +427,7 @@ impl<'a> Elaborator<'a> {
             Ok(Summary::default())
         })?;
         let has_checks = self.program.nodes[root].checks.iter().any(|check| check.holds != TRUE);
-        Ok(has_checks.then_some(Goal { root, is_mode_check: false }))
+        Ok(has_checks.then_some(Goal { root, is_mode_check: false, is_induction: false }))
     }
 
     fn check_global_constant(

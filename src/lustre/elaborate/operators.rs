@@ -148,19 +148,34 @@ impl Elaborator<'_> {
             }
             Equal | Unequal => {
                 let (a, b) = self.paired((left, context), (right, context))?;
-                let pairs: Exprs =
-                    a.into_iter().zip(b).map(|(a, b)| self.test(Op::Equal, &[a, b])).collect();
+                let pairs = a.into_iter().zip(b).map(|(a, b)| self.equal(a, b, context, span));
+                let pairs: Exprs = pairs.collect::<Fallible<_>>()?;
                 let equal = self.test(Op::And, &pairs);
                 Ok(if op == Equal { equal } else { self.not(equal) })
             }
             BitAnd | BitOr | ShiftLeft | ShiftRight | ConcatWords => {
                 self.bitwise(op, left, right, context)
             }
-            In => refuse(span, "sets are not supported"),
+            In => {
+                let key = self.single(left, context)?;
+                let whole = self.single(right, context)?;
+                let Some(collection) =
+                    self.collection(self.type_of(whole)).filter(|it| it.size.is_none())
+                else {
+                    return self.wrong_operand("a set or a map", whole, right);
+                };
+                self.expect_type(key, collection.key, self.span(left))?;
+                self.contains(whole, key, context, span)
+            }
             Repeat => self.repeat(left, right, context, span),
             ConcatArrays => self.concatenate(left, right, context, span),
             _ => {
-                let a = self.numbers(left, context)?;
+                let a = self.single(left, context)?;
+                if op == Multiply && self.collection(self.type_of(a)).is_some() {
+                    let b = self.single(right, context)?;
+                    return self.combine(op, a, b, span);
+                }
+                self.expect_numbers(a, left)?;
                 let b = self.typed(right, self.type_of(a), context)?;
                 if matches!(op, IntegerDivide | Modulo) && self.element_of(a) == Types::REAL {
                     return self.wrong_operand("an integer", a, left);
@@ -220,8 +235,15 @@ impl Elaborator<'_> {
     ) -> Fallible<ExprId> {
         let (first, rest) = self.chain([op, op], left, (op, right));
         let mut operands: Exprs = smallvec::smallvec![self.booleans(first, context)?];
+        let (ty, mut context) = (self.type_of(operands[0]), context);
         for (_, operand) in rest {
-            operands.push(self.typed(operand, self.type_of(operands[0]), context)?);
+            // In `Some?(x) and x.value > 0`, the field is not used unless it is there.
+            if ty == Types::BOOL && (self.is_partial || context.guards_calls) {
+                let previous = operands[operands.len() - 1];
+                let goes_on = if op == Binary::And { previous } else { self.not(previous) };
+                context = self.under(goes_on, false, context);
+            }
+            operands.push(self.typed(operand, ty, context)?);
         }
         let op = if op == Binary::And { Op::And } else { Op::Or };
         self.lift(&operands, self.span(first), &mut |this, all| Ok(this.test(op.clone(), all)))
@@ -235,7 +257,15 @@ impl Elaborator<'_> {
         context: Context,
     ) -> Fallible<ExprId> {
         let (first, rest) = self.chain([Binary::Add, Binary::Subtract], left, (op, right));
-        let mut summands: Exprs = smallvec::smallvec![self.numbers(first, context)?];
+        let mut value = self.single(first, context)?;
+        if self.collection(self.type_of(value)).is_some() {
+            for (op, operand) in rest {
+                let other = self.single(operand, context)?;
+                value = self.combine(op, value, other, self.span(operand))?;
+            }
+            return Ok(value);
+        }
+        let mut summands: Exprs = smallvec::smallvec![self.expect_numbers(value, first)?];
         let ty = self.type_of(summands[0]);
         for (op, operand) in rest {
             let value = self.typed(operand, ty, context)?;

@@ -5,7 +5,7 @@ use super::scope::Context;
 use super::{Elaborator, Goal};
 use crate::collections::Set;
 use crate::lustre::guard::Fallible;
-use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op, Wording};
+use crate::lustre::program::{Check, CheckKind, Constraint, ExprId, Op, Purpose, Wording};
 use crate::lustre::syntax::ast::{self, Claim, PropertyKind};
 use crate::lustre::types::Types;
 use crate::source::{Sources, Span};
@@ -41,8 +41,23 @@ impl From<String> for Title {
 
 impl Elaborator<'_> {
     pub fn constrain(&mut self, holds: ExprId, context: Context, span: Span) {
+        self.add_constraint(Purpose::Restriction, holds, context, span);
+    }
+
+    pub fn add_constraint(
+        &mut self,
+        purpose: Purpose,
+        holds: ExprId,
+        context: Context,
+        span: Span,
+    ) {
         if holds != TRUE {
-            self.builder.node.constraints.push(Constraint { holds, clock: context.clock, span });
+            self.builder.node.constraints.push(Constraint {
+                purpose,
+                holds,
+                clock: context.clock,
+                span,
+            });
         }
     }
 
@@ -56,6 +71,7 @@ impl Elaborator<'_> {
         span: Span,
     ) -> Fallible<()> {
         let holds = self.for_all(&self.builder.bound.clone(), holds)?;
+        self.note_check();
         let (Title { name, wording }, clock) = (title.into(), context.clock);
         self.builder.node.checks.push(Check { name, wording, kind, holds, clock, span });
         Ok(())
@@ -71,7 +87,7 @@ impl Elaborator<'_> {
         span: Span,
     ) -> Fallible<()> {
         let holds = self.implies(context.path, safe);
-        if holds == TRUE || !self.builder.bound.is_empty() {
+        if holds == TRUE || context.is_quantified || !self.builder.bound.is_empty() {
             return Ok(());
         }
         self.check(self.quote(span), kind, holds, context, span)

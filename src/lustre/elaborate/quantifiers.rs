@@ -7,6 +7,7 @@ use super::Elaborator;
 use super::builder::{Exprs, FALSE, TRUE};
 use super::data::BEYOND_BOUNDS;
 use super::scope::Context;
+use super::shapes::Shape;
 use crate::collections::Map;
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{Expr, ExprId, NodeId, Op};
@@ -27,10 +28,16 @@ impl Elaborator<'_> {
         body: ast::ExprId,
         mut context: Context,
     ) -> Fallible<ExprId> {
+        if self.is_instantiated(body) {
+            let always = self.instances(variables, body, universal, context)?;
+            return Ok(if universal { always } else { self.not(always) });
+        }
+        self.builder.tracking.quantifiers.push(body);
         let outer = self.builder.bound.len();
         let mut declared = Vec::new();
         for variable in variables {
             let ty = self.resolve(variable.ty, context)?;
+            self.expect_quantifiable(ty.base, variable.name.span)?;
             let expr = self.bound_value(ty.base, variable.name.span)?;
             context = self.shadow(context, variable.name.symbol, expr);
             declared.push((ty, expr));
@@ -44,7 +51,18 @@ impl Elaborator<'_> {
         let claim = self.implies(in_range, claim);
         let bound = self.builder.bound.split_off(outer);
         let always = self.for_all(&bound, claim)?;
+        self.builder.tracking.quantifiers.pop();
         Ok(if universal { always } else { self.not(always) })
+    }
+
+    pub fn expect_quantifiable(&self, ty: TypeId, span: Span) -> Fallible<()> {
+        match self.has_shape(ty, |shape| matches!(shape, Shape::Collection(_))) {
+            true => refuse(
+                span,
+                "quantifiers over sets, maps and arrays of symbolic size are not supported",
+            ),
+            false => Ok(()),
+        }
     }
 
     /// A value of type `ty` whose scalars are new quantified variables.
@@ -92,6 +110,12 @@ impl Elaborator<'_> {
         }
         if kept.is_empty() || !self.is_open(claim) {
             return Ok(claim);
+        }
+        // An abstract type may have any number of values, which elimination cannot know.
+        let is_abstract =
+            |&it: &ExprId| matches!(self.program.types.get(self.type_of(it)), Type::Abstract(_));
+        if kept.iter().any(is_abstract) {
+            self.need_instances(self.builder.node.span)?;
         }
         kept.push(claim);
         Ok(self.test(Op::Forall, &kept))

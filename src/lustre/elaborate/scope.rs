@@ -9,7 +9,7 @@ use super::{Elaborator, Origin};
 use crate::collections::Map;
 use crate::lustre::arena::Id;
 use crate::lustre::guard::{Fallible, refuse};
-use crate::lustre::program::{BASE_CLOCK, CheckKind, ClockId, ExprId, Function, Op};
+use crate::lustre::program::{BASE_CLOCK, CheckKind, ClockId, ExprId, Function, FunctionId, Op};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Ast, Name, TypeKind};
 use crate::lustre::types::TypeId;
@@ -53,6 +53,12 @@ pub struct Context {
     pub clock: ClockId,
     /// Whether this is within an operand that is evaluated only if it is needed.
     pub is_lazy: bool,
+    /// Whether a function is called only when its result is used.
+    pub guards_calls: bool,
+    /// Whether this is within an instance of a quantified formula.
+    pub is_quantified: bool,
+    /// Whether the condition of a type is taken for granted of a value that is chosen freely.
+    pub is_free: bool,
     /// Whether an enclosing `->` hides the value at the clock's first tick.
     pub guarded: bool,
     /// When the value is used; run-time errors matter only then.
@@ -67,6 +73,9 @@ impl Context {
             scope,
             clock: BASE_CLOCK,
             is_lazy: false,
+            guards_calls: false,
+            is_quantified: false,
+            is_free: false,
             guarded: false,
             path: TRUE,
             stateless: None,
@@ -84,6 +93,8 @@ enum Global<'a> {
     Constant(&'a ast::Constant),
     /// An enumeration, and the position of this value in it.
     Enumerator(ast::TypeId, usize),
+    /// A datatype, and the position of this constructor in it.
+    Constructor(&'a ast::TypeDeclaration, usize),
 }
 
 pub struct Globals<'a> {
@@ -97,12 +108,24 @@ pub struct Globals<'a> {
 impl<'a> Globals<'a> {
     pub fn new(ast: &'a Ast) -> Self {
         let mut values = Map::default();
-        for ty in ast.type_declarations.iter().filter_map(|declaration| declaration.definition) {
-            if let TypeKind::Enum(_, names) = &ast.types[ty].kind {
-                let enumerators = names.iter().enumerate();
-                values.extend(
-                    enumerators.map(|(at, name)| (name.symbol, Global::Enumerator(ty, at))),
-                );
+        for declaration in &ast.type_declarations {
+            let Some(ty) = declaration.definition else { continue };
+            match &ast.types[ty].kind {
+                TypeKind::Enum(_, names) => {
+                    values.extend(
+                        names
+                            .iter()
+                            .zip(0..)
+                            .map(|(name, at)| (name.symbol, Global::Enumerator(ty, at))),
+                    );
+                }
+                TypeKind::Data(_, forms) => values.extend(
+                    forms
+                        .iter()
+                        .zip(0..)
+                        .map(|(form, at)| (form.name.symbol, Global::Constructor(declaration, at))),
+                ),
+                _ => {}
             }
         }
         values.extend(ast.constants.iter().map(|it| (it.name.symbol, Global::Constant(it))));
@@ -116,7 +139,31 @@ impl<'a> Globals<'a> {
     }
 }
 
-impl Elaborator<'_> {
+impl<'a> Elaborator<'a> {
+    /// The datatype that has the constructor `name`, and that one's position in it.
+    pub fn constructor_named(&self, name: Symbol) -> Option<(&'a ast::TypeDeclaration, usize)> {
+        match *self.globals.values.get(&name)? {
+            Global::Constructor(declaration, form) => Some((declaration, form)),
+            _ => None,
+        }
+    }
+
+    /// Whether `name`, in a pattern, is a constructor or an enumerator, and not a variable.
+    pub fn is_form(&self, name: Symbol) -> bool {
+        matches!(
+            self.globals.values.get(&name),
+            Some(Global::Constructor(..) | Global::Enumerator(..))
+        )
+    }
+
+    /// The global constant that `function` stands for.
+    pub fn free_constant(&self, function: FunctionId) -> Option<&'a ast::Constant> {
+        let symbol = self.ast.names.find(&self.program.functions[function].name)?;
+        let Global::Constant(constant) = *self.globals.values.get(&symbol)? else { return None };
+        let key = (Origin::Constant(symbol), Vec::new(), self.program.functions[function].result);
+        (self.functions.get(&key) == Some(&function)).then_some(constant)
+    }
+
     pub fn new_scope(&mut self, parent: Option<ScopeId>) -> ScopeId {
         self.scopes.add(Scope { parent, owner: self.builder.serial, ..Scope::default() })
     }
@@ -170,6 +217,9 @@ impl Elaborator<'_> {
         let expr = match self.globals.values.get(&name.symbol) {
             None => return refuse(name.span, format!("`{text}` is not declared")),
             Some(&Global::Constant(constant)) => self.global_constant(constant)?,
+            Some(&Global::Constructor(declaration, form)) => {
+                self.construct(declaration, form, &ast::Call::of(name), Context::new(scope))?
+            }
             Some(&Global::Enumerator(enumeration, position)) => {
                 let ty = self.resolve(enumeration, Context::new(scope))?.base;
                 self.literal(ty, Value::integer(position))
@@ -200,7 +250,7 @@ impl Elaborator<'_> {
         let (expr, declared) = value?;
         self.builder.constants.insert(symbol, Some(expr));
         if let (Some(declared), None) = (declared, constant.value) {
-            let holds = self.conforms(declared, expr, context)?;
+            let holds = self.conforms(declared, expr, Context { is_free: true, ..context })?;
             self.constrain(holds, context, span);
         }
         self.builder.bound = outer_bound;
@@ -273,12 +323,21 @@ impl Elaborator<'_> {
 
     /// The uninterpreted function for `origin`, applied to `args`.
     pub fn apply(&mut self, origin: Origin, name: &str, args: &[ExprId], result: TypeId) -> ExprId {
-        let parameters: Vec<TypeId> = args.iter().map(|&arg| self.type_of(arg)).collect();
-        let function =
-            *self.functions.entry((origin, parameters.clone(), result)).or_insert_with(|| {
-                self.program.functions.add(Function { name: name.into(), parameters, result })
-            });
+        let parameters = args.iter().map(|&arg| self.type_of(arg)).collect();
+        let function = self.function(origin, name, parameters, result);
         self.make(Op::Apply(function), result, args)
+    }
+
+    pub fn function(
+        &mut self,
+        origin: Origin,
+        name: &str,
+        parameters: Vec<TypeId>,
+        result: TypeId,
+    ) -> FunctionId {
+        *self.functions.entry((origin, parameters.clone(), result)).or_insert_with(|| {
+            self.program.functions.add(Function { name: name.into(), parameters, result })
+        })
     }
 
     /// Refuses memory, which `what` needs, where none is allowed.

@@ -181,17 +181,10 @@ impl Elaborator<'_> {
     }
 
     fn constant(&self, expr: ExprId, span: Span) -> Fallible<Constant> {
-        self.guard.descend(span)?;
-        let value = match &self.core(expr).op {
-            Op::Constant(value) => value.clone(),
-            Op::Construct => {
-                let parts =
-                    self.core(expr).args.iter().map(|&part| Ok(self.constant(part, span)?.value));
-                Value::Compound(parts.collect::<Fallible<_>>()?)
-            }
-            _ => return self.not_known(expr, span),
-        };
-        Ok(Constant { ty: self.type_of(expr), value })
+        match self.literal_value(expr) {
+            Some(value) => Ok(Constant { ty: self.type_of(expr), value }),
+            None => self.not_known(expr, span),
+        }
     }
 
     /// The expression for a value of any type.

@@ -1,7 +1,8 @@
 //! Liveness properties and fairness conditions.
 //!
 //! The largest parts of a formula that have no temporal operator are its atoms, and each becomes a
-//! hidden stream.
+//! hidden stream. A called node hands its atoms to its caller as hidden outputs, so its properties
+//! are checked at each call.
 
 use super::Elaborator;
 use super::properties::Title;
@@ -9,7 +10,7 @@ use super::scope::Context;
 use crate::collections::Map;
 use crate::ltl::{self, Formula, Node};
 use crate::lustre::guard::Fallible;
-use crate::lustre::program::{StreamId, Temporal};
+use crate::lustre::program::{BASE_CLOCK, Call, CallId, ExprId, StreamId, Temporal};
 use crate::lustre::syntax::ast::{self, Binary, Claim, ExprKind, PropertyKind, Unary};
 use crate::lustre::types::Types;
 
@@ -45,21 +46,51 @@ impl Elaborator<'_> {
             draft.formula = Formula::eventually_always(0);
         }
         let Draft { formula, atoms, .. } = draft;
-        if !self.builder.is_top {
-            self.warn(claim.span, "liveness and fairness count only when this node is analysed itself, not at its calls");
-        } else if matches!(kind, PropertyKind::Fairness) {
-            self.builder.node.fairness.extend(atoms);
-        } else {
+        let span = claim.span;
+        if !matches!(kind, PropertyKind::Fairness) {
             let Title { name, wording } = self.title(claim, "");
-            self.builder.node.temporal.push(Temporal {
-                name,
-                wording,
-                formula,
-                atoms,
-                span: claim.span,
-            });
+            self.builder.node.temporal.push(Temporal { name, wording, formula, atoms, span });
+            return Ok(());
         }
+        if !self.builder.is_top {
+            let message = "this node has a fairness condition, so it and the node's liveness \
+                           properties count only when the node is analysed itself, not at its calls";
+            self.warn(span, message);
+        }
+        self.builder.node.fairness.extend(atoms);
         Ok(())
+    }
+
+    /// Takes the liveness properties of a called node, and makes their atoms its next outputs.
+    pub fn export_temporal(&mut self) -> Vec<Temporal> {
+        let node = &mut self.builder.node;
+        if self.builder.is_top {
+            return Vec::new();
+        }
+        let mut properties = std::mem::take(&mut node.temporal);
+        if !std::mem::take(&mut node.fairness).is_empty() {
+            properties.clear();
+        }
+        node.outputs.extend(properties.iter().flat_map(|property| &property.atoms));
+        properties
+    }
+
+    /// Takes on the liveness properties of `call`, whose hidden outputs start with their `atoms`.
+    pub fn import_temporal(&mut self, call: CallId, mut atoms: impl Iterator<Item = ExprId>) {
+        let Call { callee, ordinal, clock, span, .. } = self.builder.node.calls[call];
+        for mut property in self.summaries[callee.index()].temporal.clone() {
+            if clock != BASE_CLOCK {
+                let message = "this call may rest or restart, so its liveness properties are not checked here";
+                return self.warn(span, message);
+            }
+            for (atom, value) in property.atoms.iter_mut().zip(&mut atoms) {
+                (*atom, _) = self.hidden_stream("atom", Types::BOOL, span);
+                self.define(*atom, value);
+            }
+            property.name =
+                format!("{}[{ordinal}].{}", self.program.nodes[callee].name, property.name);
+            self.builder.node.temporal.push(property);
+        }
     }
 
     fn atom(&mut self, expr: ast::ExprId, context: Context) -> Fallible<StreamId> {

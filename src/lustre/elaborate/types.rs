@@ -2,10 +2,11 @@
 
 use super::Elaborator;
 use super::builder::{Exprs, TRUE};
-use super::scope::{Context, ScopeId};
+use super::scope::{Binding, Context, ScopeId};
+use super::shapes::Collection;
 use crate::lustre::arena::Id;
 use crate::lustre::guard::{Failure, Fallible, refuse};
-use crate::lustre::program::{ExprId, Op};
+use crate::lustre::program::{BASE_CLOCK, ExprId, Op};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Name, TypeKind};
 use crate::lustre::types::{Type, TypeId, Types};
@@ -51,6 +52,16 @@ pub enum Refinement {
     },
     /// One type for each part, or one for all elements of an array.
     Parts(Vec<Declared>),
+    /// The types of the keys and values of a collection, which is written at `span`.
+    Elements {
+        keys: Declared,
+        values: Option<Declared>,
+        span: Span,
+    },
+    History {
+        stream: ast::ExprId,
+        scope: ScopeId,
+    },
 }
 
 impl Elaborator<'_> {
@@ -70,10 +81,54 @@ impl Elaborator<'_> {
         Declared { base, refinement: Some(self.refinements.add(refinement)) }
     }
 
-    fn compound(&mut self, ty: Type, parts: Vec<Declared>, span: Span) -> Fallible<Declared> {
+    pub fn compound(&mut self, ty: Type, parts: Vec<Declared>, span: Span) -> Fallible<Declared> {
         let base = self.intern_type(ty, span)?;
         let plain = parts.iter().all(|part| !part.is_refined());
         Ok(if plain { base.into() } else { self.refined(base, Refinement::Parts(parts)) })
+    }
+
+    fn declared_collection(
+        &mut self,
+        keys: Declared,
+        values: Option<Declared>,
+        span: Span,
+    ) -> Fallible<Declared> {
+        let collection = Collection { key: keys.base, value: values.map(|it| it.base), size: None };
+        let base = self.collection_type(collection, span)?;
+        Ok(self.with_elements(base, keys, values, span))
+    }
+
+    fn with_elements(
+        &mut self,
+        base: TypeId,
+        keys: Declared,
+        values: Option<Declared>,
+        span: Span,
+    ) -> Declared {
+        match keys.is_refined() || values.is_some_and(Declared::is_refined) {
+            true => self.refined(base, Refinement::Elements { keys, values, span }),
+            false => base.into(),
+        }
+    }
+
+    /// The type of the arrays of `size` elements, which need not be a known number.
+    pub fn array_type(
+        &mut self,
+        element: Declared,
+        size: ast::ExprId,
+        context: Context,
+        span: Span,
+    ) -> Fallible<Declared> {
+        let (written, length) = (self.span(size), self.typed(size, Types::INT, context)?);
+        if self.known(length).is_none()
+            && let Some(size) = self.export_size(length, written)?
+        {
+            let collection =
+                Collection { key: Types::INT, value: Some(element.base), size: Some(size) };
+            let base = self.collection_type(collection, written)?;
+            return Ok(self.with_elements(base, Types::INT.into(), Some(element), span));
+        }
+        self.compound(Type::Array(element.base, self.count(length, written)?), vec![element], span)
     }
 
     pub fn resolve_all(
@@ -107,17 +162,26 @@ impl Elaborator<'_> {
             }
             TypeKind::Array(element, size) => {
                 let element = self.resolve(element, context)?;
-                let ty = Type::Array(element.base, self.size(size, context)?);
-                self.compound(ty, vec![element], *span)?
+                self.array_type(element, size, context, *span)?
             }
             TypeKind::Tuple(ref parts) => {
                 let parts = self.resolve_all(parts, context)?;
                 self.compound(Type::Tuple(parts.iter().map(|p| p.base).collect()), parts, *span)?
             }
-            TypeKind::Data(..) => return refuse(*span, "datatypes are not supported"),
-            TypeKind::Set(_) => return refuse(*span, "sets are not supported"),
-            TypeKind::Map(..) => return refuse(*span, "maps are not supported"),
-            TypeKind::History(_) => return refuse(*span, "`history` types are not supported"),
+            TypeKind::Data(..) => unreachable!("a datatype is resolved by its name"),
+            TypeKind::Set(element) => {
+                let element = self.resolve(element, context)?;
+                self.declared_collection(element, None, *span)?
+            }
+            TypeKind::Map(key, value) => {
+                let key = self.resolve(key, context)?;
+                let value = self.resolve(value, context)?;
+                self.declared_collection(key, Some(value), *span)?
+            }
+            TypeKind::History(stream) => {
+                let ty = self.recorded(stream, scope)?.expr;
+                self.refined(self.type_of(ty), Refinement::History { stream, scope })
+            }
             TypeKind::Record(name, ref fields) => self.record_type(name, fields, context, *span)?,
             TypeKind::Enum(name, ref values) => match self.aliases.get(&name) {
                 Some(&known) => known,
@@ -130,6 +194,16 @@ impl Elaborator<'_> {
                 }
             },
         })
+    }
+
+    /// The variable in `history(stream)`.
+    fn recorded(&mut self, stream: ast::ExprId, scope: ScopeId) -> Fallible<Binding> {
+        match self.ast.exprs[stream] {
+            ast::Expr { kind: ast::ExprKind::Name(symbol), span } => {
+                self.lookup(scope, Name { symbol, span })
+            }
+            ast::Expr { span, .. } => refuse(span, "`history` needs a variable"),
+        }
     }
 
     fn record_type(
@@ -150,6 +224,10 @@ impl Elaborator<'_> {
     pub fn size(&mut self, size: ast::ExprId, context: Context) -> Fallible<usize> {
         let span = self.ast.exprs[size].span;
         let size = self.typed(size, Types::INT, context)?;
+        self.count(size, span)
+    }
+
+    fn count(&self, size: ExprId, span: Span) -> Fallible<usize> {
         match self.known(size) {
             Some(value) => match value.position(MAX_SCALARS + 1) {
                 Some(size) => Ok(size),
@@ -188,6 +266,9 @@ impl Elaborator<'_> {
         };
         let scope = self.type_scope(name, &declaration.parameters, arguments)?;
         let ty = match declaration.definition {
+            Some(ty) if matches!(self.ast.types[ty].kind, TypeKind::Data(..)) => {
+                self.data_type(declaration.name, arguments, scope)?
+            }
             Some(ty) => {
                 self.expand(declaration.name.span, |this| this.resolve(ty, Context::new(scope)))?
             }
@@ -264,6 +345,18 @@ impl Elaborator<'_> {
         let pairs: Vec<(ast::TypeId, TypeId)> = match &self.ast.types[written].kind {
             TypeKind::Refined { base, .. } => vec![(*base, actual)],
             TypeKind::Array(element, _) => vec![(*element, self.element_type(actual))],
+            TypeKind::Set(key) => Vec::from_iter(self.collection(actual).map(|it| (*key, it.key))),
+            TypeKind::Map(key, value) => {
+                let found = self.collection(actual).and_then(|it| Some([it.key, it.value?]));
+                [*key, *value].into_iter().zip(found.into_iter().flatten()).collect()
+            }
+            TypeKind::Data(..) => {
+                let arguments = self.datatype(actual).map(|datatype| datatype.arguments.clone());
+                for (slot, argument) in found.iter_mut().zip(arguments.into_iter().flatten()) {
+                    slot.get_or_insert(argument);
+                }
+                Vec::new()
+            }
             TypeKind::Tuple(written) => written.iter().copied().zip(parts).collect(),
             TypeKind::Record(_, fields) => fields.iter().map(|field| field.1).zip(parts).collect(),
             TypeKind::Named(name, arguments) => {
@@ -289,7 +382,10 @@ impl Elaborator<'_> {
     }
 
     fn element_type(&self, array: TypeId) -> TypeId {
-        if let Type::Array(element, _) = self.program.types.get(array) { *element } else { array }
+        match self.program.types.get(array) {
+            Type::Array(element, _) => *element,
+            _ => self.collection(array).and_then(|collection| collection.value).unwrap_or(array),
+        }
     }
 
     /// The condition that `value`, which is of the base type, is of type `ty`.
@@ -304,18 +400,32 @@ impl Elaborator<'_> {
             }
             Refinement::Predicate { base, variable, predicate, scope } => {
                 conditions.push(self.conforms(base, value, context)?);
-                let inner = self.shadow(Context { scope, ..context }, variable, value);
+                let inner =
+                    self.shadow(Context { scope, is_free: false, ..context }, variable, value);
                 conditions.push(self.condition(predicate, inner)?);
             }
             Refinement::Parts(parts) => {
                 for position in 0..self.program.types.arity(ty.base).unwrap_or(0) {
                     let part = self.select(value, position);
-                    conditions.push(self.conforms(
-                        parts[position.min(parts.len() - 1)],
-                        part,
-                        context,
-                    )?);
+                    let holds =
+                        self.conforms(parts[position.min(parts.len() - 1)], part, context)?;
+                    let matters = self.part_matters(value, position);
+                    conditions.push(if matters == TRUE {
+                        holds
+                    } else {
+                        self.implies(matters, holds)
+                    });
                 }
+            }
+            Refinement::Elements { keys, values, span } => {
+                return self.elements_conform(value, keys, values, context, span);
+            }
+            Refinement::History { stream, scope } => {
+                let span = self.span(stream);
+                self.require_memory("`history`", context, span)?;
+                let Binding { expr, clock, .. } = self.recorded(stream, scope)?;
+                let seen = self.history(expr, clock.unwrap_or(BASE_CLOCK), context, span)?;
+                return self.contains(seen, value, context, span);
             }
         }
         Ok(self.test(Op::And, &conditions))

@@ -2,13 +2,18 @@
 //!
 //! It walks the program one step at a time, with exact values, and shares no code with lowering.
 //! A counterexample is shown only after it has been replayed here.
+//!
+//! A value that depends on an approximation is *doubtful*: the source need not have it. No check is
+//! said to fail unless that is beyond doubt.
 
 mod quantified;
 
 use smallvec::SmallVec;
 
 use super::guard::{Fallible, Guard};
-use super::program::{BASE_CLOCK, ClockId, ExprId, FunctionId, Instances, Node, Op, Program, Site};
+use super::program::{
+    BASE_CLOCK, ClockId, ExprId, FunctionId, Instances, Node, Op, Program, Purpose, Site,
+};
 use super::types::TypeId;
 use super::value::{Value, operate};
 use crate::budget::{Budget, Stop};
@@ -16,6 +21,9 @@ use crate::collections::Map;
 
 /// Numbers may grow to this many bits. Beyond it one multiplication could outlast a time-out.
 const LONGEST_NUMBER: u64 = 1 << 16;
+
+const NO_DATATYPE: &str =
+    "a recursive datatype can be simulated only on a trace that an analysis has saved";
 
 /// Every free choice of one run. What is not listed is false or zero.
 #[derive(Clone, Default)]
@@ -35,6 +43,8 @@ pub struct Run {
     pub broken_constraints: Vec<(Site, usize)>,
     /// The checks that fail, each with a step.
     pub failed_checks: Vec<(Site, usize)>,
+    /// Why a failure or a value is left out, if one is doubtful.
+    pub doubt: Option<&'static str>,
 }
 
 /// Runs `scenario`, and records the `watched` streams.
@@ -47,7 +57,16 @@ pub fn simulate(
 ) -> Fallible<Run> {
     Guard::run(budget, |guard| {
         let states = instances.iter().map(|i| State::new(&program.nodes[i.node])).collect();
-        let mut machine = Machine { program, instances, scenario, guard, states, step: 0 };
+        let mut machine = Machine {
+            program,
+            instances,
+            scenario,
+            guard,
+            states,
+            step: 0,
+            doubt: None,
+            doubt_of_run: None,
+        };
         let mut run = Run { values: vec![Vec::new(); watched.len()], ..Run::default() };
         while machine.step < scenario.steps {
             machine.observe(watched, &mut run)?;
@@ -63,6 +82,9 @@ struct State {
     now: Vec<Option<Value>>,
     /// For each `pre`, its argument at the last tick.
     memory: Map<ExprId, Value>,
+    /// Why the values in `now` and in `memory` that are doubtful are so.
+    doubts: Map<ExprId, &'static str>,
+    remembered_doubts: Map<ExprId, &'static str>,
     /// By clock: whether it has ticked since it was last restarted.
     started: Vec<bool>,
     /// By clock: its beat at this step, once it is known.
@@ -81,6 +103,8 @@ impl State {
         State {
             now: vec![None; node.exprs.len()],
             memory: Map::default(),
+            doubts: Map::default(),
+            remembered_doubts: Map::default(),
             started: vec![false; node.clocks.len()],
             beats: vec![None; node.clocks.len()],
         }
@@ -94,6 +118,10 @@ struct Machine<'a> {
     guard: &'a Guard<'a>,
     states: Vec<State>,
     step: usize,
+    /// Why the value being computed is doubtful, as far as it has been.
+    doubt: Option<&'static str>,
+    /// Why the source may have no such run: a constraint or a clock has been doubtful.
+    doubt_of_run: Option<&'static str>,
 }
 
 impl<'a> Machine<'a> {
@@ -105,21 +133,37 @@ impl<'a> Machine<'a> {
         for (&(instance, position), row) in watched.iter().zip(&mut run.values) {
             let stream = &self.node(instance).streams.as_ref()[position];
             let present = self.beat(instance, stream.clock)?.ticks;
-            row.push(present.then(|| self.value(instance, stream.definition)).transpose()?);
+            self.doubt = None;
+            let value = present.then(|| self.value(instance, stream.definition)).transpose()?;
+            run.doubt = run.doubt.or(self.doubt);
+            row.push(value.filter(|_| self.doubt.is_none()));
         }
         for instance in 0..self.instances.len() {
-            let node = self.node(instance);
-            for (position, constraint) in node.constraints.iter().enumerate() {
-                if self.fails(instance, constraint.clock, constraint.holds)? {
-                    run.broken_constraints.push(((instance, position), self.step));
+            for (position, constraint) in self.node(instance).constraints.iter().enumerate() {
+                self.doubt = None;
+                match constraint.purpose {
+                    Purpose::Hint => {}
+                    _ if !self.fails(instance, constraint.clock, constraint.holds)? => {}
+                    Purpose::Axiom => self.doubt = Some(NO_DATATYPE),
+                    Purpose::Restriction => {
+                        run.broken_constraints.push(((instance, position), self.step))
+                    }
                 }
+                self.doubt_of_run = self.doubt_of_run.or(self.doubt);
             }
-            for (position, check) in node.checks.iter().enumerate() {
+        }
+        for instance in 0..self.instances.len() {
+            for (position, check) in self.node(instance).checks.iter().enumerate() {
+                self.doubt = None;
                 if self.fails(instance, check.clock, check.holds)? {
-                    run.failed_checks.push(((instance, position), self.step));
+                    match self.doubt.or(self.doubt_of_run) {
+                        None => run.failed_checks.push(((instance, position), self.step)),
+                        doubt => run.doubt = doubt,
+                    }
                 }
             }
         }
+        run.doubt = run.doubt.or(self.doubt_of_run);
         Ok(())
     }
 
@@ -140,12 +184,19 @@ impl<'a> Machine<'a> {
                 if let Op::Pre(clock) = node.exprs[id].op
                     && self.beat(instance, clock)?.ticks
                 {
-                    stored.push((instance, id, self.value(instance, node.exprs[id].args[0])?));
+                    self.doubt = None;
+                    let value = self.value(instance, node.exprs[id].args[0])?;
+                    stored.push((instance, id, value, self.doubt));
                 }
             }
         }
-        for (instance, id, value) in stored {
-            self.states[instance].memory.insert(id, value);
+        for (instance, id, value, doubt) in stored {
+            let state = &mut self.states[instance];
+            state.memory.insert(id, value);
+            match doubt {
+                Some(doubt) => state.remembered_doubts.insert(id, doubt),
+                None => state.remembered_doubts.remove(&id),
+            };
         }
         for (instance, clock, beat) in beats {
             let started = &mut self.states[instance].started[clock.index()];
@@ -153,6 +204,7 @@ impl<'a> Machine<'a> {
         }
         for state in &mut self.states {
             state.now.fill(None);
+            state.doubts.clear();
             state.beats.fill(None);
         }
         self.step += 1;
@@ -178,8 +230,10 @@ impl<'a> Machine<'a> {
             Some((instance, clock)) => self.beat(instance, clock)?,
             None => Beat { ticks: true, restarts: false },
         };
+        let outer = self.doubt.take();
         let ticks = above.ticks && self.value(instance, node.clocks[clock].active)?.is_true();
         let own_restart = ticks && self.value(instance, node.clocks[clock].restart)?.is_true();
+        self.doubt_of_run = self.doubt_of_run.or(std::mem::replace(&mut self.doubt, outer));
         let beat = Beat { ticks, restarts: above.restarts || own_restart };
         self.states[instance].beats[clock.index()] = Some(beat);
         Ok(beat)
@@ -202,16 +256,38 @@ impl<'a> Machine<'a> {
     }
 
     fn value(&mut self, instance: usize, id: ExprId) -> Fallible<Value> {
-        if let Some(known) = &self.states[instance].now[id.index()] {
+        let state = &self.states[instance];
+        if let Some(known) = &state.now[id.index()] {
+            self.doubt = self.doubt.or(state.doubts.get(&id).copied());
             return Ok(known.clone());
         }
         self.guard.descend(self.node(instance).span)?;
+        let outer = self.doubt.take();
         let value = match self.forwarded(instance, id)? {
             Some((instance, id)) => self.value(instance, id)?,
             None => self.computed(instance, id)?,
         };
+        if self.doubt.is_some() {
+            self.record_doubt(instance, id);
+        }
+        self.doubt = self.doubt.or(outer);
         self.states[instance].now[id.index()] = Some(value.clone());
         Ok(value)
+    }
+
+    /// Notes that `id` is doubtful, unless it is a connective that a sure operand decides.
+    #[inline(never)]
+    fn record_doubt(&mut self, instance: usize, id: ExprId) {
+        let expr = &self.node(instance).exprs[id];
+        let state = &mut self.states[instance];
+        let decides = |arg: &ExprId| {
+            state.now[arg.index()] == Some(Value::Bool(expr.op == Op::Or))
+                && !state.doubts.contains_key(arg)
+        };
+        if matches!(expr.op, Op::And | Op::Or) && expr.args.iter().any(decides) {
+            self.doubt = None;
+        }
+        state.doubts.extend(self.doubt.map(|doubt| (id, doubt)));
     }
 
     /// The other expression whose value this one has at this step, if there is one.
@@ -245,12 +321,17 @@ impl<'a> Machine<'a> {
         let expr = &node.exprs[id];
         let given = match &expr.op {
             Op::Constant(value) => Some(value),
-            Op::Pre(_) => self.states[instance].memory.get(&id),
-            Op::Choice(choice) => self
-                .scenario
-                .choices
-                .get(&(instance, choice.index()))
-                .and_then(|c| c.get(self.step)),
+            Op::Pre(_) => {
+                self.doubt = self.states[instance].remembered_doubts.get(&id).copied();
+                self.states[instance].memory.get(&id)
+            }
+            Op::Choice(choice) => {
+                self.doubt = node.approximations.get(&choice.index()).copied();
+                self.scenario
+                    .choices
+                    .get(&(instance, choice.index()))
+                    .and_then(|c| c.get(self.step))
+            }
             Op::Forall => return self.decide(instance, id).map(Value::Bool),
             Op::Apply(function) => {
                 let point = (*function, self.arguments(instance, id)?.into_vec());

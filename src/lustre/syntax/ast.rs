@@ -165,6 +165,25 @@ pub enum TypeKind {
     },
 }
 
+impl TypeKind {
+    /// The types that are written within this one.
+    pub fn parts(&self) -> Vec<TypeId> {
+        let types = |fields: &[(Name, TypeId)]| Vec::from_iter(fields.iter().map(|&(_, ty)| ty));
+        match *self {
+            TypeKind::Named(_, ref parts) | TypeKind::Tuple(ref parts) => parts.clone(),
+            TypeKind::Array(part, _)
+            | TypeKind::Set(part)
+            | TypeKind::Refined { base: part, .. } => vec![part],
+            TypeKind::Map(key, value) => vec![key, value],
+            TypeKind::Record(_, ref fields) => types(fields),
+            TypeKind::Data(_, ref forms) => {
+                forms.iter().flat_map(|form| types(&form.fields)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
 /// One form of a datatype's values.
 pub struct Constructor {
     pub name: Name,

@@ -15,23 +15,12 @@ impl Ast {
         let mut users: Map<TypeId, Vec<TypeId>> = Map::default();
         let mut pending = Vec::new();
         for ty in self.types.ids() {
-            let parts = match &self.types[ty].kind {
-                TypeKind::Named(name, arguments) => {
-                    arguments.iter().copied().chain(aliases.get(name).copied().flatten()).collect()
-                }
-                TypeKind::Array(element, _) | TypeKind::Set(element) => vec![*element],
-                TypeKind::Map(key, value) => vec![*key, *value],
-                TypeKind::Data(_, forms) => {
-                    forms.iter().flat_map(|form| &form.fields).map(|field| field.1).collect()
-                }
-                TypeKind::Tuple(parts) => parts.clone(),
-                TypeKind::Record(_, fields) => fields.iter().map(|field| field.1).collect(),
-                TypeKind::Refined { .. } => {
-                    pending.push(ty);
-                    continue;
-                }
-                _ => continue,
-            };
+            let mut parts = self.types[ty].kind.parts();
+            match &self.types[ty].kind {
+                TypeKind::Named(name, _) => parts.extend(aliases.get(name).copied().flatten()),
+                TypeKind::Refined { .. } => pending.push(ty),
+                _ => {}
+            }
             parts.into_iter().for_each(|part| users.entry(part).or_default().push(ty));
         }
         let mut refined = Set::default();

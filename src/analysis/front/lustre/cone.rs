@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::analysis::execution::Tree;
 use crate::analysis::replay::{stop_of, wrong};
 use crate::analysis::{Execution, Verdict};
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::lustre::{self, BASE_CLOCK, ClockId, ExprId, Lowered, Op, Run, Scenario, Site};
 use crate::system::Trace;
@@ -57,7 +57,8 @@ impl Simulated {
     /// The cone of `check` in this run, if the run ends by failing it.
     pub fn refutation_of(&self, tree: Tree, check: Site) -> Result<Execution, Verdict> {
         if !self.failed.contains(&check) {
-            return Err(wrong("does not end in a violation"));
+            let doubt = self.run.doubt.map(|doubt| Verdict::Unknown(Stop::Incomplete(doubt)));
+            return Err(doubt.unwrap_or_else(|| wrong("does not end in a violation")));
         }
         let Cone { mut streams, mut choices, .. } = Cone::of(tree, check);
         streams.retain(|stream| self.rows.contains_key(stream));
