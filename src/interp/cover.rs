@@ -1,16 +1,19 @@
 //! Interpolants without a proof: the earlier side is covered by projections, each cut down to the
 //! literals that the later side contradicts (Chockler, Ivrii and Matsliah, HVC 2012).
 //!
-//! This ends wherever projection is finite: for Booleans, linear arithmetic and words.
+//! This ends wherever projection is finite: for Booleans, linear arithmetic and words. A function
+//! of a local variable is first taken to have any value. It matters only where the shared terms
+//! leave that variable no room, and there a shared term stands for it (compare Yorsh and
+//! Musuvathi, CADE 2005).
 
 use super::colour::Colouring;
-use super::eliminate::Patience;
+use super::eliminate::{Patience, dependents};
 use super::project;
 use super::simplify::minimal_core;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::smt::{Answer, Solver};
-use crate::term::{Op, Relation, Sort, Term, TermStore};
+use crate::term::{Op, Relation, Sort, Substitution, Term, TermStore, Value};
 
 /// Sequence interpolants for `parts`, which must contradict each other.
 pub fn interpolants(
@@ -27,14 +30,29 @@ pub fn interpolants(
         local.retain(|&variable| !colouring.of(terms, variable).spans(cut));
         let mut patience = Patience::new(terms, earlier, &local);
         let (mut cubes, uncovered) = (Vec::new(), terms.variable(Sort::Bool));
-        solver.assert_under(terms, uncovered, earlier, budget)?;
+        let naming = Naming::of_applications(terms, earlier, &mut local);
+        let given = terms.and(earlier, naming.definitions);
+        solver.assert_under(terms, uncovered, given, budget)?;
         while solver.check(terms, &[uncovered], budget)? == Answer::Sat {
             patience.spend()?;
             let mut model = |terms: &TermStore, term| solver.value(terms, term);
-            let cube = project(terms, &[earlier], &mut model, &|v| !local.contains(&v), budget)?;
-            let mut cube: Vec<Term> = cube.into_iter().flat_map(|l| as_bounds(terms, l)).collect();
-            cube.retain(|&l| colouring.of(terms, l).spans(cut) && !names_an_element(terms, l));
-            let core = minimal_core(terms, &mut solver, later, cube, budget)?;
+            let is_kept = |variable| !local.contains(&variable);
+            let mut candidates = Vec::new();
+            if naming.formula != earlier {
+                let cube = project(terms, &[naming.formula], &mut model, &is_kept, budget)?;
+                let sharper = cube.iter().filter_map(|&own| sharpened(terms, own, &mut model));
+                candidates.push(sharper.chain(cube.iter().copied()).collect());
+            }
+            candidates.push(project(terms, &[earlier], &mut model, &is_kept, budget)?);
+            let mut core = None;
+            for cube in candidates {
+                let mut cube: Vec<Term> =
+                    cube.into_iter().flat_map(|l| as_bounds(terms, l)).collect();
+                cube.retain(|&l| colouring.of(terms, l).spans(cut) && !names_an_element(terms, l));
+                if core.is_none() {
+                    core = minimal_core(terms, &mut solver, later, cube, budget)?;
+                }
+            }
             let core =
                 core.ok_or(Stop::Incomplete("no interpolant found over uninterpreted functions"))?;
             cubes.push(terms.all(core));
@@ -46,7 +64,43 @@ pub fn interpolants(
     Ok(found)
 }
 
-/// The same, by covering the later side, which may take far fewer projections.
+/// A formula with new variables in the place of some of its terms.
+struct Naming {
+    formula: Term,
+    /// That each of those variables is its term.
+    definitions: Term,
+}
+
+impl Naming {
+    /// Names the applications that mention a `local` variable, and makes the names local too.
+    fn of_applications(terms: &mut TermStore, formula: Term, local: &mut Set<Term>) -> Naming {
+        let mut applications: Vec<Term> = dependents(terms, formula, local).into_iter().collect();
+        applications.retain(|&node| matches!(terms.op(node), Op::Apply(_)));
+        applications.sort_unstable();
+        let mut names = Substitution::default();
+        let mut definitions = Vec::new();
+        for application in applications {
+            let name = terms.variable(terms.sort(application));
+            local.insert(name);
+            names.bind(application, name);
+            definitions.push(terms.equal(name, application));
+        }
+        Naming { formula: names.apply(terms, formula), definitions: terms.all(definitions) }
+    }
+}
+
+/// The strict form of an inequality, if that holds in the model too.
+fn sharpened(
+    terms: &mut TermStore,
+    literal: Term,
+    model: &mut dyn FnMut(&TermStore, Term) -> Value,
+) -> Option<Term> {
+    let (form, Relation::AtMost) = terms.as_constraint(literal)? else { return None };
+    let strict = terms.compare_to_zero(form, Relation::Less);
+    model(terms, strict).is_true().then_some(strict)
+}
+
+/// The same as [`interpolants`], by covering the later side, which may take far fewer projections.
 pub fn backward_interpolants(
     terms: &mut TermStore,
     parts: &[Term],

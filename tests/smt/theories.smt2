@@ -12,6 +12,7 @@
 (check-sat-assuming ((forall ((a Real)) (exists ((b Real)) (< a b (+ a 1)))))) ;> sat
 (get-qe (exists ((a Real)) (and (< 0 a) (< a r)))) ;> (> r 0.0)
 (get-qe (forall ((u (_ BitVec 8))) (bvule u #xff))) ;> true
+(check-sat-assuming ((<= 0 x 5039) (not (exists ((a Int) (b Int) (c Int)) (and (<= 0 a 11) (<= 0 b 14) (<= 0 c 27) (= x (+ (* 420 a) (* 28 b) c))))))) ;> unsat
 (assert (! (and (<= 3 x) (<= x y)) :named start))
 (assert (! (= z (+ y 1)) :named step))
 (assert (! (< z 4) :named goal))

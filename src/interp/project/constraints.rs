@@ -19,6 +19,9 @@ pub enum Kind {
     MultipleOf(Rational),
 }
 
+/// The most pairs of bounds that are all resolved, since the next variable gets every resolvent.
+const MOST_PAIRS: usize = 9;
+
 const AT_MOST: Kind = Kind::Compare(Relation::AtMost);
 const LESS: Kind = Kind::Compare(Relation::Less);
 const EQUAL: Kind = Kind::Compare(Relation::Equal);
@@ -225,6 +228,9 @@ impl Constraints {
         if lower_count == 0 || lower_count == bounds.len() {
             return;
         }
+        if is_integer && let Some(shadow) = self.dark_shadow(&bounds) {
+            return shadow.into_iter().for_each(|form| self.add(terms, form, AT_MOST));
+        }
         // Choosing among the fewer bounds makes fewer cases. Negating the variable swaps sides.
         if 2 * lower_count > bounds.len() {
             bounds.iter_mut().for_each(|bound| bound.coefficient = -&bound.coefficient);
@@ -241,7 +247,6 @@ impl Constraints {
         let resolvent = |other: &Occurrence| {
             let mut form = cancel(other, &chosen);
             if is_integer && !is_lower(other) {
-                let excess = |bound: &Occurrence| &bound.coefficient.abs() - &Rational::ONE;
                 form.constant.add_product(&excess(other), &excess(&chosen));
             }
             let strict = match is_lower(other) {
@@ -260,6 +265,31 @@ impl Constraints {
         chosen.rest.constant += &gap;
         self.solve(terms, &chosen, bounds, is_integer);
     }
+
+    /// The dark shadow of every pair of an integer's bounds, if they are few and the model is in it.
+    ///
+    /// Choosing a greatest lower bound would cut the shadow in parts. With large coefficients these
+    /// are too narrow for the next variable's shadow, which then has a case for each residue.
+    fn dark_shadow(&self, bounds: &[Occurrence]) -> Option<Vec<Linear>> {
+        let (lower, upper): (Vec<_>, Vec<_>) =
+            bounds.iter().partition(|bound| bound.coefficient.is_negative());
+        let has_large = |side: &[&Occurrence]| side.iter().any(|bound| !excess(bound).is_zero());
+        if lower.len() * upper.len() > MOST_PAIRS || !has_large(&lower) || !has_large(&upper) {
+            return None;
+        }
+        let pairs = lower.iter().flat_map(|low| upper.iter().map(move |high| (low, high)));
+        let shadow = pairs.map(|(low, high)| {
+            let mut form = cancel(high, low);
+            form.constant.add_product(&excess(high), &excess(low));
+            (!self.value(&form).is_positive()).then_some(form)
+        });
+        shadow.collect()
+    }
+}
+
+/// By how much the size of a bound's coefficient is above 1.
+fn excess(bound: &Occurrence) -> Rational {
+    &bound.coefficient.abs() - &Rational::ONE
 }
 
 /// A positive multiple of `target`, plus the multiple of `pivot` that cancels the variable.
