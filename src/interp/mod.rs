@@ -4,6 +4,7 @@ mod colour;
 mod cover;
 mod eliminate;
 mod farkas;
+mod instantiate;
 mod interpolate;
 mod project;
 mod quantifiers;
@@ -13,6 +14,7 @@ mod tests;
 
 pub use eliminate::{dependents, eliminate};
 pub use farkas::weights as farkas_weights;
+pub use instantiate::{Universal, instances};
 pub use interpolate::sequence_interpolants;
 pub use project::{project, substitute_witness};
 pub use quantifiers::Quantifiers;

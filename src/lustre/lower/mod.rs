@@ -11,6 +11,7 @@ mod decode;
 mod memory;
 mod names;
 mod operators;
+mod universals;
 
 use std::ops::Range;
 
@@ -19,6 +20,7 @@ use super::program::{ClockId, Expr, ExprId, FunctionId, Instances, Node, Op, Pro
 use super::types::{Type, TypeId};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::interp::Universal;
 use crate::source::Span;
 use crate::system::{Constraint, System};
 use crate::term::{Function, Sort, Term};
@@ -62,8 +64,39 @@ pub fn lower_observing(
     streams: &[Site],
     budget: &Budget,
 ) -> Fallible<Lowered> {
+    lower_with(program, instances, checks, streams, Precision::Exact, budget)
+}
+
+impl Lowered {
+    /// Like [`lower`], but a quantifier that cannot be eliminated is instantiated. The system may then
+    /// have runs that the program has not.
+    pub fn for_proof(
+        program: &Program,
+        instances: &Instances,
+        checks: &[Site],
+        budget: &Budget,
+    ) -> Fallible<Lowered> {
+        lower_with(program, instances, checks, &[], Precision::MoreRuns, budget)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Precision {
+    Exact,
+    MoreRuns,
+}
+
+fn lower_with(
+    program: &Program,
+    instances: &Instances,
+    checks: &[Site],
+    streams: &[Site],
+    precision: Precision,
+    budget: &Budget,
+) -> Fallible<Lowered> {
     Guard::run(budget, |guard| {
         let mut lowering = Lowering::new(program, instances, guard);
+        lowering.universals = (precision == Precision::MoreRuns).then(Vec::new);
         for &(instance, position) in checks {
             let check = &lowering.node(instance).checks[position];
             let holds = lowering.on_ticks(instance, check.clock, check.holds)?;
@@ -81,6 +114,7 @@ pub fn lower_observing(
             }
         }
         lowering.connect_latches()?;
+        lowering.instantiate()?;
         Ok(lowering.out)
     })
 }
@@ -108,13 +142,25 @@ struct Lowering<'a> {
     lowered: Vec<Vec<Option<Scalars>>>,
     constrained: Set<Term>,
     memory: Memory,
+    /// The quantifiers that are to be instantiated; `None` if the system must be exact.
+    universals: Option<Vec<Universal>>,
 }
 
 impl<'a> Lowering<'a> {
     fn new(program: &'a Program, instances: &'a Instances, guard: &'a Guard) -> Self {
         let lowered = vec![Vec::new(); instances.len()];
         let (out, pool, constrained, memory) = Default::default();
-        Lowering { program, instances, guard, out, pool, lowered, constrained, memory }
+        Lowering {
+            program,
+            instances,
+            guard,
+            out,
+            pool,
+            lowered,
+            constrained,
+            memory,
+            universals: None,
+        }
     }
 
     fn node(&self, instance: usize) -> &'a Node {

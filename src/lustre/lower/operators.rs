@@ -53,7 +53,12 @@ impl Lowering<'_> {
             (Op::Construct, _) => return self.store(args),
             (Op::Forall, _) => {
                 let (variables, body) = args.split_at(args.len() - 1);
-                for_all(terms, variables, body[0], self.guard.budget)?
+                match for_all(terms, variables, body[0], self.guard.budget) {
+                    Err(stop @ Stop::Incomplete(_)) => {
+                        self.universal(variables, body[0]).ok_or(stop)?
+                    }
+                    eliminated => eliminated?,
+                }
             }
             // Such a type may have any number of elements, but is lowered as if it had infinitely many.
             (Op::Bound(_), Type::Abstract(_)) => {

@@ -46,9 +46,12 @@ impl<'a> LoweredTree<'a> {
         let asked: Option<&lustre::Temporal> = temporal.map(|position| &root.temporal[position]);
         let streams = asked.iter().flat_map(|asked| asked.atoms.iter().chain(&root.fairness));
         let observed: Vec<Site> = streams.map(|stream| (0, stream.index())).collect();
-        let mut lowered =
-            lustre::lower_observing(tree.program, tree.instances, &checks, &observed, budget)
-                .map_err(stop_of)?;
+        let Tree { program, instances, .. } = tree;
+        let mut lowered = match asked {
+            Some(_) => lustre::lower_observing(program, instances, &checks, &observed, budget),
+            None => Lowered::for_proof(program, instances, &checks, budget),
+        }
+        .map_err(stop_of)?;
         let mut atoms = lowered.system.properties.split_off(checks.len());
         let question = asked.map(|asked| {
             let fairness = atoms.split_off(asked.atoms.len());
