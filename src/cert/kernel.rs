@@ -58,7 +58,7 @@ impl Polynomial {
         Polynomial::from_terms(self.terms().chain(other.negated().0))
     }
 
-    fn times(&self, other: &Polynomial) -> Polynomial {
+    pub fn times(&self, other: &Polynomial) -> Polynomial {
         let pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
         Polynomial::from_terms(pairs.map(|(a, b)| ([&a.0[..], b.0].concat(), a.1 * b.1)))
     }
@@ -141,6 +141,11 @@ impl Kernel<'_> {
 
     pub fn image(&self, node: Node) -> &Image {
         &self.images[&node]
+    }
+
+    /// The nodes that have an image, in no order.
+    pub fn nodes(&self) -> impl Iterator<Item = Node> {
+        self.images.keys().copied()
     }
 
     /// The nodes for which [`Self::add_congruence`] may help.

@@ -30,7 +30,7 @@ pub fn expand(
     as_bits: bool,
     budget: &Budget,
 ) -> Result<Node, Stop> {
-    let is_bitwise = |node: &Node| logic[*node].op == Op::BitAnd;
+    let is_bitwise = |&node: &Node| logic[node].op == Op::BitAnd && mask_of(logic, node).is_none();
     let as_bits = as_bits || logic.cone(&[formula], |_| false).iter().any(is_bitwise);
     let (images, bits, conjuncts) = Default::default();
     let mut this = Expansion { logic, as_bits, images, bits, pending: vec![formula], conjuncts };
@@ -44,6 +44,27 @@ pub fn expand(
     Ok(this.logic.all(this.conjuncts))
 }
 
+/// The position and the value of an argument of `node` that is a constant.
+fn mask_of(logic: &Logic, node: Node) -> Option<(usize, BigInt)> {
+    let mut args = logic[node].args.iter().enumerate();
+    args.find_map(|(position, &arg)| Some((position, logic.value(arg)?.to_integer())))
+}
+
+/// The bits of `number` that `mask` has. Those from position k up are worth 2^k (number div 2^k),
+/// which is added where a run of ones starts and subtracted where it has ended.
+fn masked(logic: &mut Logic, number: Node, mask: &BigInt) -> Node {
+    let mut summands = vec![logic.integer(0); 2];
+    for position in 0..=mask.bits() {
+        if mask.bit(position) != (position > 0 && mask.bit(position - 1)) {
+            let weight = BigInt::one() << position;
+            let power = logic.integer(weight.clone());
+            let above = logic.make(Op::Div, vec![number, power]);
+            summands.push(logic.scaled(if mask.bit(position) { weight } else { -weight }, above));
+        }
+    }
+    logic.make(Op::Add, summands)
+}
+
 fn bit(bits: &[Node], position: usize) -> Node {
     bits[position.min(bits.len() - 1)]
 }
@@ -55,6 +76,10 @@ impl Expansion<'_> {
         let images: Vec<Node> = args.iter().map(|arg| self.images[arg]).collect();
         let plain = match op {
             Op::Wrap(word) => self.wrapped(word, args[0], images[0]),
+            Op::BitAnd if !self.as_bits => match mask_of(self.logic, node) {
+                Some((position, mask)) => masked(self.logic, images[1 - position], &mask),
+                None => unreachable!("such a formula is expanded as bits"),
+            },
             _ => self.logic.make(op.clone(), images),
         };
         let range = self.logic[node].range.clone();

@@ -7,6 +7,7 @@
 mod lemmas;
 mod nonlinear;
 mod refine;
+mod sums;
 
 use std::ops::Range;
 
@@ -36,6 +37,8 @@ struct Search {
     /// The kernel's clauses, sorted, and how many have been read.
     given: Set<Vec<Lit>>,
     read: usize,
+    /// Clauses that the kernel has derived, and that the search is still to read.
+    conclusions: Vec<Vec<kernel::Lit>>,
     /// The kernel's literals, but for those that only lemmas about products have.
     facts: Vec<kernel::Lit>,
     /// The pairs of applications whose relation has been added.
@@ -51,7 +54,7 @@ pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
     let mut tangent_rounds = 0;
     let mut product_clauses = 0..0;
     while search.solve(kernel, &product_clauses, budget)? == Answer::Sat {
-        if search.refine_functions(kernel)? {
+        if search.refine_functions(kernel)? || search.refine_sums(kernel, budget)? {
             continue;
         }
         let start = kernel.clauses().len();
@@ -87,7 +90,9 @@ impl Search {
         budget: &Budget,
     ) -> Result<Answer, Fault> {
         self.sat.reset(&mut self.arithmetic);
-        for (position, clause) in kernel.clauses().iter().enumerate().skip(self.read) {
+        let conclusions = std::mem::take(&mut self.conclusions);
+        let clauses = kernel.clauses().iter().chain(&conclusions);
+        for (position, clause) in clauses.enumerate().skip(self.read) {
             budget.spend(100)?;
             let new = clause.iter().filter(|literal| !self.literals.contains_key(&literal.index()));
             self.facts.extend(new.filter(|_| !product_clauses.contains(&position)));

@@ -10,6 +10,9 @@ use crate::cert::{self, Fault, kernel, script, words};
 use crate::collections::Set;
 use crate::hints;
 
+/// The work for which either way to expand words is tried first: about a second.
+const TRIAL_WORK: u64 = 100_000_000;
+
 /// What became of a certificate that is for this model.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -143,8 +146,18 @@ pub fn verify(
     };
     for part in parts {
         let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
-            let formula = words::expand(logic, formula, part.bits, budget)?;
-            kernel::refute(logic, formula, &hints::prove, budget)
+            let mut refute = |as_bits| {
+                let formula = words::expand(logic, formula, as_bits, budget)?;
+                kernel::refute(logic, formula, &hints::prove, budget)
+            };
+            // Some lemmas of a part with bits may have been found over the integers.
+            for as_bits in [true, false].into_iter().filter(|_| part.bits) {
+                match budget.limited(TRIAL_WORK, || Ok(refute(as_bits)))? {
+                    None | Some(Err(Fault::Unchecked(_))) => {}
+                    Some(outcome) => return outcome,
+                }
+            }
+            refute(part.bits)
         };
         let mut abstracted = Vec::new();
         let outcomes = front.meaning(command, part, budget).and_then(|meaning| {
