@@ -13,13 +13,17 @@ use crate::collections::Set;
 use crate::mc::relevance::atoms_of_states;
 use crate::mc::simulate::constants_of;
 use crate::mc::unroll::{Origin, Unrolling};
-use crate::system::System;
-use crate::term::{Evaluator, Linear, Model, Op, Rational, Relation, Sort, Term, TermStore, Value};
+use crate::system::{Latch, System};
+use crate::term::{
+    BitOp, Evaluator, Linear, Model, Op, Rational, Relation, Sort, Term, TermStore, Value,
+};
 
 const MOST_PREDICATES: usize = 1500;
 const MOST_ORDERED_PREDICATES: usize = 200;
 /// Values of one latch that become predicates.
 const MOST_MODES: usize = 200;
+/// Bits of one word that become predicates.
+const LOW_BITS: u32 = 6;
 /// Numeric latches up to which all their differences are bounded.
 const MOST_RELATED_LATCHES: usize = 14;
 /// The number of conditions times the number of forms.
@@ -87,6 +91,22 @@ fn mode_predicates(terms: &mut TermStore, latch: Term, next: Term) -> Vec<Term> 
     modes.into_iter().map(|mode| terms.equal(latch, mode)).collect()
 }
 
+/// That a word latch has a bit set, for the lowest bits: they say how the word is aligned.
+fn low_bits(terms: &mut TermStore, latches: &[Latch]) -> Vec<Term> {
+    let mut found = Vec::new();
+    for position in 0..LOW_BITS {
+        for latch in latches {
+            if position < terms.width(latch.state) {
+                let extract = BitOp::Extract { high: position, low: position };
+                let bit = terms.bit_op(extract, &[latch.state]);
+                let one = terms.word(1, &Rational::ONE);
+                found.push(terms.equal(bit, one));
+            }
+        }
+    }
+    found
+}
+
 fn thresholds(points: impl Iterator<Item = Rational>, most_proposals: u8) -> Thresholds {
     let mut values: Vec<Rational> = points.collect();
     values.sort_unstable();
@@ -126,7 +146,8 @@ impl Templates {
         for latch in system.latches.iter().filter(|latch| !flags.contains(&latch.state)) {
             modes.extend(mode_predicates(terms, latch.state, latch.next));
         }
-        let mut predicates = without_repeats([&flags[..], &modes, &comparisons].concat());
+        let bits = low_bits(terms, &system.latches);
+        let mut predicates = without_repeats([&flags[..], &modes, &comparisons, &bits].concat());
         predicates.truncate(if is_rich { MOST_ORDERED_PREDICATES } else { MOST_PREDICATES });
 
         let mut forms = numeric_latches.clone();
