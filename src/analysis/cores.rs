@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::removable::{SmvModel, Weaken};
 use super::removal::{Removal, analyses, complement, goals};
 use super::{CheckOptions, Element, LoadError, Model, Progress, Property, Verdict};
 use crate::budget::{Budget, Stop};
@@ -88,45 +89,13 @@ impl Model {
         observer: &mut dyn FnMut(Progress<Cores>),
     ) -> Result<Vec<Cores>, LoadError> {
         let selection = options.selection.clone().unwrap_or_else(|| self.usual_selection(false));
-        let (outline, mut all) = (self.outline_for(&selection)?, Vec::new());
+        let outline = self.outline_for(&selection)?;
         let classes = analyses(properties, |property| property.verdict == Verdict::Valid);
-        for (left, class) in (1..=classes.len()).rev().zip(&classes) {
-            let (budget, goals) = (&budget.share(left), goals(class.len(), options.per_property));
-            let nothing = |goal: &[usize], elements| Cores {
-                node: properties[class[0]].node.clone(),
-                properties: goal.iter().map(|&property| class[property]).collect(),
-                elements,
-                cores: Vec::new(),
-                needs: Vec::new(),
-                shortfall: None,
-                time: Duration::ZERO,
-            };
-            match Removal::new(self, &outline, (properties, class), &selection, budget) {
-                Ok(removal) => removal.with_oracle(&options.check, |oracle| {
-                    for (left, goal) in (1..=goals.len()).rev().zip(&goals) {
-                        let (started, wish) = (Instant::now(), (options.extent, options.must));
-                        let mut found = nothing(goal, removal.elements.clone());
-                        (found.needs, found.shortfall) =
-                            cores(oracle, goal, wish, &budget.share(left), &mut |core| {
-                                found.cores.push(core);
-                                found.time = started.elapsed();
-                                observer(Progress::Found(&found));
-                            });
-                        found.time = started.elapsed();
-                        observer(Progress::Finished(&found));
-                        all.push(found);
-                    }
-                }),
-                Err(stop) => {
-                    for goal in &goals {
-                        let shortfall = Some(stop.into());
-                        all.push(Cores { shortfall, ..nothing(goal, Arc::default()) });
-                        observer(Progress::Finished(&all[all.len() - 1]));
-                    }
-                }
-            }
-        }
-        Ok(all)
+        let weaken = |class: &[usize], budget: &Budget| {
+            Ok(Box::new(Removal::new(self, &outline, (properties, class), &selection, budget)?)
+                as _)
+        };
+        Ok(search(properties, &classes, &weaken, options, budget, observer))
     }
 
     /// The name and text of each file of the program, without the elements that `core` lacks.
@@ -181,4 +150,68 @@ impl Model {
         vacuous.sort_unstable();
         vacuous
     }
+}
+
+impl SmvModel {
+    pub fn cores(
+        &self,
+        properties: &[Property],
+        options: &CoreOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(Progress<Cores>),
+    ) -> Vec<Cores> {
+        let classes = SmvModel::classes(properties, |property| property.verdict == Verdict::Valid);
+        let weaken = |class: &[usize], budget: &Budget| {
+            self.weaken((properties, class), options.selection.as_ref(), budget).map(|own| own as _)
+        };
+        search(properties, &classes, &weaken, options, budget, observer)
+    }
+}
+
+fn search(
+    properties: &[Property],
+    classes: &[Vec<usize>],
+    weaken: Weaken,
+    options: &CoreOptions,
+    budget: &Budget,
+    observer: &mut dyn FnMut(Progress<Cores>),
+) -> Vec<Cores> {
+    let mut all = Vec::new();
+    for (left, class) in (1..=classes.len()).rev().zip(classes) {
+        let (budget, goals) = (&budget.share(left), goals(class.len(), options.per_property));
+        let nothing = |goal: &[usize], elements| Cores {
+            node: properties[class[0]].node.clone(),
+            properties: goal.iter().map(|&property| class[property]).collect(),
+            elements,
+            cores: Vec::new(),
+            needs: Vec::new(),
+            shortfall: None,
+            time: Duration::ZERO,
+        };
+        match weaken(class, budget) {
+            Ok(removal) => removal.with_oracle(&options.check, &mut |oracle| {
+                for (left, goal) in (1..=goals.len()).rev().zip(&goals) {
+                    let (started, wish) = (Instant::now(), (options.extent, options.must));
+                    let mut found = nothing(goal, removal.elements());
+                    (found.needs, found.shortfall) =
+                        cores(oracle, goal, wish, &budget.share(left), &mut |core| {
+                            found.cores.push(core);
+                            found.time = started.elapsed();
+                            observer(Progress::Found(&found));
+                        });
+                    found.time = started.elapsed();
+                    observer(Progress::Finished(&found));
+                    all.push(found);
+                }
+            }),
+            Err(stop) => {
+                for goal in &goals {
+                    let shortfall = Some(stop.into());
+                    all.push(Cores { shortfall, ..nothing(goal, Arc::default()) });
+                    observer(Progress::Finished(&all[all.len() - 1]));
+                }
+            }
+        }
+    }
+    all
 }

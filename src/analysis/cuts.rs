@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::removable::{Removable, SmvModel, Weaken};
 use super::removal::{Removal, analyses, complement, goals};
 use super::{CheckOptions, Element, Execution, LoadError, Model, Progress, Property, Verdict};
 use crate::budget::Budget;
@@ -74,22 +75,28 @@ impl Model {
     ) -> Result<Vec<Cuts>, LoadError> {
         let selection = options.selection.clone().unwrap_or_else(|| self.usual_selection(true));
         let outline = self.outline_for(&selection)?;
-        let mut search = Search { properties, options, observer, all: Vec::new() };
         let classes = analyses(properties, |property| !property.kind.seeks_witness());
-        for (left, class) in (1..=classes.len()).rev().zip(&classes) {
-            let (budget, goals) = (&budget.share(left), goals(class.len(), !options.together));
-            match Removal::new(self, &outline, (properties, class), &selection, budget) {
-                Ok(removal) => removal.with_oracle(&options.check, |oracle| {
-                    for (left, goal) in (1..=goals.len()).rev().zip(&goals) {
-                        search.answer((class, goal), Ok((&removal, oracle)), &budget.share(left));
-                    }
-                }),
-                Err(stop) => goals
-                    .iter()
-                    .for_each(|goal| search.answer((class, goal), Err(stop.into()), budget)),
-            }
-        }
-        Ok(search.all)
+        let weaken = |class: &[usize], budget: &Budget| {
+            Ok(Box::new(Removal::new(self, &outline, (properties, class), &selection, budget)?)
+                as _)
+        };
+        Ok(Search { properties, options, observer, all: Vec::new() }.run(&classes, &weaken, budget))
+    }
+}
+
+impl SmvModel {
+    pub fn cuts(
+        &self,
+        properties: &[Property],
+        options: &CutOptions,
+        budget: &Budget,
+        observer: &mut dyn FnMut(Progress<Cuts>),
+    ) -> Vec<Cuts> {
+        let classes = SmvModel::classes(properties, |_| true);
+        let weaken = |class: &[usize], budget: &Budget| {
+            self.weaken((properties, class), options.selection.as_ref(), budget).map(|own| own as _)
+        };
+        Search { properties, options, observer, all: Vec::new() }.run(&classes, &weaken, budget)
     }
 }
 
@@ -101,11 +108,29 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn run(mut self, classes: &[Vec<usize>], weaken: Weaken, budget: &Budget) -> Vec<Cuts> {
+        let options = self.options;
+        for (left, class) in (1..=classes.len()).rev().zip(classes) {
+            let (budget, goals) = (&budget.share(left), goals(class.len(), !options.together));
+            match weaken(class, budget) {
+                Ok(removal) => removal.with_oracle(&options.check, &mut |oracle| {
+                    for (left, goal) in (1..=goals.len()).rev().zip(&goals) {
+                        self.answer((class, goal), Ok((&*removal, oracle)), &budget.share(left));
+                    }
+                }),
+                Err(stop) => goals
+                    .iter()
+                    .for_each(|goal| self.answer((class, goal), Err(stop.into()), budget)),
+            }
+        }
+        self.all
+    }
+
     /// Finds the cut sets for the positions `goal` of `class`.
     fn answer(
         &mut self,
         (class, goal): (&[usize], &[usize]),
-        means: Result<(&Removal, &mut Oracle), Shortfall>,
+        means: Result<(&dyn Removable, &mut Oracle), Shortfall>,
         budget: &Budget,
     ) {
         let (started, Search { properties, options, .. }) = (Instant::now(), &*self);
@@ -113,7 +138,7 @@ impl Search<'_> {
         let mut found = Cuts {
             node: properties[class[0]].node.clone(),
             properties: goal.iter().map(|&property| class[property]).collect(),
-            elements: means.as_ref().map(|means| means.0.elements.clone()).unwrap_or_default(),
+            elements: means.as_ref().map(|means| means.0.elements()).unwrap_or_default(),
             cuts: Vec::new(),
             shortfall: None,
             time: Duration::ZERO,

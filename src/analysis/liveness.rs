@@ -66,6 +66,12 @@ pub enum Argument {
         /// What counts down to the next violation; nothing, if every period has one.
         ranks: Vec<String>,
     },
+    /// The answer to a question about the distance between two sets of states.
+    #[non_exhaustive]
+    Distance {
+        /// A number of steps, `infinity` or `undefined`.
+        value: String,
+    },
 }
 
 impl Argument {

@@ -17,13 +17,13 @@ mod model;
 pub(crate) mod monitoring;
 mod options;
 mod realize;
+pub(crate) mod removable;
 mod removal;
 mod replay;
 mod results;
 mod shape;
-mod signals;
+pub(crate) mod signals;
 mod simulation;
-pub(crate) mod specifications;
 mod stimulus;
 #[cfg(test)]
 mod tests;

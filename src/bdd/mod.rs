@@ -7,6 +7,7 @@
 //!
 //! Invariants: equal functions have equal handles, and no `high` edge is complemented.
 
+mod inspect;
 mod operations;
 mod sift;
 #[cfg(test)]
@@ -23,7 +24,7 @@ use crate::collections::Set;
 /// The most pairs of variables. Operations recurse once for each variable.
 pub const MOST_PAIRS: usize = 4096;
 /// The most nodes, which take about 600 MB with their tables.
-const MOST_NODES: usize = 1 << 24;
+pub const MOST_NODES: usize = (1 << 24) - 4 * MOST_PAIRS;
 /// Why an operation fails at that limit.
 pub const TOO_LARGE: Stop = Stop::Incomplete("the decision diagrams exceed 16 million nodes");
 const FIRST_TABLE_SIZE: usize = 1 << 10;
@@ -80,6 +81,8 @@ pub struct Manager {
     buckets: Vec<u32>,
     /// Recent operations, with their results. No operation has the key zero.
     cache: Vec<([u32; 3], Bdd)>,
+    /// An operation fails once there are more nodes than this.
+    pub ceiling: usize,
     level_of: Vec<u32>,
     variable_at: Vec<u32>,
 }
@@ -99,6 +102,7 @@ impl Manager {
             free: Vec::new(),
             buckets: vec![0; FIRST_TABLE_SIZE],
             cache: vec![([0; 3], Bdd::FALSE); FIRST_TABLE_SIZE],
+            ceiling: MOST_NODES,
             level_of: (0..=count).collect(),
             variable_at: (0..=count).collect(),
         }
@@ -116,10 +120,7 @@ impl Manager {
 
     /// The conjunction of `variables`, which is how a set of them is given to a quantifier.
     pub fn cube(&mut self, variables: impl IntoIterator<Item = u32>) -> Bdd {
-        let mut variables: Vec<u32> = variables.into_iter().collect();
-        variables.sort_unstable_by_key(|&variable| self.level_of[variable as usize]);
-        variables.dedup();
-        variables.iter().rfold(Bdd::TRUE, |rest, &variable| self.node(variable, Bdd::FALSE, rest))
+        self.literals(variables.into_iter().map(|variable| (variable, true)))
     }
 
     #[inline]
@@ -131,7 +132,6 @@ impl Manager {
     #[inline]
     fn branches(&self, f: Bdd, level: u32) -> (Bdd, Bdd) {
         let Node { variable, low, high, .. } = self.nodes[f.index()];
-        debug_assert!(variable != FREED && !high.is_complemented());
         if self.level_of[variable as usize] != level {
             return (f, f);
         }
@@ -143,7 +143,6 @@ impl Manager {
         if low == high {
             return low;
         }
-        debug_assert!(self.level_of[variable as usize] < self.level(low).min(self.level(high)));
         let flip = high.is_complemented();
         let (low, high) = (low.negated_if(flip), high.negated_if(flip));
         let mut at = self.buckets[slot([variable, low.0, high.0], self.buckets.len())];

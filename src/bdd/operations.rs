@@ -1,6 +1,6 @@
 //! Connectives, quantification and renaming.
 
-use super::{Bdd, MOST_NODES, Manager, TOO_LARGE, slot};
+use super::{Bdd, Manager, TOO_LARGE, slot};
 use crate::budget::{Budget, Stop};
 
 /// The work of one step of an operation that the cache did not answer.
@@ -9,6 +9,9 @@ const STEP_WORK: u64 = 8;
 const AND: u32 = u32::MAX;
 const XOR: u32 = u32::MAX - 1;
 const SWAP: u32 = u32::MAX - 2;
+const RESTRICT: u32 = u32::MAX - 3;
+/// This bit of the third operand tells an if-then-else from a quantification.
+const ITE: u32 = 1 << 30;
 
 impl Manager {
     /// The cached result for `key`, or else that of `compute`.
@@ -24,7 +27,7 @@ impl Manager {
             return Ok(result);
         }
         budget.spend(STEP_WORK)?;
-        if self.len() > MOST_NODES - 4 * super::MOST_PAIRS {
+        if self.len() > self.ceiling {
             return Err(TOO_LARGE);
         }
         let result = compute(self)?;
@@ -72,8 +75,53 @@ impl Manager {
     }
 
     pub fn ite(&mut self, condition: Bdd, f: Bdd, g: Bdd, budget: &Budget) -> Result<Bdd, Stop> {
-        let (then, otherwise) = (self.and(condition, f, budget)?, self.and(!condition, g, budget)?);
-        self.or(then, otherwise, budget)
+        match (f, g) {
+            _ if condition == Bdd::TRUE || f == g => Ok(f),
+            _ if condition == Bdd::FALSE => Ok(g),
+            (Bdd::TRUE | Bdd::FALSE, _) => Ok(self
+                .and(!condition, g.negated_if(f == Bdd::TRUE), budget)?
+                .negated_if(f == Bdd::TRUE)),
+            (_, Bdd::TRUE | Bdd::FALSE) => self.ite(!condition, g, f, budget),
+            _ => self.cached([condition.0, f.0, g.0 | ITE], budget, |this| {
+                let level = this.level(condition).min(this.level(f)).min(this.level(g));
+                let [(c0, c1), (f0, f1), (g0, g1)] =
+                    [condition, f, g].map(|own| this.branches(own, level));
+                let low = this.ite(c0, f0, g0, budget)?;
+                let high = this.ite(c1, f1, g1, budget)?;
+                Ok(this.node(this.variable_at[level as usize], low, high))
+            }),
+        }
+    }
+
+    /// A function that is `f` wherever `care` holds, and is usually smaller (Coudert and Madre,
+    /// ICCAD 1990). It depends on no variable that `f` does not.
+    pub fn restrict(&mut self, f: Bdd, care: Bdd, budget: &Budget) -> Result<Bdd, Stop> {
+        if f.is_constant() || care.is_constant() {
+            return Ok(f);
+        }
+        if f.index() == care.index() {
+            return Ok(Bdd::FALSE.negated_if(f == care));
+        }
+        let plain = Bdd(f.0 & !1);
+        let restricted = self.cached([plain.0, care.0, RESTRICT], budget, |this| {
+            let level = this.level(plain).min(this.level(care));
+            let (f0, f1) = this.branches(plain, level);
+            let (care0, care1) = this.branches(care, level);
+            if f0 == f1 {
+                let either = this.or(care0, care1, budget)?;
+                return this.restrict(plain, either, budget);
+            }
+            match (care0, care1) {
+                (Bdd::FALSE, _) => this.restrict(f1, care1, budget),
+                (_, Bdd::FALSE) => this.restrict(f0, care0, budget),
+                _ => {
+                    let low = this.restrict(f0, care0, budget)?;
+                    let high = this.restrict(f1, care1, budget)?;
+                    Ok(this.node(this.variable_at[level as usize], low, high))
+                }
+            }
+        })?;
+        Ok(restricted.negated_if(f.is_complemented()))
     }
 
     /// `exists cube. f and g`, without building the conjunction.

@@ -7,8 +7,8 @@ use crate::budget::{Budget, Stop};
 
 /// A pair stops moving in one direction once the diagrams are this much larger than at best.
 const GROWTH_PERCENT: usize = 120;
-/// No further pair is moved after so many visits to nodes, a few seconds' worth.
-const MOST_VISITS: u64 = 60_000_000;
+/// The work of one visit to a node.
+const VISIT_WORK: u64 = 4;
 
 struct Sifter<'a> {
     manager: &'a mut Manager,
@@ -19,8 +19,9 @@ struct Sifter<'a> {
 }
 
 impl Manager {
-    /// Frees what `roots` do not need, and improves the order for them.
-    pub fn sift(&mut self, roots: &[Bdd], budget: &Budget) -> Result<(), Stop> {
+    /// Frees what `roots` do not need, and improves the order for them. No further pair is moved
+    /// once so much `work` is done.
+    pub fn sift(&mut self, roots: &[Bdd], work: u64, budget: &Budget) -> Result<(), Stop> {
         self.collect(roots);
         let mut references = vec![0; self.nodes.len()];
         let mut nodes_by_variable = vec![Vec::new(); self.level_of.len() - 1];
@@ -35,7 +36,7 @@ impl Manager {
         pairs.sort_by_cached_key(|&pair| std::cmp::Reverse(width(pair)));
         let mut sifter = Sifter { manager: self, references, nodes_by_variable, visits: 0 };
         for pair in pairs {
-            if sifter.visits < MOST_VISITS {
+            if VISIT_WORK * sifter.visits < work {
                 sifter.place(pair, budget)?;
             }
         }
@@ -69,7 +70,7 @@ impl Sifter<'_> {
             for offset in [1, 2, 0, 1] {
                 self.exchange(2 * from.min(*at) + offset);
             }
-            budget.spend(4 * (self.visits - before))?;
+            budget.spend(VISIT_WORK * (self.visits - before))?;
         }
         Ok(())
     }

@@ -27,11 +27,16 @@ fn operations_match_truth_tables_across_collection_and_sifting() {
             (0..VARIABLES).map(|v| (manager.variable(v), table_of(|p| p >> v & 1 == 1))).collect();
         for round in 1..=120 {
             let [(f, a), (g, b), (h, c)] = [(); 3].map(|()| *random.pick(&pool));
-            let (result, table) = match random.below(5) {
+            let (result, table) = match random.below(6) {
                 0 => (manager.and(f, !g, budget), a & !b),
                 1 => (manager.or(f, g, budget), a | b),
                 2 => (manager.xor(!f, g, budget), !a ^ b),
                 3 => (manager.ite(f, g, h, budget), a & b | !a & c),
+                4 => {
+                    let restricted = manager.restrict(f, g, budget).unwrap();
+                    assert!(manager.support(restricted).is_subset(&manager.support(f)));
+                    (manager.and(restricted, g, budget), a & b)
+                }
                 _ => {
                     let bound = random.word() as u32 & random.word() as u32 & 63;
                     let cube = manager.cube((0..VARIABLES).filter(|v| bound >> v & 1 == 1));
@@ -46,12 +51,13 @@ fn operations_match_truth_tables_across_collection_and_sifting() {
                 let roots: Vec<Bdd> = pool.iter().map(|entry| entry.0).collect();
                 manager.collect(&roots);
                 let before = manager.len();
-                manager.sift(&roots, budget).unwrap();
+                manager.sift(&roots, u64::MAX, budget).unwrap();
                 assert!(manager.len() <= before);
             }
         }
         for &(f, table) in &pool {
             assert_eq!(table_of(|point| holds(&manager, f, point)), table);
+            assert_eq!(manager.count(f, VARIABLES as usize), table.count_ones().into());
             assert!(pool.iter().all(|other| (other.0 == f) == (other.1 == table)));
             let odd = manager.cube([1, 3, 5]);
             let even = manager.and_exists(f, Bdd::TRUE, odd, budget).unwrap();
@@ -69,7 +75,7 @@ fn sifting_repairs_an_exponential_order() {
         f = manager.or(f, both, budget).unwrap();
     }
     assert!(manager.size(f) > 2000);
-    manager.sift(&[f], budget).unwrap();
+    manager.sift(&[f], u64::MAX, budget).unwrap();
     assert_eq!(manager.size(f), 20);
 }
 

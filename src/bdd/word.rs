@@ -30,6 +30,21 @@ impl Word {
         self.0[at.min(self.0.len() - 1)]
     }
 
+    /// The bits up to the sign.
+    pub fn bits(&self) -> &[Bdd] {
+        &self.0
+    }
+
+    /// The natural number of the lowest `width` bits.
+    pub fn wrapped(&self, width: u32) -> Word {
+        Word::unsigned((0..width as usize).map(|at| self.bit(at)))
+    }
+
+    /// The same bits in two's complement.
+    pub fn signed(&self, width: u32) -> Word {
+        Word::trimmed((0..width as usize).map(|at| self.bit(at)).collect())
+    }
+
     pub fn is_negative(&self) -> Bdd {
         self.bit(usize::MAX)
     }
@@ -73,6 +88,21 @@ impl Manager {
 
     pub fn is_zero(&mut self, a: &Word, budget: &Budget) -> Result<Bdd, Stop> {
         a.0.iter().try_fold(Bdd::TRUE, |all, &bit| self.and(all, !bit, budget))
+    }
+
+    pub fn equal(&mut self, a: &Word, b: &Word, budget: &Budget) -> Result<Bdd, Stop> {
+        (0..a.0.len().max(b.0.len())).try_fold(Bdd::TRUE, |all, at| {
+            let differ = self.xor(a.bit(at), b.bit(at), budget)?;
+            self.and(all, !differ, budget)
+        })
+    }
+
+    pub fn less(&mut self, a: &Word, b: &Word, budget: &Budget) -> Result<Bdd, Stop> {
+        let sign = a.0.len().max(b.0.len()) - 1;
+        (0..=sign).try_fold(Bdd::FALSE, |is_less, at| {
+            let differ = self.xor(a.bit(at), b.bit(at), budget)?;
+            self.ite(differ, b.bit(at).negated_if(at == sign), is_less, budget)
+        })
     }
 
     /// `sum + factor * a`.

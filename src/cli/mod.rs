@@ -34,7 +34,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 
 /// The commands that are also chosen by the name under which the program is called.
-const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2", "nurv"];
+const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2", "nurv", "nusmv"];
 
 /// How a command ends. The numbers are Kind 2's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,6 +117,8 @@ enum Command {
     Monitor(Box<monitor::Arguments>),
     /// Run NuRV's scripts and interactive commands
     Nurv(nurv::Arguments),
+    /// Check an SMV model, with NuSMV's flags and output
+    Nusmv(nurv::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
     /// List the tuning options that --set changes
@@ -196,6 +198,7 @@ pub fn main() -> ExitCode {
         Command::Verify(arguments) => verify::run(arguments, &mut console),
         Command::Monitor(arguments) => monitor::run(arguments, &mut console),
         Command::Nurv(arguments) => nurv::run(arguments, &mut console),
+        Command::Nusmv(arguments) => nurv::run_nusmv(arguments, &mut console),
         Command::Smt(arguments) => smt::run(arguments, &mut console),
         Command::Options => tuning::list(&mut console),
         Command::Completions { shell } => completions(*shell, &mut console),

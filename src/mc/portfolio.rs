@@ -1,5 +1,7 @@
 //! The built-in engines: their names, and the share of the work that each safety engine gets.
 
+mod reachability;
+
 use super::accel::{LeapSearch, RateInvariants, Walks};
 use super::bmc::Bmc;
 use super::explore::Exploration;
@@ -9,6 +11,7 @@ use super::invariants::Invariants;
 use super::localise::Localisation;
 use super::race::Task;
 use super::simulate::Simulation;
+use reachability::Reachability;
 
 /// A method of proof or refutation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +43,8 @@ pub enum Engine {
     Lasso,
     /// Liveness: counterexamples that never repeat, or only after very long.
     Recurrence,
+    /// Fixpoints of binary decision diagrams, where the memory is finite: safety, liveness and CTL.
+    Diagrams,
     /// An engine that a program has added with [`crate::CheckOptions::add_engine`].
     Custom,
 }
@@ -60,6 +65,7 @@ impl Engine {
         Engine::L2s,
         Engine::Lasso,
         Engine::Recurrence,
+        Engine::Diagrams,
     ];
 
     /// The name used on the command line and in reports.
@@ -78,6 +84,7 @@ impl Engine {
             Engine::L2s => "l2s",
             Engine::Lasso => "lasso",
             Engine::Recurrence => "recur",
+            Engine::Diagrams => "bdd",
             Engine::Custom => "custom",
         }
     }
@@ -111,5 +118,8 @@ pub fn safety_tasks() -> Vec<Task> {
             Ok(Box::new(LeapSearch::new(worker, budget)?))
         }),
         Task::new(Engine::Ic3ia, 1, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
+        Task::new(Engine::Diagrams, 2, |worker, budget| {
+            Ok(Box::new(Reachability::new(worker, budget)?))
+        }),
     ]
 }

@@ -15,14 +15,18 @@
 pub mod ctl;
 mod frames;
 mod graph;
+mod kripke;
+mod lasso;
 mod lower;
 mod operate;
 mod replay;
+pub mod symbolic;
 #[cfg(test)]
 pub mod tests;
 
 pub use frames::Frames;
 pub use graph::{Expr, Graph, Op};
+pub use kripke::Kripke;
 pub use lower::{Lowered, Lowering};
 pub use replay::Run;
 

@@ -43,6 +43,7 @@ pub fn text(argument: &Argument, steps: usize) -> String {
                 + &section("unless one of these ranks falls between them", ranks)
                 + &section("invariant", invariant)
         }
+        Argument::Distance { value } => format!("  distance: {value}\n"),
         Argument::Lasso { loop_start } => repeated_steps(*loop_start, steps) + "\n",
         Argument::ConeLasso { loop_start, outside } => {
             repeated_steps(*loop_start, steps)
@@ -70,6 +71,7 @@ pub fn json(argument: &Argument) -> Json {
         Argument::Relations { ranks, observed, invariant } => {
             json!({ "kind": "relations", "ranks": ranks, "observed": observed, "invariant": invariant })
         }
+        Argument::Distance { value } => json!({ "kind": "distance", "value": value }),
         Argument::Lasso { loop_start } => json!({ "kind": "lasso", "loop_start": loop_start }),
         Argument::ConeLasso { loop_start, outside } => {
             json!({ "kind": "lasso", "loop_start": loop_start, "cone_only": true, "outside": outside })

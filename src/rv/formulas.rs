@@ -7,14 +7,14 @@
 //! A region's formula is over the latches. Any other variable in it is one that could not be
 //! eliminated, and is existentially quantified.
 
-use super::bounds::Ranges;
-use super::problem::Phase;
 use super::{Belief, Region, Space};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp::{eliminate, simplify};
 use crate::mc::live::{self, Undecided};
 use crate::mc::{Engine, Options};
+use crate::problem::symbolic::Phase;
+use crate::problem::symbolic::ranges::Ranges;
 use crate::smt::{Answer, Solver};
 use crate::source::Span;
 use crate::system::{Constraint, Latch, System};
@@ -42,6 +42,7 @@ pub struct Formulas {
     system: System,
     /// The store before any observation.
     original: TermStore,
+    /// They watch the formula's truth, and then the fairness conditions.
     phases: [Phase; 2],
     /// For each latch, a variable for its next value; oldest first.
     primed: Vec<Term>,
@@ -123,7 +124,7 @@ impl Formulas {
     }
 
     fn keep_fair(&mut self, budget: &Budget) -> Result<(), Stop> {
-        let (conditions, mut unchanged) = (self.phases[1].fairness.clone(), 0);
+        let (conditions, mut unchanged) = (self.phases[1].watched[1..].to_vec(), 0);
         for _ in 0..MOST_ROUNDS {
             // True stands for having any successor.
             for &condition in [Term::TRUE].iter().chain(&conditions) {
@@ -218,7 +219,7 @@ impl Formulas {
             required.map(|holds| Constraint { holds, origin: Span::default() }).collect();
         let options = Options { engines: Engine::ALL.to_vec(), jobs: 1, ..Options::default() };
         attempt(QUERY_WORK, budget, || {
-            match live::check(&system, &phase.fairness, &[], &options, budget) {
+            match live::check(&system, &phase.watched[1..], &[], &options, budget) {
                 Ok(decision) => Ok(!decision.evidence.is_proof()),
                 Err(Undecided::Stopped(stop)) => Err(stop),
                 Err(Undecided::InternalError(_)) => {
@@ -248,7 +249,7 @@ impl Space for Formulas {
         };
         let (terms, mut parts) = (&mut self.system.terms, vec![states, given]);
         parts.extend(&phase.constraints);
-        parts.extend(truth.map(|truth| phase.goal.negated_if(!truth)));
+        parts.extend(truth.map(|truth| phase.watched[0].negated_if(!truth)));
         parts.extend(self.primed.iter().zip(&phase.nexts).map(|(&a, &b)| terms.equal(a, b)));
         let step = terms.all(parts);
         let mut past = terms.variables_of([step]);

@@ -12,15 +12,11 @@
 //! Where all is observed, `direct` gives the same verdicts without any sets.
 
 mod automaton;
-mod bounds;
-mod compile;
 mod diagrams;
 pub mod direct;
 pub mod emit;
-mod finite;
 mod formulas;
 mod monitor;
-mod order;
 mod problem;
 #[cfg(test)]
 mod tests;

@@ -1,14 +1,15 @@
 //! What is to be monitored, and the choice of a representation for it.
 
+use super::Space;
 use super::diagrams::Diagrams;
 use super::formulas::Formulas;
-use super::{Space, bounds, finite};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::ltl::Formula;
+use crate::problem::symbolic::{Finite, Phase, ranges};
 use crate::source::Span;
 use crate::system::System;
-use crate::term::{Op, Sort, Substitution, Term};
+use crate::term::{Op, Sort, Term};
 
 /// Diagrams over a range wider than this get only so much work before formulas take over, because
 /// a fixpoint may need a round for each value.
@@ -36,22 +37,6 @@ pub struct Problem {
     pub order: Vec<Term>,
 }
 
-/// The terms of the first step, or of any later one.
-#[derive(Clone)]
-pub struct Phase {
-    pub constraints: Vec<Term>,
-    /// By latch.
-    pub nexts: Vec<Term>,
-    pub fairness: Vec<Term>,
-    pub goal: Term,
-}
-
-impl Phase {
-    pub fn roots(&self) -> impl Iterator<Item = Term> {
-        self.constraints.iter().chain(&self.nexts).chain(&self.fairness).copied().chain([self.goal])
-    }
-}
-
 impl Problem {
     /// Monitors `formula` on the runs of `system` on which each of `fairness` recurs.
     pub fn new(
@@ -63,25 +48,6 @@ impl Problem {
         let (goal, conditions) = formula.add_tableau(&mut system, atoms, Span::default());
         fairness.extend(conditions);
         Problem { system, fairness, goal, order: Vec::new() }
-    }
-
-    pub(super) fn phase(&mut self, is_first: bool) -> Phase {
-        let System { terms, first, latches, constraints, .. } = &mut self.system;
-        let mut fixed = Substitution::default();
-        fixed.bind(*first, is_first.into());
-        let mut fix = |term| fixed.apply(terms, term);
-        let required: Vec<Term> =
-            constraints.iter().map(|constraint| fix(constraint.holds)).collect();
-        let nexts = latches.iter().map(|latch| fix(latch.next)).collect();
-        let fairness = self.fairness.iter().filter(|_| !is_first).map(|&term| fix(term)).collect();
-        let (goal, mut seen) = (fix(self.goal), Set::default());
-        let conjuncts = required.into_iter().flat_map(|term| terms.conjuncts(term));
-        Phase {
-            constraints: conjuncts.filter(|&term| seen.insert(term)).collect(),
-            nexts,
-            fairness,
-            goal,
-        }
     }
 
     /// The comparisons that are all the system asks about some numeric inputs, which they alone
@@ -117,14 +83,17 @@ impl Problem {
     }
 
     pub(super) fn space(mut self, method: Method, budget: &Budget) -> Result<Box<dyn Space>, Stop> {
-        let phases = [self.phase(true), self.phase(false)];
-        let ranges = bounds::infer(&mut self.system, &phases, budget)?;
+        let phases = Phase::both(&mut self.system, &[&[self.goal], &self.fairness[..]].concat());
+        let ranges = ranges::infer(&mut self.system, &phases, budget)?;
         if method != Method::Formulas {
             let is_wide = ranges.values().filter_map(|range| range.finite());
             let is_wide = is_wide.into_iter().any(|(low, high)| high.abs_diff(low) > WIDE_RANGE);
             let work =
                 if is_wide && method == Method::Automatic { WIDE_RANGE_WORK } else { u64::MAX };
-            let build = || Diagrams::new(finite::view(&self, &phases, &ranges, budget)?, budget);
+            let build = || {
+                let finite = Finite::new(&self.system, phases.clone(), &ranges, budget)?;
+                Diagrams::new(Finite { order: self.order.clone(), ..finite }, budget)
+            };
             match budget.limited(work, build) {
                 Ok(Some(diagrams)) => return Ok(Box::new(diagrams)),
                 Ok(None) => {}

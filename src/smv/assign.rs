@@ -29,6 +29,8 @@ pub struct Assignment {
     pub escapes: Expr,
     /// That the variable has a value which this allows.
     pub holds: Expr,
+    /// The same, without taking any `INVAR` for granted.
+    pub holds_alone: Expr,
     pub span: Span,
 }
 
@@ -202,6 +204,7 @@ fn assign(
             format!("`{name}` has the type `{domain}`, but is assigned {found} of another"),
         );
     };
-    assignments.push(Assignment { when, variable, value, escapes, holds, span });
+    let holds_alone = build.any([escapes, holds]);
+    assignments.push(Assignment { when, variable, value, escapes, holds, holds_alone, span });
     Ok(())
 }

@@ -32,7 +32,7 @@ impl Temporal {
 }
 
 impl Specification {
-    fn goal(&self) -> Goal {
+    pub(super) fn goal(&self) -> Goal {
         let claim = match &self.claim {
             Claim::Invariant(holds) => problem::Claim::Invariant(*holds),
             Claim::Temporal(temporal) => problem::Claim::Temporal(temporal.exported()),
@@ -75,6 +75,15 @@ impl Model {
     /// The problem whose goals are `specifications`, and then one for each assignment that may
     /// leave its variable's type.
     pub fn problem(&self, specifications: &[Specification]) -> Problem {
+        self.problem_showing(specifications, false)
+    }
+
+    /// The same, in which traces may show definitions too.
+    pub fn problem_showing(
+        &self,
+        specifications: &[Specification],
+        has_definitions: bool,
+    ) -> Problem {
         let mut export = Export::new(self);
         export.goals = specifications.iter().map(Specification::goal).collect();
         export.solve_transitions();
@@ -85,16 +94,24 @@ impl Model {
             export.add_range_check(assignment);
         }
         export.find_choices();
-        export.finish()
+        let definitions = if has_definitions { export.definitions() } else { Vec::new() };
+        let mut problem = export.finish();
+        problem.signals.extend(definitions);
+        problem
     }
 
     /// The same runs, with each assignment as a constraint and no further variable or goal.
-    pub(super) fn relations(&self) -> Problem {
+    pub fn relations(&self) -> Problem {
         let mut export = Export::new(self);
         let constraint =
             |own: &Assignment| Constraint { when: own.when, holds: own.holds, span: own.span };
         export.constraints.extend(self.assignments.iter().map(constraint));
         export.finish()
+    }
+
+    /// The variables, constrained by nothing but their types.
+    pub(super) fn with_types(&self) -> Problem {
+        Export { constraints: Vec::new(), ..Export::new(self) }.finish()
     }
 
     fn escaping(&self) -> impl Iterator<Item = &Assignment> {
@@ -162,7 +179,7 @@ impl<'a> Export<'a> {
     }
 
     fn add_assignment(&mut self, assignment: &Assignment) {
-        let Assignment { when, variable, ref value, escapes, holds, span } = *assignment;
+        let Assignment { when, variable, ref value, escapes, holds, span, .. } = *assignment;
         let build = &mut self.build;
         if when != When::Step || value.exprs().into_iter().any(|expr| build.graph.looks_ahead(expr))
         {
@@ -267,6 +284,27 @@ impl<'a> Export<'a> {
                 variable.role = Role::Choice;
             }
         }
+    }
+
+    /// The definitions that are single scalars and depend on the state alone, by name.
+    fn definitions(&mut self) -> Vec<Signal> {
+        let mut all: Vec<_> =
+            self.model.definitions.iter().filter(|((_, frame), _)| *frame == Frame::Now).collect();
+        all.retain(|(_, (_, effects))| !effects.reads.input && !effects.reads.next_value);
+        all.sort_unstable_by_key(|((name, _), _)| name);
+        let mut signals = Vec::new();
+        for ((name, _), (value, _)) in all {
+            let domain = value.domain(&self.build);
+            signals.extend(value.encoded(&domain, &mut self.build).map(|value| Signal {
+                instance: String::new(),
+                name: name.clone(),
+                type_name: domain.to_string(),
+                notation: domain.notation(),
+                is_input: false,
+                value,
+            }));
+        }
+        signals
     }
 
     fn finish(mut self) -> Problem {

@@ -26,6 +26,7 @@ mod operators;
 mod parser;
 mod preprocess;
 mod psl;
+mod removable;
 mod roots;
 mod runs;
 mod specify;
@@ -39,6 +40,7 @@ mod words;
 pub use domain::Domain;
 pub use parser::Logic;
 pub use preprocess::Includer;
+pub use removable::Switch;
 pub use timed::TimedFormula;
 
 use crate::budget::{Budget, Stop};

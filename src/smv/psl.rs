@@ -58,6 +58,19 @@ impl Parser<'_> {
         self.push(Op::Infix(operator, None), args.into(), start)
     }
 
+    /// NuSMV and the standard disagree on whether the operand of `operator` ends here, if an `until`
+    /// or a `before` follows, or perhaps an arrow. Either reading would surprise someone.
+    fn refuse_ambiguity(&self, operator: &str, also_arrows: bool) -> Fallible<()> {
+        let following = self.text(0);
+        let is_binary = matches!(following, "until" | "until_" | "before" | "before_");
+        if is_binary || (also_arrows && matches!(following, "->" | "<->")) {
+            let message =
+                format!("tools differ on `{following}` after `{operator}`; add parentheses");
+            return refuse(self.token(0).span, message);
+        }
+        Ok(())
+    }
+
     pub fn psl_infix(&mut self, a: ExprId, start: usize, least: u8) -> Fallible<Option<ExprId>> {
         let word = self.text(0);
         if least > PSL_BINARY || !matches!(word, "until" | "until_" | "before" | "before_") {
@@ -66,7 +79,8 @@ impl Parser<'_> {
         self.at += 1;
         let is_strong = self.accept_suffix("!");
         let is_inclusive = word.ends_with('_') || self.accept_suffix("_");
-        let b = self.above(PSL_BINARY)?;
+        let b = self.above(PSL_BINARY + 1)?;
+        self.refuse_ambiguity(word, false)?;
         let not_b = self.push(Op::Not, vec![b], start);
         let args = match (word.starts_with("until"), is_inclusive) {
             (true, false) => [a, b],
@@ -104,6 +118,9 @@ impl Parser<'_> {
         };
         let is_invariance = matches!(word, "always" | "never" | "G");
         let mut operand = self.above(if is_invariance { 0 } else { PSL_BINARY + 1 })?;
+        if matches!(word, "next" | "eventually") && window.is_none() {
+            self.refuse_ambiguity(word, word == "next")?;
+        }
         if word == "never" {
             operand = self.push(Op::Not, vec![operand], start);
         }

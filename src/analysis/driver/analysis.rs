@@ -21,6 +21,7 @@ pub struct Analysis<'a> {
     loose: Vec<usize>,
     /// The tasks that are on the agenda or running.
     pub tasks: usize,
+    has_branching_task: bool,
     pub began: Option<Instant>,
     pub is_finished: bool,
 }
@@ -74,6 +75,7 @@ impl<'a> Analysis<'a> {
             by_key,
             loose,
             tasks: 1,
+            has_branching_task: false,
             began: None,
             is_finished: false,
         }
@@ -158,9 +160,9 @@ impl<'a> Analysis<'a> {
     /// Gives tasks to the goals that have none and need not wait, and returns those that are new.
     pub fn new_tasks(&mut self) -> Vec<Task> {
         let mut tasks = Vec::new();
-        let (temporal, safety): (Vec<usize>, Vec<usize>) = std::mem::take(&mut self.loose)
+        let (safety, temporal): (Vec<usize>, Vec<usize>) = std::mem::take(&mut self.loose)
             .into_iter()
-            .partition(|&entry| self.entries[entry].kind == GoalKind::Temporal);
+            .partition(|&entry| self.entries[entry].kind.is_safety());
         for entry in safety {
             let level = self.entries[entry].level;
             let batches = &mut self.levels[level].batches;
@@ -177,7 +179,13 @@ impl<'a> Analysis<'a> {
             }
         }
         for entry in temporal {
-            let level = self.entries[entry].level;
+            let Entry { level, kind, .. } = self.entries[entry];
+            if kind.is_branching() && !std::mem::replace(&mut self.has_branching_task, true) {
+                tasks.push(Task::Branching);
+            }
+            if kind == (GoalKind::Branching { is_linear: false }) {
+                continue;
+            }
             if self.levels[level].batches.iter().any(|batch| batch.is_awaited) {
                 self.loose.push(entry);
             } else {
@@ -204,6 +212,13 @@ impl<'a> Analysis<'a> {
         Some(Asked { entry, goal: *goal, seeks_witness: property.kind.seeks_witness() })
     }
 
+    /// The open goals in CTL. A subject with those has one level.
+    pub fn open_branching(&self) -> Vec<Asked> {
+        let entries =
+            (0..self.entries.len()).filter(|&entry| self.entries[entry].kind.is_branching());
+        entries.filter_map(|entry| self.open_goal(0, entry)).collect()
+    }
+
     /// The open goals of a batch, which takes no more from now on.
     pub fn take_batch(&mut self, level: usize, batch: usize) -> Vec<Asked> {
         self.levels[level].batches[batch].has_started = true;
@@ -223,9 +238,7 @@ impl<'a> Analysis<'a> {
             } else {
                 entry.level <= level
             };
-            is_usable
-                && entry.kind != GoalKind::Temporal
-                && entry.property.verdict == Verdict::Valid
+            is_usable && entry.kind.is_safety() && entry.property.verdict == Verdict::Valid
         };
         let valid = (0..self.entries.len()).filter(|&entry| may_assume(&self.entries[entry]));
         valid.filter_map(|entry| self.asked(level, entry)).collect()
@@ -242,7 +255,7 @@ impl<'a> Analysis<'a> {
         self.tasks -= 1;
         self.note_overdue(task);
         let (level, entries) = match task {
-            Task::Open => return,
+            Task::Open | Task::Branching => return,
             Task::Safety { level, batch } => {
                 (level, self.levels[level].batches[batch].entries.clone())
             }

@@ -4,7 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::temporal;
+use super::{branching, temporal};
 use crate::analysis::certificate::{About, Collector, Decided};
 use crate::analysis::front::{Confirmed, Lowering, Subject};
 use crate::analysis::{Argument, Property, Verdict};
@@ -43,6 +43,8 @@ pub struct Job<'a> {
     /// The goals to decide; or, with a temporal goal, the valid ones that it may assume.
     pub safety: Vec<Asked>,
     pub temporal: Option<Asked>,
+    /// The goals in CTL to decide, in the place of any others.
+    pub branching: Vec<Asked>,
     /// Whether a counterexample may be due to an abstract part, which could be made concrete.
     pub can_refine: bool,
     pub time: Duration,
@@ -109,7 +111,10 @@ impl Job<'_> {
         let budget = &budget.within(self.time);
         match self.temporal {
             Some(asked) => temporal::decide(&self, asked, context, budget, tell),
-            None => self.decide_safety(context, budget, tell),
+            None => match self.subject.problem().filter(|_| self.safety.is_empty()) {
+                Some(problem) => branching::decide(&self, problem, context, budget, tell),
+                None => self.decide_safety(context, budget, tell),
+            },
         }
     }
 

@@ -4,12 +4,13 @@
 //! one level at a time. Its counterexample there may be due to an abstract part, and is then not
 //! reported: the goal moves on to the next level, while the others stay. The safety goals of a level
 //! are one job for the scheduler, and each temporal goal is another; those start after the safety
-//! job has ended or had its quantum, and use what it has proved.
+//! job has ended or had its quantum, and use what it has proved. The goals in CTL are one more.
 //!
 //! Invariant: a verdict is entered only after its evidence has been replayed or rechecked, and
 //! never changes.
 
 mod analysis;
+mod branching;
 mod jobs;
 mod temporal;
 
@@ -113,6 +114,7 @@ enum Task {
         level: usize,
         entry: usize,
     },
+    Branching,
 }
 
 struct Driver<'a> {
@@ -230,6 +232,10 @@ impl Driver<'_> {
 
     fn settle(&mut self, analysis: usize, level: usize, entry: usize, answer: jobs::Answer) {
         let own = &mut self.analyses[analysis].entries[entry];
+        // A goal in CTL may have two jobs.
+        if !own.is_open() {
+            return;
+        }
         answer.fill(&mut own.property);
         own.property.time = self.started.elapsed();
         if own.property.verdict == Verdict::Falsifiable && own.kind == GoalKind::Promise {
@@ -257,6 +263,7 @@ impl<'a> Plan for Driver<'a> {
                 let goals = self.analyses[analysis].take_batch(level, batch);
                 (level, Some(goals).filter(|goals| !goals.is_empty())?, None)
             }
+            Task::Branching => (0, Vec::new(), None),
             Task::Temporal { level, entry } => {
                 let own = &self.analyses[analysis];
                 (
@@ -281,6 +288,7 @@ impl<'a> Plan for Driver<'a> {
             level,
             safety: goals,
             temporal,
+            branching: if task == Task::Branching { own.open_branching() } else { Vec::new() },
             can_refine: self.options.refinement && stage.can_refine,
             time: limit.saturating_sub(began.elapsed()),
         })
@@ -306,6 +314,28 @@ impl<'a> Plan for Driver<'a> {
 
     fn may_run_alone(&self, &Ticket { analysis, task }: &Ticket) -> bool {
         task == Task::Open || self.analyses[analysis].is_one_job()
+    }
+
+    fn is_wanted(&self, &Ticket { analysis, task }: &Ticket) -> bool {
+        let own = &self.analyses[analysis];
+        match task {
+            Task::Branching => !own.open_branching().is_empty(),
+            Task::Temporal { entry, .. } if own.entries[entry].kind.is_branching() => {
+                own.entries[entry].is_open()
+            }
+            _ => true,
+        }
+    }
+
+    /// The jobs for the equivalents of goals in CTL together get as much as the one for all.
+    fn dilution(&self, &Ticket { analysis, task }: &Ticket) -> u64 {
+        let own = &self.analyses[analysis];
+        match task {
+            Task::Temporal { entry, .. } if own.entries[entry].kind.is_branching() => {
+                own.open_branching().len() as u64
+            }
+            _ => 1,
+        }
     }
 
     fn overdue(

@@ -7,7 +7,6 @@
 //! Lustre has a front end of its own. Every other language reads into a `problem`, and is
 //! registered in [`LANGUAGES`].
 
-mod lasso;
 mod lustre;
 mod problem;
 #[cfg(test)]
@@ -23,6 +22,7 @@ use super::{Argument, CheckOptions, Execution, Property, Scope, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::cert::{self, Fault, format};
 use crate::ltl::Formula;
+use crate::problem::Problem;
 use crate::source::{Sources, Span};
 use crate::system::{System, Trace};
 use crate::term::{Term, TermStore};
@@ -62,6 +62,11 @@ pub trait Subject: Send + Sync {
 
     /// Its goals, which others name by their positions here.
     fn goals(&self) -> Vec<Goal>;
+
+    /// The problem that has the same goals in the same order, if any of them may be in CTL.
+    fn problem(&self) -> Option<&Problem> {
+        None
+    }
 
     /// The abstract parts that can be made concrete.
     fn refinable(&self) -> Vec<Refinable>;
@@ -128,8 +133,22 @@ pub enum GoalKind {
     /// A safety goal on which others rely when they take this analysis's node as abstract.
     Promise,
     Temporal,
+    /// It is in CTL. If it has an equivalent in LTL, it can be lowered as a temporal goal too.
+    Branching {
+        is_linear: bool,
+    },
     /// It is only listed, with the reason that its property gives.
     Unchecked,
+}
+
+impl GoalKind {
+    pub fn is_safety(self) -> bool {
+        matches!(self, GoalKind::Safety | GoalKind::Promise)
+    }
+
+    pub fn is_branching(self) -> bool {
+        matches!(self, GoalKind::Branching { .. })
+    }
 }
 
 /// Names a goal in a way that refinement does not change. Results are listed in this order.

@@ -125,23 +125,26 @@ impl Subject for Whole<'_> {
                 Claim::Invariant(_) if goal.is_range_check => (CheckKind::Type, GoalKind::Safety),
                 Claim::Invariant(_) => (CheckKind::Invariant, GoalKind::Safety),
                 Claim::Reachable(_) => (CheckKind::Reachability, GoalKind::Safety),
-                _ if linear(&goal.claim).is_some() => (CheckKind::Liveness, GoalKind::Temporal),
-                _ => (CheckKind::Liveness, GoalKind::Unchecked),
+                Claim::Temporal(_) => (CheckKind::Liveness, GoalKind::Temporal),
+                Claim::Branching(_) => (
+                    CheckKind::Liveness,
+                    GoalKind::Branching { is_linear: linear(&goal.claim).is_some() },
+                ),
+                Claim::Unchecked(_) => (CheckKind::Liveness, GoalKind::Unchecked),
             };
             let position = problem.sources.position(goal.span);
             let mut property = Property::undecided(goal.name.clone(), check, position, MAIN.into());
             property.instance = goal.instance.clone();
-            if kind == GoalKind::Unchecked {
-                let reason = if let Claim::Unchecked(reason) = goal.claim {
-                    reason
-                } else {
-                    "this CTL is not checked"
-                };
+            if let Claim::Unchecked(reason) = goal.claim {
                 property.verdict = Verdict::Unknown(Stop::Incomplete(reason));
             }
             Goal { key: Key { ordinal, ..Key::default() }, property, kind }
         };
         problem.goals.iter().enumerate().map(goal).collect()
+    }
+
+    fn problem(&self) -> Option<&Problem> {
+        Some(&self.model.problem)
     }
 
     fn refinable(&self) -> Vec<Refinable> {

@@ -1,5 +1,6 @@
 //! What `realize`, `cores` and `cuts` share: their common flags, loading, and the end of a report.
 
+mod languages;
 mod realize;
 mod removal;
 
@@ -20,6 +21,8 @@ use crate::budget::Budget;
 use crate::lustre::Dialect;
 use crate::report::html::Page;
 use crate::report::{json, text};
+use crate::source::Sources;
+use languages::Explained;
 
 // The flags of all three commands.
 #[derive(Args)]
@@ -55,8 +58,11 @@ impl Session<'_> {
 
     /// Writes `page` with the messages so far, if it is wanted, and says how that went.
     fn publish(&mut self, model: Option<&Model>, page: Page) -> Exit {
-        let (title, sources) =
-            (&self.common.reading.file.to_string_lossy(), model.map(Model::sources));
+        self.publish_with(model.map(Model::sources), page)
+    }
+
+    fn publish_with(&mut self, sources: Option<&Sources>, page: Page) -> Exit {
+        let title = &self.common.reading.file.to_string_lossy();
         let page = Page { title, sources, messages: &self.messages, ..page };
         artifacts::write(self.common.html.as_deref(), self.console, || page.render())
             .err()
@@ -98,22 +104,36 @@ impl Session<'_> {
     }
 }
 
-/// Loads the model and runs `analysis`, which gives the exit code and the members `keys` of the
-/// JSON report.
+/// Loads a Lustre model and runs `analysis` on it, as [`run_loaded`] does.
 fn run<const N: usize>(
     (common, options): (&'static Common, LoadOptions),
     keys: [&'static str; N],
     console: &mut Console,
     analysis: impl FnOnce(&Model, &Budget, &mut Session) -> Result<(Exit, [Json; N]), LoadError>,
 ) -> Exit {
-    let (budget, Reading { file, include_dir, .. }) =
-        (console.budget(common.timeout), &common.reading);
+    let Reading { file, include_dir, .. } = &common.reading;
+    let load =
+        |budget: &Budget| input::load(file, include_dir, &options, budget).map(Explained::Lustre);
+    run_loaded(common, load, keys, console, |model, budget, session| {
+        analysis(model.lustre().expect("it has been loaded as Lustre"), budget, session)
+    })
+}
+
+/// Loads the model and runs `analysis`, which gives the exit code and the members `keys` of the
+/// JSON report.
+fn run_loaded<const N: usize>(
+    common: &'static Common,
+    load: impl FnOnce(&Budget) -> Result<Explained, LoadError>,
+    keys: [&'static str; N],
+    console: &mut Console,
+    analysis: impl FnOnce(Explained, &Budget, &mut Session) -> Result<(Exit, [Json; N]), LoadError>,
+) -> Exit {
+    let (budget, file) = (console.budget(common.timeout), &common.reading.file);
     console.files.protect(file);
     let fail = move |error, console: &mut Console| {
         Session { console, common, messages: Vec::new() }.fail(None, keys, error)
     };
-    let loaded =
-        input::attempt(console, fail, |_| input::load(file, include_dir, &options, &budget));
+    let loaded = input::attempt(console, fail, |_| load(&budget));
     let model = match loaded {
         Ok(model) => model,
         Err(exit) => return exit,
@@ -121,12 +141,13 @@ fn run<const N: usize>(
     console.files.protect_sources(model.sources());
     let mut session = Session { console, common, messages: Vec::new() };
     model.warnings().into_iter().for_each(|warning| session.warn(warning));
+    let dialect = model.lustre().map(Model::dialect);
     match analysis(model, &budget, &mut session) {
         Ok((exit, results)) => {
-            session.conclude(Some(model.dialect()), keys, results);
+            session.conclude(dialect, keys, results);
             exit
         }
-        Err(error) => session.fail(Some(model.dialect()), keys, error),
+        Err(error) => session.fail(dialect, keys, error),
     }
 }
 

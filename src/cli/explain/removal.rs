@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use serde_json::Value as Json;
 
-use super::{Common, Session, gravest, run};
+use super::{Common, Explained, Session, gravest, run_loaded};
+use crate::analysis::removable::SmvModel;
 use crate::analysis::{
     CheckOptions, CoreOptions, Cores, CutOptions, Finding, LoadError, LoadOptions, Message, Model,
     Progress, Property,
@@ -13,7 +14,7 @@ use crate::analysis::{
 use crate::budget::Budget;
 use crate::cli::check::{self, Detail};
 use crate::cli::files::Files;
-use crate::cli::{Console, Exit};
+use crate::cli::{Console, Exit, input, smv};
 use crate::lustre::CheckKind;
 use crate::lustre::outline::Category;
 use crate::lustre::weaken::Selection;
@@ -116,13 +117,38 @@ fn exit_for(shortfall: &Option<Shortfall>) -> Exit {
 }
 
 impl Removing {
-    fn reading(&self) -> (&Common, LoadOptions) {
-        let Removing { common, modular, compositional, .. } = self;
-        let options = common.reading.options();
-        (common, LoadOptions { modular: *modular, compositional: *compositional, ..options })
+    fn load(&self, budget: &Budget) -> Result<Explained, LoadError> {
+        let Removing { common: Common { reading, .. }, modular, compositional, .. } = self;
+        let Some(language) = input::language(&reading.file) else {
+            let options = LoadOptions {
+                modular: *modular,
+                compositional: *compositional,
+                ..reading.options()
+            };
+            return input::load(&reading.file, &reading.include_dir, &options, budget)
+                .map(Explained::Lustre);
+        };
+        if language.name != crate::smv::Model::LANGUAGE.name {
+            return Err(LoadError::unplaced(format!(
+                "{} models have no elements to remove",
+                language.name
+            )));
+        }
+        let flags = [
+            ("--main", !reading.main.is_empty()),
+            ("--main-only", self.main_only),
+            ("--modular", *modular),
+            ("--compositional", *compositional),
+            ("--no-subproperties", self.no_subproperties),
+        ];
+        if let Some((flag, _)) = flags.into_iter().find(|&(_, is_given)| is_given) {
+            return Err(LoadError::unplaced(format!("`{flag}` does not apply to SMV models")));
+        }
+        let model = smv::load(&reading.file, &reading.include_dir, budget)?.model;
+        Ok(Explained::Smv(Box::leak(Box::new(SmvModel::new(model)))))
     }
 
-    fn selection(&self, model: &Model, usually_weak: bool) -> Option<Selection> {
+    fn selection(&self, model: Explained, usually_weak: bool) -> Option<Selection> {
         let has = |kind| self.elements.contains(&kind);
         let kinds =
             [Kind::Equations, Kind::Calls, Kind::Assertions, Kind::Assumptions, Kind::Guarantees];
@@ -130,7 +156,7 @@ impl Removing {
             kinds.into_iter().zip(Category::ALL).filter(|pair| has(pair.0) || has(Kind::All));
         let (categories, main_only) = (named.map(|pair| *pair.1).collect(), self.main_only);
         Some(match self.elements.is_empty() {
-            true => Selection { main_only, ..model.usual_selection(usually_weak) },
+            true => Selection { main_only, ..model.lustre()?.usual_selection(usually_weak) },
             false => Selection {
                 categories,
                 weak: has(Kind::Weak),
@@ -154,7 +180,7 @@ impl Removing {
     /// Decides the properties to be explained, in half of the time.
     fn check(
         &self,
-        (model, options): (&Model, &CheckOptions),
+        (model, options): (Explained, &CheckOptions),
         budget: &Budget,
         session: &mut Session,
     ) -> Result<Vec<Property>, LoadError> {
@@ -209,44 +235,60 @@ pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
         (_, true) => &[Need::Must],
         _ => &[],
     };
-    run(removing.reading(), ["properties", "cores"], console, |model, budget, session| {
-        let options = CoreOptions {
-            selection: removing.selection(model, false),
-            extent,
-            must: *must,
-            per_property: *per_property,
-            check: removing.check_options(Detail::None),
-        };
-        let properties = removing.check((model, &options.check), budget, session)?;
-        for vacuous in model.vacuous(&properties, &options.check, &budget.share(8)) {
-            let remark = "holds vacuously: the left side of its `=>` or `or` always decides it";
-            session.warn(about(&properties[vacuous], remark));
-        }
-        let found = model.cores(&properties, &options, budget, &mut |progress| {
-            session.tell(|| match progress {
-                Progress::Found(found) => {
-                    explanation::core(found, &properties, removing.complement)
-                }
-                Progress::Finished(found) => explanation::cores(found, &properties, needs),
-            })
-        })?;
-        if *per_property {
-            session.tell(|| explanation::traceability(&found, &properties));
-        }
-        let page = Page { properties: &properties, cores: &found, ..Page::default() };
-        let mut exits = vec![check::exit_code(&properties), session.publish(Some(model), page)];
-        exits.extend(found.iter().map(|found| exit_for(&found.shortfall)));
-        if let Some(folder) = &arguments.reduce
-            && let Err(error) = write_reduced(folder, model, &found, &session.console.files)
-        {
-            session
-                .console
-                .note(&format!("error: cannot write into {}: {error}\n", folder.display()));
-            exits.push(Exit::Failed);
-        }
-        let cores = found.iter().map(explanation_json::cores).collect();
-        Ok((gravest(exits), [listing(&properties), cores]))
-    })
+    run_loaded(
+        &removing.common,
+        |budget| removing.load(budget),
+        ["properties", "cores"],
+        console,
+        |model, budget, session| {
+            if arguments.reduce.is_some() && model.lustre().is_none() {
+                return Err(LoadError::unplaced("`--reduce` does not apply to SMV models"));
+            }
+            let options = CoreOptions {
+                selection: removing.selection(model, false),
+                extent,
+                must: *must,
+                per_property: *per_property,
+                check: removing.check_options(Detail::None),
+            };
+            let properties = removing.check((model, &options.check), budget, session)?;
+            for vacuous in model
+                .lustre()
+                .into_iter()
+                .flat_map(|own| own.vacuous(&properties, &options.check, &budget.share(8)))
+            {
+                let remark = "holds vacuously: the left side of its `=>` or `or` always decides it";
+                session.warn(about(&properties[vacuous], remark));
+            }
+            let found = model.cores(&properties, &options, budget, &mut |progress| {
+                session.tell(|| match progress {
+                    Progress::Found(found) => {
+                        explanation::core(found, &properties, removing.complement)
+                    }
+                    Progress::Finished(found) => explanation::cores(found, &properties, needs),
+                })
+            })?;
+            if *per_property {
+                session.tell(|| explanation::traceability(&found, &properties));
+            }
+            let page = Page { properties: &properties, cores: &found, ..Page::default() };
+            let mut exits = vec![
+                check::exit_code(&properties),
+                session.publish_with(Some(model.sources()), page),
+            ];
+            exits.extend(found.iter().map(|found| exit_for(&found.shortfall)));
+            if let Some((folder, model)) = arguments.reduce.as_ref().zip(model.lustre())
+                && let Err(error) = write_reduced(folder, model, &found, &session.console.files)
+            {
+                session
+                    .console
+                    .note(&format!("error: cannot write into {}: {error}\n", folder.display()));
+                exits.push(Exit::Failed);
+            }
+            let cores = found.iter().map(explanation_json::cores).collect();
+            Ok((gravest(exits), [listing(&properties), cores]))
+        },
+    )
 }
 
 /// Writes the files of each reduced program into `folder/coreN`, as they lie to one another.
@@ -282,29 +324,36 @@ fn write_reduced(
 pub fn cuts(arguments: &'static FindCuts, console: &mut Console) -> Exit {
     let FindCuts { removing, all, max_size, together, .. } = arguments;
     let traces = arguments.traces != Detail::None;
-    run(removing.reading(), ["properties", "cuts"], console, |model, budget, session| {
-        let options = CutOptions {
-            selection: removing.selection(model, true),
-            all: *all || max_size.is_some(),
-            max_size: *max_size,
-            together: *together,
-            check: removing.check_options(arguments.traces),
-        };
-        let properties = removing.check((model, &options.check), budget, session)?;
-        let found = model.cuts(&properties, &options, budget, &mut |progress| {
-            session.tell(|| match progress {
-                Progress::Found(found) => {
-                    explanation::cut(found, &properties, traces, removing.complement)
-                }
-                Progress::Finished(found) => explanation::cuts(found, &properties, *max_size),
-            })
-        })?;
-        let exits = found.iter().map(|found| exit_for(&found.shortfall));
-        let page = Page { properties: &properties, cuts: &found, ..Page::default() };
-        let exit = gravest(
-            exits.chain([check::exit_code(&properties), session.publish(Some(model), page)]),
-        );
-        let cuts = found.iter().map(|found| explanation_json::cuts(found, traces)).collect();
-        Ok((exit, [listing(&properties), cuts]))
-    })
+    run_loaded(
+        &removing.common,
+        |budget| removing.load(budget),
+        ["properties", "cuts"],
+        console,
+        |model, budget, session| {
+            let options = CutOptions {
+                selection: removing.selection(model, true),
+                all: *all || max_size.is_some(),
+                max_size: *max_size,
+                together: *together,
+                check: removing.check_options(arguments.traces),
+            };
+            let properties = removing.check((model, &options.check), budget, session)?;
+            let found = model.cuts(&properties, &options, budget, &mut |progress| {
+                session.tell(|| match progress {
+                    Progress::Found(found) => {
+                        explanation::cut(found, &properties, traces, removing.complement)
+                    }
+                    Progress::Finished(found) => explanation::cuts(found, &properties, *max_size),
+                })
+            })?;
+            let exits = found.iter().map(|found| exit_for(&found.shortfall));
+            let page = Page { properties: &properties, cuts: &found, ..Page::default() };
+            let exit = gravest(exits.chain([
+                check::exit_code(&properties),
+                session.publish_with(Some(model.sources()), page),
+            ]));
+            let cuts = found.iter().map(|found| explanation_json::cuts(found, traces)).collect();
+            Ok((exit, [listing(&properties), cuts]))
+        },
+    )
 }

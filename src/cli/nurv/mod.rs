@@ -2,9 +2,13 @@
 //!
 //! A script stops at its first error. At the prompt, an error ends only its line.
 
+mod checks;
 mod monitors;
 mod session;
+mod states;
 mod words;
+
+pub use checks::run_nusmv;
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -84,10 +88,17 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         Some(script) => session.source(script),
         None if is_interactive || session.input_file.is_none() => Ok(()),
         // As NuRV does without a shell: check what the model states.
-        None => session.line("go; check_ltlspec; check_invar; quit"),
+        None => session.line(
+            "go; check_ctlspec; check_compute; check_ltlspec; check_pslspec; check_invar; quit",
+        ),
     };
+    conclude(&mut session, outcome, script.is_none() || is_interactive)
+}
+
+/// Ends a run whose script or batch had this `outcome`, perhaps after a conversation.
+fn conclude(session: &mut Session, outcome: Outcome, converses: bool) -> Exit {
     match outcome {
-        Ok(()) if script.is_none() || is_interactive => session.converse(),
+        Ok(()) if converses => session.converse(),
         Ok(()) | Err(Interruption::Quit) => Exit::Holds,
         Err(error) => {
             session.report(error, "");
@@ -145,7 +156,7 @@ impl Session<'_> {
         let (feed, mut exit) = (Feed::open(Path::new("-")), Exit::Holds);
         loop {
             if is_terminal && lines.is_empty() {
-                self.console.print("NuRV > ");
+                self.console.print(if self.style.is_nusmv { "NuSMV > " } else { "NuRV > " });
             }
             let Some(line) = lines.pop_front() else {
                 match feed

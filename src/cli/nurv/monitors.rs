@@ -16,7 +16,7 @@ use crate::cli::{Console, hors, input, monitor};
 use crate::report::verdicts::{self, Lines, Style};
 use crate::rv::emit::Language;
 use crate::rv::{Level, Method, Reset, Verdict};
-use crate::smv::{Claim, Observable, Temporal};
+use crate::smv::{Claim, Logic, Observable, Temporal};
 use crate::source::decode;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Loaded {
     ) -> Outcome<(usize, Temporal)> {
         let index = match (self.named(flags)?, formula) {
             (Some(index), None) => index,
-            (None, Some(text)) => self.add(text, None, true, budget)?,
+            (None, Some(text)) => self.add(text, None, Logic::Ltl, budget)?,
             _ => return Err("choose one property, with `-n` or `-P`".into()),
         };
         match &self.assumption.model.specifications[index].claim {

@@ -2,22 +2,23 @@
 
 use std::path::Path;
 
+use super::checks::Style;
 use super::monitors::Built;
 use super::words::Flags;
 use super::{Interruption, Outcome};
 use crate::analysis::monitoring::{Assumption, Row, TraceOptions};
-use crate::analysis::{CheckOptions, Finding, Verdict, specifications};
 use crate::budget::Budget;
 use crate::cli::feed::Feed;
 use crate::cli::{Console, input, smv};
 use crate::collections::Map;
+use crate::random::Random;
 use crate::report::{nurv, text};
-use crate::smv::{Claim, Logic, Specification};
+use crate::smv::{Logic, Specification};
 
 const HELP: &str = "\
 set, unset            input_file, input_order_file, verbose_level
 go, go_msat           read the model; also read_model [-i FILE], and reset to forget it
-add_property          -l|-i -p FORMULA [-n NAME]
+add_property          -l|-i|-c|-s|-q -p FORMULA [-n NAME]
 show_property         [-n INDEX | -P NAME]
 read_trace            [-i] FILE, in XML or CSV
 show_traces           [TRACE]
@@ -26,7 +27,12 @@ verify_property       -n INDEX | -P NAME | -p FORMULA  [-r] [-o FILE] [-x] [-e N
 heartbeat             -n INDEX | -P NAME  [-c EXPRESSION | -s TRACE.STATE] [-r | -R] [-x]
 generate_monitor      -n INDEX | -P NAME  -o FILE [-l LEVEL] [-L LANGUAGE] [-p] [-c OBSERVABLES | -C FILE]
                       [-v VARIABLES] [-f FUNCTION] [-m MODULE] [-x] [-S]
-check_ltlspec         [-n INDEX | -P NAME | -p FORMULA]; also check_invar
+check_ltlspec         [-n INDEX | -P NAME | -p FORMULA]; also check_invar, check_ctlspec,
+                      check_pslspec, check_compute, and check_ltlspec_bmc [-k BOUND]
+check_fsm             look for a state without a successor; also print_reachable_states
+pick_state            [-r] [-v] [-c CONDITION]
+simulate              [-r] [-p | -v] [-k STEPS] [-c CONDITION]
+write_boolean_model   [-o FILE]
 echo, source, help, quit, and !COMMAND under -allow-shell
 ";
 
@@ -38,6 +44,7 @@ pub struct Session<'a> {
     pub allows_shell: bool,
     /// How many scripts are being run.
     pub depth: usize,
+    pub style: Style,
     pub loaded: Option<Loaded>,
 }
 
@@ -47,7 +54,10 @@ pub struct Loaded {
     pub traces: Vec<Vec<Row>>,
     /// By property.
     pub monitors: Map<usize, Built>,
-    statuses: Map<usize, &'static str>,
+    /// The trace that `simulate` goes on with.
+    pub simulation: Option<usize>,
+    pub random: Random,
+    pub statuses: Map<usize, &'static str>,
     has_order: bool,
 }
 
@@ -71,7 +81,7 @@ impl Loaded {
         &mut self,
         text: &str,
         name: Option<&str>,
-        is_ltl: bool,
+        logic: Logic,
         budget: &Budget,
     ) -> Outcome<usize> {
         let all = &self.assumption.model.specifications;
@@ -80,7 +90,6 @@ impl Loaded {
         {
             return Err(format!("there is a property `{name}` already").into());
         }
-        let logic = if is_ltl { Logic::Ltl } else { Logic::None };
         let read = self.assumption.specification(("formula", text), logic, budget);
         let specification = read.map_err(Interruption::Input)?;
         let all = &mut self.assumption.model.specifications;
@@ -118,7 +127,16 @@ impl Loaded {
 impl<'a> Session<'a> {
     pub fn new(budget: Budget, console: &'a mut Console) -> Self {
         let (input_file, order_file, loaded) = (None, None, None);
-        Session { console, budget, input_file, order_file, allows_shell: false, depth: 0, loaded }
+        Session {
+            console,
+            budget,
+            input_file,
+            order_file,
+            allows_shell: false,
+            depth: 0,
+            style: Style::default(),
+            loaded,
+        }
     }
 
     /// The model, the budget and the console, all at once.
@@ -153,6 +171,7 @@ impl<'a> Session<'a> {
             "go"
             | "go_msat"
             | "go_bmc"
+            | "bmc_setup"
             | "flatten_hierarchy"
             | "build_model"
             | "build_flat_model"
@@ -164,23 +183,25 @@ impl<'a> Session<'a> {
                 self.read_model()?;
                 self.read_order()?;
             }
-            "add_property" => self.add_property(&flags("lip:n:", 0)?)?,
+            "add_property" => self.add_property(&flags("licsqp:n:", 0)?)?,
             "show_property" => self.show_property(&flags("n:P:", 0)?)?,
             "read_trace" => self.read_trace(&flags("i:", 1)?)?,
             "show_traces" => self.show_traces(&flags("va", 1)?)?,
-            "check_ltlspec" | "check_invar" => {
-                self.check(&flags("n:P:p:", 0)?, command == "check_ltlspec")?
-            }
+            "check_invar" => self.check(&flags("n:P:p:", 0)?, Logic::None)?,
+            "check_ltlspec" => self.check(&flags("n:P:p:", 0)?, Logic::Ltl)?,
+            "check_ctlspec" | "check_spec" => self.check(&flags("n:P:p:", 0)?, Logic::Ctl)?,
+            "check_pslspec" => self.check(&flags("n:P:p:", 0)?, Logic::Psl)?,
+            "check_compute" => self.check(&flags("n:P:p:", 0)?, Logic::Compute)?,
+            "check_ltlspec_bmc" => self.check_bounded(&flags("n:P:p:k:", 0)?)?,
+            "check_fsm" => flags("", 0).map(|_| self.check_fsm())??,
+            "print_reachable_states" => flags("", 0).map(|_| self.print_reachable_states())??,
+            "pick_state" => self.pick_state(&flags("rvc:", 0)?)?,
+            "simulate" => self.simulate(&flags("rpvk:c:", 1)?)?,
+            "write_boolean_model" => self.write_boolean_model(&flags("o:", 0)?)?,
             "build_monitor" => self.build_monitor(&flags("n:P:p:c:C:xk:", 0)?)?,
             "verify_property" => self.verify_property(&flags("n:P:p:ro:xe:k:", 1)?)?,
             "heartbeat" => self.heartbeat(&flags("n:P:c:s:rRxe:", 0)?)?,
             "generate_monitor" => self.generate_monitor(&flags("n:P:l:L:pv:f:m:xSo:c:C:", 0)?)?,
-            "write_boolean_model" => {
-                return Err(
-                    "`write_boolean_model` is not supported; monitors take the model as it is"
-                        .into(),
-                );
-            }
             "monitor_server" => {
                 return Err("`monitor_server` is not supported; send `heartbeat` commands to standard input".into());
             }
@@ -223,8 +244,15 @@ impl<'a> Session<'a> {
             let assumption =
                 smv::load(Path::new(path), &[], &self.budget).map_err(Interruption::Input)?;
             self.console.files.protect_sources(&assumption.model.sources);
-            let (traces, monitors, statuses) = Default::default();
-            self.loaded = Some(Loaded { assumption, traces, monitors, statuses, has_order: false });
+            self.loaded = Some(Loaded {
+                assumption,
+                traces: Vec::new(),
+                monitors: Map::default(),
+                statuses: Map::default(),
+                simulation: None,
+                random: Random::new(1),
+                has_order: false,
+            });
         }
         Ok(())
     }
@@ -244,11 +272,22 @@ impl<'a> Session<'a> {
 
     fn add_property(&mut self, flags: &Flags) -> Outcome {
         let (loaded, budget, _) = self.parts()?;
-        if flags.has('l') == flags.has('i') {
-            return Err("give either `-l` for LTL or `-i` for an invariant".into());
-        }
+        let logics = [
+            ('i', Logic::None),
+            ('l', Logic::Ltl),
+            ('c', Logic::Ctl),
+            ('s', Logic::Psl),
+            ('q', Logic::Compute),
+        ];
+        let mut given = logics.into_iter().filter(|&(letter, _)| flags.has(letter));
+        let (Some((_, logic)), None) = (given.next(), given.next()) else {
+            return Err(
+                "give either `-l` for LTL or `-i` for an invariant, or one of `-c`, `-s` and `-q`"
+                    .into(),
+            );
+        };
         let text = flags.get('p').ok_or("give the formula with `-p`")?;
-        loaded.add(text, flags.get('n'), flags.has('l'), budget).map(drop)
+        loaded.add(text, flags.get('n'), logic, budget).map(drop)
     }
 
     fn show_property(&mut self, flags: &Flags) -> Outcome {
@@ -310,45 +349,6 @@ impl<'a> Session<'a> {
                 &loaded.traces[at],
                 steps,
             ));
-        }
-        Ok(())
-    }
-
-    fn check(&mut self, flags: &Flags, is_ltl: bool) -> Outcome {
-        let (loaded, budget, console) = self.parts()?;
-        let wanted = match flags.get('p') {
-            Some(text) => Some(loaded.add(text, None, is_ltl, budget)?),
-            None => loaded.named(flags)?,
-        };
-        let model = &loaded.assumption.model;
-        let fits = |(index, specification): &(usize, Specification)| {
-            let kind = match specification.claim {
-                Claim::Temporal(_) => is_ltl,
-                Claim::Invariant(_) => !is_ltl,
-                Claim::Branching(_) | Claim::Unchecked(_) => false,
-            };
-            kind && wanted.is_none_or(|wanted| wanted == *index)
-        };
-        let (indices, chosen): (Vec<_>, Vec<_>) =
-            model.specifications.iter().cloned().enumerate().filter(fits).unzip();
-        if wanted.is_some() && chosen.is_empty() {
-            return Err("that property is of another kind".into());
-        }
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-        let options = CheckOptions { jobs, ..CheckOptions::default() };
-        let properties = specifications::check(model, &chosen, &options, budget, &mut |finding| {
-            if !matches!(finding, Finding::Decided(_)) {
-                console.note(&text::finding(finding, false));
-            }
-        });
-        for ((index, specification), property) in indices.into_iter().zip(&chosen).zip(&properties)
-        {
-            console.print(&nurv::result(specification, property));
-            match property.verdict {
-                Verdict::Valid => drop(loaded.statuses.insert(index, "True")),
-                Verdict::Falsifiable => drop(loaded.statuses.insert(index, "False")),
-                _ => {}
-            }
         }
         Ok(())
     }

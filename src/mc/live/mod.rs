@@ -5,7 +5,9 @@
 //! grow from round to round, so the outcome does not depend on the clock. Those that reduce the
 //! question to safety use all the safety engines. Evidence is rechecked in `evidence`.
 
+pub mod branching;
 mod closure;
+mod cycles;
 mod detail;
 mod evidence;
 mod farkas;
@@ -20,7 +22,7 @@ mod recurrence;
 #[cfg(test)]
 mod tests;
 
-pub use closure::{Closure, close};
+pub use closure::close;
 pub use evidence::{Evidence, Origin};
 
 use super::{Engine, Options, Proof};
@@ -126,11 +128,12 @@ fn search(
 ) -> Result<(Engine, Evidence), Undecided> {
     let uses = |engine| engines.contains(&engine);
     let (proves, refutes) = (uses(Engine::Ranking), uses(Engine::Recurrence));
-    let all: [(bool, Box<dyn Method>); 4] = [
+    let all: [(bool, Box<dyn Method>); 5] = [
         (uses(Engine::KLiveness), Box::new(k_liveness::KLiveness::default())),
         (proves || refutes, Box::new(ranking::Synthesis::new(proves, refutes))),
         (uses(Engine::Lasso), Box::new(lasso::LassoSearch)),
         (uses(Engine::L2s), Box::new(l2s::L2s::default())),
+        (uses(Engine::Diagrams), Box::new(cycles::FairCycles::default())),
     ];
     let mut methods: Vec<Box<dyn Method>> =
         all.into_iter().filter_map(|(used, method)| used.then_some(method)).collect();

@@ -76,7 +76,16 @@ impl Problem {
             .flatten()
             .unwrap_or_else(|| slice.clone());
         let facts = system.properties.split_off(1);
-        let options = Options { engines: Engine::ALL.to_vec(), ..options.clone() };
+        // Diagrams have a method of their own, and a bounded search for lassos stays bounded.
+        let is_bounded =
+            options.max_steps.is_some() && options.engines == [Engine::Bmc, Engine::Lasso];
+        let is_used = |engine: &Engine| {
+            if is_bounded { *engine == Engine::Bmc } else { *engine != Engine::Diagrams }
+        };
+        let options = Options {
+            engines: Engine::ALL.iter().copied().filter(is_used).collect(),
+            ..options.clone()
+        };
         let (accept, origins) = (!system.properties[0], Map::default());
         Problem {
             whole,

@@ -7,7 +7,12 @@
 //!
 //! A formula is a list of distinct nodes in which operands come first. Atoms are numbered.
 
+mod answers;
+mod evidence;
 mod linear;
+
+pub use answers::{Answer, Requirement};
+pub use evidence::{Choices, Descent, Evidence, Link, Prover, Reason};
 
 use crate::collections::Map;
 use crate::ltl::Window;
@@ -63,8 +68,8 @@ pub enum Question {
 
 /// The positions of the nodes that every formula starts with.
 const TRUE: usize = 0;
-const FALSE: usize = 1;
-const FAIR: usize = 2;
+pub const FALSE: usize = 1;
+pub const FAIR: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Formula {
@@ -80,6 +85,11 @@ impl Default for Formula {
 }
 
 impl Formula {
+    /// The nodes, operands first.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     /// The position of `node`, which is added if it is new.
     pub fn push(&mut self, node: Node) -> usize {
         *self.positions.entry(node).or_insert_with(|| {

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::{Expr, Problem, Run, Temporal};
 use crate::budget::{Budget, Stop};
 use crate::ltl::Lasso;
-use crate::problem::{Expr, Problem, Run, Temporal};
 use crate::term::Value;
 
 type State = Vec<Value>;

@@ -1,18 +1,19 @@
-//! A finite system with the same beliefs, where the memory is finite.
+//! A finite system with the same runs of its latches, where the memory is finite.
 //!
 //! An unbounded input that is never stored matters only through the comparisons that it is in.
 //! Each of those becomes a Boolean input, and quantifier elimination says which combinations of
 //! them are possible, in general and given an observation. Nothing is approximated.
 
-use super::bounds::Ranges;
+use super::Phase;
 use super::order::Groups;
-use super::problem::{Phase, Problem};
+use super::ranges::{self, Ranges};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp::eliminate;
+use crate::system::System;
 use crate::term::{Op, Sort, Substitution, Term, TermStore};
 
-const INFINITE: Stop = Stop::Incomplete("decision diagrams need a model with finite memory");
+pub const INFINITE: Stop = Stop::Incomplete("decision diagrams need a model with finite memory");
 
 pub struct Finite {
     pub terms: TermStore,
@@ -22,6 +23,7 @@ pub struct Finite {
     pub inputs: Vec<Term>,
     /// Of each integer latch and input.
     pub ranges: Map<Term, (i64, i64)>,
+    /// Inputs in the order that the user wants them in diagrams.
     pub order: Vec<Term>,
     pub hidden: Hidden,
 }
@@ -79,42 +81,53 @@ impl Hidden {
     }
 }
 
-pub fn view(
-    problem: &Problem,
-    phases: &[Phase; 2],
-    ranges: &Ranges,
-    budget: &Budget,
-) -> Result<Finite, Stop> {
-    let system = &problem.system;
-    let terms = system.terms.clone();
-    let latches: Vec<Term> = system.latches.iter().map(|latch| latch.state).collect();
-    let is_finite = |variable: &Term| {
-        terms.sort(*variable) == Sort::Bool
-            || ranges.get(variable).is_some_and(|r| r.finite().is_some())
-    };
-    let (inputs, unbounded): (Vec<Term>, Vec<Term>) =
-        system.inputs.iter().copied().partition(is_finite);
-    let read_at_first: Set<Term> = terms.variables_of(phases[0].roots()).into_iter().collect();
-    let starts_anywhere = |latch: &Term| {
-        read_at_first.contains(latch) && ranges.get(latch).is_some_and(|r| r.is_inferred)
-    };
-    if !latches.iter().all(is_finite)
-        || latches.iter().any(starts_anywhere)
-        || terms.has_functions()
-        || !unbounded.iter().all(|&input| terms.sort(input).is_numeric())
-    {
-        return Err(INFINITE);
-    }
-    let ranges = ranges.iter().filter_map(|(&term, range)| Some((term, range.finite()?))).collect();
-    let (phases, order, hidden) = (phases.clone(), problem.order.clone(), Hidden::default());
-    let mut finite = Finite { terms, phases, latches, inputs, ranges, order, hidden };
-    if !unbounded.is_empty() {
-        finite.hide(&unbounded, budget)?;
-    }
-    Ok(finite)
-}
-
 impl Finite {
+    /// The view of `system` in which `watched` can be asked about.
+    pub fn of(system: &mut System, watched: &[Term], budget: &Budget) -> Result<Finite, Stop> {
+        let can_be_finite = |sort| matches!(sort, Sort::Bool | Sort::Int | Sort::BitVec(_));
+        if !system.latches.iter().all(|latch| can_be_finite(system.terms.sort(latch.state))) {
+            return Err(INFINITE);
+        }
+        let phases = Phase::both(system, watched);
+        let ranges = ranges::infer(system, &phases, budget)?;
+        Finite::new(system, phases, &ranges, budget)
+    }
+
+    pub fn new(
+        system: &System,
+        phases: [Phase; 2],
+        ranges: &Ranges,
+        budget: &Budget,
+    ) -> Result<Finite, Stop> {
+        let terms = system.terms.clone();
+        let latches: Vec<Term> = system.latches.iter().map(|latch| latch.state).collect();
+        let is_finite = |variable: &Term| {
+            matches!(terms.sort(*variable), Sort::Bool | Sort::BitVec(_))
+                || ranges.get(variable).is_some_and(|r| r.finite().is_some())
+        };
+        let (inputs, unbounded): (Vec<Term>, Vec<Term>) =
+            system.inputs.iter().copied().partition(is_finite);
+        let read_at_first: Set<Term> = terms.variables_of(phases[0].roots()).into_iter().collect();
+        let starts_anywhere = |latch: &Term| {
+            read_at_first.contains(latch) && ranges.get(latch).is_some_and(|r| r.is_inferred)
+        };
+        if !latches.iter().all(is_finite)
+            || latches.iter().any(starts_anywhere)
+            || terms.has_functions()
+            || !unbounded.iter().all(|&input| terms.sort(input).is_numeric())
+        {
+            return Err(INFINITE);
+        }
+        let ranges =
+            ranges.iter().filter_map(|(&term, range)| Some((term, range.finite()?))).collect();
+        let (order, hidden) = Default::default();
+        let mut finite = Finite { terms, phases, latches, inputs, ranges, order, hidden };
+        if !unbounded.is_empty() {
+            finite.hide(&unbounded, budget)?;
+        }
+        Ok(finite)
+    }
+
     fn hide(&mut self, unbounded: &[Term], budget: &Budget) -> Result<(), Stop> {
         let Finite { terms, phases, inputs, hidden, .. } = self;
         hidden.definitions = unbounded.iter().map(|&input| (input, Term::TRUE)).collect();
@@ -140,8 +153,8 @@ impl Finite {
             });
             name.negated_if(node.is_negated())
         };
-        for Phase { constraints, nexts, fairness, goal } in phases.iter_mut() {
-            for term in constraints.iter_mut().chain(nexts).chain(fairness).chain([goal]) {
+        for Phase { constraints, nexts, watched } in phases.iter_mut() {
+            for term in constraints.iter_mut().chain(nexts).chain(watched) {
                 *term = naming.apply_with(terms, *term, &mut name);
                 if !hidden_in(terms, *term).is_empty() {
                     return Err(INFINITE);

@@ -4,7 +4,7 @@
 //! system's own constants are found by weakening (Flanagan and Leino, FME 2001). Those hold of an
 //! input at every step, and of a latch at every step but the first.
 
-use super::problem::Phase;
+use super::Phase;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::smt::{Answer, Solver};
@@ -37,26 +37,52 @@ impl Range {
     }
 }
 
+/// The range that `conjuncts` state for each of some integer `variables`.
+pub fn stated(
+    terms: &TermStore,
+    variables: impl Iterator<Item = Term>,
+    conjuncts: &[Term],
+) -> Ranges {
+    let mut ranges: Ranges = variables.map(|variable| (variable, Range::default())).collect();
+    for &literal in conjuncts {
+        if let Op::Compare(relation) = terms.op(literal)
+            && let Some(range) = ranges.get_mut(&terms.args(literal)[0])
+            && let Some(bound) = terms.numbers(literal)[0].to_i64().filter(|&b| b < i64::MAX)
+        {
+            let (low, high) = match (relation, literal.is_negated()) {
+                (Relation::AtMost, true) => (Some(bound + 1), None),
+                (Relation::AtMost, false) => (None, Some(bound)),
+                (Relation::Equal, false) => (Some(bound), Some(bound)),
+                _ => continue,
+            };
+            range.low = range.low.max(low);
+            range.high = range.high.into_iter().chain(high).min();
+        }
+    }
+    ranges
+}
+
 /// A range, perhaps an unbounded one, for each integer input and latch.
 pub fn infer(system: &mut System, phases: &[Phase; 2], budget: &Budget) -> Result<Ranges, Stop> {
     let inputs = system.inputs.iter().map(|&input| (input, input));
     let mut watched: Vec<(Term, Term)> =
         inputs.chain(system.latches.iter().map(|latch| (latch.state, latch.next))).collect();
     watched.retain(|entry| system.terms.sort(entry.0) == Sort::Int);
-    let mut ranges: Ranges = watched.iter().map(|entry| (entry.0, Range::default())).collect();
-    let (constraint, terms) = (system.constraint(), &system.terms);
-    for literal in terms.conjuncts(constraint) {
-        if terms.op(literal) == Op::Compare(Relation::AtMost)
-            && let Some(range) = ranges.get_mut(&terms.args(literal)[0])
-            && let Some(bound) = terms.numbers(literal)[0].to_i64().filter(|&b| b < i64::MAX)
-        {
-            match literal.is_negated() {
-                true => range.low = range.low.max(Some(bound + 1)),
-                false => range.high = Some(range.high.map_or(bound, |high| high.min(bound))),
-            }
-        }
-    }
+    let constraint = system.constraint();
+    let terms = &system.terms;
+    let mut ranges =
+        stated(terms, watched.iter().map(|entry| entry.0), &terms.conjuncts(constraint));
     watched.retain(|entry| ranges[&entry.0].finite().is_none());
+    // A latch that only stores a bounded variable needs no search.
+    let stored = |&(latch, next): &(Term, Term)| {
+        let range = ranges.get(&next).filter(|range| range.finite().is_some())?;
+        Some((latch, Range { is_inferred: true, ..*range }))
+    };
+    let copies: Vec<(Term, Range)> = watched.iter().filter_map(stored).collect();
+    if copies.len() == watched.len() {
+        watched.clear();
+        ranges.extend(copies);
+    }
     if !watched.is_empty() {
         let numbers = terms.subterms(phases.iter().flat_map(Phase::roots));
         let numbers =

@@ -1,7 +1,8 @@
 //! A first order for the variables of diagrams.
 //!
 //! Each new variable of a constraint is put beside one that the constraint shares with earlier ones
-//! (Fujii, Ootomo and Hori, ICCAD 1993). Wide integers that meet in arithmetic are interleaved.
+//! (Fujii, Ootomo and Hori, ICCAD 1993). If the order of the declarations keeps related variables
+//! closer than that does, it is taken instead. Wide numbers that meet in arithmetic are interleaved.
 
 use super::finite::Finite;
 use crate::collections::{Map, Set};
@@ -78,14 +79,46 @@ fn interleave(lists: impl Iterator<Item = Vec<Term>>) -> Vec<Term> {
     all.take_while(|&term| term != Term::TRUE).collect()
 }
 
+/// The latches from oldest to youngest, each after the other inputs that it is first linked with.
+fn as_declared(finite: &Finite, stored_in: &Map<Term, Term>, links: &[Vec<Term>]) -> Vec<Term> {
+    let mut ages: Map<Term, Term> = finite.latches.iter().map(|&latch| (latch, latch)).collect();
+    ages.extend(stored_in.iter().map(|(&input, &latch)| (latch, input.min(latch))));
+    let mut places = ages.clone();
+    let is_plain_input = |variable: &&Term| !ages.contains_key(*variable);
+    for link in links {
+        // An update ends with its latch.
+        if let Some(&age) = link.iter().rev().find_map(|variable| ages.get(variable)) {
+            for &input in link.iter().filter(is_plain_input) {
+                places.entry(input).and_modify(|place| *place = age.min(*place)).or_insert(age);
+            }
+        }
+    }
+    let inputs = finite.inputs.iter().filter(|input| !stored_in.contains_key(*input));
+    let mut order: Vec<Term> = inputs.chain(&finite.latches).copied().collect();
+    order.sort_by_key(|variable| *places.get(variable).unwrap_or(variable));
+    order
+}
+
+/// The sum of the distances between the outermost variables of each link.
+fn total_span(order: &[Term], links: &[Vec<Term>]) -> usize {
+    let positions: Map<Term, usize> = order.iter().copied().zip(0..).collect();
+    let span = |link: &Vec<Term>| {
+        let own = || link.iter().map(|variable| positions[variable]);
+        Some(own().max()? - own().min()?)
+    };
+    links.iter().filter_map(span).sum()
+}
+
 /// A latch gets even variables. An input that a latch stores is that latch's odd variables; any
 /// other gets even ones.
 pub fn layout(finite: &Finite) -> Layout {
     let Finite { terms, phases: [first, later], latches, inputs, ranges, .. } = finite;
     let (is_input, mut stored_in): (Set<&Term>, Map<Term, Term>) =
         (inputs.iter().collect(), Map::default());
+    let read_at_first: Set<Term> = terms.variables_of(first.roots()).into_iter().collect();
     for ((&latch, next), first_next) in latches.iter().zip(&later.nexts).zip(&first.nexts) {
-        if is_input.contains(next) && next == first_next && ranges.get(next) == ranges.get(&latch) {
+        let is_always_stored = next == first_next || !read_at_first.contains(next);
+        if is_input.contains(next) && is_always_stored && ranges.get(next) == ranges.get(&latch) {
             stored_in.entry(*next).or_insert(latch);
         }
     }
@@ -96,9 +129,9 @@ pub fn layout(finite: &Finite) -> Layout {
             .collect()
     };
     let width = |variable: &Term| {
-        ranges
-            .get(variable)
-            .map_or(1, |(low, high)| u64::BITS - high.abs_diff(*low).leading_zeros())
+        ranges.get(variable).map_or(terms.width(*variable).max(1), |(low, high)| {
+            u64::BITS - high.abs_diff(*low).leading_zeros()
+        })
     };
     let updates = || {
         let pairs = latches.iter().zip(&later.nexts);
@@ -106,7 +139,8 @@ pub fn layout(finite: &Finite) -> Layout {
     };
     let mut wide = Groups::default();
     let atoms = terms.subterms(first.roots().chain(later.roots())).into_iter();
-    let atoms = atoms.filter(|&node| matches!(terms.op(node), Op::Compare(_)));
+    let atoms =
+        atoms.filter(|&node| matches!(terms.op(node), Op::Compare(_) | Op::Equal | Op::Bits(_)));
     for mut together in atoms.map(|atom| owners(walk(terms, atom))).chain(updates()) {
         together.retain(|variable| width(variable) > WIDEST_PLAIN);
         if together.len() > 1 {
@@ -115,13 +149,21 @@ pub fn layout(finite: &Finite) -> Layout {
     }
     let of = |root: &Term| owners(walk(terms, *root));
     let links = later.constraints.iter().map(of).chain(updates());
-    let links =
-        links.chain([later.goal].iter().chain(&first.constraints).map(of).collect::<Vec<_>>());
-    let links = links.filter(|list| list.iter().any(|variable| *variable != list[0]));
-    let wanted = finite.order.iter().copied().filter(|input| is_input.contains(input)).collect();
+    let links = links.chain(later.watched.iter().take(1).chain(&first.constraints).map(of));
+    let links: Vec<Vec<Term>> =
+        links.filter(|list| list.iter().any(|variable| *variable != list[0])).collect();
+    let wanted: Vec<Term> =
+        finite.order.iter().copied().filter(|input| is_input.contains(input)).collect();
     let rest = latches.iter().chain(inputs).map(|&variable| owners(vec![variable]));
     let mut layout = Layout { bits: Map::default(), pairs: 0 };
-    for variable in interleave([owners(wanted)].into_iter().chain(links).chain(rest)) {
+    let is_free = wanted.is_empty();
+    let mut order =
+        interleave([owners(wanted)].into_iter().chain(links.iter().cloned()).chain(rest));
+    let declared = as_declared(finite, &stored_in, &links);
+    if is_free && total_span(&declared, &links) < total_span(&order, &links) {
+        order = declared;
+    }
+    for variable in order {
         if !layout.bits.contains_key(&variable) {
             let group = wide.group_of.get(&variable).map(|&group| &wide.members[group][..]);
             layout.place(group.unwrap_or(&[variable]), &width);

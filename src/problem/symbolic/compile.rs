@@ -1,8 +1,11 @@
-//! From terms over finite variables to diagrams. A number is a word over a constant denominator.
+//! From terms over finite variables to diagrams. A number is a word over a constant denominator,
+//! and a machine word is its unsigned number.
 
 use num_bigint::BigInt;
 use num_integer::Integer;
+use num_traits::One;
 
+use super::words;
 use crate::bdd::{Bdd, Manager, Word};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
@@ -27,7 +30,7 @@ pub struct Compiler {
     pub manager: Manager,
     /// For each variable, its bits. They count from the low end of its range.
     pub bits: Map<Term, Vec<u32>>,
-    ranges: Map<Term, (i64, i64)>,
+    pub ranges: Map<Term, (i64, i64)>,
     truths: Map<Term, Bdd>,
     numbers: Map<Term, Fraction>,
 }
@@ -44,29 +47,49 @@ impl Compiler {
         self.numbers.clear();
     }
 
+    /// Every diagram that is remembered.
+    pub fn results(&self) -> impl Iterator<Item = Bdd> {
+        let bits = self.numbers.values().flat_map(|number| number.numerator.bits());
+        self.truths.values().chain(bits).copied()
+    }
+
     /// The diagram of a Boolean term.
     pub fn truth(&mut self, terms: &TermStore, root: Term, budget: &Budget) -> Result<Bdd, Stop> {
         self.compile(terms, root, budget)?;
         Ok(self.known(root))
     }
 
-    /// That the next value of `latch` is `next`.
+    /// Conditions that say together that the next value of `latch` is `next`.
     pub fn update(
         &mut self,
         terms: &TermStore,
         latch: Term,
         next: Term,
         budget: &Budget,
-    ) -> Result<Bdd, Stop> {
+    ) -> Result<Vec<Bdd>, Stop> {
         self.compile(terms, next, budget)?;
-        if terms.sort(latch) == Sort::Bool {
-            let stored = self.manager.variable(self.bits[&latch][0] + 1);
-            return self.manager.xor(stored, !self.known(next), budget);
+        let value = if terms.sort(latch) == Sort::Bool {
+            Word::unsigned([self.known(next)])
+        } else {
+            let low = Rational::from(self.ranges.get(&latch).map_or(0, |&(low, _)| low));
+            let offset =
+                sum(&mut self.manager, &[(&self.numbers[&next], &Rational::ONE)], &-low, budget)?;
+            match offset.denominator.is_one() {
+                true => offset.numerator,
+                false => self.manager.divide(
+                    &offset.numerator,
+                    &Word::constant(&offset.denominator),
+                    budget,
+                )?,
+            }
+        };
+        let bits = &self.bits[&latch];
+        let mut conditions = Vec::new();
+        for at in (0..value.bits().len().max(bits.len() + 1)).rev() {
+            let stored = bits.get(at).map_or(Bdd::FALSE, |&bit| self.manager.variable(bit + 1));
+            conditions.push(self.manager.xor(stored, !value.bit(at), budget)?);
         }
-        let stored = self.integer(latch, 1, budget)?;
-        let parts = [(&stored, &Rational::ONE), (&self.numbers[&next], &Rational::MINUS_ONE)];
-        let difference = sum(&mut self.manager, &parts, &Rational::ZERO, budget)?;
-        self.manager.is_zero(&difference.numerator, budget)
+        Ok(conditions)
     }
 
     fn known(&self, term: Term) -> Bdd {
@@ -112,29 +135,51 @@ impl Compiler {
                 self.manager.ite(self.known(condition), self.known(a), self.known(b), budget)
             }
             (Op::Compare(relation), &[a]) => {
-                let (parts, bound) =
-                    ([(&self.numbers[&a], &Rational::ONE)], &terms.numbers(node)[0]);
-                let excess = sum(&mut self.manager, &parts, &-bound, budget)?.numerator;
+                let Fraction { numerator, denominator } = &self.numbers[&a];
+                let (bound, manager) = (&terms.numbers(node)[0], &mut self.manager);
+                let left = scaled(manager, numerator, &bound.denominator().to_bigint(), budget)?;
+                let right = Word::constant(&(bound.numerator().to_bigint() * denominator));
                 match relation {
-                    Relation::Less => Ok(excess.is_negative()),
-                    Relation::Equal => self.manager.is_zero(&excess, budget),
-                    Relation::AtMost => {
-                        let is_equal = self.manager.is_zero(&excess, budget)?;
-                        self.manager.or(excess.is_negative(), is_equal, budget)
-                    }
+                    Relation::Less => manager.less(&left, &right, budget),
+                    Relation::Equal => manager.equal(&left, &right, budget),
+                    Relation::AtMost => Ok(!manager.less(&right, &left, budget)?),
                 }
             }
+            (Op::Equal, [a, b]) => {
+                self.manager.equal(&self.numbers[a].numerator, &self.numbers[b].numerator, budget)
+            }
+            (Op::Bits(_), _) => Ok(self.bit_operation(terms, node, budget)?.bit(0)),
             _ => Err(UNSUPPORTED),
         }
     }
 
-    /// The value of an integer variable; with a `shift` of 1, the next value of a latch.
-    fn integer(&mut self, variable: Term, shift: u32, budget: &Budget) -> Result<Fraction, Stop> {
-        let (low, _) = *self.ranges.get(&variable).ok_or(UNSUPPORTED)?;
-        let offset = Word::unsigned(
-            self.bits[&variable].iter().map(|bit| self.manager.variable(bit + shift)),
-        );
-        Ok(self.manager.add(&offset, &Word::constant(&low.into()), false, budget)?.into())
+    fn variable(&mut self, variable: Term, budget: &Budget) -> Result<Word, Stop> {
+        let bits = self.bits.get(&variable).ok_or(UNSUPPORTED)?;
+        let offset = Word::unsigned(bits.iter().map(|&bit| self.manager.variable(bit)));
+        match self.ranges.get(&variable) {
+            Some(&(low, _)) if low != 0 => {
+                self.manager.add(&offset, &Word::constant(&low.into()), false, budget)
+            }
+            _ => Ok(offset),
+        }
+    }
+
+    fn bit_operation(
+        &mut self,
+        terms: &TermStore,
+        node: Term,
+        budget: &Budget,
+    ) -> Result<Word, Stop> {
+        let (Op::Bits(op), args) = (terms.op(node), terms.args(node)) else {
+            return Err(UNSUPPORTED);
+        };
+        let operand = |arg: Term| {
+            let number = &self.numbers[&arg];
+            let operand = words::Operand { value: &number.numerator, width: terms.width(arg) };
+            number.denominator.is_one().then_some(operand).ok_or(UNSUPPORTED)
+        };
+        let operands = [operand(args[0])?, operand(args[args.len() - 1])?];
+        words::apply(&mut self.manager, op, operands, budget)
     }
 
     fn arithmetic(
@@ -145,8 +190,9 @@ impl Compiler {
     ) -> Result<Fraction, Stop> {
         let (numbers, manager) = (&self.numbers, &mut self.manager);
         match (terms.op(node), terms.args(node), terms.numbers(node)) {
-            _ if !terms.sort(node).is_numeric() => Err(UNSUPPORTED),
-            (Op::Variable(_), ..) => self.integer(node, 0, budget),
+            _ if !terms.sort(node).is_numeric() && terms.width(node) == 0 => Err(UNSUPPORTED),
+            (Op::Variable(_), ..) => Ok(self.variable(node, budget)?.into()),
+            (Op::Bits(_), ..) => Ok(self.bit_operation(terms, node, budget)?.into()),
             (Op::Constant | Op::Sum, args, [factors @ .., constant]) => {
                 let parts: Vec<_> = args.iter().map(|arg| &numbers[arg]).zip(factors).collect();
                 sum(manager, &parts, constant, budget)
@@ -154,10 +200,8 @@ impl Compiler {
             (Op::Ite, &[condition, a, b], _) => {
                 let condition = self.known(condition);
                 let (a, b, manager) = (&self.numbers[&a], &self.numbers[&b], &mut self.manager);
-                let then =
-                    manager.multiply(&a.numerator, &Word::constant(&b.denominator), budget)?;
-                let other =
-                    manager.multiply(&b.numerator, &Word::constant(&a.denominator), budget)?;
+                let then = scaled(manager, &a.numerator, &b.denominator, budget)?;
+                let other = scaled(manager, &b.numerator, &a.denominator, budget)?;
                 let numerator = manager.select(condition, &then, &other, budget)?;
                 Ok(Fraction { numerator, denominator: &a.denominator * &b.denominator })
             }
@@ -172,14 +216,20 @@ impl Compiler {
             }
             (Op::Quotient, [a, b], _) if terms.sort(node) == Sort::Int => {
                 let (a, b) = (&numbers[a], &numbers[b]);
-                let above =
-                    manager.multiply(&a.numerator, &Word::constant(&b.denominator), budget)?;
-                let below =
-                    manager.multiply(&b.numerator, &Word::constant(&a.denominator), budget)?;
+                let above = scaled(manager, &a.numerator, &b.denominator, budget)?;
+                let below = scaled(manager, &b.numerator, &a.denominator, budget)?;
                 Ok(manager.divide(&above, &below, budget)?.into())
             }
             _ => Err(UNSUPPORTED),
         }
+    }
+}
+
+fn scaled(manager: &mut Manager, a: &Word, factor: &BigInt, budget: &Budget) -> Result<Word, Stop> {
+    if factor.is_one() {
+        Ok(a.clone())
+    } else {
+        manager.multiply(a, &Word::constant(factor), budget)
     }
 }
 
@@ -193,10 +243,10 @@ fn sum(
     let below = |number: &Rational| number.denominator().to_bigint();
     let denominators = parts.iter().map(|(part, factor)| &part.denominator * below(factor));
     let denominator = denominators.fold(below(constant), |common, own| common.lcm(&own));
-    let scaled = |number: &Rational| number.numerator().to_bigint() * &denominator / below(number);
-    let mut numerator = Word::constant(&scaled(constant));
+    let whole = |number: &Rational| number.numerator().to_bigint() * &denominator / below(number);
+    let mut numerator = Word::constant(&whole(constant));
     for (part, factor) in parts {
-        let factor = scaled(factor) / &part.denominator;
+        let factor = whole(factor) / &part.denominator;
         numerator = manager.add_multiple(&numerator, &factor, &part.numerator, budget)?;
     }
     Ok(Fraction { numerator, denominator })

@@ -1,11 +1,15 @@
 //! Properties, traces and results, as NuRV's shell shows them.
 
+pub mod boolean_model;
+pub mod nusmv;
+
 use std::ops::Range;
 
 use super::text;
 use crate::analysis::monitoring::Row;
-use crate::analysis::{Property, Value, Verdict, specifications};
-use crate::smv::{Claim, Logic, Model, Specification};
+use crate::analysis::{Property, Value, signals};
+use crate::smv::{Domain, Logic, Model, Specification};
+use crate::term;
 
 pub const PROPERTY_LIST: &str = "\
 **** PROPERTY LIST [ Type, Status, Counter-example Number, Name ] ****
@@ -32,10 +36,8 @@ pub fn trace(model: &Model, number: usize, rows: &[Row], steps: Range<usize>) ->
         text += &format!("  -> State: {number}.{} <-\n", step + 1);
         for variable in &model.variables {
             for (_, value) in rows[step].values.iter().filter(|entry| entry.0 == variable.now) {
-                let value = match specifications::shown(&variable.domain, value) {
-                    Value::Bool(truth) => truth.to_string().to_uppercase(),
-                    other => other.to_string(),
-                };
+                let value =
+                    nusmv::constant(&shown(&variable.domain, value), &variable.domain.to_string());
                 text += &format!("    {} = {value}\n", variable.name);
             }
         }
@@ -43,23 +45,16 @@ pub fn trace(model: &Model, number: usize, rows: &[Row], steps: Range<usize>) ->
     text
 }
 
-pub fn result(specification: &Specification, property: &Property) -> String {
-    let kind = if matches!(specification.claim, Claim::Invariant(_)) {
-        "invariant"
-    } else {
-        "specification"
-    };
-    let answer = match &property.verdict {
-        Verdict::Valid => "true".to_owned(),
-        Verdict::Unknown(stop) => format!("unknown ({stop})"),
-        Verdict::InternalError(cause) => format!("unknown (internal error: {cause})"),
-        _ => "false".to_owned(),
-    };
-    let evidence = property.trace.as_ref().map(|trace| {
-        let ending =
-            property.argument.as_ref().map(|argument| super::argument::text(argument, trace.steps));
-        let opening = "-- as demonstrated by the following execution sequence";
-        format!("{opening}\n{}{}", text::execution(trace), ending.unwrap_or_default())
-    });
-    format!("-- {kind} {}  is {answer}\n{}", specification.text, evidence.unwrap_or_default())
+/// The counterexample of `property` in the form of `check`, if it has one.
+pub fn counterexample(property: &Property) -> Option<String> {
+    let trace = property.trace.as_ref()?;
+    let ending =
+        property.argument.iter().map(|argument| super::argument::text(argument, trace.steps));
+    let opening = "-- as demonstrated by the following execution sequence";
+    Some(format!("{opening}\n{}{}", text::execution(trace), ending.collect::<String>()))
+}
+
+/// A value of a variable of `domain`, as reports show it.
+pub fn shown(domain: &Domain, value: &term::Value) -> Value {
+    signals::shown(domain.sort(), &domain.notation(), value)
 }

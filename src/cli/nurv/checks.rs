@@ -1,0 +1,242 @@
+//! The shell's commands that check specifications, and NuSMV's batch mode.
+
+use super::session::Session;
+use super::words::Flags;
+use super::{Outcome, conclude};
+use crate::analysis::front::ProblemModel;
+use crate::analysis::{CheckOptions, Finding, Property, Verdict, driver};
+use crate::budget::Stop;
+use crate::cli::{Console, Exit};
+use crate::mc::Engine;
+use crate::report::nurv::{self, nusmv};
+use crate::report::text;
+use crate::smv::{Logic, Model, Specification};
+
+const USAGE: &str = "usage: nusmv [-int] [-source SCRIPT] [-dcx] [-r] [-ctt] [-lp] [-n INDEX] [-bmc] [-bmc_length K]
+             [-is] [-ic] [-ils] [-ips] [-ii] [MODEL]\n";
+/// Flags that only tune NuSMV's own engines, without a value and with one.
+const TUNING: [&str; 13] = [
+    "-dynamic",
+    "-reorder",
+    "-coi",
+    "-f",
+    "-df",
+    "-flt",
+    "-AG",
+    "-mono",
+    "-cpp",
+    "-quiet",
+    "-old",
+    "-disable_sexp2bdd_caching",
+    "-noaffinity",
+];
+const TUNING_WITH_VALUE: [&str; 8] =
+    ["-v", "-m", "-pre", "-thresh", "-cp", "-iwls95", "-sat_solver", "-bdd_soh"];
+/// The order in which batch mode checks, and the flag that skips each kind.
+const BATCH: [(Logic, &str); 5] = [
+    (Logic::Ctl, "-is"),
+    (Logic::Compute, "-ic"),
+    (Logic::Ltl, "-ils"),
+    (Logic::Psl, "-ips"),
+    (Logic::None, "-ii"),
+];
+const USUAL_BOUND: usize = 10;
+const GREATEST_BOUND: usize = 100_000;
+
+/// How results are shown.
+#[derive(Default)]
+pub struct Style {
+    /// Whether traces have NuSMV's form, and not that of `check`.
+    pub is_nusmv: bool,
+    pub hides_traces: bool,
+    /// The counterexamples that have been printed.
+    pub counterexamples: usize,
+}
+
+fn bound(text: Option<&str>) -> Outcome<usize> {
+    let bound = text
+        .map_or(Some(USUAL_BOUND), |text| text.parse().ok().filter(|&own| own <= GREATEST_BOUND));
+    Ok(bound.ok_or("expected a bound of at most 100,000")?)
+}
+
+impl Session<'_> {
+    /// The specifications in `logic` that `flags` choose; without any, all.
+    fn chosen(&mut self, flags: &Flags, logic: Logic) -> Outcome<Vec<usize>> {
+        let (loaded, budget, _) = self.parts()?;
+        let wanted = match flags.get('p') {
+            Some(text) => Some(loaded.add(text, None, logic, budget)?),
+            None => loaded.named(flags)?,
+        };
+        let all = &loaded.assumption.model.specifications;
+        match wanted {
+            Some(index) if all[index].logic != logic => {
+                Err("that property is of another kind".into())
+            }
+            Some(index) => Ok(vec![index]),
+            None => Ok((0..all.len()).filter(|&index| all[index].logic == logic).collect()),
+        }
+    }
+
+    pub fn check(&mut self, flags: &Flags, logic: Logic) -> Outcome {
+        let indices = self.chosen(flags, logic)?;
+        let is_all = !"nPp".chars().any(|letter| flags.has(letter));
+        self.decide(&indices, logic == Logic::None && is_all, None)
+    }
+
+    pub fn check_bounded(&mut self, flags: &Flags) -> Outcome {
+        let bound = bound(flags.get('k'))?;
+        let indices = self.chosen(flags, Logic::Ltl)?;
+        self.decide(&indices, false, Some(bound))
+    }
+
+    /// Checks some specifications, and perhaps the ranges of the assignments. With a `bound`, it
+    /// only looks for lassos of about that length.
+    fn decide(&mut self, indices: &[usize], with_ranges: bool, bound: Option<usize>) -> Outcome {
+        let is_nusmv = self.style.is_nusmv;
+        let (loaded, budget, console) = self.parts()?;
+        let model = &loaded.assumption.model;
+        let chosen: Vec<Specification> =
+            indices.iter().map(|&index| model.specifications[index].clone()).collect();
+        let mut problem = model.problem_showing(&chosen, is_nusmv);
+        problem.goals.retain(|goal| with_ranges || !goal.is_range_check);
+        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut options = CheckOptions { jobs, ..CheckOptions::default() };
+        if let Some(bound) = bound {
+            // A loop is recognised from its second turn on.
+            options.max_steps = Some(2 * bound + 4);
+            options.engines = vec![Engine::Bmc, Engine::Lasso];
+        }
+        let front = ProblemModel { problem, language: Model::LANGUAGE };
+        let properties = driver::check(&front, &options, budget, &mut |finding| {
+            if !matches!(finding, Finding::Decided(_)) {
+                console.note(&text::finding(finding, false));
+            }
+        });
+        for (&index, property) in indices.iter().zip(&properties) {
+            match property.verdict {
+                Verdict::Valid => drop(loaded.statuses.insert(index, "True")),
+                Verdict::Falsifiable => drop(loaded.statuses.insert(index, "False")),
+                _ => {}
+            }
+        }
+        for (position, property) in properties.iter().enumerate() {
+            match (chosen.get(position), &property.verdict, bound) {
+                (None, Verdict::Valid, _) => {}
+                (_, Verdict::Unknown(Stop::Incomplete(_)), Some(bound)) => {
+                    (0..=bound).for_each(|own| {
+                        self.console
+                            .print(&format!("-- no counterexample found with bound {own}\n"))
+                    });
+                }
+                (specification, ..) => self.show_result(specification, property, bound.is_some()),
+            }
+        }
+        Ok(())
+    }
+
+    fn show_result(
+        &mut self,
+        specification: Option<&Specification>,
+        property: &Property,
+        is_bounded: bool,
+    ) {
+        self.console.print(&nusmv::result(specification, property));
+        let description = match specification.map_or(Logic::None, |own| own.logic) {
+            _ if is_bounded => "BMC Counterexample",
+            Logic::None => "AG alpha Counterexample",
+            Logic::Ctl | Logic::Compute => "CTL Counterexample",
+            Logic::Ltl | Logic::Psl => "LTL Counterexample",
+        };
+        let Style { is_nusmv, hides_traces, counterexamples } = &mut self.style;
+        let trace = match (hides_traces, is_nusmv) {
+            (true, _) => None,
+            (false, true) => nusmv::counterexample(property, description, *counterexamples + 1),
+            (false, false) => nurv::counterexample(property),
+        };
+        *counterexamples += usize::from(trace.is_some());
+        trace.iter().for_each(|text| self.console.print(text));
+    }
+
+    /// What NuSMV does without a shell.
+    fn batch(&mut self, flags: &[String], index: Option<&str>, length: Option<&str>) -> Outcome {
+        let has = |flag: &str| flags.iter().any(|own| own == flag);
+        self.line("go")?;
+        if has("-lp") {
+            return self.line("show_property");
+        }
+        if has("-ctt") {
+            self.check_fsm()?;
+        }
+        let all = &self.parts()?.0.assumption.model.specifications;
+        let only = index.map(|text| {
+            text.parse()
+                .ok()
+                .filter(|&own: &usize| own < all.len())
+                .ok_or(format!("there is no property `{text}`"))
+        });
+        let only = only.transpose()?;
+        let kinds = BATCH
+            .into_iter()
+            .filter(|&(logic, skip)| !has(skip) && (!has("-bmc") || logic == Logic::Ltl));
+        let of_kind = |(logic, _)| (0..all.len()).filter(move |&own| all[own].logic == logic);
+        let indices: Vec<usize> =
+            kinds.flat_map(of_kind).filter(|&own| only.is_none_or(|only| only == own)).collect();
+        let bound = has("-bmc").then(|| bound(length)).transpose()?;
+        self.decide(&indices, only.is_none() && bound.is_none(), bound)?;
+        if has("-r") { self.print_reachable_states() } else { Ok(()) }
+    }
+}
+
+/// `lustrate nusmv`: the same shell, with NuSMV's flags, batch mode and traces.
+pub fn run_nusmv(arguments: &super::Arguments, console: &mut Console) -> Exit {
+    let mut session = Session::new(console.plain_budget(None), console);
+    session.style.is_nusmv = true;
+    let (mut script, mut index, mut length) = (None, None, None);
+    let mut flags = Vec::new();
+    let mut words = arguments.words.iter().map(|word| word.to_string_lossy().into_owned());
+    while let Some(word) = words.next() {
+        let mut unused = None;
+        let slot = match &word[..] {
+            "-source" | "-load" => &mut script,
+            "-i" => &mut session.order_file,
+            "-n" => &mut index,
+            "-bmc_length" => &mut length,
+            flag if TUNING_WITH_VALUE.contains(&flag) => &mut unused,
+            flag if ["-int", "-dcx", "-r", "-ctt", "-lp", "-bmc", "-allow-shell"]
+                .contains(&flag)
+                || TUNING.contains(&flag)
+                || BATCH.iter().any(|&(_, skip)| skip == flag) =>
+            {
+                flags.push(word);
+                continue;
+            }
+            _ if !word.starts_with('-') && session.input_file.is_none() => {
+                session.input_file = Some(word);
+                continue;
+            }
+            _ => {
+                session
+                    .console
+                    .note(&format!("error: the argument `{word}` is not supported\n{USAGE}"));
+                return Exit::Usage;
+            }
+        };
+        *slot = words.next();
+        if slot.is_none() {
+            session.console.note(&format!("error: `{word}` needs a value\n{USAGE}"));
+            return Exit::Usage;
+        }
+    }
+    let has = |flag: &str| flags.iter().any(|own| own == flag);
+    session.style.hides_traces = has("-dcx");
+    session.allows_shell = has("-allow-shell");
+    let outcome = match &script {
+        Some(script) => session.source(script),
+        None if has("-int") => Ok(()),
+        None => {
+            session.input_file.get_or_insert_with(|| "-".into());
+            session.batch(&flags, index.as_deref(), length.as_deref())
+        }
+    };
+    conclude(&mut session, outcome, has("-int"))
+}

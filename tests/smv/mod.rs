@@ -1,0 +1,90 @@
+//! Generated SMV models: `check` against an interpreter of their syntax, and `verify` on every
+//! certificate. `LUSTRATE_SMV_MODELS=0..5000` chooses other seeds than the usual few.
+
+mod generate;
+mod interpret;
+mod syntax;
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{items, run_in, scratch};
+
+fn check_and_certify(place: &Path, model: &str, flags: &[&str]) -> Value {
+    fs::write(place.join("case.smv"), model).unwrap();
+    drop(fs::remove_dir_all(place.join("proof")));
+    let fixed = ["check", "case.smv", "--json", "--jobs=1", "--timeout=60", "--certificate=proof"];
+    run_in(place, &[&fixed, flags].concat(), "").json()
+}
+
+fn faults(place: &Path, seed: u64) -> Vec<String> {
+    let model = generate::Generator::model(seed);
+    let interpreter = interpret::Interpreter::new(&model);
+    let mut expected = interpreter.answers();
+    expected.extend(interpreter.escaping().into_iter().map(|name| (name, "falsifiable".to_owned())));
+    // The other engines would decide most goals before diagrams have a turn.
+    let flags: &[&str] = if seed.is_multiple_of(2) { &[] } else { &["--engine=bdd"] };
+    let report = check_and_certify(place, &model.to_string(), flags);
+    let mut faults = Vec::new();
+    for property in items(&report["properties"]) {
+        let name = property["name"].as_str().unwrap();
+        let wanted = expected.remove(name).unwrap_or_else(|| "valid".into());
+        let found = property["argument"]["value"].as_str().or(property["verdict"].as_str());
+        if found != Some(&wanted) {
+            faults.push(format!("{name}: expected {wanted}, found {found:?} {}", property["reason"]));
+        }
+    }
+    faults.extend(expected.keys().map(|name| format!("{name} is missing: {}", report["messages"])));
+    let verified = run_in(place, &["verify", "proof", "case.smv"], "");
+    if verified.code != 0 {
+        faults.push(format!("verify: {}{}", verified.out, verified.err));
+    }
+    faults.extend((!faults.is_empty()).then(|| format!("in the model with seed {seed}:\n{model}")));
+    faults
+}
+
+#[test]
+fn generated_models_agree_with_explicit_search() {
+    let seeds = std::env::var("LUSTRATE_SMV_MODELS").unwrap_or_else(|_| "0..60".into());
+    let (first, end) = seeds.split_once("..").expect("a range of seeds");
+    let place = scratch(&format!("generated-smv-{first}"));
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let faults: Vec<String> = seeds.flat_map(|seed| faults(&place, seed)).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// The evidence for each formula on one model must not pass for a model on which it is false.
+#[test]
+fn evidence_for_another_model_is_rejected() {
+    let model = |steps: &str, formula: &str| {
+        format!("MODULE main VAR n : 0..3; ASSIGN init(n) := 0; next(n) := [{steps}][n];\n{formula}\n")
+    };
+    let cases = [
+        ("SPEC EX n = 1", "{1, 2}, 0, 0, 0", "2, 0, 0, 0"),
+        ("SPEC AX EX n = 0", "{1, 2}, 0, 0, 0", "{1, 2}, 0, 1, 0"),
+        ("SPEC AG EF n = 0", "1, 2, {0, 3}, 2", "1, 2, {0, 3}, 3"),
+        ("SPEC EG n < 3", "1, 2, {1, 3}, 3", "1, 2, 3, 3"),
+        ("SPEC EG TRUE -> EG n < 3 FAIRNESS n > 1", "1, {1, 2}, {1, 3}, 3", "1, {1, 2}, 3, 3"),
+        ("SPEC AF EX n = 3", "1, 2, 3, 3", "1, {1, 2}, 3, 3"),
+        ("SPEC AF EX n = 3 FAIRNESS n != 1", "1, {1, 2}, 3, 3", "1, {0, 1, 2}, 3, 3"),
+        ("COMPUTE MIN[n = 0, n = 3]", "1, 2, 3, 3", "{1, 2}, 2, 3, 3"),
+        ("COMPUTE MAX[n = 0, n = 3]", "2, 3, 3, 3", "{1, 2}, 2, 3, 3"),
+    ];
+    let place = scratch("branching-evidence");
+    let path = place.join("proof/certificate.json");
+    let read = || serde_json::from_str::<Value>(&fs::read_to_string(&path).unwrap()).unwrap();
+    for (formula, steps, other_steps) in cases {
+        let report = check_and_certify(&place, &model(steps, formula), &["--engine=bdd"]);
+        assert_eq!(report["properties"][0]["verdict"], "valid", "{formula}");
+        assert_eq!(run_in(&place, &["verify", "proof", "case.smv"], "").code, 0, "{formula}");
+        let parts = read()["parts"].take();
+        check_and_certify(&place, &model(other_steps, formula), &["--engine=bdd"]);
+        let mut forged = read();
+        forged["parts"] = parts;
+        fs::write(&path, forged.to_string()).unwrap();
+        let outcome = run_in(&place, &["verify", "proof", "case.smv"], "");
+        assert_eq!(outcome.code, 40, "{formula}: {}", outcome.out);
+    }
+}
