@@ -93,7 +93,7 @@ impl Generator {
         match (like, self.below(10)) {
             (_, 0) => apply("?", [truth(self), own(self), own(self)]),
             (Value::Truth(_), 1) => apply("!", [own(self)]),
-            (Value::Truth(_), 2..5) => apply(self.pick(&["&", "|", "->", "<->", "xor"]), [own(self), own(self)]),
+            (Value::Truth(_), 2..=4) => apply(self.pick(&["&", "|", "->", "<->", "xor"]), [own(self), own(self)]),
             (Value::Truth(_), _) => self.comparison(scope, depth - 1),
             (Value::Symbol(_), _) => apply("case", [truth(self), own(self), truth(self), own(self), own(self)]),
             (Value::Integer(_), 1) => apply("count", [truth(self), truth(self)]),
@@ -139,7 +139,7 @@ impl Generator {
         match self.below(10) {
             0 => free,
             1 => choice,
-            2..5 => apply("?", [self.expr(TRUTH, scope, 1), choice, typed]),
+            2..=4 => apply("?", [self.expr(TRUTH, scope, 1), choice, typed]),
             _ => typed,
         }
     }

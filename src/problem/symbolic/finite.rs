@@ -89,7 +89,8 @@ impl Finite {
             return Err(INFINITE);
         }
         let phases = Phase::both(system, watched);
-        let ranges = ranges::infer(system, &phases, budget)?;
+        let mut ranges = ranges::infer(system, &phases, budget)?;
+        ranges::bound_where_read(system, &phases, &mut ranges);
         Finite::new(system, phases, &ranges, budget)
     }
 

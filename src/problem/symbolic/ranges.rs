@@ -100,6 +100,30 @@ pub fn infer(system: &mut System, phases: &[Phase; 2], budget: &Budget) -> Resul
     Ok(ranges)
 }
 
+/// Bounds each input that is bounded in every phase that reads it. This is not for a monitor, whose
+/// observations may read any input at any step.
+pub fn bound_where_read(system: &System, phases: &[Phase; 2], ranges: &mut Ranges) {
+    let is_unbounded = |input: &Term| ranges.get(input).is_some_and(|own| own.finite().is_none());
+    let inputs: Vec<Term> = system.inputs.iter().copied().filter(is_unbounded).collect();
+    if inputs.is_empty() {
+        return;
+    }
+    let by_phase = phases.each_ref().map(|phase| {
+        let mut read = system.terms.variables_of(phase.roots());
+        read.retain(|own| ranges.contains_key(own));
+        stated(&system.terms, read.into_iter(), &phase.constraints)
+    });
+    for input in inputs {
+        let needed = by_phase.iter().filter_map(|own| own.get(&input).copied());
+        let hull = needed.reduce(|a, b| Range {
+            low: a.low.min(b.low),
+            high: a.high.zip(b.high).map(|(a, b)| a.max(b)),
+            is_inferred: false,
+        });
+        ranges.extend(hull.map(|range| (input, range)));
+    }
+}
+
 /// `watched` pairs each variable with the term that has to be in its range at every step.
 fn weaken(
     system: &mut System,
