@@ -63,10 +63,16 @@ impl Generator {
 
     fn leaf(&mut self, like: Value, scope: Scope) -> Expr {
         let mut leaves = Vec::new();
-        for (at, variable) in self.model.variables.iter().enumerate().filter(|(_, own)| is_alike(own.values[0], like)) {
+        for (at, variable) in
+            self.model.variables.iter().enumerate().filter(|(_, own)| is_alike(own.values[0], like))
+        {
             let is_input = variable.storage == Storage::Input;
-            leaves.extend((at < scope.now && (scope.has_inputs || !is_input)).then_some(Expr::Variable(at)));
-            leaves.extend((at < scope.next && !is_input).then(|| apply("next", [Expr::Variable(at)])));
+            leaves.extend(
+                (at < scope.now && (scope.has_inputs || !is_input)).then_some(Expr::Variable(at)),
+            );
+            leaves.extend(
+                (at < scope.next && !is_input).then(|| apply("next", [Expr::Variable(at)])),
+            );
         }
         if like == TRUTH && scope.now == self.model.variables.len() {
             leaves.extend((0..self.model.definitions.len()).map(Expr::Definition));
@@ -78,7 +84,9 @@ impl Generator {
             Value::Truth(_) => Value::Truth(self.chance(50)),
             Value::Integer(_) => Value::Integer(self.below(4) as i64 - 1),
             Value::Symbol(_) => Value::Symbol(self.pick(&['a', 'b', 'c'])),
-            Value::Word(_, is_signed) => Value::Word(self.below(4) as i64 - 2 * i64::from(is_signed), is_signed),
+            Value::Word(_, is_signed) => {
+                Value::Word(self.below(4) as i64 - 2 * i64::from(is_signed), is_signed)
+            }
         })
     }
 
@@ -93,27 +101,43 @@ impl Generator {
         match (like, self.below(10)) {
             (_, 0) => apply("?", [truth(self), own(self), own(self)]),
             (Value::Truth(_), 1) => apply("!", [own(self)]),
-            (Value::Truth(_), 2..=4) => apply(self.pick(&["&", "|", "->", "<->", "xor"]), [own(self), own(self)]),
+            (Value::Truth(_), 2..=4) => {
+                apply(self.pick(&["&", "|", "->", "<->", "xor"]), [own(self), own(self)])
+            }
             (Value::Truth(_), _) => self.comparison(scope, depth - 1),
-            (Value::Symbol(_), _) => apply("case", [truth(self), own(self), truth(self), own(self), own(self)]),
+            (Value::Symbol(_), _) => {
+                apply("case", [truth(self), own(self), truth(self), own(self), own(self)])
+            }
             (Value::Integer(_), 1) => apply("count", [truth(self), truth(self)]),
-            (Value::Integer(_), 2) => apply("select", [apply("toint", [truth(self)]), own(self), own(self)]),
-            (Value::Integer(_), 3) => apply("toint", [self.expr(Value::Word(0, true), scope, depth - 1)]),
+            (Value::Integer(_), 2) => {
+                apply("select", [apply("toint", [truth(self)]), own(self), own(self)])
+            }
+            (Value::Integer(_), 3) => {
+                apply("toint", [self.expr(Value::Word(0, true), scope, depth - 1)])
+            }
             (Value::Integer(_), 4 | 5) => {
                 let divisor = Expr::Constant(Value::Integer(self.pick(&[2, 3, -2])));
                 apply(self.pick(&["/", "mod", "mod", "*"]), [own(self), divisor])
             }
             (_, 6) => apply(self.pick(&["-", "abs"]), [own(self)]),
-            (Value::Integer(_), _) => apply(self.pick(&["+", "+", "-", "min", "max"]), [own(self), own(self)]),
+            (Value::Integer(_), _) => {
+                apply(self.pick(&["+", "+", "-", "min", "max"]), [own(self), own(self)])
+            }
             (Value::Word(_, is_signed), 1) => {
                 apply(if is_signed { "signed" } else { "unsigned" }, [apply("rotate", [own(self)])])
             }
-            (_, 2) => apply(self.pick(&["<<", ">>"]), [own(self), self.leaf(Value::Word(0, false), scope)]),
+            (_, 2) => apply(
+                self.pick(&["<<", ">>"]),
+                [own(self), self.leaf(Value::Word(0, false), scope)],
+            ),
             (Value::Word(_, is_signed), 3) => {
                 let divisor = apply("|", [own(self), Expr::Constant(Value::Word(1, is_signed))]);
                 apply(self.pick(&["/", "mod"]), [own(self), divisor])
             }
-            _ => apply(self.pick(&["+", "+", "-", "*", "&", "|", "xor", "xnor"]), [own(self), own(self)]),
+            _ => apply(
+                self.pick(&["+", "+", "-", "*", "&", "|", "xor", "xnor"]),
+                [own(self), own(self)],
+            ),
         }
     }
 
@@ -145,30 +169,57 @@ impl Generator {
     }
 
     /// A formula with `size` operators from `unary` and `binary`.
-    fn formula(&mut self, unary: &[&'static str], binary: &[&'static str], scope: Scope, size: usize) -> Expr {
+    fn formula(
+        &mut self,
+        unary: &[&'static str],
+        binary: &[&'static str],
+        scope: Scope,
+        size: usize,
+    ) -> Expr {
         if size == 0 {
             return self.expr(TRUTH, scope, 1);
         }
         let sizes = match self.chance(60) {
             true => vec![size - 1],
-            false => [self.below(size)].into_iter().flat_map(|left| [left, size - 1 - left]).collect(),
+            false => {
+                [self.below(size)].into_iter().flat_map(|left| [left, size - 1 - left]).collect()
+            }
         };
         let op = self.pick(if sizes.len() == 1 { unary } else { binary });
         let can_be_bounded = op.starts_with(['A', 'E']) && !op.ends_with('X');
-        let bounds = (can_be_bounded && self.chance(20)).then(|| self.below(2)).map(|near| (near, near + self.below(3)));
-        Expr::Apply(op, bounds, sizes.into_iter().map(|size| self.formula(unary, binary, scope, size)).collect())
+        let bounds = (can_be_bounded && self.chance(20))
+            .then(|| self.below(2))
+            .map(|near| (near, near + self.below(3)));
+        Expr::Apply(
+            op,
+            bounds,
+            sizes.into_iter().map(|size| self.formula(unary, binary, scope, size)).collect(),
+        )
     }
 
     fn declare(&mut self) {
         let (states, inputs) = (2 + self.below(2), self.below(2));
-        self.model.processes = (0..if self.chance(20) { 2 } else { 0 }).map(|_| self.chance(70)).collect();
+        self.model.processes =
+            (0..if self.chance(20) { 2 } else { 0 }).map(|_| self.chance(70)).collect();
         for at in 0..states + inputs {
             let storage = match at < states {
-                true => if self.chance(8) { Storage::Frozen } else { Storage::State },
+                true => {
+                    if self.chance(8) {
+                        Storage::Frozen
+                    } else {
+                        Storage::State
+                    }
+                }
                 false => Storage::Input,
             };
             let values = self.values();
-            self.model.variables.push(Variable { storage, values, init: None, always: None, next: Vec::new() });
+            self.model.variables.push(Variable {
+                storage,
+                values,
+                init: None,
+                always: None,
+                next: Vec::new(),
+            });
         }
     }
 
@@ -192,8 +243,14 @@ impl Generator {
     }
 
     pub fn model(seed: u64) -> Model {
-        const LTL: [&[&str]; 2] = [&["!", "X", "F", "G", "F", "G", "Y", "Z", "O", "H"], &["&", "|", "->", "U", "V", "S", "T"]];
-        const CTL: [&[&str]; 2] = [&["!", "AX", "EX", "AF", "EF", "AG", "AG", "EG"], &["&", "|", "->", "<->", "AU", "EU"]];
+        const LTL: [&[&str]; 2] = [
+            &["!", "X", "F", "G", "F", "G", "Y", "Z", "O", "H"],
+            &["&", "|", "->", "U", "V", "S", "T"],
+        ];
+        const CTL: [&[&str]; 2] = [
+            &["!", "AX", "EX", "AF", "EF", "AG", "AG", "EG"],
+            &["&", "|", "->", "<->", "AU", "EU"],
+        ];
         let mut this = Generator { seed, model: Model::default() };
         this.declare();
         let count = this.model.variables.len();
@@ -204,16 +261,23 @@ impl Generator {
         this.model.definitions.push(definition);
         (0..count).for_each(|at| this.assign(at));
         let mut statements = Vec::new();
-        for (keyword, scope, percent) in
-            [("INIT", state, 15), ("INVAR", state, 15), ("TRANS", transition, 30), ("FAIRNESS", step, 30), ("JUSTICE", state, 20)]
-        {
+        for (keyword, scope, percent) in [
+            ("INIT", state, 15),
+            ("INVAR", state, 15),
+            ("TRANS", transition, 30),
+            ("FAIRNESS", step, 30),
+            ("JUSTICE", state, 20),
+        ] {
             // A disjunction leaves more runs than not.
             let weak = apply("|", [this.expr(TRUTH, scope, 2), this.expr(TRUTH, scope, 1)]);
             statements.extend(this.chance(percent).then_some((keyword, weak)));
         }
-        statements.extend([step, transition].map(|scope| ("INVARSPEC", this.expr(TRUTH, scope, 2))));
+        statements
+            .extend([step, transition].map(|scope| ("INVARSPEC", this.expr(TRUTH, scope, 2))));
         statements.extend([2, 4].map(|size| ("LTLSPEC", this.formula(LTL[0], LTL[1], step, size))));
-        statements.extend([1, 2, 3, 5].map(|size| ("CTLSPEC", this.formula(CTL[0], CTL[1], state, size))));
+        statements.extend(
+            [1, 2, 3, 5].map(|size| ("CTLSPEC", this.formula(CTL[0], CTL[1], state, size))),
+        );
         let ends = [0, 1].map(|size| this.formula(CTL[0], CTL[1], state, size));
         statements.push(("COMPUTE", apply(this.pick(&["MIN", "MAX"]), ends)));
         Model { statements, ..this.model }

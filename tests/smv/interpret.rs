@@ -109,7 +109,12 @@ impl Graph {
 
     fn after(&self, set: &[bool]) -> Vec<bool> {
         let mut after = vec![false; set.len()];
-        self.successors.iter().zip(set).filter(|(_, is_in)| **is_in).flat_map(|(own, _)| own).for_each(|&next| after[next] = true);
+        self.successors
+            .iter()
+            .zip(set)
+            .filter(|(_, is_in)| **is_in)
+            .flat_map(|(own, _)| own)
+            .for_each(|&next| after[next] = true);
         after
     }
 
@@ -142,7 +147,11 @@ impl<'a> Interpreter<'a> {
             "set" => args.iter().flat_map(options).collect(),
             "in" => vec![Value::Truth(options(&args[1]).contains(&options(&args[0])[0]))],
             "select" => options(&args[1 + number(options(&args[0])[0]) as usize]),
-            "?" | "case" => options(args.chunks_exact(2).find(|own| holds(&own[0])).map_or(&args[args.len() - 1], |own| &own[1])),
+            "?" | "case" => options(
+                args.chunks_exact(2)
+                    .find(|own| holds(&own[0]))
+                    .map_or(&args[args.len() - 1], |own| &own[1]),
+            ),
             _ => vec![operate(op, &args.iter().map(|arg| options(arg)[0]).collect::<Vec<_>>())],
         }
     }
@@ -160,45 +169,82 @@ impl<'a> Interpreter<'a> {
     }
 
     fn escapes(&self, at: usize, value: &Expr, now: &Position, next: &Position) -> bool {
-        self.options(value, now, next).iter().any(|own| !self.model.variables[at].values.contains(own))
+        self.options(value, now, next)
+            .iter()
+            .any(|own| !self.model.variables[at].values.contains(own))
     }
 
     /// Whether the variable `at` has, in `next`, a value that `value` allows.
     fn obeys(&self, at: usize, value: &Option<Expr>, now: &Position, next: &Position) -> bool {
-        value.iter().all(|value| self.options(value, now, next).contains(&next.values[at]) || self.escapes(at, value, now, next))
+        value.iter().all(|value| {
+            self.options(value, now, next).contains(&next.values[at])
+                || self.escapes(at, value, now, next)
+        })
     }
 
     fn can_step(&self, now: &Position, next: &Position) -> bool {
-        let moves = |(at, variable): (usize, &super::syntax::Variable)| match variable.next.get(now.process) {
+        let moves = |(at, variable): (usize, &super::syntax::Variable)| match variable
+            .next
+            .get(now.process)
+        {
             Some(value @ Some(_)) => self.obeys(at, value, now, next),
-            _ if variable.storage == Storage::Frozen || variable.next.iter().any(Option::is_some) => now.values[at] == next.values[at],
+            _ if variable.storage == Storage::Frozen
+                || variable.next.iter().any(Option::is_some) =>
+            {
+                now.values[at] == next.values[at]
+            }
             _ => true,
         };
-        self.model.variables.iter().enumerate().all(moves) && self.stated("TRANS").all(|own| self.holds(own, now, next))
+        self.model.variables.iter().enumerate().all(moves)
+            && self.stated("TRANS").all(|own| self.holds(own, now, next))
     }
 
     pub fn new(model: &'a Model) -> Self {
         let graph = Graph { successors: Vec::new(), fairness: Vec::new() };
-        let mut this = Interpreter { model, positions: Vec::new(), initial: Vec::new(), reachable: Vec::new(), graph };
-        let mut positions: Vec<Position> = (0..=model.processes.len()).map(|process| Position { values: Vec::new(), process }).collect();
+        let mut this = Interpreter {
+            model,
+            positions: Vec::new(),
+            initial: Vec::new(),
+            reachable: Vec::new(),
+            graph,
+        };
+        let mut positions: Vec<Position> = (0..=model.processes.len())
+            .map(|process| Position { values: Vec::new(), process })
+            .collect();
         for variable in &model.variables {
-            let longer = |own: &Position, value: Value| Position { values: [&own.values[..], &[value]].concat(), ..*own };
-            positions = positions.iter().flat_map(|own| variable.values.iter().map(|&value| longer(own, value))).collect();
+            let longer = |own: &Position, value: Value| Position {
+                values: [&own.values[..], &[value]].concat(),
+                ..*own
+            };
+            positions = positions
+                .iter()
+                .flat_map(|own| variable.values.iter().map(|&value| longer(own, value)))
+                .collect();
         }
         let variables = || model.variables.iter().enumerate();
         positions.retain(|own| {
-            variables().all(|(at, variable)| this.obeys(at, &variable.always, own, own)) && this.stated("INVAR").all(|expr| this.holds(expr, own, own))
+            variables().all(|(at, variable)| this.obeys(at, &variable.always, own, own))
+                && this.stated("INVAR").all(|expr| this.holds(expr, own, own))
         });
         let starts = |own: &Position| {
-            variables().all(|(at, variable)| this.obeys(at, &variable.init, own, own)) && this.stated("INIT").all(|expr| this.holds(expr, own, own))
+            variables().all(|(at, variable)| this.obeys(at, &variable.init, own, own))
+                && this.stated("INIT").all(|expr| this.holds(expr, own, own))
         };
         this.initial = positions.iter().map(starts).collect();
-        let successors = |now: &Position| (0..positions.len()).filter(|&next| this.can_step(now, &positions[next])).collect();
+        let successors = |now: &Position| {
+            (0..positions.len()).filter(|&next| this.can_step(now, &positions[next])).collect()
+        };
         this.graph.successors = positions.iter().map(successors).collect();
         this.positions = positions;
-        this.graph.fairness = this.stated("FAIRNESS").chain(this.stated("JUSTICE")).map(|expr| this.everywhere(expr)).collect();
+        this.graph.fairness = this
+            .stated("FAIRNESS")
+            .chain(this.stated("JUSTICE"))
+            .map(|expr| this.everywhere(expr))
+            .collect();
         for (process, _) in (1..).zip(&model.processes).filter(|(_, is_fair)| **is_fair) {
-            this.graph.fairness.push(this.positions.iter().map(|own| own.process == process).collect());
+            this.graph
+                .fairness
+                .push(this.positions.iter().map(|own| own.process == process).collect());
         }
         this.reachable = fixpoint(this.initial.clone(), |set| or(set, &this.graph.after(set)));
         this
@@ -210,20 +256,47 @@ impl<'a> Interpreter<'a> {
 
     fn at_some_step(&self, test: impl Fn(&Position, &Position) -> bool) -> bool {
         let mut sources = (0..self.positions.len()).filter(|&now| self.reachable[now]);
-        sources.any(|now| self.graph.successors[now].iter().any(|&next| test(&self.positions[now], &self.positions[next])))
+        sources.any(|now| {
+            self.graph.successors[now]
+                .iter()
+                .any(|&next| test(&self.positions[now], &self.positions[next]))
+        })
     }
 
     /// The names of the range checks that fail.
     pub fn escaping(&self) -> Vec<String> {
         let mut names = Vec::new();
         for (at, variable) in self.model.variables.iter().enumerate() {
-            let escapes = |value: &Option<Expr>, now: &Position, next: &Position| value.iter().any(|value| self.escapes(at, value, now, next));
+            let escapes = |value: &Option<Expr>, now: &Position, next: &Position| {
+                value.iter().any(|value| self.escapes(at, value, now, next))
+            };
             let subjects = [
-                (format!("init(v{at})"), self.at_some_position(&self.initial, |own| escapes(&variable.init, own, own))),
-                (format!("v{at}"), self.at_some_position(&self.reachable, |own| escapes(&variable.always, own, own))),
-                (format!("next(v{at})"), self.at_some_step(|now, next| variable.next.get(now.process).is_some_and(|value| escapes(value, now, next)))),
+                (
+                    format!("init(v{at})"),
+                    self.at_some_position(&self.initial, |own| escapes(&variable.init, own, own)),
+                ),
+                (
+                    format!("v{at}"),
+                    self.at_some_position(&self.reachable, |own| {
+                        escapes(&variable.always, own, own)
+                    }),
+                ),
+                (
+                    format!("next(v{at})"),
+                    self.at_some_step(|now, next| {
+                        variable
+                            .next
+                            .get(now.process)
+                            .is_some_and(|value| escapes(value, now, next))
+                    }),
+                ),
             ];
-            names.extend(subjects.into_iter().filter(|(_, fails)| *fails).map(|(subject, _)| format!("{subject} in {}", variable.type_name())));
+            names.extend(
+                subjects
+                    .into_iter()
+                    .filter(|(_, fails)| *fails)
+                    .map(|(subject, _)| format!("{subject} in {}", variable.type_name())),
+            );
         }
         names
     }
@@ -233,10 +306,16 @@ impl<'a> Interpreter<'a> {
         let verdict = |holds: bool| if holds { "valid" } else { "falsifiable" }.to_owned();
         let answer = |(at, (keyword, expr)): (usize, &(&str, Expr))| {
             let answer = match *keyword {
-                "INVARSPEC" if expr.to_string().contains("next") => verdict(!self.at_some_step(|now, next| !self.holds(expr, now, next))),
-                "INVARSPEC" => verdict(!self.at_some_position(&self.reachable, |own| !self.holds(expr, own, own))),
+                "INVARSPEC" if expr.to_string().contains("next") => {
+                    verdict(!self.at_some_step(|now, next| !self.holds(expr, now, next)))
+                }
+                "INVARSPEC" => verdict(
+                    !self.at_some_position(&self.reachable, |own| !self.holds(expr, own, own)),
+                ),
                 "LTLSPEC" => verdict(self.satisfies(expr)),
-                "CTLSPEC" => verdict(!and(&and(&self.initial, &self.fair()), &not(&self.tree(expr))).contains(&true)),
+                "CTLSPEC" => verdict(
+                    !and(&and(&self.initial, &self.fair()), &not(&self.tree(expr))).contains(&true),
+                ),
                 "COMPUTE" => self.distance(expr),
                 _ => return None,
             };
@@ -247,8 +326,11 @@ impl<'a> Interpreter<'a> {
 
     /// The positions with the same state as one of `set`.
     fn of_state(&self, set: &[bool]) -> Vec<bool> {
-        let states = self.model.variables.iter().take_while(|own| own.storage != Storage::Input).count();
-        let agrees = |own: &Position| self.at_some_position(set, |other| own.values[..states] == other.values[..states]);
+        let states =
+            self.model.variables.iter().take_while(|own| own.storage != Storage::Input).count();
+        let agrees = |own: &Position| {
+            self.at_some_position(set, |other| own.values[..states] == other.values[..states])
+        };
         self.positions.iter().map(agrees).collect()
     }
 
@@ -263,25 +345,41 @@ impl<'a> Interpreter<'a> {
     /// Where a formula of CTL holds.
     fn tree(&self, expr: &Expr) -> Vec<bool> {
         let (op, bounds, args) = match expr {
-            Expr::Apply(op, bounds, args) if !args.iter().all(is_present) || op.starts_with(['A', 'E']) => (*op, *bounds, args),
+            Expr::Apply(op, bounds, args)
+                if !args.iter().all(is_present) || op.starts_with(['A', 'E']) =>
+            {
+                (*op, *bounds, args)
+            }
             _ => return self.everywhere(expr),
         };
         let (a, b) = (self.tree(&args[0]), self.tree(&args[args.len() - 1]));
-        let next = |set: &[bool]| if op.starts_with('E') { self.exists_next(set) } else { not(&self.exists_next(&not(set))) };
+        let next = |set: &[bool]| {
+            if op.starts_with('E') {
+                self.exists_next(set)
+            } else {
+                not(&self.exists_next(&not(set)))
+            }
+        };
         let along = if op.ends_with('U') { a.clone() } else { vec![true; a.len()] };
-        let exists_until = |along: &[bool], goal: &[bool]| fixpoint(and(goal, &self.fair()), |set| or(set, &and(along, &self.exists_next(set))));
+        let exists_until = |along: &[bool], goal: &[bool]| {
+            fixpoint(and(goal, &self.fair()), |set| or(set, &and(along, &self.exists_next(set))))
+        };
         let exists_always = |set: Vec<bool>| self.of_state(&self.graph.always(set));
         match (op, bounds) {
             ("AX" | "EX", _) => next(&a),
-            (_, Some((near, far))) => (0..far).rev().fold(b.clone(), |rest, step| match (step < near, op.ends_with('G')) {
-                (true, _) => and(&along, &next(&rest)),
-                (false, true) => and(&b, &next(&rest)),
-                (false, false) => or(&b, &and(&along, &next(&rest))),
+            (_, Some((near, far))) => (0..far).rev().fold(b.clone(), |rest, step| {
+                match (step < near, op.ends_with('G')) {
+                    (true, _) => and(&along, &next(&rest)),
+                    (false, true) => and(&b, &next(&rest)),
+                    (false, false) => or(&b, &and(&along, &next(&rest))),
+                }
             }),
             ("EF" | "EU", _) => exists_until(&along, &b),
             ("EG", _) => exists_always(a),
             ("AG", _) => not(&exists_until(&along, &not(&a))),
-            ("AF" | "AU", _) => not(&or(&exists_until(&not(&b), &not(&or(&along, &b))), &exists_always(not(&b)))),
+            ("AF" | "AU", _) => {
+                not(&or(&exists_until(&not(&b), &not(&or(&along, &b))), &exists_always(not(&b))))
+            }
             _ => zip(&a, &b, |a, b| operate(op, &[a, b].map(Value::Truth)) == Value::Truth(true)),
         }
     }
@@ -311,17 +409,31 @@ impl<'a> Interpreter<'a> {
         let guesses = 1 << operators.len();
         let nodes = 0..self.positions.len() * guesses;
         let truth = |expr: &Expr| -> Vec<bool> {
-            nodes.clone().map(|node| self.guessed(expr, &operators, &self.positions[node / guesses], node % guesses)).collect()
+            nodes
+                .clone()
+                .map(|node| {
+                    self.guessed(expr, &operators, &self.positions[node / guesses], node % guesses)
+                })
+                .collect()
         };
-        let mut starts = and(&nodes.clone().map(|node| self.initial[node / guesses]).collect::<Vec<_>>(), &not(&truth(formula)));
+        let mut starts = and(
+            &nodes.clone().map(|node| self.initial[node / guesses]).collect::<Vec<_>>(),
+            &not(&truth(formula)),
+        );
         let lift = |set: &Vec<bool>| nodes.clone().map(|node| set[node / guesses]).collect();
         let mut fairness: Vec<Vec<bool>> = self.graph.fairness.iter().map(lift).collect();
-        let options = |node: usize| self.graph.successors[node / guesses].iter().flat_map(|next| next * guesses..(next + 1) * guesses);
-        let mut successors: Vec<Vec<usize>> = nodes.clone().map(|node| options(node).collect()).collect();
+        let options = |node: usize| {
+            self.graph.successors[node / guesses]
+                .iter()
+                .flat_map(|next| next * guesses..(next + 1) * guesses)
+        };
+        let mut successors: Vec<Vec<usize>> =
+            nodes.clone().map(|node| options(node).collect()).collect();
         for &part in &operators {
             let Expr::Apply(op, _, args) = part else { continue };
             // A dual operator is the plain one on negated operands, negated.
-            let plain = |expr: &Expr| if "GVHTZ".contains(op) { not(&truth(expr)) } else { truth(expr) };
+            let plain =
+                |expr: &Expr| if "GVHTZ".contains(op) { not(&truth(expr)) } else { truth(expr) };
             let (own, goal) = (plain(part), plain(&args[args.len() - 1]));
             let along = if args.len() == 2 { plain(&args[0]) } else { vec![true; own.len()] };
             let agrees = |now: usize, next: usize| match *op {
@@ -330,7 +442,10 @@ impl<'a> Interpreter<'a> {
                 "F" | "G" | "U" | "V" => own[now] == (goal[now] || (along[now] && own[next])),
                 _ => own[next] == (goal[next] || (along[next] && own[now])),
             };
-            successors.iter_mut().enumerate().for_each(|(now, own)| own.retain(|&next| agrees(now, next)));
+            successors
+                .iter_mut()
+                .enumerate()
+                .for_each(|(now, own)| own.retain(|&next| agrees(now, next)));
             match *op {
                 "X" => {}
                 "Y" | "Z" => starts = and(&starts, &not(&own)),
@@ -338,14 +453,18 @@ impl<'a> Interpreter<'a> {
                 _ => starts = and(&starts, &zip(&own, &goal, |own, goal| own == goal)),
             }
         }
-        !and(&starts, &Graph { successors, fairness }.always(vec![true; nodes.len()])).contains(&true)
+        !and(&starts, &Graph { successors, fairness }.always(vec![true; nodes.len()]))
+            .contains(&true)
     }
 
     fn guessed(&self, expr: &Expr, operators: &[&Expr], position: &Position, guess: usize) -> bool {
         match (operators.iter().position(|&own| std::ptr::eq(own, expr)), expr) {
             (Some(bit), _) => guess >> bit & 1 == 1,
             (None, Expr::Apply(op, _, args)) if !is_present(expr) => {
-                let args: Vec<Value> = args.iter().map(|arg| Value::Truth(self.guessed(arg, operators, position, guess))).collect();
+                let args: Vec<Value> = args
+                    .iter()
+                    .map(|arg| Value::Truth(self.guessed(arg, operators, position, guess)))
+                    .collect();
                 operate(op, &args) == Value::Truth(true)
             }
             _ => self.holds(expr, position, position),

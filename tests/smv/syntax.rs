@@ -74,14 +74,20 @@ impl Display for Expr {
         };
         match (op, bounds, args) {
             ("set", ..) => write!(out, "{{{}}}", listed(args)),
-            ("case", _, [c, a, d, b, e]) => write!(out, "case {c} : {a}; {d} : {b}; TRUE : {e}; esac"),
+            ("case", _, [c, a, d, b, e]) => {
+                write!(out, "case {c} : {a}; {d} : {b}; TRUE : {e}; esac")
+            }
             ("?", _, [condition, a, b]) => write!(out, "({condition} ? {a} : {b})"),
             ("select", _, [index, elements @ ..]) => write!(out, "[{}][{index}]", listed(elements)),
             ("rotate", _, [a]) => write!(out, "({a}[0:0] :: {a}[{}:1])", WIDTH - 1),
             ("MIN" | "MAX", ..) => write!(out, "{op}[{}]", listed(args)),
             ("AU" | "EU", None, [a, b]) => write!(out, "{}[{a} U {b}]", &op[..1]),
-            ("AU" | "EU", Some((near, far)), [a, b]) => write!(out, "{}[{a} BU {near}..{far} {b}]", &op[..1]),
-            (_, Some((near, far)), [a]) => write!(out, "({}B{} {near}..{far} {a})", &op[..1], &op[1..]),
+            ("AU" | "EU", Some((near, far)), [a, b]) => {
+                write!(out, "{}[{a} BU {near}..{far} {b}]", &op[..1])
+            }
+            (_, Some((near, far)), [a]) => {
+                write!(out, "({}B{} {near}..{far} {a})", &op[..1], &op[1..])
+            }
             ("mod" | "xor" | "xnor" | "in", _, [a, b]) => write!(out, "({a} {op} {b})"),
             _ if op.starts_with(char::is_lowercase) => write!(out, "{op}({})", listed(args)),
             (_, _, [a]) => write!(out, "({op} {a})"),
@@ -94,10 +100,14 @@ impl Variable {
     pub fn type_name(&self) -> String {
         match (self.values[0], self.values[self.values.len() - 1]) {
             (Value::Truth(_), _) => "boolean".into(),
-            (Value::Integer(low), Value::Integer(high)) if high - low + 1 == self.values.len() as i64 => {
+            (Value::Integer(low), Value::Integer(high))
+                if high - low + 1 == self.values.len() as i64 =>
+            {
                 format!("{low}..{high}")
             }
-            (Value::Word(_, is_signed), _) => format!("{}signed word[{WIDTH}]", if is_signed { "" } else { "un" }),
+            (Value::Word(_, is_signed), _) => {
+                format!("{}signed word[{WIDTH}]", if is_signed { "" } else { "un" })
+            }
             _ => format!("{{{}}}", listed(&self.values)),
         }
     }
@@ -106,23 +116,33 @@ impl Variable {
 impl Display for Model {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let names = |letter: char, count: usize| (0..count).map(move |at| format!("{letter}{at}"));
-        let shared: Vec<String> = names('v', self.variables.len()).chain(names('d', self.definitions.len())).collect();
+        let shared: Vec<String> =
+            names('v', self.variables.len()).chain(names('d', self.definitions.len())).collect();
         let shared = shared.join(", ");
         let mut modules = vec![String::new(); 1 + self.processes.len()];
         writeln!(out, "MODULE main\nCONSTANTS a, b, c;")?;
         for (at, variable) in self.variables.iter().enumerate() {
             let section = ["VAR", "FROZENVAR", "IVAR"][variable.storage as usize];
             writeln!(out, "{section} v{at} : {};", variable.type_name())?;
-            variable.init.iter().try_for_each(|value| writeln!(out, "ASSIGN init(v{at}) := {value};"))?;
-            variable.always.iter().try_for_each(|value| writeln!(out, "ASSIGN v{at} := {value};"))?;
+            variable
+                .init
+                .iter()
+                .try_for_each(|value| writeln!(out, "ASSIGN init(v{at}) := {value};"))?;
+            variable
+                .always
+                .iter()
+                .try_for_each(|value| writeln!(out, "ASSIGN v{at} := {value};"))?;
             for (module, value) in modules.iter_mut().zip(&variable.next) {
-                value.iter().try_for_each(|value| writeln!(module, "ASSIGN next(v{at}) := {value};"))?;
+                value
+                    .iter()
+                    .try_for_each(|value| writeln!(module, "ASSIGN next(v{at}) := {value};"))?;
             }
         }
         for (at, definition) in self.definitions.iter().enumerate() {
             writeln!(out, "DEFINE d{at} := {definition};")?;
         }
-        (1..modules.len()).try_for_each(|at| writeln!(out, "VAR p{at} : process m{at}({shared});"))?;
+        (1..modules.len())
+            .try_for_each(|at| writeln!(out, "VAR p{at} : process m{at}({shared});"))?;
         out.write_str(&modules[0])?;
         for (at, (keyword, expr)) in self.statements.iter().enumerate() {
             let is_specification = keyword.ends_with("SPEC") || *keyword == "COMPUTE";
@@ -130,7 +150,12 @@ impl Display for Model {
             writeln!(out, "{keyword}{name} {expr}")?;
         }
         for (at, &is_fair) in (1..).zip(&self.processes) {
-            writeln!(out, "MODULE m{at}({shared})\n{}{}", modules[at], if is_fair { "FAIRNESS running" } else { "" })?;
+            writeln!(
+                out,
+                "MODULE m{at}({shared})\n{}{}",
+                modules[at],
+                if is_fair { "FAIRNESS running" } else { "" }
+            )?;
         }
         Ok(())
     }

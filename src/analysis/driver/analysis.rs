@@ -181,7 +181,8 @@ impl<'a> Analysis<'a> {
         for entry in temporal {
             let Entry { level, kind, .. } = self.entries[entry];
             if kind.is_branching() && !std::mem::replace(&mut self.has_branching_task, true) {
-                tasks.push(Task::Branching);
+                // It is first, since it may answer many goals at once.
+                tasks.insert(0, Task::Branching);
             }
             if kind == (GoalKind::Branching { is_linear: false }) {
                 continue;

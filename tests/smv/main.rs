@@ -1,0 +1,71 @@
+//! Generated SMV models: `check` against an interpreter of their syntax, and `verify` on every
+//! certificate. `LUSTRATE_SMV_MODELS=0..5000` chooses other seeds than the usual few.
+
+mod generate;
+mod interpret;
+mod syntax;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn run_in(place: &Path, arguments: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_lustrate"))
+        .args(arguments)
+        .current_dir(place)
+        .output()
+        .unwrap()
+}
+
+fn scratch(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&path).unwrap();
+    path
+}
+
+fn check_and_certify(place: &Path, model: &str, flags: &[&str]) -> Value {
+    fs::write(place.join("case.smv"), model).unwrap();
+    drop(fs::remove_dir_all(place.join("proof")));
+    let fixed = ["check", "case.smv", "--json", "--jobs=1", "--timeout=60", "--certificate=proof"];
+    serde_json::from_slice(&run_in(place, &[&fixed, flags].concat()).stdout).expect(model)
+}
+
+fn faults(place: &Path, seed: u64) -> Vec<String> {
+    let model = generate::Generator::model(seed);
+    let interpreter = interpret::Interpreter::new(&model);
+    let mut expected = interpreter.answers();
+    expected
+        .extend(interpreter.escaping().into_iter().map(|name| (name, "falsifiable".to_owned())));
+    // The other engines would decide most goals before diagrams have a turn.
+    let flags: &[&str] = if seed.is_multiple_of(2) { &[] } else { &["--engine=bdd"] };
+    let report = check_and_certify(place, &model.to_string(), flags);
+    let mut faults = Vec::new();
+    for property in report["properties"].as_array().unwrap() {
+        let name = property["name"].as_str().unwrap();
+        let wanted = expected.remove(name).unwrap_or_else(|| "valid".into());
+        let found = property["argument"]["value"].as_str().or(property["verdict"].as_str());
+        if found != Some(&wanted) {
+            faults
+                .push(format!("{name}: expected {wanted}, found {found:?} {}", property["reason"]));
+        }
+    }
+    faults.extend(expected.keys().map(|name| format!("{name} is missing: {}", report["messages"])));
+    let verified = run_in(place, &["verify", "proof", "case.smv"]);
+    if !verified.status.success() {
+        faults.push(format!("verify: {}", String::from_utf8_lossy(&verified.stdout)));
+    }
+    faults.extend((!faults.is_empty()).then(|| format!("in the model with seed {seed}:\n{model}")));
+    faults
+}
+
+#[test]
+fn generated_models_agree_with_explicit_search() {
+    let seeds = std::env::var("LUSTRATE_SMV_MODELS").unwrap_or_else(|_| "0..60".into());
+    let (first, end) = seeds.split_once("..").expect("a range of seeds");
+    let place = scratch(&format!("generated-smv-{first}"));
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    let faults: Vec<String> = seeds.flat_map(|seed| faults(&place, seed)).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
