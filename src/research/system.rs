@@ -58,7 +58,11 @@ impl Model {
         let mut systems = Vec::new();
         for heading in front.analyses(options) {
             let subject = front.subject(heading.position, &[], options, budget)?;
-            let goals = subject.goals().into_iter().enumerate();
+            let goals = subject.goals();
+            if goals.iter().any(|goal| goal.kind == GoalKind::Unchecked) {
+                return Err(Stop::Incomplete("the calls are nested too deeply"));
+            }
+            let goals = goals.into_iter().enumerate();
             let (positions, property_names): (Vec<usize>, Vec<String>) = goals
                 .filter(|(_, goal)| {
                     goal.kind != GoalKind::Temporal && options.selects(&goal.property.name)

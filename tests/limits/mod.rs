@@ -65,3 +65,18 @@ fn a_silent_script_is_cut_short() {
     assert_eq!((outcome.code, &outcome.out[..]), (30, ""));
     assert!(outcome.err.contains("time-out"));
 }
+
+#[test]
+fn a_long_chain_of_calls_is_listed_as_far_as_there_is_room() {
+    let link = |n: usize| {
+        format!(
+            "node f{}(x: int) returns (y: int); con assume true; noc let y = f{n}(x); tel\n",
+            n + 1
+        )
+    };
+    let chain: String = (0..1200).map(link).collect();
+    let model = format!("node f0(x: int) returns (y: int); let y = x; tel\n{chain}");
+    let outcome = crate::run(&["check", "-", "--timeout=60"], model);
+    assert_eq!(outcome.code, 30, "{}", outcome.err);
+    assert!(outcome.out.contains("nested too deeply") && outcome.out.contains(" valid, 1 unknown"));
+}

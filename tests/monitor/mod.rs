@@ -122,7 +122,7 @@ fn traces_as_people_save_them() {
         "\"time\",\"p\",\"x\"\n\"1, early\",\"true\",\"1/2\"\n2,true,\n3,false,25e-1\n".into(),
         "x\tp\n.5\t1\n?\t1\nx\tp\n+2.5\t0\n".into(),
         "p   x\nT   0.5\nT   ?\nF   2.5\n".into(),
-        "sep=|\np|x\n1|0.5\n1|?\n0|2.5".into(),
+        "sep=|\n# p|x\n1.0|0.5\n1.0|?\n0.0|2.5".into(),
     ];
     for variant in variants {
         let outcome = run(&["monitor", "--ltl", "p U (!p & x > 2)"], &variant);

@@ -123,7 +123,11 @@ impl Row {
     #[inline]
     pub(super) fn observe(&mut self, column: &Observable, text: &str) -> Option<bool> {
         let value = match &column.domain {
-            Domain::Boolean => stimulus::truth(text).map(Value::Bool),
+            // A column of truth values with gaps comes out of many tools as `1.0` and `0.0`.
+            Domain::Boolean => {
+                let whole = || text.strip_suffix(".0").and_then(stimulus::truth);
+                stimulus::truth(text).or_else(whole).map(Value::Bool)
+            }
             Domain::Symbols(symbols) => find(symbols.iter().map(|symbol| &**symbol), text)
                 .map(|at| Value::Number((at as i64).into())),
             _ => number(text).map(Value::Number),

@@ -1,9 +1,9 @@
-//! Straight-line steps over truth values, with five kinds of memory that look into the past.
+//! Straight-line steps over truth values, with six kinds of memory that look into the past.
 //!
 //! A gate's operands come before it. A step evaluates the gates in order, and no gate's work or
 //! code depends on the length of its window.
 
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::ltl::Interval;
 
 /// A window that may need more spans than this is kept as a bit for each step, if that is smaller.
@@ -59,6 +59,8 @@ pub enum Kind {
     Youngest { far: Option<u64>, origin: Option<usize> },
     /// The oldest entry is at least `near` old.
     Oldest { near: u64 },
+    /// The same, but an entry is as old as the youngest in `origin`, a memory of the kind `Youngest`.
+    Inherited { near: u64, origin: usize },
     /// Some entry is between `near` and `far` old. With `from`, a memory of the kind `Oldest`, an
     /// entry stands for one at every time since the oldest there.
     Spans { near: u64, far: u64, from: Option<usize> },
@@ -99,6 +101,7 @@ impl Gate {
             Gate::Memory(Memory { kind, keep, enter, .. }) => {
                 let other = match kind {
                     Kind::Youngest { origin: other, .. } | Kind::Spans { from: other, .. } => other,
+                    Kind::Inherited { origin, .. } => Some(origin),
                     _ => None,
                 };
                 [Some(keep.gate()), Some(enter.gate()), other]
@@ -198,9 +201,23 @@ impl Circuit {
         self.since(window, Signal::TRUE, signal, Scope::History)
     }
 
+    /// The signals that `signal` is the disjunction of.
+    pub fn disjuncts(&self, signal: Signal) -> Vec<Signal> {
+        let mut seen = Set::default();
+        let (mut pending, mut found) = (vec![signal], Vec::new());
+        while let Some(signal) = pending.pop() {
+            match self.gates[signal.gate()] {
+                _ if !seen.insert(signal) => {}
+                Gate::And(a, b) if signal.is_negated() => pending.extend([!a, !b]),
+                _ => found.push(signal),
+            }
+        }
+        found
+    }
+
     /// The gates under `roots`, in order.
     pub fn cone(&self, roots: impl IntoIterator<Item = Signal>) -> Vec<usize> {
-        let mut seen = crate::collections::Set::default();
+        let mut seen = Set::default();
         let mut pending: Vec<usize> = roots.into_iter().map(Signal::gate).collect();
         let mut cone = Vec::new();
         while let Some(gate) = pending.pop() {

@@ -140,7 +140,8 @@ impl Prover<'_> {
         let safe = demands.failures.iter().map(|&failure| !step.of(failure).possibly);
         let good = self.terms.all(safe.chain([step.of(wanted).surely, self.frame.allowed]));
         let mut known = vec![self.frame.known];
-        for failure in demands.failures.iter().filter(|failure| !failure.is_negated()) {
+        let failures = demands.failures.iter().flat_map(|&any| self.circuit.disjuncts(any));
+        for failure in failures.filter(|failure| !failure.is_negated()).collect::<Vec<_>>() {
             let Some(&is_overdue) = step.held.get(&failure.gate()) else { continue };
             for (&other, &is_held) in &step.held {
                 if self.is_in_window(failure.gate(), other) {
@@ -202,7 +203,9 @@ impl Prover<'_> {
                             Bounds::exact(Term::TRUE)
                         }
                         // This rests on the other memory's state, and on its operands now.
-                        Kind::Youngest { .. } | Kind::Spans { from: Some(_), .. } => {
+                        Kind::Youngest { .. }
+                        | Kind::Inherited { .. }
+                        | Kind::Spans { from: Some(_), .. } => {
                             Bounds { surely: Term::FALSE, possibly: Term::TRUE }
                         }
                         _ => Bounds::exact(Term::FALSE),

@@ -33,6 +33,17 @@ pub struct Hold {
     pub body: Id,
 }
 
+/// `F[0,far] (first & F[0,gap] second)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Chain {
+    pub far: u64,
+    pub first: Signal,
+    pub gap: u64,
+    pub second: Signal,
+    /// The same formula in a form that combines with others, but fails only at its horizon.
+    pub pastified: Id,
+}
+
 /// What has to come, at no particular time. No finite trace refutes that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Goal {
@@ -56,6 +67,7 @@ pub enum Future {
         goal: Signal,
     },
     Hold(Hold),
+    Chain(Chain),
     Sometime(Goal),
     /// `meanwhile U[window] goal`, in time and not in steps.
     Await {
@@ -106,6 +118,7 @@ impl<'a> Futures<'a> {
                 let far = window.far.filter(|_| !self.circuit.has_clock);
                 (far.zip(horizon(body)).map(|(far, own)| far + own), depth(body))
             }
+            Future::Chain(Chain { pastified, .. }) => (horizon(pastified), depth(pastified)),
             Future::Sometime(_) => (None, 0),
             Future::Await { meanwhile, .. } => (None, depth(meanwhile)),
         };
@@ -275,8 +288,11 @@ impl<'a> Futures<'a> {
     /// `meanwhile U[window] goal`, except that the goal need not come if the window has no end.
     fn until(&mut self, window: Interval, meanwhile: Id, goal: Id) -> Converted {
         let Some(signal) = self.signal(goal) else {
-            if let Some(settled) = self.settling(window, meanwhile, goal) {
-                return Ok(settled);
+            if let Some(sooner) = self
+                .settling(window, meanwhile, goal)
+                .or_else(|| self.sequence(window, meanwhile, goal))
+            {
+                return Ok(sooner);
             }
             let (lag, signals) = self.pastify_under(window, [meanwhile, goal])?;
             let [meanwhile, goal] = signals.map(|signal| self.now(signal));
@@ -328,6 +344,34 @@ impl<'a> Futures<'a> {
         Some(self.next(window.near + run.near, rest))
     }
 
+    /// `F[window] (first & then)`, where `then` is an `F` or an `X`. Pastified, it would fail only
+    /// when `then` could have come after the end of the window, even if `first` was not there.
+    fn sequence(&mut self, window: Interval, meanwhile: Id, goal: Id) -> Option<Id> {
+        let Future::And(a, b) = self.get(goal) else { return None };
+        let (first, then) = self.signal(a).map(|a| (a, b)).or(self.signal(b).map(|b| (b, a)))?;
+        let far = window.far? - window.near;
+        if self.circuit.has_clock || far == 0 || self.signal(meanwhile) != Some(Signal::TRUE) {
+            return None;
+        }
+        let (lag, [came]) = self.pastify([goal]).ok()?;
+        let in_time = self.within(0, far, came);
+        let pastified = self.next(lag, in_time);
+        let whole = match self.get(then) {
+            Future::Within { near: 0, far: gap, goal: second } => {
+                self.add(Future::Chain(Chain { far, first, gap, second, pastified }))
+            }
+            _ if lag == 1 => {
+                let has_come = self.circuit.once(Interval::closed(0, far - 1), came);
+                let has_chance = self.circuit.or(has_come, first);
+                let has_chance = self.now(has_chance);
+                let at_end = self.next(far, has_chance);
+                self.and(pastified, at_end)
+            }
+            _ => return None,
+        };
+        Some(self.next(window.near, whole))
+    }
+
     /// A hold whose window starts later, in terms of one that starts at once.
     pub fn deferred(&mut self, Hold { window, until, body }: Hold) -> Id {
         let Interval { near, far } = window;
@@ -375,6 +419,7 @@ impl<'a> Futures<'a> {
             Future::Hold(hold) if hold.window == Interval::ALL || !self.circuit.has_clock => {
                 self.shift_hold(hold, steps)?
             }
+            Future::Chain(chain) => self.shift(chain.pastified, steps)?,
             Future::Sometime(_) => id,
             Future::Hold(_) | Future::Await { .. } => return Err(MIXED_UNITS),
         };

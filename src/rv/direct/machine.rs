@@ -103,6 +103,11 @@ impl Entries {
                 self.stamp = self.stamp.or(enter.then_some(now));
                 self.stamp.is_some_and(|oldest| now - oldest >= ticks(near))
             }
+            Kind::Inherited { near, .. } => {
+                let new = enter.then(|| stamp.unwrap_or(now - ticks(near)));
+                self.stamp = self.stamp.into_iter().chain(new).min();
+                self.stamp.is_some_and(|oldest| now - oldest >= ticks(near))
+            }
             Kind::Spans { near, far, .. } => {
                 let span =
                     || Span { start: stamp.unwrap_or(now) + ticks(near), end: now + ticks(far) };
@@ -216,6 +221,10 @@ impl Machine {
         let [sure_stamp, possible_stamp] = match kind {
             Kind::Youngest { origin: Some(other), .. } | Kind::Spans { from: Some(other), .. } => {
                 [self.memories[other].sure.stamp, self.memories[other].possible.stamp]
+            }
+            // The younger the origin, the later this is true.
+            Kind::Inherited { origin, .. } => {
+                [self.memories[origin].possible.stamp, self.memories[origin].sure.stamp]
             }
             _ => [None; 2],
         };

@@ -8,7 +8,8 @@
 //! comes often enough; and it does not hold if it fails.
 
 use super::circuit::{Gate, Kind, Scope, Signal};
-use super::future::{Future, Futures, Goal, Hold, Id, MIXED_UNITS, TOO_DEEP, Unsupported};
+use super::future::{Chain, Future, Futures, Goal, Hold, Id, MIXED_UNITS, TOO_DEEP, Unsupported};
+use crate::collections::Set;
 use crate::ltl::Interval;
 
 /// A disjunction of conjunctions may have exponentially many clauses.
@@ -77,6 +78,9 @@ impl Translation<'_, '_> {
         for (position, disjunct) in disjuncts.iter().enumerate() {
             let replacements = match *disjunct {
                 Future::And(a, b) => vec![a, b],
+                Future::Chain(chain) if disjuncts.len() > 1 || self.counts_all => {
+                    vec![chain.pastified]
+                }
                 Future::Hold(hold) if disjuncts.len() > 1 && hold.window.near > 0 => {
                     if self.futures.circuit.has_clock {
                         return Err(MIXED_UNITS);
@@ -97,6 +101,7 @@ impl Translation<'_, '_> {
             [Future::Within { near, far, goal }] => {
                 self.within(obligation.trigger, near, far, goal)
             }
+            [Future::Chain(chain)] => self.chain(obligation.trigger, chain),
             [Future::Await { window, meanwhile, goal }] => {
                 let circuit = &mut *self.futures.circuit;
                 let kind = Kind::Deadlines(window);
@@ -121,7 +126,7 @@ impl Translation<'_, '_> {
     /// The same obligation, with no disjunction in its clause and the signals in its trigger.
     fn flattened(&mut self, mut obligation: Obligation) -> Obligation {
         let mut unread = std::mem::take(&mut obligation.clause);
-        let mut seen = crate::collections::Set::default();
+        let mut seen = Set::default();
         while let Some(id) = unread.pop() {
             match self.futures.get(id) {
                 _ if !seen.insert(id) => {}
@@ -171,6 +176,28 @@ impl Translation<'_, '_> {
             circuit.since(Interval { near: far - near, far: None }, !goal, waits, Scope::Obligation)
         };
         self.demands.failures.push(failure);
+    }
+
+    /// At the end of its window, an instance that has not succeeded rests on its last `first`.
+    fn chain(&mut self, trigger: Signal, Chain { far, first, gap, second, .. }: Chain) {
+        let circuit = &mut *self.futures.circuit;
+        let youngest = |far, origin| Kind::Youngest { far: Some(far), origin };
+        let is_open = circuit.memory(youngest(gap, None), Signal::TRUE, first, Scope::History);
+        let origin = is_open.gate();
+        let completes = circuit.and(is_open, second);
+        let succeeded =
+            circuit.memory(youngest(far, Some(origin)), Signal::TRUE, completes, Scope::History);
+        let is_due = circuit.delay(trigger, far, Scope::Obligation);
+        let is_left = circuit.and(is_due, !succeeded);
+        let has_chance = circuit.once(Interval::closed(0, far.min(gap)), first);
+        let waits = circuit.and(is_left, !second);
+        let is_overdue = circuit.memory(
+            Kind::Inherited { near: gap, origin },
+            !second,
+            waits,
+            Scope::Obligation,
+        );
+        self.demands.failures.extend([circuit.and(is_left, !has_chance), is_overdue]);
     }
 
     /// Takes up a clause only after so many steps, before which it cannot fail.

@@ -47,6 +47,15 @@ fn formula(random: &mut Random) -> Timed {
     let mut formula = Timed::default();
     let depth = 1 + random.below(3);
     formula.whole = part(random, &mut formula, depth);
+    // The nests that have rules of their own would hardly ever come by chance.
+    if random.chance(15) {
+        let [first, second] = [(); 2].map(|()| part(random, &mut formula, 0));
+        let operator = *random.pick(&[Unary::Eventually, Unary::Next, Unary::Always]);
+        let then = formula.unary(operator, window(random), second);
+        let goal =
+            if operator == Unary::Always { then } else { formula.add(Core::And(first, then)) };
+        formula.whole = formula.unary(Unary::Eventually, window(random), goal);
+    }
     if random.chance(50) {
         let trigger = formula.add(Core::Atom(0));
         let body =

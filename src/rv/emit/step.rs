@@ -348,7 +348,10 @@ impl Writer<'_> {
             Kind::Youngest { far, origin } => {
                 ("youngest", 1, format!("{both}, {}, {}", time(origin), end(far)))
             }
-            Kind::Oldest { near } => ("oldest", 1, format!("{both}, {}", number(near))),
+            Kind::Oldest { near } => ("oldest", 1, format!("{both}, 0, {}", number(near))),
+            Kind::Inherited { near, origin } => {
+                ("oldest", 1, format!("{both}, {}, {}", time(Some(origin)), number(near)))
+            }
             Kind::Spans { near, far, from } => {
                 let room = most_spans(near, far);
                 (

@@ -17,7 +17,7 @@ use super::{FrontEnd, Goal, GoalKind, Heading, Key, Lowering, Refinable, Subject
 use crate::analysis::certificate::Coverage;
 use crate::analysis::execution::Tree;
 use crate::analysis::replay::stop_of;
-use crate::analysis::{CheckOptions, Model, Property, Scope};
+use crate::analysis::{CheckOptions, Model, Property, Scope, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::cert::{self, Fault, format};
 use crate::collections::{Map, Set};
@@ -26,6 +26,13 @@ use crate::lustre::{
 };
 use crate::source::{Sources, Span};
 use coverage::Exemptions;
+
+/// A property is named by all the calls that lead to it, so a chain of calls takes quadratic space.
+/// One analysis lists so many calls, not counting the first few of each property.
+const MOST_LISTED_CALLS: usize = 500_000;
+const FREE_CALLS: usize = 32;
+const TOO_DEEP: Stop =
+    Stop::Incomplete("the calls are nested too deeply; `--compositional` avoids that");
 
 pub struct Lustre<'a> {
     model: &'a Model,
@@ -96,9 +103,16 @@ impl FrontEnd for Lustre<'_> {
             (refined, goal) = (Some(found.0), found.1);
         }
         let instances = Instances::new(&refined.as_ref().unwrap_or(core).program, goal.root);
-        let mut subject =
-            CallTree { model: self.model, options, refined, instances, checks: Vec::new() };
+        let mut subject = CallTree {
+            model: self.model,
+            options,
+            refined,
+            instances,
+            checks: Vec::new(),
+            unlisted: None,
+        };
         subject.checks = self.selected_checks(subject.tree(), options);
+        subject.drop_deepest_checks();
         Ok(Arc::new(subject))
     }
 
@@ -154,9 +168,24 @@ struct CallTree<'a> {
     refined: Option<Elaborated>,
     instances: Instances,
     checks: Vec<Site>,
+    /// The first check that is too deep to list. One last goal stands for it and all after it.
+    unlisted: Option<Site>,
 }
 
 impl CallTree<'_> {
+    fn drop_deepest_checks(&mut self) {
+        let mut depths: Vec<usize> = Vec::with_capacity(self.instances.len());
+        for instance in self.instances.iter() {
+            depths.push(instance.caller.map_or(0, |(caller, _)| depths[caller] + 1));
+        }
+        let mut listed = 0;
+        let first = self.checks.iter().position(|&(instance, _)| {
+            listed += depths[instance].saturating_sub(FREE_CALLS);
+            listed > MOST_LISTED_CALLS
+        });
+        self.unlisted = first.and_then(|first| self.checks.drain(first..).next());
+    }
+
     fn tree(&self) -> Tree<'_> {
         let program = &self.refined.as_ref().unwrap_or(&self.model.core).program;
         Tree { sources: &self.model.sources, program, instances: &self.instances }
@@ -213,6 +242,13 @@ impl Subject for CallTree<'_> {
                 CheckKind::Liveness,
                 temporal.span,
             ));
+        }
+        if let Some((instance, position)) = self.unlisted {
+            let Check { span, kind, .. } = tree.node(instance).checks[position];
+            let name = "this property, and those of all deeper calls";
+            let mut rest = goal(instance, name, &Wording::default(), kind, span);
+            rest.property.verdict = Verdict::Unknown(TOO_DEEP);
+            goals.push(Goal { kind: GoalKind::Unchecked, ..rest });
         }
         goals
     }
