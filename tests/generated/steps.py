@@ -50,13 +50,13 @@ def call(*command: str | Path, text: str = "", folder: Path, allowed: tuple[int,
 def trace(names: list[str], dice: random.Random) -> list[list[str]]:
     """Rows of values, each with its reset last. Reals are quarters, which doubles hold exactly."""
     rows, time, bias = [], 0, 0.5
-    for _ in range(STEPS):
+    for step in range(STEPS):
         time += dice.choice([0, 1, 1, 2, 5])
         bias = dice.choice([0.1, 0.5, 0.9]) if dice.random() < 0.05 else bias
         rare = dice.random() < 0.003
         numbers = {"time_stamp": time, "x": "NaN" if rare else dice.randint(-16, 16) / 4,
                    "n": 7 if dice.random() < 0.003 else dice.randint(-6, 6), "w": dice.randrange(256)}
-        reset = dice.choices([0, 1, 2], [300, 1, 20])[0]
+        reset = dice.choices([0, 1, 2], [300, 2, 20 if step % 1000 < 500 else 1])[0]
         rows.append([*(str(numbers.get(name, int(dice.random() < bias))) for name in names), str(reset)])
     return rows
 
@@ -68,7 +68,7 @@ def expected(lustrate: str, flags: list[str], case: Case, names: list[str], rows
                    allowed=(0, 40))
     news = {(int(step), case.formulas.index(name)): CODES[word]
             for step, word, name in re.findall(r"^(\d+), ([a-z-]+), (.*) \(line", printed, re.MULTILINE)}
-    assert {number for _, number in news} == set(range(len(case.formulas))), printed
+    assert {number for _, number in news} == set(range(len(case.formulas))), f"{case}: a verdict never changes"
     verdicts, steps = [0] * len(case.formulas), []
     for step in range(1, STEPS + 1):
         verdicts = [news.get((step, at), 0 if "--violations" in flags else old) for at, old in enumerate(verdicts)]
