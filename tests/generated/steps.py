@@ -29,7 +29,7 @@ WINDOWS = ["G (p -> F[2,6] q)", "G (q -> O[3,9] p)", "G (p -> q S[2,] r)", "G (p
            "G (r -> O[200,201] p)", "G (p -> F[0,3] G[0,2] q)", "G (F[0,4] r -> (p U r))", "G (p -> F[0,5] r | q W r)",
            "G (p -> F[1,5] (q & F[0,3] r))", "p U[2,30] q", "G (p -> G[0,3] q | G[0,6] r)"]
 DATA = ["G (abs(next(x) - x) > 2 -> F[0,4] q)", "G (n / 2 + n mod 3 > prev(n) * n - 30)", "G floor(x) != n",
-        "G sqrt(x * x + 1) < 3.9", "G ((w >> 2) + 0ud8_200 < (w & 0uh8_f0) -> O[0,3] signed(w) < 0sd8_3)"]
+        "G sqrt(x * x + 1) < 3.9", "G ((w >> 2) + 0ud8_200 < (w & 0uh8_f0) -> O[0,3] signed(w) > 0sd8_3)"]
 TYPES = ["--var", "n: -6..6", "--var", "w: unsigned word[8]"]
 TIMED = ["G (p -> F[0,6] q)", "G (p -> F[2,6] q)", "G (q -> O[3,9] p)", "G (p -> r U[2,] q)", "G (p -> G[1,3] r)"]
 CASES = [

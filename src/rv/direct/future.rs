@@ -354,18 +354,18 @@ impl<'a> Futures<'a> {
             return None;
         }
         let (lag, [came]) = self.pastify([goal]).ok()?;
-        let in_time = self.within(0, far, came);
-        let pastified = self.next(lag, in_time);
         let whole = match self.get(then) {
             Future::Within { near: 0, far: gap, goal: second } => {
+                let in_time = self.within(0, far, came);
+                let pastified = self.next(lag, in_time);
                 self.add(Future::Chain(Chain { far, first, gap, second, pastified }))
             }
+            // At the end of the window, only its last step is still open.
             _ if lag == 1 => {
                 let has_come = self.circuit.once(Interval::closed(0, far - 1), came);
-                let has_chance = self.circuit.or(has_come, first);
-                let has_chance = self.now(has_chance);
-                let at_end = self.next(far, has_chance);
-                self.and(pastified, at_end)
+                let has_come = self.now(has_come);
+                let either = self.or(has_come, goal);
+                self.next(far, either)
             }
             _ => return None,
         };

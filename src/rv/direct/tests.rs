@@ -139,12 +139,16 @@ fn compare(seed: u64, counts: &mut Counts) {
 
 fn compare_all(formulas: u64) {
     let mut counts = Counts::default();
-    (0..formulas).for_each(|seed| compare(seed, &mut counts));
+    for seed in 0..formulas {
+        compare(seed, &mut counts);
+        if (seed + 1) % 2000 == 0 {
+            eprintln!("{} formulas: {counts:?}", seed + 1);
+        }
+    }
     assert!(
         counts.translated as u64 > formulas * 3 / 4 && counts.prompt as u64 > formulas / 3,
         "{counts:?}"
     );
-    eprintln!("{formulas} formulas: {counts:?}");
 }
 
 #[test]
