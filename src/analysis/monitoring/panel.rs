@@ -81,10 +81,12 @@ pub struct Panel {
 }
 
 impl Panel {
+    /// `warn` is told of a slow start before it happens.
     pub fn new(
         assumption: &Assumption,
         requirements: Vec<Requirement>,
         settings: Settings,
+        warn: &mut dyn FnMut(Message),
         budget: &Budget,
     ) -> Result<Panel, LoadError> {
         let mut panel = Panel {
@@ -104,7 +106,7 @@ impl Panel {
             if settings.mode.counts_all {
                 requirement = without_memory_of_violations(requirement);
             }
-            let engine = panel.engine(&requirement, &mut compiler, budget)?;
+            let engine = panel.engine(&requirement, &mut compiler, warn, budget)?;
             let concerns = assumption.is_free.then(|| assumption.variables_of(&requirement));
             panel.entries.push(Entry { requirement, engine, concerns });
         }
@@ -136,6 +138,7 @@ impl Panel {
         &mut self,
         requirement: &Requirement,
         compiler: &mut Option<Compiler>,
+        warn: &mut dyn FnMut(Message),
         budget: &Budget,
     ) -> Result<Engine, LoadError> {
         let Panel { assumption, settings, .. } = self;
@@ -155,7 +158,7 @@ impl Panel {
             if insists || requirement.unrolled().is_none() {
                 return Err(LoadError::unplaced(text));
             } else if requirement.formula.reach() > LONG_REACH {
-                self.warnings.push(Message::warning(text + ". Its automaton may be slow"));
+                warn(Message::warning(text + ". Its automaton may be slow"));
             } else {
                 self.if_slow.push(Message::warning(text + ". So monitoring is slow"));
             }

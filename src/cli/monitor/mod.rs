@@ -175,9 +175,9 @@ fn watch(
     budget: &Budget,
 ) -> Result<Exit, LoadError> {
     let feed = Feed::open(arguments.trace.as_deref().unwrap_or(Path::new("-")))?;
-    let mut panel = Panel::new(&assumption, requirements, arguments.settings(), budget)?;
-    console
-        .note(&panel.warnings.drain(..).map(|warning| text::message(&warning)).collect::<String>());
+    let mut warn = |warning| console.note(&text::message(&warning));
+    let mut panel = Panel::new(&assumption, requirements, arguments.settings(), &mut warn, budget)?;
+    panel.warnings.drain(..).for_each(warn);
     console.dismiss_stand_in();
     let Arguments { ltl, all, violations, json, .. } = arguments;
     let listing = match ltl.len() > 1 || arguments.requirements.is_some() || *all || *violations {

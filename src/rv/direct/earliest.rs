@@ -116,7 +116,7 @@ impl Prover<'_> {
             return Ok(false);
         };
         let signals = || options.iter().filter_map(|goal| goal.signal);
-        let step = self.encode(signals(), Strategy::Blind);
+        let step = self.encode(signals(), &[], Strategy::Blind);
         let goal = self.terms.any(signals().map(|signal| step.of(signal).surely));
         let (_, latches) = cone(self.terms, &self.frame.latches, &[goal]);
         let mut observer = Observer { terms: self.terms, frame: self.frame, latches, goal };
@@ -136,12 +136,13 @@ impl Prover<'_> {
 
     /// What is known of the state, and what the step has to achieve.
     fn game(&mut self, demands: &Demands, wanted: Signal, strategy: Strategy) -> (Term, Term) {
-        let step = self.encode(demands.failures.iter().copied().chain([wanted]), strategy);
-        let safe = demands.failures.iter().map(|&failure| !step.of(failure).possibly);
+        let failures: Vec<Signal> =
+            demands.failures.iter().flat_map(|&any| self.circuit.disjuncts(any)).collect();
+        let step = self.encode(failures.iter().copied().chain([wanted]), &failures, strategy);
+        let safe = failures.iter().map(|&failure| !step.of(failure).possibly);
         let good = self.terms.all(safe.chain([step.of(wanted).surely, self.frame.allowed]));
         let mut known = vec![self.frame.known];
-        let failures = demands.failures.iter().flat_map(|&any| self.circuit.disjuncts(any));
-        for failure in failures.filter(|failure| !failure.is_negated()).collect::<Vec<_>>() {
+        for failure in failures.iter().filter(|failure| !failure.is_negated()) {
             let Some(&is_overdue) = step.held.get(&failure.gate()) else { continue };
             for (&other, &is_held) in &step.held {
                 if self.is_in_window(failure.gate(), other) {
@@ -170,7 +171,13 @@ impl Prover<'_> {
                 == (Signal::TRUE, failure.enter, failure.scope)
     }
 
-    fn encode(&mut self, roots: impl Iterator<Item = Signal>, strategy: Strategy) -> Step {
+    /// The `failures` were false at the last step.
+    fn encode(
+        &mut self,
+        roots: impl Iterator<Item = Signal>,
+        failures: &[Signal],
+        strategy: Strategy,
+    ) -> Step {
         let terms = &mut *self.terms;
         let free = |terms: &mut TermStore| match strategy {
             Strategy::Blind => Bounds { surely: Term::FALSE, possibly: Term::TRUE },
@@ -194,7 +201,11 @@ impl Prover<'_> {
                     ..
                 }) => Bounds::exact(Term::TRUE),
                 Gate::Memory(Memory { kind, keep, enter, .. }) => {
-                    let is_held = free(terms);
+                    // An entry that is young enough now was so at the last step.
+                    let was_false =
+                        failures.iter().any(|own| own.gate() == position && !own.is_negated());
+                    let is_empty = was_false && matches!(kind, Kind::Youngest { .. });
+                    let is_held = if is_empty { Bounds::exact(Term::FALSE) } else { free(terms) };
                     if strategy == Strategy::Informed {
                         step.held.insert(position, is_held.surely);
                     }
