@@ -47,9 +47,6 @@ impl Replay<'_> {
         let fault = if !run.broken_constraints.is_empty() {
             "breaks an assertion"
         } else if !run.failed_checks.contains(&(self.site, scenario.steps.wrapping_sub(1))) {
-            if let Some(doubt) = run.doubt {
-                return Err(Verdict::Unknown(Stop::Incomplete(doubt)));
-            }
             "does not end in a violation"
         } else {
             return Ok(self.tree.execution(&scenario, &watched, &run));

@@ -173,8 +173,8 @@ impl Board {
     pub fn claims_since(&self, seen: &mut usize, target: &mut TermStore) -> Vec<Term> {
         let shared = self.lock();
         let unseen = &shared.proofs[std::mem::replace(seen, shared.proofs.len())..];
-        let claims = unseen.iter().flat_map(|proof| &proof.claims);
-        claims.map(|&claim| target.import(&shared.terms, self.lowered.terms.len(), claim)).collect()
+        let claims = unseen.iter().flat_map(|proof| proof.results(&shared.terms));
+        claims.map(|claim| target.import(&shared.terms, self.lowered.terms.len(), claim)).collect()
     }
 
     /// The system to recheck in, with the first `count` proofs, and how many of them are rechecked.

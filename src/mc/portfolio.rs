@@ -5,12 +5,16 @@ mod reachability;
 use super::accel::{LeapSearch, RateInvariants, Walks};
 use super::bmc::Bmc;
 use super::explore::Exploration;
+use super::explore::extremes::{self, Extremes};
 use super::ic3::Ic3;
 use super::induction::Induction;
 use super::invariants::Invariants;
+use super::invariants::intervals::{self, RangeAnalysis};
+use super::invariants::quadratic::{self, Quadratic};
 use super::localise::Localisation;
 use super::race::Task;
 use super::simulate::Simulation;
+use crate::budget::Stop;
 use reachability::Reachability;
 
 /// A method of proof or refutation.
@@ -33,6 +37,12 @@ pub enum Engine {
     Localisation,
     /// Acceleration: skips along timers and ramps, and finds the invariants that relate them.
     Acceleration,
+    /// Range analysis: an interval for every stream.
+    Ranges,
+    /// Quadratic invariants: ellipsoids for filters and linear loops.
+    Quadratic,
+    /// Inputs at the ends of their ranges, steered by slopes: finds long counterexamples.
+    Extremes,
     /// Liveness: synthesis of lexicographic, multiphase and piecewise ranks.
     Ranking,
     /// Liveness: a bound on the number of violations.
@@ -60,6 +70,9 @@ impl Engine {
         Engine::Simulation,
         Engine::Localisation,
         Engine::Acceleration,
+        Engine::Ranges,
+        Engine::Quadratic,
+        Engine::Extremes,
         Engine::Ranking,
         Engine::KLiveness,
         Engine::L2s,
@@ -79,6 +92,9 @@ impl Engine {
             Engine::Simulation => "sim",
             Engine::Localisation => "local",
             Engine::Acceleration => "accel",
+            Engine::Ranges => "ranges",
+            Engine::Quadratic => "quad",
+            Engine::Extremes => "extremes",
             Engine::Ranking => "rank",
             Engine::KLiveness => "klive",
             Engine::L2s => "l2s",
@@ -93,6 +109,10 @@ impl Engine {
 /// Every safety engine, with its share of the work.
 pub fn safety_tasks() -> Vec<Task> {
     vec![
+        Task::new(Engine::Ranges, 6, |worker, _| {
+            only_if(intervals::applies_to(&worker.system))?;
+            Ok(Box::new(RangeAnalysis))
+        }),
         Task::new(Engine::Invariants, 6, |worker, budget| {
             Ok(Box::new(Invariants::new(worker, budget)?))
         }),
@@ -121,5 +141,18 @@ pub fn safety_tasks() -> Vec<Task> {
         Task::new(Engine::Diagrams, 2, |worker, budget| {
             Ok(Box::new(Reachability::new(worker, budget)?))
         }),
+        Task::new(Engine::Quadratic, 12, |worker, budget| {
+            only_if(quadratic::applies_to(&worker.system))?;
+            Ok(Box::new(Quadratic::new(worker, budget)?))
+        }),
+        Task::new(Engine::Extremes, 2, |worker, budget| {
+            only_if(extremes::applies_to(&worker.system))?;
+            Ok(Box::new(Extremes::new(worker, budget)?))
+        }),
     ]
+}
+
+/// Ends an engine that has nothing to do, without making that a reason for any outcome.
+fn only_if(applies: bool) -> Result<(), Stop> {
+    if applies { Ok(()) } else { Err(Stop::Cancelled) }
 }

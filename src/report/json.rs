@@ -33,7 +33,7 @@ pub fn report<const N: usize>(
     let head = [
         ("version", VERSION.into()),
         ("dialect", dialect.map(Dialect::name).into()),
-        ("messages", messages.iter().flat_map(Message::with_further).map(message).collect()),
+        ("messages", messages.iter().map(message).collect()),
     ];
     format!("{}\n", object(head.into_iter().chain(results)))
 }
@@ -46,10 +46,8 @@ pub fn check_report(
     properties: &[Property],
     traces: bool,
 ) -> String {
-    let (dialect, messages): (Json, Json) = (
-        dialect.map(Dialect::name).into(),
-        messages.iter().flat_map(Message::with_further).map(message).collect(),
-    );
+    let (dialect, messages): (Json, Json) =
+        (dialect.map(Dialect::name).into(), messages.iter().map(message).collect());
     let conditions = Conditions::new(properties);
     let entry = |found: &Property| {
         let mut json = property(found, traces);

@@ -10,6 +10,7 @@
 //! Invariant: the variables in these terms are `first`, latches and inputs, and no others.
 
 mod game;
+pub mod ranges;
 mod replay;
 mod slice;
 mod trace;

@@ -294,7 +294,7 @@ impl Knowledge {
 
 fn drafted(exporter: &mut Exporter, proofs: &[Proof]) -> Vec<Drafted> {
     let stated = proofs.iter().filter(|proof| !proof.claims.is_empty());
-    let draft = |Proof { claims, depth, distinct, compared }: &Proof| {
+    let draft = |Proof { claims, depth, distinct, compared, .. }: &Proof| {
         let names = &exporter.vocabulary.variables;
         let state = compared.iter().filter_map(|latch| names.get(latch).cloned()).collect();
         let rest = Lemma { holds: Vec::new(), depth: *depth, distinct: distinct.clone(), state };

@@ -79,10 +79,10 @@ struct Flags {
 impl Flags {
     fn options(&self) -> CheckOptions {
         let is_off = |engine: &Engine| match engine {
-            Engine::Bmc | Engine::Simulation => self.no_bmc,
+            Engine::Bmc | Engine::Simulation | Engine::Extremes => self.no_bmc,
             Engine::Acceleration => self.no_bmc || self.no_inv_gen || self.pdr_max == Some(0),
             Engine::Induction => self.no_k_induction,
-            Engine::Invariants => self.no_inv_gen,
+            Engine::Invariants | Engine::Ranges | Engine::Quadratic => self.no_inv_gen,
             Engine::Ic3 | Engine::Ic3ia => self.pdr_max == Some(0),
             _ => false,
         };

@@ -329,6 +329,7 @@ impl Module {
             Module::Bmc => &[
                 Engine::Bmc,
                 Engine::Simulation,
+                Engine::Extremes,
                 Engine::Acceleration,
                 Engine::Lasso,
                 Engine::Recurrence,
@@ -338,7 +339,7 @@ impl Module {
             Module::Ic3ia => &[Engine::Ic3ia, Engine::L2s],
             Module::Interpreter | Module::ContractMonitor | Module::ContractCk => &[],
             Module::Mcs => Engine::ALL,
-            _ => &[Engine::Invariants],
+            _ => &[Engine::Ranges, Engine::Quadratic, Engine::Invariants],
         }
     }
 }

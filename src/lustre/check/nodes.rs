@@ -147,14 +147,7 @@ impl Checker<'_> {
                 self.unify_all(Some(wanted), found, self.span(*value)).map(drop)
             }
             ContractItem::Decreases(_, measures) => {
-                measures.iter().try_for_each(|&measure| {
-                    let ty = self.single(measure)?;
-                    match self.head(ty) {
-                        // The specialiser sees whether this is a recursive datatype.
-                        Head::Named(_) => Ok(()),
-                        _ => self.unify(INT, ty, self.span(measure)).map(drop),
-                    }
-                })
+                measures.iter().try_for_each(|&measure| self.expect(measure, INT))
             }
             ContractItem::Import(import) => self.import(import),
         }

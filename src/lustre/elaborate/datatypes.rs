@@ -335,6 +335,9 @@ impl<'a> Elaborator<'a> {
         if !self.builder.unfolded.insert((value, context.clock, context.guarded)) {
             return Ok(tag);
         }
+        let height = |this: &mut Self, of| {
+            this.apply(Origin::Datatype("height", 0), "height", &[of], Types::INT)
+        };
         let mut axioms = Exprs::new();
         for form in 0..self.constructors(datatype.name.symbol).len() {
             let fields = self.fields_of_form(value, form)?;
@@ -342,7 +345,7 @@ impl<'a> Elaborator<'a> {
             let mut facts: Exprs = smallvec::smallvec![self.test(Op::Equal, &[value, rebuilt])];
             for field in fields {
                 if self.is_recursive_type(self.type_of(field)) {
-                    let heights = [self.height(field), self.height(value)];
+                    let heights = [height(self, field), height(self, value)];
                     facts.push(self.test(Op::Less, &heights));
                 }
             }
@@ -350,20 +353,6 @@ impl<'a> Elaborator<'a> {
             axioms.push(self.implies(is_form, facts));
         }
         self.axiom(&axioms, context, span).map(|()| tag)
-    }
-
-    fn height(&mut self, value: ExprId) -> ExprId {
-        self.apply(Origin::Datatype("height", 0), "height", &[value], Types::INT)
-    }
-
-    /// `value` as the measure of a recursion: an integer, or the height of a recursive datatype's.
-    pub fn measure(&mut self, value: ExprId, context: Context, span: Span) -> Fallible<ExprId> {
-        if !self.is_recursive_type(self.type_of(value)) {
-            return self.expect_type(value, Types::INT, span);
-        }
-        let ordered = [self.integer(0), self.height(value)];
-        let is_natural = self.test(Op::AtMost, &ordered);
-        self.axiom(&[is_natural], context, span).map(|()| ordered[1])
     }
 
     /// The field at `position` among those of all forms.

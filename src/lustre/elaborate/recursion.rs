@@ -17,6 +17,7 @@ use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, NodeId, Op, Purpose, StreamId};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Ast, ContractItem, ExprKind, Opacity};
+use crate::lustre::types::Types;
 use crate::source::Span;
 
 /// How often a call is unfolded. Two levels show a base case and the step that follows it.
@@ -116,10 +117,7 @@ impl<'a> Elaborator<'a> {
             .next()
             .into_iter()
             .flatten()
-            .map(|&measure| {
-                let value = self.single(measure, context)?;
-                self.measure(value, context, self.span(measure))
-            })
+            .map(|&measure| self.typed(measure, Types::INT, context))
             .collect()
     }
 

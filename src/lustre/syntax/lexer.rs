@@ -13,17 +13,9 @@ use crate::term::Rational;
 /// The most characters in a numeral, and the largest exponent.
 const LONGEST_NUMERAL: usize = 10_000;
 
-/// How comments are read.
-#[derive(Clone, Copy, Default)]
-pub struct Manner {
-    is_jkind: bool,
-    /// Whether `(* … *)` nests, as in lustrec.
-    nests: bool,
-}
-
-/// What a token is. Its text is in the source.
+/// What a token is. Its text is in the source. The lexer's extra says if the dialect is JKind's.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(extras = Manner)]
+#[logos(extras = bool)]
 #[logos(skip r"[ \t\n\x0b\x0c\x1a\u{a0}\u{feff}]+")]
 #[rustfmt::skip]
 pub enum Kind {
@@ -75,7 +67,7 @@ pub enum Kind {
 
 /// In JKind's dialect, extends an annotation that only Kind 2 knows over the comment that it is.
 fn kind2_annotation(lexer: &mut Lexer<Kind>) -> Result<(), ()> {
-    if lexer.extras.is_jkind {
+    if lexer.extras {
         let rest = lexer.remainder();
         let length = match &lexer.slice()[..2] {
             "--" => rest.find('\n').unwrap_or(rest.len()),
@@ -112,32 +104,10 @@ fn line_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
 }
 
 fn block_comment(lexer: &mut Lexer<Kind>, end: &str) -> FilterResult<(), ()> {
-    let nests = lexer.extras.nests && end == "*)";
-    let length =
-        if nests { nested_comment(lexer.remainder()) } else { lexer.remainder().find(end) };
-    let Some(length) = length else { return FilterResult::Error(()) };
+    let Some(length) = lexer.remainder().find(end) else { return FilterResult::Error(()) };
     let suspect = lexer.remainder().trim_start().starts_with("@contract");
     lexer.bump(length + end.len());
     if suspect { FilterResult::Emit(()) } else { FilterResult::Skip }
-}
-
-/// The position of the `*)` that closes a comment whose text starts `rest`, past any within it.
-fn nested_comment(rest: &str) -> Option<usize> {
-    let (mut open, mut position) = (0_usize, 0);
-    loop {
-        position += match rest.as_bytes().get(position..position + 2)? {
-            b"*)" if open == 0 => return Some(position),
-            b"*)" => {
-                open -= 1;
-                2
-            }
-            b"(*" => {
-                open += 1;
-                2
-            }
-            _ => 1,
-        };
-    }
 }
 
 /// A token and its place.
@@ -157,36 +127,10 @@ pub fn tokenize(
     warnings: &mut Vec<Diagnostic>,
     budget: &Budget,
 ) -> Fallible<Vec<Token>> {
-    let manner = Manner { is_jkind: dialect == Dialect::JKind, nests: false };
-    let known_warnings = warnings.len();
-    let tokens = tokens_of(text, file, manner, warnings, budget)?;
-    // Comments nest only in a file that otherwise closes one too many, and so cannot be read.
-    let count = |kinds: &[Kind]| tokens.iter().filter(|token| kinds.contains(&token.kind)).count();
-    if count(&[Kind::BlockEnd])
-        > count(&[Kind::BlockProperty, Kind::BlockMain, Kind::BlockContract])
-    {
-        let mut others = Vec::new();
-        if let Ok(nested) =
-            tokens_of(text, file, Manner { nests: true, ..manner }, &mut others, budget)
-        {
-            warnings.splice(known_warnings.., others);
-            return Ok(nested);
-        }
-    }
-    Ok(tokens)
-}
-
-fn tokens_of(
-    text: &str,
-    file: FileId,
-    manner: Manner,
-    warnings: &mut Vec<Diagnostic>,
-    budget: &Budget,
-) -> Fallible<Vec<Token>> {
     let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 4);
     let mut warned = false;
-    let is_jkind = manner.is_jkind;
-    for (kind, range) in Kind::lexer_with_extras(text, manner).spanned() {
+    let is_jkind = dialect == Dialect::JKind;
+    for (kind, range) in Kind::lexer_with_extras(text, is_jkind).spanned() {
         budget.spend(4)?;
         let span = Span { file, start: range.start as u32, end: range.end as u32 };
         match (kind, tokens.last_mut()) {

@@ -9,7 +9,7 @@ use super::{Cut, Shortfall};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::recheck::{Proof, first_fault};
-use crate::mc::{Event, Options, Verdict, run_engines};
+use crate::mc::{Engine, Event, Options, Verdict, run_engines};
 use crate::smt::Solver;
 use crate::system::{System, Trace};
 use crate::term::{Substitution, Term, Value};
@@ -288,7 +288,10 @@ impl<'a> Oracle<'a> {
         let is_in_cone = |v: &Term| *v == system.first || cone[v.index()];
         known.retain(|&lemma| system.terms.variables_of([lemma]).iter().all(is_in_cone));
         let mut verdict = Verdict::Unknown(Stop::Cancelled);
-        let proved = run_engines(&system, &known, self.options, budget, &mut |event| {
+        // Its claims go to the solver as they are, which an ellipsoid's would defeat.
+        let mut options = self.options.clone();
+        options.engines.retain(|&engine| engine != Engine::Quadratic);
+        let proved = run_engines(&system, &known, &options, budget, &mut |event| {
             if let Event::Decided(_, outcome) = event {
                 verdict = outcome.verdict;
             }

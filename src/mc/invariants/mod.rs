@@ -9,6 +9,8 @@ mod affine;
 mod bounds;
 mod congruence;
 mod implications;
+pub mod intervals;
+pub mod quadratic;
 mod ranges;
 mod templates;
 
@@ -215,12 +217,19 @@ impl Search for Invariants {
             Some(false) if self.stage > 1 => return Ok(Progress::Continuing),
             Some(_) => {}
         }
-        let (mut base, mut induction) = (Bmc::new(worker), Induction::new(worker));
-        for _ in 0..=INDUCTION_DEPTH {
-            while induction.advance(worker, budget)? == Progress::Waiting {
-                base.advance(worker, budget)?;
-            }
-        }
+        prove_by_short_induction(worker, budget)?;
         Ok(Progress::Continuing)
     }
+}
+
+/// Tries the open properties again at small depths, now that there are new facts.
+fn prove_by_short_induction(worker: &mut Worker, budget: &Budget) -> Result<(), Stop> {
+    let mut base = Bmc::new(worker);
+    let mut induction = Induction::new(worker);
+    for _ in 0..=INDUCTION_DEPTH {
+        while induction.advance(worker, budget)? == Progress::Waiting {
+            base.advance(worker, budget)?;
+        }
+    }
+    Ok(())
 }

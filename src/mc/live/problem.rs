@@ -80,7 +80,11 @@ impl Problem {
         let is_bounded =
             options.max_steps.is_some() && options.engines == [Engine::Bmc, Engine::Lasso];
         let is_used = |engine: &Engine| {
-            if is_bounded { *engine == Engine::Bmc } else { *engine != Engine::Diagrams }
+            if is_bounded {
+                *engine == Engine::Bmc
+            } else {
+                ![Engine::Diagrams, Engine::Quadratic, Engine::Extremes].contains(engine)
+            }
         };
         let options = Options {
             engines: Engine::ALL.iter().copied().filter(is_used).collect(),

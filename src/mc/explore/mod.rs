@@ -4,6 +4,8 @@
 //! yet expanded, which covers a small state space breadth first, and the newest state that gave some
 //! latch a new value, which follows counters and sequences deep (Lipovetzky and Geffner, ECAI 2012).
 
+pub mod extremes;
+
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
 

@@ -5,12 +5,18 @@
 //! steps that repeat no state, they hold at the last if they hold at the others. A shortest run
 //! to a failure repeats no state of the latches that the claims and constraints depend on, so
 //! there is no such run.
+//!
+//! A *polynomial* proof is checked with its products multiplied out (`polynomial`). Its nonlinear
+//! claims serve only other such proofs, so that no other query has to find a model of them.
+
+pub mod polynomial;
 
 use super::unroll::{Origin, Unrolling, latches_in_cone};
 use crate::budget::{Budget, Stop};
 use crate::smt::{Answer, Solver};
 use crate::system::System;
-use crate::term::Term;
+use crate::term::{Term, TermStore};
+use polynomial::{Relaxation, has_product, sign_lemmas};
 
 /// Formulas over one step, said to be `depth`-inductive together given the proofs before.
 #[derive(Clone)]
@@ -21,11 +27,18 @@ pub struct Proof {
     pub distinct: Vec<(usize, usize)>,
     /// The latches in which they differ.
     pub compared: Vec<Term>,
+    /// Whether it is linear once its products are multiplied out.
+    pub is_polynomial: bool,
 }
 
 impl Proof {
     pub fn new(claims: Vec<Term>, depth: usize) -> Proof {
-        Proof { claims, depth, distinct: Vec::new(), compared: Vec::new() }
+        Proof { claims, depth, distinct: Vec::new(), compared: Vec::new(), is_polynomial: false }
+    }
+
+    /// The claims that engines, and proofs that are not polynomial, may assume.
+    pub fn results(&self, terms: &TermStore) -> impl Iterator<Item = Term> {
+        self.claims.iter().copied().filter(|&own| !self.is_polynomial || !has_product(terms, own))
     }
 }
 
@@ -37,19 +50,30 @@ pub fn first_fault(
     new_solver: &dyn Fn() -> Solver,
     budget: &Budget,
 ) -> Result<Option<&'static str>, Stop> {
-    let claims_of =
-        |proofs: &[Proof]| proofs.iter().flat_map(|proof| proof.claims.clone()).collect::<Vec<_>>();
-    let mut facts = claims_of(&proofs[..trusted]);
-    for proof in &mut proofs[trusted..] {
+    for position in trusted..proofs.len() {
+        let (earlier, rest) = proofs.split_at_mut(position);
+        let proof = &mut rest[0];
+        let facts: Vec<Term> = match proof.is_polynomial {
+            false => earlier.iter().flat_map(|own| own.results(&system.terms)).collect(),
+            true => {
+                let signs = sign_lemmas(&mut system.terms, &proof.claims);
+                earlier.iter().flat_map(|own| own.claims.iter().copied()).chain(signs).collect()
+            }
+        };
         if !holds_at_first(system, proof, &facts, &mut new_solver(), budget)? {
             return Ok(Some("a claim fails on a short run"));
         }
         if !is_inductive(system, proof, &facts, &mut new_solver(), budget)? {
             return Ok(Some("the claims are not inductive"));
         }
-        facts.extend(&proof.claims);
     }
     Ok(None)
+}
+
+/// How the formulas of one query about `proof` are given to the solver.
+fn wording(proof: &Proof) -> impl FnMut(&mut TermStore, Term) -> Term + use<> {
+    let mut relaxation = proof.is_polynomial.then(Relaxation::default);
+    move |terms, formula| relaxation.as_mut().map_or(formula, |own| own.apply(terms, formula))
 }
 
 fn holds_at_first(
@@ -60,10 +84,12 @@ fn holds_at_first(
     budget: &Budget,
 ) -> Result<bool, Stop> {
     let mut run = Unrolling::new(Origin::Start);
+    let mut word = wording(proof);
     for step in 0..=proof.depth {
         let given = [run.constraint_at(system, step, budget)?, run.all_at(system, step, facts)];
         let claims = run.all_at(system, step, &proof.claims);
         let given = system.terms.all(given);
+        let [given, claims] = [given, claims].map(|formula| word(&mut system.terms, formula));
         solver.assert(&mut system.terms, given, budget)?;
         if solver.check(&mut system.terms, &[!claims], budget)? == Answer::Sat {
             return Ok(false);
@@ -81,6 +107,7 @@ fn is_inductive(
     budget: &Budget,
 ) -> Result<bool, Stop> {
     let mut window = Unrolling::new(Origin::Later);
+    let mut word = wording(proof);
     for step in 0..=proof.depth {
         let claims = window.all_at(system, step, &proof.claims).negated_if(step == proof.depth);
         let given = [
@@ -89,6 +116,7 @@ fn is_inductive(
             claims,
         ];
         let given = system.terms.all(given);
+        let given = word(&mut system.terms, given);
         solver.assert(&mut system.terms, given, budget)?;
     }
     let compared = latches_in_cone(system, &proof.claims);
