@@ -24,6 +24,9 @@ use crate::term::{Linear, Rational};
 /// nothing better than tangents.
 const MOST_NONLINEAR_ROUNDS: usize = 5000;
 const MOST_TANGENT_ROUNDS: usize = 60;
+/// The work for refuting a model's products: at first, and once its functions are right.
+const QUICK_WORK: u64 = 500_000;
+const THOROUGH_WORK: u64 = 30_000_000;
 
 #[derive(Default)]
 struct Search {
@@ -58,19 +61,23 @@ pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
             continue;
         }
         let start = kernel.clauses().len();
-        let is_refuted = search.refute_cube(kernel, budget)?;
+        let is_refuted = search.refute_cube(kernel, QUICK_WORK, budget)?;
         product_clauses = start..kernel.clauses().len();
         if !is_refuted && !search.refine_mathematics(kernel, budget)? {
-            if !search.refine_products(kernel, budget)? {
-                let is_exact = !search.has_inexact_function(kernel);
-                return Err(if is_exact {
-                    Fault::rejected("it does not hold")
-                } else {
-                    too_hard()
-                });
+            // Around functions the atoms can often hold, which no amount of work refutes.
+            let is_exact = !search.has_inexact_function(kernel);
+            let work = if is_exact { THOROUGH_WORK } else { 4 * QUICK_WORK };
+            if !search.refute_cube(kernel, work, budget)? {
+                if !search.refine_products(kernel, budget)? {
+                    return Err(if is_exact {
+                        Fault::rejected("it does not hold")
+                    } else {
+                        too_hard()
+                    });
+                }
+                tangent_rounds += 1;
             }
             product_clauses.end = kernel.clauses().len();
-            tangent_rounds += 1;
         }
         nonlinear_rounds += 1;
         if nonlinear_rounds > MOST_NONLINEAR_ROUNDS || tangent_rounds > MOST_TANGENT_ROUNDS {

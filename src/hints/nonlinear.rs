@@ -11,9 +11,6 @@ use crate::collections::Set;
 use crate::nra::{self, Constraint, Monomial, Polynomial, Problem, Reasons, Step};
 use crate::term::{Math, Rational, Relation};
 
-/// The work granted to the refutation of one group of atoms.
-const WORK_PER_GROUP: u64 = 60_000_000;
-
 /// An application of a function, and the values that the model gives it.
 struct Sample {
     node: Node,
@@ -71,15 +68,21 @@ impl Search {
         Problem { is_integer, constraints: atoms.iter().filter_map(constraint).collect() }
     }
 
-    /// Adds products and squares that refute the model's atoms, and says whether it found them.
-    pub(super) fn refute_cube(&self, kernel: &mut Kernel, budget: &Budget) -> Result<bool, Stop> {
+    /// Adds products and squares that refute the model's atoms, if it finds them within `work` for
+    /// each group of atoms, and says whether it did.
+    pub(super) fn refute_cube(
+        &self,
+        kernel: &mut Kernel,
+        work: u64,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
         if self.unknowns.keys().all(|monomial| monomial.len() < 2) {
             return Ok(false);
         }
         let mut groups = self.cube(kernel).components();
         groups.retain(|group| group.constraints.iter().any(|c| c.polynomial.degree() > 1));
         for group in groups {
-            let steps = budget.limited(WORK_PER_GROUP, || nra::refute_in_steps(&group, budget))?;
+            let steps = budget.limited(work, || nra::refute_in_steps(&group, budget))?;
             let Some(steps) = steps.flatten().filter(|steps| !steps.is_empty()) else { continue };
             for step in steps {
                 match step {

@@ -25,6 +25,12 @@ const MOST_SPLIT: usize = 2;
 const ROUNDS_PER_SPLIT: usize = 4;
 /// A relaxation whose numbers have grown so long is converging on a tie that it cannot decide.
 const LONGEST_SPLIT: u64 = 160;
+/// So many points in a row whose errors are all below this are taken for a real solution,
+/// which an irrational coordinate may keep out of reach.
+const PATIENT_ROUNDS: usize = 10;
+const NEGLIGIBLE_ERROR: f64 = 1e-6;
+/// Sums whose sign the search decides from the start.
+const MOST_COFACTORS: usize = 8;
 
 struct Relaxation<'a> {
     problem: &'a Problem,
@@ -101,6 +107,28 @@ fn factors_of(problem: &Problem) -> Vec<Monomial> {
     found.into_iter().collect()
 }
 
+/// The shortest linear sums that a variable is multiplied by. Expansion has hidden that they are
+/// factors, and their signs often settle a product.
+fn cofactors(problem: &Problem) -> Vec<Polynomial> {
+    let mut found = Vec::new();
+    for Constraint { polynomial, .. } in
+        problem.constraints.iter().filter(|c| c.polynomial.degree() > 1)
+    {
+        for variable in polynomial.variables() {
+            if let [_, factor] = &polynomial.coefficients_in(variable)[..]
+                && factor.degree() == 1
+                && factor.terms().len() > 1
+            {
+                found.push(factor.normalized());
+            }
+        }
+    }
+    found.sort_by(|a, b| (a.terms().len(), a).cmp(&(b.terms().len(), b)));
+    found.dedup();
+    found.truncate(MOST_COFACTORS);
+    found
+}
+
 fn bounds_of_factors(problem: &Problem, bounds: &Bounds) -> Vec<(Monomial, Inequality)> {
     let mut found = Vec::new();
     for monomial in factors_of(problem) {
@@ -156,6 +184,9 @@ impl<'a> Relaxation<'a> {
         for factor in factors_of(problem) {
             relaxation.split(&factor, &Rational::ZERO);
         }
+        for polynomial in cofactors(problem) {
+            relaxation.offer(Inequality { polynomial, is_strict: false });
+        }
         relaxation
     }
 
@@ -185,7 +216,7 @@ impl<'a> Relaxation<'a> {
         self.arithmetic.literal(&mut self.sat, form, is_strict)
     }
 
-    /// Has the search decide a bound on one monomial, and multiplies whichever side it takes.
+    /// Has the search decide an inequality, and multiplies whichever side it takes.
     fn offer(&mut self, bound: Inequality) {
         let literal = self.literal(&bound.polynomial, bound.is_strict);
         self.sat.set_decided(literal.var());
@@ -238,8 +269,9 @@ impl<'a> Relaxation<'a> {
         self.taken.insert(step);
     }
 
-    /// The monomials whose value is not the product of their factors', the worst first.
-    fn wrong_monomials(values: &BTreeMap<Monomial, Rational>) -> Vec<Monomial> {
+    /// The monomials whose value is not the product of their factors', with their relative errors,
+    /// the worst first.
+    fn wrong_monomials(values: &BTreeMap<Monomial, Rational>) -> Vec<(f64, Monomial)> {
         let error = |(monomial, value): (&Monomial, &Rational)| {
             let [a, b] =
                 (monomial.degree() > 1).then(|| factorisations(monomial).swap_remove(0))?;
@@ -250,13 +282,14 @@ impl<'a> Relaxation<'a> {
         };
         let mut errors: Vec<(f64, Monomial)> = values.iter().filter_map(error).collect();
         errors.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        errors.into_iter().map(|(_, monomial)| monomial).collect()
+        errors
     }
 
     fn run(&mut self, budget: &Budget) -> Result<Outcome, Stop> {
         let assumptions: Vec<Lit> = self.assumed.iter().map(|&(literal, _)| literal).collect();
         let degree = self.original.iter().map(Monomial::degree).fold(2, u32::max);
         let mut round = 0;
+        let mut close_rounds = 0;
         while self.sat.solve(&assumptions, &mut self.arithmetic, budget)? == Answer::Sat {
             round += 1;
             budget.spend(300 * self.unknowns.len() as u64 + 60 * self.inequalities.len() as u64)?;
@@ -264,7 +297,15 @@ impl<'a> Relaxation<'a> {
                 (monomial.clone(), self.arithmetic.value(unknown))
             };
             let values: BTreeMap<Monomial, Rational> = self.unknowns.iter().map(value).collect();
-            let mut wrong = Relaxation::wrong_monomials(&values);
+            let errors = Relaxation::wrong_monomials(&values);
+            let worst = errors.iter().find(|(_, monomial)| self.original.contains(monomial));
+            let is_close = worst.is_some_and(|(error, _)| *error < NEGLIGIBLE_ERROR);
+            close_rounds = if is_close { close_rounds + 1 } else { 0 };
+            if close_rounds > PATIENT_ROUNDS {
+                return Ok(Outcome::Unknown);
+            }
+            let mut wrong: Vec<Monomial> =
+                errors.into_iter().map(|(_, monomial)| monomial).collect();
             let to_split = wrong.iter().filter(|&monomial| self.original.contains(monomial));
             let to_split: Vec<Monomial> = to_split.take(MOST_SPLIT).cloned().collect();
             if to_split.is_empty() {

@@ -133,7 +133,7 @@ def compare(scripts: list[Script], options: argparse.Namespace, counts: Counter[
         counts[cause] += 1
         print(f"; {cause}\n{script.commands()}(check-sat)")
 
-    z3 = [options.z3, "-in", f"-t:{options.limit}"]
+    z3 = [options.z3, "-in", f"-t:{options.limit}", f"-T:{SECONDS_PER_BATCH}"]
     ask = "(reset)(set-option :produce-models true)"
     ours = run(
         [options.lustrate, "smt", "--timeout", str(SECONDS_PER_BATCH)],

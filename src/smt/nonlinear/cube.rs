@@ -14,7 +14,7 @@ use super::taylor::Taylor;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::nra::{Application, Constraint, Monomial, Polynomial, Problem, Reasons, Variable};
-use crate::smt::refiner::Candidate;
+use crate::smt::refiner::{Candidate, Sample};
 use crate::term::{Math, Op, Rational, Real, Relation, Sort, Term, TermStore, Value};
 
 /// A factor is named instead of expanded if the product would have more terms, or a higher degree.
@@ -106,6 +106,17 @@ impl Cube {
         let arguments = self.applications.iter().map(|application| &application.argument);
         let variables = constrained.chain(arguments).flat_map(Polynomial::variables);
         variables.map(|variable| (self.names[variable], point[variable].clone().into())).collect()
+    }
+
+    /// The applications, with the values that `point` gives them and their arguments.
+    pub fn samples(&self, point: &[Real]) -> Vec<Sample> {
+        let near = |number: &Real| Value::Number(number.approximation().clone());
+        let sample = |Application { result, argument, .. }: &Application| Sample {
+            term: self.names[*result],
+            args: vec![near(&argument.value(&|variable| &point[variable]))],
+            value: near(&point[*result]),
+        };
+        self.applications.iter().map(sample).collect()
     }
 
     /// The valid clause which says that `reasons` cannot all hold.

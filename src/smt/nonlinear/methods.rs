@@ -20,6 +20,8 @@ const FIRST_ALLOWANCE: u64 = 300_000;
 const ALLOWANCE_PER_NODE: u64 = 1_000;
 /// A success is charged at this fraction of its work.
 const SUCCESS_DISCOUNT: u64 = 8;
+/// With mathematical functions the lemmas do most of the work, and a method gets this part of it.
+const SHARE_WITH_FUNCTIONS: u64 = 3;
 /// Coverings of more variables are hopeless, and would nest too deeply.
 const LARGEST_COVERING: usize = 120;
 /// With so few variables a covering nearly always ends soon, so its allowance starts doubled so often.
@@ -73,6 +75,8 @@ pub struct Attempt<'a, 'c> {
     pub checker: &'a mut Checker,
     pub cube: &'a Cube,
     pub budget: &'a Budget,
+    /// A point at which all products are right and only functions are wrong, if one was found.
+    pub near_miss: Option<Vec<Real>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -124,11 +128,15 @@ impl Methods {
         {
             return Ok(Finding::Model(model));
         }
-        let share = self.work(budget).saturating_sub(self.own_work) + self.credit;
+        let baseline = self.work(budget).saturating_sub(self.own_work);
+        let share = self.credit
+            + if cube.applications.is_empty() { baseline } else { baseline / SHARE_WITH_FUNCTIONS };
         let first = FIRST_ALLOWANCE + ALLOWANCE_PER_NODE * attempt.checker.nodes.len() as u64;
         for (position, method) in METHODS.into_iter().enumerate() {
             let Account { charged, attempts, doublings } = self.accounts[position];
-            if charged > share + first / 2 {
+            // No polynomial reasoning refutes a cube that has a near miss.
+            let is_pointless = attempt.near_miss.is_some() && method != Method::Descent;
+            if is_pointless || charged > share + first / 2 {
                 continue;
             }
             let is_favoured = method == Method::Covering && cube.problem.size() <= FEW_VARIABLES;
@@ -213,6 +221,9 @@ impl Attempt<'_, '_> {
             }
             Outcome::Point(point) => {
                 let values = self.cube.assignment(&point);
+                if !self.cube.applications.is_empty() && point.iter().all(Real::is_exact) {
+                    self.near_miss = Some(point);
+                }
                 self.checker.amend(self.terms, self.candidate, &values, self.budget)?.into()
             }
             Outcome::Unknown => Finding::Nothing,

@@ -81,9 +81,22 @@ impl Refiner for Nonlinear {
         let cube = Cube::new(terms, checker.query, candidate, &self.taylor, budget)?;
         let mut lemmas = self.taylor.lemmas(terms, samples, budget)?;
         for _ in 0..MOST_IDLE_ROUNDS {
-            let mut attempt =
-                Attempt { terms, candidate, checker: &mut checker, cube: &cube, budget };
-            match self.methods.decide(&mut attempt)? {
+            let mut attempt = Attempt {
+                terms,
+                candidate,
+                checker: &mut checker,
+                cube: &cube,
+                budget,
+                near_miss: None,
+            };
+            let finding = self.methods.decide(&mut attempt)?;
+            if let (Finding::Nothing, Some(point)) = (&finding, attempt.near_miss) {
+                // A function whose argument folds away is no free term, and can own no lemma.
+                let mut near = cube.samples(&point);
+                near.retain(|near| samples.iter().any(|sample| sample.term == near.term));
+                lemmas.extend(self.taylor.lemmas(terms, &near, budget)?);
+            }
+            match finding {
                 Finding::Model(model) => {
                     candidate.additions = model;
                     return Ok(Vec::new());

@@ -1,6 +1,8 @@
 //! Lemmas about the mathematical functions: their ranges, their order and symmetry, and lines that
 //! bound them near a wrong value.
 
+use std::collections::BTreeSet;
+
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::nra::{Piece, pieces_against, range_of};
@@ -24,6 +26,8 @@ struct Fact {
 pub struct Taylor {
     axioms: Map<Term, Vec<Fact>>,
     facts: Map<Term, Vec<Fact>>,
+    /// The arguments at which its pieces end.
+    ends: Map<Term, BTreeSet<Rational>>,
     said: Set<(Term, Term)>,
 }
 
@@ -108,8 +112,9 @@ impl Taylor {
         axioms
     }
 
-    /// Comparisons that lemmas give for `term`, and that hold in the candidate.
-    pub fn facts(&self, terms: &TermStore, term: Term, candidate: &mut Candidate) -> Vec<Term> {
+    /// Comparisons that hold in the candidate: between which ends of pieces the argument of `term`
+    /// lies, and what lemmas say of `term` there.
+    pub fn facts(&self, terms: &mut TermStore, term: Term, candidate: &mut Candidate) -> Vec<Term> {
         let mut applies = |fact: &&Fact| {
             candidate.holds(terms, fact.guard) && candidate.holds(terms, fact.conclusion)
         };
@@ -118,7 +123,24 @@ impl Taylor {
         found.extend(
             self.facts.get(&term).into_iter().flatten().rev().filter(applies).take(MOST_FACTS),
         );
-        found.into_iter().map(|fact| fact.conclusion).collect()
+        let mut literals: Vec<Term> = found.into_iter().map(|fact| fact.conclusion).collect();
+        let x = terms.args(term)[0];
+        let at = candidate.value(terms, x).number().clone();
+        if let Some(ends) = self.ends.get(&term) {
+            if ends.contains(&at) {
+                literals.push(terms.compare_to(x, Relation::Equal, &at));
+            } else {
+                literals.extend(
+                    ends.range(..&at)
+                        .next_back()
+                        .map(|low| !terms.compare_to(x, Relation::AtMost, low)),
+                );
+                literals.extend(
+                    ends.range(&at..).next().map(|high| terms.compare_to(x, Relation::Less, high)),
+                );
+            }
+        }
+        literals
     }
 
     /// New lemmas that the samples break.
@@ -155,6 +177,10 @@ impl Taylor {
             for piece in
                 pieces_against(function, sample.args[0].number(), sample.value.number(), budget)?
             {
+                self.ends
+                    .entry(sample.term)
+                    .or_default()
+                    .extend(piece.low.iter().chain(&piece.high).cloned());
                 found.push((sample.term, fact_of(terms, sample.term, function, &piece)));
             }
         }
