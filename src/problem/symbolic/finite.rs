@@ -5,6 +5,7 @@
 //! them are possible, in general and given an observation. Nothing is approximated.
 
 use super::Phase;
+use super::machine::{MOST_CHECKED_PAIRS, TOO_MANY_BITS};
 use super::order::Groups;
 use super::ranges::{self, Ranges};
 use crate::budget::{Budget, Stop};
@@ -87,6 +88,9 @@ impl Finite {
         let can_be_finite = |sort| matches!(sort, Sort::Bool | Sort::Int | Sort::BitVec(_));
         if !system.latches.iter().all(|latch| can_be_finite(system.terms.sort(latch.state))) {
             return Err(INFINITE);
+        }
+        if system.latches.len() > MOST_CHECKED_PAIRS {
+            return Err(TOO_MANY_BITS);
         }
         let phases = Phase::both(system, watched);
         let mut ranges = ranges::infer(system, &phases, budget)?;

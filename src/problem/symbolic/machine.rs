@@ -18,7 +18,9 @@ const CLUSTER_SIZE: usize = 1500;
 /// More parts than this are taken as they come, since ordering them is quadratic.
 const MOST_ORDERED_PARTS: usize = 1500;
 /// Operations recurse once for each variable, and an engine's thread has a small stack.
-const MOST_CHECKED_PAIRS: usize = 1024;
+pub const MOST_CHECKED_PAIRS: usize = 1024;
+pub const TOO_MANY_BITS: Stop =
+    Stop::Incomplete("decision diagrams are limited to 1,024 bits of state and input");
 /// Past so many nodes, about 200 MB, other engines have the better chance.
 const MOST_CHECKED_NODES: usize = 5_000_000;
 
@@ -68,9 +70,7 @@ impl Machine {
     }
 
     pub fn for_checking(finite: Finite, budget: &Budget) -> Result<Machine, Stop> {
-        let too_many =
-            Stop::Incomplete("decision diagrams are limited to 1,024 bits of state and input");
-        Machine::new(finite, MOST_CHECKED_PAIRS, MOST_CHECKED_NODES, budget)?.ok_or(too_many)
+        Machine::new(finite, MOST_CHECKED_PAIRS, MOST_CHECKED_NODES, budget)?.ok_or(TOO_MANY_BITS)
     }
 
     fn new(
@@ -79,11 +79,11 @@ impl Machine {
         most_nodes: usize,
         budget: &Budget,
     ) -> Result<Option<Machine>, Stop> {
-        if finite.latches.len() > most_pairs {
+        let width = |&latch: &Term| finite.terms.width(latch).max(1) as usize;
+        if finite.latches.iter().map(width).sum::<usize>() > most_pairs {
             return Ok(None);
         }
-        budget.spend((finite.terms.len() * (1 + finite.latches.len() / 8)) as u64)?;
-        let layout = order::layout(&finite);
+        let layout = order::layout(&finite, budget)?;
         if layout.pairs > most_pairs {
             return Ok(None);
         }

@@ -5,11 +5,14 @@
 //! closer than that does, it is taken instead. Wide numbers that meet in arithmetic are interleaved.
 
 use super::finite::Finite;
+use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
-use crate::term::{Op, Term, TermStore};
+use crate::term::{Op, Sort, Term, TermStore};
 
 /// Integers of more bits than this are interleaved.
 const WIDEST_PLAIN: u32 = 5;
+/// The work of meeting one term on a walk.
+const WALK_WORK: u64 = 6;
 
 /// A partition of terms.
 #[derive(Default)]
@@ -49,7 +52,7 @@ pub struct Layout {
 }
 
 /// The variables of `root`, as a depth-first walk meets them.
-fn walk(terms: &TermStore, root: Term) -> Vec<Term> {
+fn walk(terms: &TermStore, root: Term, budget: &Budget) -> Result<Vec<Term>, Stop> {
     let (mut seen, mut pending, mut found) = (Set::default(), vec![root.positive()], Vec::new());
     while let Some(term) = pending.pop() {
         if seen.insert(term) {
@@ -57,7 +60,7 @@ fn walk(terms: &TermStore, root: Term) -> Vec<Term> {
             pending.extend(terms.args(term).iter().rev().map(|arg| arg.positive()));
         }
     }
-    found
+    budget.spend(WALK_WORK * seen.len() as u64).map(|()| found)
 }
 
 /// Merges lists into one order, without changing that of what is placed already.
@@ -111,7 +114,7 @@ fn total_span(order: &[Term], links: &[Vec<Term>]) -> usize {
 
 /// A latch gets even variables. An input that a latch stores is that latch's odd variables; any
 /// other gets even ones.
-pub fn layout(finite: &Finite) -> Layout {
+pub fn layout(finite: &Finite, budget: &Budget) -> Result<Layout, Stop> {
     let Finite { terms, phases: [first, later], latches, inputs, ranges, .. } = finite;
     let (is_input, mut stored_in): (Set<&Term>, Map<Term, Term>) =
         (inputs.iter().collect(), Map::default());
@@ -133,25 +136,28 @@ pub fn layout(finite: &Finite) -> Layout {
             u64::BITS - high.abs_diff(*low).leading_zeros()
         })
     };
-    let updates = || {
-        let pairs = latches.iter().zip(&later.nexts);
-        pairs.map(|(&latch, &next)| owners([walk(terms, next), vec![latch]].concat()))
-    };
+    let of = |root: Term| walk(terms, root, budget).map(owners);
+    let update = |(&latch, &next): (&Term, &Term)| Ok([of(next)?, vec![latch]].concat());
+    let updates: Vec<Vec<Term>> =
+        latches.iter().zip(&later.nexts).map(update).collect::<Result<_, Stop>>()?;
     let mut wide = Groups::default();
-    let atoms = terms.subterms(first.roots().chain(later.roots())).into_iter();
-    let atoms =
-        atoms.filter(|&node| matches!(terms.op(node), Op::Compare(_) | Op::Equal | Op::Bits(_)));
-    for mut together in atoms.map(|atom| owners(walk(terms, atom))).chain(updates()) {
+    let is_atom = |&node: &Term| {
+        terms.sort(node) == Sort::Bool
+            && matches!(terms.op(node), Op::Compare(_) | Op::Equal | Op::Bits(_))
+    };
+    let atoms = terms.subterms(first.roots().chain(later.roots())).into_iter().filter(is_atom);
+    for together in atoms.map(of).chain(updates.iter().cloned().map(Ok)) {
+        let mut together = together?;
         together.retain(|variable| width(variable) > WIDEST_PLAIN);
         if together.len() > 1 {
             wide.join(&together);
         }
     }
-    let of = |root: &Term| owners(walk(terms, *root));
-    let links = later.constraints.iter().map(of).chain(updates());
-    let links = links.chain(later.watched.iter().take(1).chain(&first.constraints).map(of));
-    let links: Vec<Vec<Term>> =
-        links.filter(|list| list.iter().any(|variable| *variable != list[0])).collect();
+    let others = later.watched.iter().take(1).chain(&first.constraints).copied().map(of);
+    let links =
+        later.constraints.iter().copied().map(of).chain(updates.into_iter().map(Ok)).chain(others);
+    let mut links: Vec<Vec<Term>> = links.collect::<Result<_, Stop>>()?;
+    links.retain(|list| list.iter().any(|variable| *variable != list[0]));
     let wanted: Vec<Term> =
         finite.order.iter().copied().filter(|input| is_input.contains(input)).collect();
     let rest = latches.iter().chain(inputs).map(|&variable| owners(vec![variable]));
@@ -172,7 +178,7 @@ pub fn layout(finite: &Finite) -> Layout {
     for (input, latch) in stored_in {
         layout.bits.insert(input, layout.bits[&latch].iter().map(|bit| bit + 1).collect());
     }
-    layout
+    Ok(layout)
 }
 
 impl Layout {
