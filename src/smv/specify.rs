@@ -22,13 +22,27 @@ struct Tree {
 }
 
 impl Evaluation<'_> {
+    /// An invariant written with `next` is about transitions, even if simplifying removed every
+    /// next value. The difference shows in a state without a successor.
+    fn with_next_kept(&mut self, holds: problem::Expr) -> problem::Expr {
+        let graph = &mut self.model.build.graph;
+        if !self.effects.reads.next_value || graph.looks_ahead(holds) {
+            return holds;
+        }
+        let state = graph.variables.iter().position(|own| own.role == problem::Role::State);
+        let Some(state) = state else { return holds };
+        let next = graph.make(problem::Op::Next(state), &[]);
+        let trivial = graph.equal(next, next);
+        graph.make(problem::Op::And, &[holds, trivial])
+    }
+
     pub fn claim(&mut self, statement: &Statement, scope: &str, span: Span) -> Fallible<Claim> {
         let mut tree = Tree::default();
         let question = match *statement {
             Statement::Invariant(id) => {
                 let holds = self.truth(id, scope)?;
                 self.warn_of_inputs(false, span);
-                return Ok(Claim::Invariant(holds));
+                return Ok(Claim::Invariant(self.with_next_kept(holds)));
             }
             Statement::Temporal(id)
                 if self.model.is_for_monitors && self.model.needs_monitor(id) =>

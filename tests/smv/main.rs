@@ -69,3 +69,10 @@ fn generated_models_agree_with_explicit_search() {
     let faults: Vec<String> = seeds.flat_map(|seed| faults(&place, seed)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
+
+#[test]
+fn an_invariant_is_about_transitions_even_if_its_next_is_simplified_away() {
+    let model = "MODULE main VAR x : boolean; INIT !x TRANS x INVARSPEC FALSE ? next(x) : x";
+    let report = check_and_certify(&scratch("smv-next-kept"), model, &[]);
+    assert_eq!(report["properties"][0]["verdict"], "valid");
+}
