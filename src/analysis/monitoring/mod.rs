@@ -7,6 +7,8 @@
 mod columns;
 mod compile;
 mod generate;
+#[allow(dead_code)]
+pub mod library;
 mod lines;
 mod node;
 mod panel;
