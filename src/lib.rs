@@ -43,6 +43,8 @@ mod lustre;
 mod smtlib;
 mod smv;
 
+mod script;
+
 mod btor;
 mod vmt;
 
@@ -52,6 +54,7 @@ mod hints;
 mod hors;
 mod mc;
 
+mod horn;
 mod rv;
 
 mod analysis;

@@ -14,6 +14,7 @@ mod certificates;
 mod dropin;
 mod explain;
 mod formats;
+mod horn;
 mod hors;
 mod isolation;
 mod limits;

@@ -12,6 +12,7 @@ pub(crate) mod driver;
 mod element;
 mod execution;
 pub(crate) mod front;
+pub(crate) mod horn;
 mod liveness;
 mod model;
 pub(crate) mod monitoring;

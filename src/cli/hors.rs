@@ -144,7 +144,7 @@ fn conclude(
     });
     if let Some((folder, hash)) = arguments.certificate.as_ref().zip(hash) {
         let stored = result.as_ref().ok().map(|outcome| outcome.stored(problem, hash));
-        if !super::verify::save_scheme(folder, stored, console) {
+        if !super::verify::save_stored(folder, stored, console) {
             return Exit::Failed;
         }
     }

@@ -7,6 +7,7 @@ mod explain;
 mod feed;
 mod files;
 mod foreign;
+mod horn;
 mod hors;
 mod horsat2;
 mod input;
@@ -107,6 +108,8 @@ enum Command {
     /// Check a contract's realizability, with JRealizability's flags
     #[command(disable_help_flag = true)]
     Jrealizability(foreign::Words),
+    /// Decide whether constrained Horn clauses have a model
+    Horn(horn::Arguments),
     /// Decide whether an automaton accepts the tree of a higher-order recursion scheme
     Hors(hors::Arguments),
     /// Check a recursion scheme, with HorSat2's flags and output
@@ -193,6 +196,7 @@ pub fn main() -> ExitCode {
         Command::Kind2(words) => kind2::run(words, &mut console),
         Command::Jkind(words) => jkind::run(words, &mut console),
         Command::Jrealizability(words) => jkind::realize(words, &mut console),
+        Command::Horn(arguments) => horn::run(arguments, &mut console),
         Command::Hors(arguments) => hors::run(arguments, &mut console),
         Command::Horsat2(arguments) => horsat2::run(arguments, &mut console),
         Command::Verify(arguments) => verify::run(arguments, &mut console),

@@ -6,9 +6,10 @@ use std::time::Duration;
 use clap::Args;
 
 use super::stream::Stream;
-use super::{Console, Exit, console, input};
+use super::{Console, Exit, console, horn, input};
 use crate::analysis::LoadError;
 use crate::budget::{Budget, Stop};
+use crate::horn::is_horn;
 use crate::smtlib::Interpreter;
 use crate::source::decode;
 
@@ -32,6 +33,9 @@ struct Run<'a> {
     budget: Budget,
     work: u64,
     console: &'a mut Console,
+    /// The script so far, until it shows its logic; and the session that answers it, if that is `HORN`.
+    opening: Option<String>,
+    horn: Option<horn::Session>,
     /// Why the rest of the script was not run.
     stop: Option<Stop>,
 }
@@ -44,6 +48,8 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         budget: console.plain_budget(arguments.timeout),
         work: arguments.work.unwrap_or(u64::MAX),
         console,
+        opening: Some(String::new()),
+        horn: None,
         stop: None,
     };
     run.console.stand_in(cut_short);
@@ -53,7 +59,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
             .converse()
             .map_err(|error| LoadError::unplaced(format!("cannot read standard input: {error}"))),
     };
-    let Run { interpreter, stop, .. } = run;
+    let Run { interpreter, stop, horn, .. } = run;
     console.dismiss_stand_in();
     if arguments.stats {
         let counters = interpreter.statistics().counters();
@@ -61,6 +67,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     }
     let exit = match read {
         Err(error) => input::report_failure(error, console).1,
+        Ok(()) if horn.is_some() => horn.and_then(|session| session.exit).unwrap_or(Exit::Holds),
         Ok(()) if interpreter.has_refused() => Exit::Refused,
         Ok(()) if interpreter.has_given_up() => Exit::Undecided,
         Ok(()) => stop.map_or(Exit::Holds, |stop| cut_short(stop, console)),
@@ -83,7 +90,17 @@ fn give_up_check(_: Stop, console: &mut Console) -> Exit {
 impl Run<'_> {
     /// Answers the commands that `text` completes, and says whether the script goes on.
     fn answer(&mut self, text: &str, at_end: bool) -> bool {
+        let opening = self.opening.take().map(|earlier| earlier + text);
+        match opening.as_deref().map(is_horn) {
+            Some(None) => self.opening = opening.clone(),
+            Some(Some(true)) => self.horn = Some(horn::Session::default()),
+            _ => {}
+        }
         let Run { interpreter, budget, console, .. } = self;
+        if let Some(session) = &mut self.horn {
+            console.dismiss_stand_in();
+            return session.answer(opening.as_deref().unwrap_or(text), at_end, budget, console);
+        }
         interpreter.feed(text);
         let mut response = String::new();
         loop {

@@ -9,9 +9,9 @@ use std::time::Duration;
 use clap::Args;
 
 use self::pinned::Pinned;
-use super::{Console, Exit, console, hors, input};
-use crate::analysis::certificate;
+use super::{Console, Exit, console, horn, hors, input};
 use crate::analysis::front::{FrontEnd, Lustre};
+use crate::analysis::{self, certificate};
 use crate::analysis::{Certificate, Checked, LoadError, LoadOptions, Verification};
 use crate::budget::Budget;
 use crate::cert::Fault;
@@ -78,6 +78,13 @@ fn verify(
             return Ok(Err(fault));
         }
         return verify_scheme(&text, &arguments.file, budget, console);
+    }
+    if format::parse::<Header>(&text).is_ok_and(|header| header.command == "horn") {
+        let source = horn::load(&arguments.file, budget)?;
+        console.dismiss_stand_in();
+        let stored =
+            arguments.pinned.require_none().and(format::parse::<analysis::horn::Stored>(&text));
+        return Ok(stored.and_then(|stored| stored.verify(&source, budget)));
     }
     let certificate = match Certificate::from_json(&text) {
         Ok(certificate) => certificate,
@@ -175,8 +182,12 @@ pub fn save(
     })
 }
 
-/// Likewise for a recursion scheme. Without a verdict, the folder is left without a certificate.
-pub fn save_scheme(folder: &Path, stored: Option<Stored>, console: &mut Console) -> bool {
+/// Likewise for a recursion scheme or Horn clauses. Without a verdict, the folder is left without a certificate.
+pub fn save_stored(
+    folder: &Path,
+    stored: Option<impl serde::Serialize>,
+    console: &mut Console,
+) -> bool {
     let text = stored.and_then(|stored| serde_json::to_string(&stored).ok());
     replace(folder, text.map(|text| text + "\n"), console, |_| clear(folder))
 }

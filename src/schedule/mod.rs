@@ -9,12 +9,14 @@
 //! Invariant: with one job, threads act only in their turns, and turns end by counted work. The
 //! order of all events then depends on no clock.
 
+mod first;
 mod plan;
 mod team;
 #[cfg(test)]
 mod tests;
 mod turns;
 
+pub use first::first_of;
 pub use plan::{Agenda, Pace, Plan, Tell, run};
 pub use team::{Bell, Handle, Team};
 pub use turns::Seat;

@@ -18,7 +18,7 @@ mod words;
 
 pub use commands::Interpreter;
 pub use lexer::Token;
-pub use print::Symbols;
+pub use print::{Symbols, quote};
 pub use reader::{Elements, Expression, Reader};
 pub use transcript::{Transcript, logic_of};
 pub use words::NAMED as WORD_OPERATORS;

@@ -1,18 +1,46 @@
 //! From a draft and its annotations to a problem.
 
-use super::{Annotation, Checked, Draft, Mark, Meaning};
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::ltl::Formula;
 use crate::problem::{Claim, Expr, Goal, Notation, Op, Problem, Role, Signal, Temporal, When};
+use crate::script::{Annotation, Checked, Meaning, Script};
 use crate::term::Sort;
 
-pub(super) fn assemble(draft: &Draft, problem: &mut Problem) -> Checked<()> {
+/// What an annotation says of its term.
+enum Mark<'a> {
+    /// It is a state, whose next value has this name.
+    Next(&'a str),
+    Init,
+    Trans,
+    Invariant(String),
+    Live(String),
+    /// It is a predicate that an abstraction might use, which changes no meaning.
+    Hint,
+}
+
+fn mark(Annotation { keyword, value, span, .. }: &Annotation) -> Checked<Mark<'_>> {
+    Ok(match (&keyword[..], value.as_deref()) {
+        (":next", Some(name)) => Mark::Next(name),
+        (":init", Some("true")) => Mark::Init,
+        (":trans", Some("true")) => Mark::Trans,
+        (":invar-property", Some(number)) => Mark::Invariant(format!("invar-property {number}")),
+        (":live-property", Some(number)) => Mark::Live(format!("live-property {number}")),
+        (":predicate", _) => Mark::Hint,
+        (":next" | ":init" | ":trans" | ":invar-property" | ":live-property", _) => {
+            return Err(Diagnostic::error(*span, format!("`{keyword}` lacks its right value")));
+        }
+        _ => return Err(Diagnostic::error(*span, format!("unsupported annotation `{keyword}`"))),
+    })
+}
+
+pub(super) fn assemble(draft: &Script, problem: &mut Problem) -> Checked<()> {
     let leaves = declare(draft, &states(draft)?, problem);
     problem.graph.functions = draft.graph.functions.clone();
     let mut copies: Map<Expr, Expr> = Map::default();
-    for Annotation { term, mark, span } in &draft.annotations {
-        if matches!(mark, Mark::Next(_)) {
+    for annotation in &draft.annotations {
+        let (Annotation { term, span, .. }, mark) = (annotation, mark(annotation)?);
+        if matches!(mark, Mark::Next(_) | Mark::Hint) {
             continue;
         }
         for node in draft.graph.cone(&[*term], |node| copies.contains_key(&node)) {
@@ -27,8 +55,8 @@ pub(super) fn assemble(draft: &Draft, problem: &mut Problem) -> Checked<()> {
         if problem.graph.sort(formula) != Sort::Bool {
             return Err(Diagnostic::error(*span, "this annotation needs a Boolean term"));
         }
-        let mut add_goal = |name: &String, claim| {
-            let (name, instance) = (name.clone(), String::new());
+        let mut add_goal = |name: String, claim| {
+            let instance = String::new();
             problem.goals.push(Goal { name, instance, claim, is_range_check: false, span: *span });
         };
         match mark {
@@ -43,22 +71,22 @@ pub(super) fn assemble(draft: &Draft, problem: &mut Problem) -> Checked<()> {
             }
             Mark::Init => problem.require(When::Initially, formula, *span),
             Mark::Trans => problem.require(When::Step, formula, *span),
-            Mark::Next(_) => {}
+            Mark::Next(_) | Mark::Hint => {}
         }
     }
     Ok(())
 }
 
 /// By the draft's variable for a state: that for its next value.
-fn states(draft: &Draft) -> Checked<Map<usize, usize>> {
+fn states(draft: &Script) -> Checked<Map<usize, usize>> {
     let constant = |term: Expr| match *draft.graph.op(term) {
         Op::Variable(position) => Some(position),
         _ => None,
     };
     let mut states = Map::default();
     let mut paired = Set::default();
-    for Annotation { term, mark, span } in &draft.annotations {
-        let Mark::Next(name) = mark else { continue };
+    for annotation @ Annotation { term, span, .. } in &draft.annotations {
+        let Mark::Next(name) = mark(annotation)? else { continue };
         let next = match draft.meaning(name) {
             Some(&Meaning::Term(next)) if draft.graph.sort(next) == draft.graph.sort(*term) => {
                 constant(next)
@@ -80,8 +108,9 @@ fn states(draft: &Draft) -> Checked<Map<usize, usize>> {
 }
 
 /// Gives the problem its variables and signals, and says what each of the draft's constants is.
-fn declare(draft: &Draft, states: &Map<usize, usize>, problem: &mut Problem) -> Map<usize, Op> {
-    let about_states = draft.annotations.iter().filter(|own| !matches!(own.mark, Mark::Trans));
+fn declare(draft: &Script, states: &Map<usize, usize>, problem: &mut Problem) -> Map<usize, Op> {
+    let about_states =
+        draft.annotations.iter().filter(|own| !matches!(mark(own), Ok(Mark::Trans | Mark::Hint)));
     let roots: Vec<Expr> = about_states.map(|annotation| annotation.term).collect();
     let read_in_states: Set<&Op> =
         draft.graph.cone(&roots, |_| false).into_iter().map(|node| draft.graph.op(node)).collect();

@@ -6,6 +6,7 @@ mod verify;
 mod vocabulary;
 
 pub(super) use collect::{About, Collector, Decided, Endless};
+pub(super) use verify::check_part;
 pub use verify::{Checked, Omitted, Reading, Verification};
 pub(crate) use verify::{Coverage, Duty, Standing, scripts, verify};
 pub(crate) use vocabulary::Vocabulary;

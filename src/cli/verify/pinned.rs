@@ -76,9 +76,9 @@ impl Pinned {
         Ok(())
     }
 
-    /// Rejects a certificate of a recursion scheme, if a flag asks for one of a model.
+    /// Rejects a certificate of a recursion scheme or of Horn clauses, if a flag asks for one of a model.
     pub fn require_none(&self) -> Result<(), Fault> {
-        Fault::require(*self == Pinned::default(), || "it was made by `hors`".into())
+        Fault::require(*self == Pinned::default(), || "it is not about a reactive model".into())
     }
 
     fn flags(&self) -> [(&'static str, bool); 5] {

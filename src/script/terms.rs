@@ -1,13 +1,13 @@
-//! From SMT-LIB expressions to the draft's graph, with an explicit stack in place of recursion.
+//! From SMT-LIB expressions to the graph, with an explicit stack in place of recursion.
 
 use num_bigint::BigInt;
 
 use super::operators::{self, coerced};
-use super::{Annotation, Checked, Draft, Mark, Meaning};
+use super::{Annotation, Checked, Meaning, Script};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::guard::Fallible;
-use crate::problem::{Expr, Op};
+use crate::problem::{Expr, Graph, Op};
 use crate::smtlib::{Elements, Expression, Token};
 use crate::term::{Rational, Sort};
 
@@ -40,8 +40,19 @@ pub fn pair(binding: Expression<'_>) -> Checked<(&str, Expression<'_>)> {
     }
 }
 
-impl Draft {
-    pub(super) fn term(&mut self, root: Expression, budget: &Budget) -> Fallible<Expr> {
+/// `body`, with each of `args` in the place of its parameter.
+pub fn expand(graph: &mut Graph, parameters: &[Expr], body: Expr, args: &[Expr], budget: &Budget) -> Fallible<Expr> {
+    let mut images: Map<Expr, Expr> = parameters.iter().copied().zip(args.iter().copied()).collect();
+    for node in graph.cone(&[body], |node| images.contains_key(&node)) {
+        budget.spend(NODE_WORK)?;
+        let args: Vec<Expr> = graph.args(node).iter().map(|arg| images[arg]).collect();
+        images.insert(node, graph.make(graph.op(node).clone(), &args));
+    }
+    Ok(images[&body])
+}
+
+impl Script {
+    pub fn term(&mut self, root: Expression, budget: &Budget) -> Fallible<Expr> {
         let mut tasks = vec![Task::Read(root)];
         let mut values: Vec<Expr> = Vec::new();
         while let Some(task) = tasks.pop() {
@@ -107,7 +118,7 @@ impl Draft {
             }
             "forall" | "exists" | "as" | "match" | "lambda" => {
                 return Err(head
-                    .error(format!("`{}` is not supported in VMT", head.text()))
+                    .error(format!("`{}` is not supported here", head.text()))
                     .into());
             }
             _ => {
@@ -153,15 +164,7 @@ impl Draft {
             .filter(|_| args.len() == sorts.len())
             .ok_or_else(|| operators::unsuited(head))?;
         Ok(match meaning {
-            Meaning::Macro { parameters, body } => {
-                let mut images: Map<Expr, Expr> = parameters.into_iter().zip(args).collect();
-                for node in graph.cone(&[body], |node| images.contains_key(&node)) {
-                    budget.spend(NODE_WORK)?;
-                    let args: Vec<Expr> = graph.args(node).iter().map(|arg| images[arg]).collect();
-                    images.insert(node, graph.make(graph.op(node).clone(), &args));
-                }
-                images[&body]
-            }
+            Meaning::Macro { parameters, body } => expand(graph, &parameters, body, &args, budget)?,
             Meaning::Function(at) => graph.make(Op::Apply(at), &args),
             Meaning::Term(term) => term,
         })
@@ -171,25 +174,15 @@ impl Draft {
         let mut attributes = attributes.peekable();
         while let Some(keyword) = attributes.next() {
             let value = attributes.next_if(|value| !value.text().starts_with(':'));
-            let value = || value.ok_or_else(|| keyword.error("expected a value after this"));
-            let mark = match keyword.text() {
-                ":next" => Mark::Next(value()?.symbol()?.to_owned()),
-                ":init" | ":trans" if value()?.text() != "true" => {
-                    return Err(value()?.error("expected `true`"));
-                }
-                ":init" => Mark::Init,
-                ":trans" => Mark::Trans,
-                ":invar-property" => Mark::Invariant(format!("invar-property {}", value()?.text())),
-                ":live-property" => Mark::Live(format!("live-property {}", value()?.text())),
-                ":named" => {
-                    self.introduce(value()?, Meaning::Term(term))?;
-                    continue;
-                }
-                // A hint for predicate abstraction, which changes no meaning.
-                ":predicate" => continue,
-                other => return Err(keyword.error(format!("unsupported annotation `{other}`"))),
-            };
-            self.annotations.push(Annotation { term, mark, span: keyword.span() });
+            match (keyword.text(), value) {
+                (":named", Some(name)) => self.introduce(name, Meaning::Term(term))?,
+                (text, _) => self.annotations.push(Annotation {
+                    term,
+                    keyword: text.to_owned(),
+                    value: value.map(|own| own.symbol().unwrap_or(own.text()).to_owned()),
+                    span: keyword.span(),
+                }),
+            }
         }
         Ok(())
     }

@@ -167,6 +167,8 @@ fn division(graph: &mut Graph, name: &str, a: Expr, b: Expr) -> Result<Expr, Mis
 
 fn on_words(graph: &mut Graph, name: &str, args: &[Expr]) -> Result<Expr, Misuse> {
     use BitOp::*;
+    // Z3 writes `_i` after a division whose divisor it has found not to be zero.
+    let name = name.strip_suffix("_i").unwrap_or(name);
     let name = if matches!(name, "ubv_to_int" | "bv2int") { "bv2nat" } else { name };
     if let Some(&(_, op)) = WORD_OPERATORS.iter().find(|entry| entry.0 == name) {
         return match args {
