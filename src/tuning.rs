@@ -78,8 +78,10 @@ table! {
     group_quantum = 2_000_000 in WORK, "The work for which a group of properties holds back the next";
     split_work = 100_000_000 in WORK, "The work after which a group's properties are also tried alone";
     bundle_size = 16 in 1..=10_000, "Independent groups that share one opening";
+    bundle_steps = 6 in 0..=100, "The most steps of a bundle's opening";
+    late_start = 5_000_000 in WORK, "The work of the general engines before the special ones start";
     opening_work = 400_000 in WORK, "The work of BMC and induction before any engine's thread starts";
-    opening_steps = 3 in 0..=100, "The most steps of that opening";
+    opening_steps = 3 in 0..=100, "The most steps of BMC and induction before any engine's thread starts";
 }
 
 #[cfg(test)]

@@ -7,10 +7,10 @@ use crate::budget::Budget;
 use crate::cert::format::{self, Claim, Evidence, Part};
 use crate::cert::{self, Fault};
 use crate::diagnostic::Diagnostic;
-use crate::term::Sort;
 use crate::guard::Failure;
 use crate::horn::{self, Answer, Clauses, Request, Step};
 use crate::source::{Sources, decode};
+use crate::term::Sort;
 
 /// The clauses of a file.
 pub struct Source {
@@ -52,13 +52,15 @@ impl Source {
         let mut clauses = Clauses::default();
         clauses.feed(sources.text(file));
         let mut asked = None;
-        while let Some(request) = clauses.advance(true, budget).map_err(|failure| LoadError::new(&sources, failure))?
+        while let Some(request) =
+            clauses.advance(true, budget).map_err(|failure| LoadError::new(&sources, failure))?
             && request != Request::Exit
         {
             asked.get_or_insert(clauses.clauses.len());
         }
         if let Some(late) = asked.and_then(|count| clauses.clauses.get(count)) {
-            let refusal = Diagnostic::error(late.span, "a clause after `check-sat` needs `lustrate smt`");
+            let refusal =
+                Diagnostic::error(late.span, "a clause after `check-sat` needs `lustrate smt`");
             return Err(LoadError::new(&sources, refusal.into()));
         }
         Ok(Source { clauses, sha256: format::hash([sources.text(file)]) })
@@ -76,18 +78,27 @@ impl Verdict {
     }
 }
 
-pub fn decide(clauses: &Clauses, wants_model: bool, options: &CheckOptions, budget: &Budget) -> Decision {
+pub fn decide(
+    clauses: &Clauses,
+    wants_model: bool,
+    options: &CheckOptions,
+    budget: &Budget,
+) -> Decision {
     let plain = |verdict, reason| Decision { verdict, reason, model: None, derivation: None };
     let faulty = |cause| plain(Verdict::InternalError, Some(format!("internal error: {cause}")));
     match horn::solve(clauses, &options.for_engines(), budget) {
         Err(stop) => plain(Verdict::Unknown, Some(stop.to_string())),
         Ok(Answer::InternalError(cause)) => faulty(cause),
-        Ok(Answer::Unsat(steps)) => Decision { derivation: Some(steps), ..plain(Verdict::Unsat, None) },
+        Ok(Answer::Unsat(steps)) => {
+            Decision { derivation: Some(steps), ..plain(Verdict::Unsat, None) }
+        }
         Ok(Answer::Sat(_)) if !wants_model => plain(Verdict::Sat, None),
         Ok(Answer::Sat(proof)) => match proof.model(clauses, budget) {
             Ok(Ok(model)) => Decision { model: Some(model), ..plain(Verdict::Sat, None) },
             Ok(Err(cause)) => faulty(cause),
-            Err(stop) => plain(Verdict::Sat, Some(format!("the proof was not turned into a model: {stop}"))),
+            Err(stop) => {
+                plain(Verdict::Sat, Some(format!("the proof was not turned into a model: {stop}")))
+            }
         },
     }
 }
@@ -111,7 +122,13 @@ impl Stored {
             (None, Some(steps)) => ("unsat", check_derivation(&source.clauses, steps, budget)),
             _ => return Err(Fault::rejected("it must have either a model or a derivation")),
         };
-        let claim = Checked { node: "horn".into(), property: "the set of clauses".into(), verdict, abstracted: Vec::new(), outcome };
+        let claim = Checked {
+            node: "horn".into(),
+            property: "the set of clauses".into(),
+            verdict,
+            abstracted: Vec::new(),
+            outcome,
+        };
         let (undecided, uncovered, left_out) = Default::default();
         Ok(Verification { claims: vec![claim], undecided, uncovered, reading: None, left_out })
     }
@@ -125,7 +142,9 @@ fn check_derivation(clauses: &Clauses, steps: &[Step], budget: &Budget) -> Resul
 fn check_model(clauses: &Clauses, model: &str, budget: &Budget) -> Result<(), Fault> {
     let problem = clauses.under(model, budget).map_err(|failure| match failure {
         Failure::Stopped(stop) => stop.into(),
-        Failure::Refused(error) => Fault::rejected(format!("the model is malformed: {}", error.message)),
+        Failure::Refused(error) => {
+            Fault::rejected(format!("the model is malformed: {}", error.message))
+        }
         _ => Fault::rejected("the model is malformed"),
     })?;
     let claim = |property| Claim { property, evidence: Evidence::Invariant {} };

@@ -51,7 +51,9 @@ pub fn load(file: &Path, budget: &Budget) -> Result<horn::Source, LoadError> {
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     console.files.protect(&arguments.file);
     let budget = console.budget(arguments.timeout);
-    let source = match input::attempt(console, input::failure(arguments.json, refusal), |_| load(&arguments.file, &budget)) {
+    let source = match input::attempt(console, input::failure(arguments.json, refusal), |_| {
+        load(&arguments.file, &budget)
+    }) {
         Ok(source) => source,
         Err(exit) => return exit,
     };
@@ -69,7 +71,10 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         console.print(&json::report(None, &[], results));
     } else {
         console.print(&format!("{}\n", verdict.name()));
-        model.iter().filter(|_| arguments.model).for_each(|model| console.print(&format!("(\n{model})\n")));
+        model
+            .iter()
+            .filter(|_| arguments.model)
+            .for_each(|model| console.print(&format!("(\n{model})\n")));
         reason.iter().for_each(|reason| console.note(&format!("note: {reason}\n")));
     }
     if let Some(folder) = &arguments.certificate
@@ -96,7 +101,13 @@ pub struct Session {
 
 impl Session {
     /// Answers the commands that `text` completes, and says whether the script goes on.
-    pub fn answer(&mut self, text: &str, at_end: bool, budget: &Budget, console: &mut Console) -> bool {
+    pub fn answer(
+        &mut self,
+        text: &str,
+        at_end: bool,
+        budget: &Budget,
+        console: &mut Console,
+    ) -> bool {
         self.clauses.feed(text);
         loop {
             let request = match self.clauses.advance(at_end, budget) {
@@ -104,8 +115,12 @@ impl Session {
                 Ok(Some(Request::Exit)) => return false,
                 Ok(Some(request)) => request,
                 Err(Failure::Refused(error)) => {
-                    let (line, column) = self.clauses.locate(error.span.map_or(0, |span| span.start as usize));
-                    self.complain(&format!("line {line} column {column}: {}", error.message), console);
+                    let (line, column) =
+                        self.clauses.locate(error.span.map_or(0, |span| span.start as usize));
+                    self.complain(
+                        &format!("line {line} column {column}: {}", error.message),
+                        console,
+                    );
                     return false;
                 }
                 Err(_) => {
@@ -118,14 +133,18 @@ impl Session {
                 self.complain("there is no model", console);
                 continue;
             }
-            let decision = horn::decide(&self.clauses, request == Request::GetModel, &options(None), budget);
+            let decision =
+                horn::decide(&self.clauses, request == Request::GetModel, &options(None), budget);
             self.satisfiable = count.filter(|_| decision.verdict == Verdict::Sat);
             match (request, decision) {
-                (Request::GetModel, Decision { model: Some(model), .. }) => console.print(&format!("(\n{model})\n")),
+                (Request::GetModel, Decision { model: Some(model), .. }) => {
+                    console.print(&format!("(\n{model})\n"))
+                }
                 (Request::GetModel, _) => self.complain("no model was found in time", console),
                 (_, Decision { verdict, .. }) => {
                     console.print(&format!("{}\n", verdict.name()));
-                    self.exit = self.exit.or((verdict.name() == "unknown").then_some(Exit::Undecided));
+                    self.exit =
+                        self.exit.or((verdict.name() == "unknown").then_some(Exit::Undecided));
                 }
             }
         }

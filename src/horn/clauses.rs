@@ -82,16 +82,24 @@ impl Clauses {
             let words: Vec<&str> = parts.iter().map(|part| part.text()).collect();
             match words[..] {
                 ["set-option", ":print-success", "true"] => {
-                    return refuse(command.span(), "`:print-success` is not supported with Horn clauses");
+                    return refuse(
+                        command.span(),
+                        "`:print-success` is not supported with Horn clauses",
+                    );
                 }
                 ["set-logic", "HORN"] | ["set-info" | "set-option", ..] => {}
-                ["set-logic", ..] => return refuse(command.span(), "the logic of Horn clauses is `HORN`"),
+                ["set-logic", ..] => {
+                    return refuse(command.span(), "the logic of Horn clauses is `HORN`");
+                }
                 ["check-sat"] => return Ok(Some(Request::CheckSat)),
                 ["get-model"] => return Ok(Some(Request::GetModel)),
                 ["exit"] => return Ok(Some(Request::Exit)),
                 ["declare-fun", _, _, "Bool"] => declare(&mut self.script, parts[1], parts[2])?,
                 ["declare-fun" | "declare-const", ..] => {
-                    return refuse(command.span(), "only predicates can be declared, with `declare-fun`");
+                    return refuse(
+                        command.span(),
+                        "only predicates can be declared, with `declare-fun`",
+                    );
                 }
                 ["assert", _] => self.clauses.push(clause(&mut self.script, parts[1], budget)?),
                 _ => self.script.command(command, budget)?,
@@ -106,7 +114,8 @@ fn declare(script: &mut Script, symbol: Expression, sorts: Expression) -> Fallib
     if script.meaning(name).is_some() {
         return refuse(symbol.span(), format!("`{name}` is already declared"));
     }
-    let parameters = sorts.list("sorts")?.map(|sort| script.sort(sort)).collect::<Result<_, _>>()?;
+    let parameters =
+        sorts.list("sorts")?.map(|sort| script.sort(sort)).collect::<Result<_, _>>()?;
     script.bind(name, Meaning::Function(script.graph.functions.len()));
     script.graph.functions.push(Function { name: name.to_owned(), parameters, result: Sort::Bool });
     Ok(())
@@ -121,7 +130,9 @@ fn clause(script: &mut Script, assertion: Expression, budget: &Budget) -> Fallib
         let parts: Vec<Expression> = matrix.elements().take(4).collect();
         match parts[..] {
             [head, inner] if head.text() == "not" => (matrix, is_positive) = (inner, !is_positive),
-            [head, bindings, inner] if head.text() == if is_positive { "forall" } else { "exists" } => {
+            [head, bindings, inner]
+                if head.text() == if is_positive { "forall" } else { "exists" } =>
+            {
                 scopes.push(bindings.list("variables")?);
                 script.bind_variables(bindings.elements())?;
                 matrix = inner;
@@ -148,7 +159,9 @@ fn clause(script: &mut Script, assertion: Expression, budget: &Budget) -> Fallib
         match (graph.op(expr), is_positive) {
             _ if !seen.insert((expr, is_positive)) => {}
             (Op::Not, _) => literals.push((args[0], !is_positive)),
-            (Op::Or, true) | (Op::And, false) => literals.extend(args.iter().rev().map(|&arg| (arg, is_positive))),
+            (Op::Or, true) | (Op::And, false) => {
+                literals.extend(args.iter().rev().map(|&arg| (arg, is_positive)))
+            }
             (Op::Or | Op::And, _) if args.len() == 1 => literals.push((args[0], is_positive)),
             (&Op::Apply(predicate), true) => heads.push(Atom { predicate, args }),
             (&Op::Apply(predicate), false) => body.push(Atom { predicate, args }),
@@ -160,7 +173,10 @@ fn clause(script: &mut Script, assertion: Expression, budget: &Budget) -> Fallib
     let args = body.iter().chain(&heads).flat_map(|atom| atom.args.iter().copied());
     let rest = graph.cone(&args.chain([constraint]).collect::<Vec<_>>(), |_| false);
     if heads.len() > 1 || rest.iter().any(|&expr| matches!(graph.op(expr), Op::Apply(_))) {
-        return refuse(span, "this is not a Horn clause: a predicate is neither a conjunct of its body nor its one head");
+        return refuse(
+            span,
+            "this is not a Horn clause: a predicate is neither a conjunct of its body nor its one head",
+        );
     }
     if rest.iter().any(|&expr| matches!(*graph.op(expr), Op::Variable(at) if at < first_variable)) {
         return refuse(span, "this clause uses a variable that another one binds");

@@ -31,7 +31,9 @@ fn value(sort: Sort, text: &str) -> Option<Value> {
     let number = &Rational::from_decimal(numerator)? / &Rational::from_decimal(denominator)?;
     let fits = match sort {
         Sort::Real => true,
-        Sort::BitVec(width) => number.is_integer() && (Rational::ZERO..Rational::power_of_two(width)).contains(&number),
+        Sort::BitVec(width) => {
+            number.is_integer() && (Rational::ZERO..Rational::power_of_two(width)).contains(&number)
+        }
         _ => number.is_integer(),
     };
     fits.then_some(Value::Number(number))
@@ -39,27 +41,44 @@ fn value(sort: Sort, text: &str) -> Option<Value> {
 
 impl Clauses {
     /// Why `steps` do not derive false, if they do not.
-    pub fn derivation_fault(&self, steps: &[Step], budget: &Budget) -> Result<Option<String>, Stop> {
+    pub fn derivation_fault(
+        &self,
+        steps: &[Step],
+        budget: &Budget,
+    ) -> Result<Option<String>, Stop> {
         let problem = Problem { graph: self.graph().clone(), ..Problem::default() };
         let variables = &problem.graph.variables;
-        let mut run = Run { states: vec![variables.iter().map(|own| Value::default_of(own.sort)).collect()], ..Run::default() };
+        let mut run = Run {
+            states: vec![variables.iter().map(|own| Value::default_of(own.sort)).collect()],
+            ..Run::default()
+        };
         let mut facts: Set<(usize, Vec<Value>)> = Set::default();
         for (step, number) in steps.iter().zip(1..) {
             let fault = |cause: &str| Ok(Some(format!("step {number} {cause}")));
-            let Some(clause) = self.clauses.get(step.clause).filter(|own| own.variables.len() == step.values.len()) else {
+            let Some(clause) = self
+                .clauses
+                .get(step.clause)
+                .filter(|own| own.variables.len() == step.values.len())
+            else {
                 return fault("fits no clause");
             };
             for (&variable, text) in clause.variables.iter().zip(&step.values) {
-                let Some(value) = value(variables[variable].sort, text) else { return fault("has a value of the wrong sort") };
+                let Some(value) = value(variables[variable].sort, text) else {
+                    return fault("has a value of the wrong sort");
+                };
                 run.states[0][variable] = value;
             }
             let atoms = || clause.body.iter().chain(&clause.head);
-            let exprs: Vec<Expr> = [clause.constraint].into_iter().chain(atoms().flat_map(|atom| atom.args.clone())).collect();
+            let exprs: Vec<Expr> = [clause.constraint]
+                .into_iter()
+                .chain(atoms().flat_map(|atom| atom.args.clone()))
+                .collect();
             let mut values = problem.evaluate(&exprs, &run, None, budget)?.into_iter().flatten();
             if !values.next().is_some_and(|truth| truth.is_true()) {
                 return fault("breaks its clause's constraint");
             }
-            let mut fact = |atom: &Atom| (atom.predicate, values.by_ref().take(atom.args.len()).collect());
+            let mut fact =
+                |atom: &Atom| (atom.predicate, values.by_ref().take(atom.args.len()).collect());
             if !clause.body.iter().all(|atom| facts.contains(&fact(atom))) {
                 return fault("needs a fact that has not been derived");
             }
@@ -89,11 +108,18 @@ impl Clauses {
             let (parameters, body) = match script.meaning(&predicate.name).cloned() {
                 Some(Meaning::Macro { parameters, body }) => (parameters, body),
                 Some(Meaning::Term(body)) => (Vec::new(), body),
-                _ => return refuse(Span::default(), format!("`{}` is not defined", predicate.name)),
+                _ => {
+                    return refuse(Span::default(), format!("`{}` is not defined", predicate.name));
+                }
             };
             let sorts = parameters.iter().map(|&own| script.graph.sort(own));
-            if !sorts.eq(predicate.parameters.iter().copied()) || script.graph.sort(body) != Sort::Bool {
-                return refuse(Span::default(), format!("`{}` has the wrong sorts", predicate.name));
+            if !sorts.eq(predicate.parameters.iter().copied())
+                || script.graph.sort(body) != Sort::Bool
+            {
+                return refuse(
+                    Span::default(),
+                    format!("`{}` has the wrong sorts", predicate.name),
+                );
             }
             definitions.push((parameters, body));
         }
@@ -105,7 +131,8 @@ impl Clauses {
                 let (parameters, body) = &definitions[atom.predicate];
                 expand(graph, parameters, *body, &atom.args, budget)
             };
-            let mut failure = clause.body.iter().map(&mut meaning).collect::<Fallible<Vec<Expr>>>()?;
+            let mut failure =
+                clause.body.iter().map(&mut meaning).collect::<Fallible<Vec<Expr>>>()?;
             let head = clause.head.as_ref().map(meaning).transpose()?;
             failure.extend(head.map(|head| graph.not(head)).into_iter().chain([clause.constraint]));
             let failure = graph.make(Op::And, &failure);

@@ -37,7 +37,9 @@ pub fn inline(given: &mut Rules, budget: &Budget) -> Result<Inlined, Stop> {
     for most_definitions in [1, usize::MAX] {
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            for (predicate, fate) in fates.iter_mut().enumerate().filter(|(_, fate)| **fate == Fate::Kept) {
+            for (predicate, fate) in
+                fates.iter_mut().enumerate().filter(|(_, fate)| **fate == Fate::Kept)
+            {
                 budget.spend(RULE_WORK * rules.len() as u64)?;
                 if is_worth_eliminating(&rules, predicate, most_definitions) {
                     rules = eliminate(rules, predicate, &mut given.terms, budget)?;
@@ -64,13 +66,15 @@ fn prune(rules: &mut Vec<Rule>, count: usize, budget: &Budget) -> Result<Vec<Fat
         }
         Ok(marked)
     };
-    let can_fire = |rule: &Rule, derived: &[bool]| rule.body.iter().all(|atom| derived[atom.predicate]);
+    let can_fire =
+        |rule: &Rule, derived: &[bool]| rule.body.iter().all(|atom| derived[atom.predicate]);
     let derived = closure(rules, &|rule, derived| {
         rule.head.iter().filter(|_| can_fire(rule, derived)).map(|atom| atom.predicate).collect()
     })?;
     rules.retain(|rule| can_fire(rule, &derived));
 
-    let matters = |rule: &Rule, needed: &[bool]| rule.head.as_ref().is_none_or(|head| needed[head.predicate]);
+    let matters =
+        |rule: &Rule, needed: &[bool]| rule.head.as_ref().is_none_or(|head| needed[head.predicate]);
     let needed = closure(rules, &|rule, needed| {
         rule.body.iter().filter(|_| matters(rule, needed)).map(|atom| atom.predicate).collect()
     })?;
@@ -102,8 +106,14 @@ fn is_worth_eliminating(rules: &[Rule], predicate: usize, most_definitions: usiz
         && users.iter().all(|rule| size(rule) + uses(rule) * largest <= MOST_VARIABLES)
 }
 
-fn eliminate(rules: Vec<Rule>, predicate: usize, terms: &mut TermStore, budget: &Budget) -> Result<Vec<Rule>, Stop> {
-    let (definitions, mut pending): (Vec<Rule>, Vec<Rule>) = rules.into_iter().partition(|rule| defines(rule, predicate));
+fn eliminate(
+    rules: Vec<Rule>,
+    predicate: usize,
+    terms: &mut TermStore,
+    budget: &Budget,
+) -> Result<Vec<Rule>, Stop> {
+    let (definitions, mut pending): (Vec<Rule>, Vec<Rule>) =
+        rules.into_iter().partition(|rule| defines(rule, predicate));
     pending.reverse();
     let mut done = Vec::new();
     while let Some(user) = pending.pop() {
@@ -121,7 +131,13 @@ fn eliminate(rules: Vec<Rule>, predicate: usize, terms: &mut TermStore, budget: 
 }
 
 /// `user`, with the body of `definition` in the place of its atom at `position`.
-fn resolve(mut user: Rule, position: usize, definition: &Rule, terms: &mut TermStore, budget: &Budget) -> Result<Rule, Stop> {
+fn resolve(
+    mut user: Rule,
+    position: usize,
+    definition: &Rule,
+    terms: &mut TermStore,
+    budget: &Budget,
+) -> Result<Rule, Stop> {
     let atom = user.body.remove(position);
     let formal = definition.head.iter().flat_map(|head| head.args.iter().copied());
     let (mut inner, _) = definition.bound(terms, formal.zip(atom.args), budget)?;

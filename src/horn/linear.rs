@@ -35,7 +35,9 @@ pub fn solve(rules: &mut Rules, options: &mc::Options, budget: &Budget) -> Resul
     let no_run = || Solution::InternalError("a counterexample is no derivation".into());
     match verdict {
         Verdict::Valid => Ok(Solution::Hints(encoding.hints(rules, &proofs))),
-        Verdict::Falsified(trace) => Ok(encoding.uses(rules, &trace).map_or_else(no_run, Solution::Derivation)),
+        Verdict::Falsified(trace) => {
+            Ok(encoding.uses(rules, &trace).map_or_else(no_run, Solution::Derivation))
+        }
         Verdict::Unknown(stop) => Err(stop),
         Verdict::InternalError(cause) => Ok(Solution::InternalError(cause)),
     }
@@ -57,17 +59,22 @@ impl Encoding {
             let mut taken: Map<Sort, usize> = Map::default();
             let slot = |&parameter: &Term| {
                 let sort = rules.terms.sort(parameter);
-                let (pool, position) = (pools.entry(sort).or_default(), taken.entry(sort).or_default());
+                let (pool, position) =
+                    (pools.entry(sort).or_default(), taken.entry(sort).or_default());
                 if *position == pool.len() {
                     pool.push(add_slot(&mut system, sort));
                 }
                 *position += 1;
                 pool[*position - 1]
             };
-            slots.insert(atom.predicate, rules.parameters[atom.predicate].iter().map(slot).collect());
+            slots.insert(
+                atom.predicate,
+                rules.parameters[atom.predicate].iter().map(slot).collect(),
+            );
         }
         let location = (slots.len() > 1).then(|| add_slot(&mut system, Sort::Int));
-        let mut this = Encoding { system, slots, location, applies: Vec::new(), values: Vec::new() };
+        let mut this =
+            Encoding { system, slots, location, applies: Vec::new(), values: Vec::new() };
 
         let (mut facts, mut steps, mut queries) = (Vec::new(), Vec::new(), Vec::new());
         for rule in &rules.rules {
@@ -97,15 +104,29 @@ impl Encoding {
         for (is_excused, ways) in [(!*first, facts), (*first, steps)] {
             let some = terms.any(ways);
             for conjunct in terms.conjuncts(some) {
-                constraints.push(Constraint { holds: terms.or(is_excused, conjunct), origin: Span::default() });
+                constraints.push(Constraint {
+                    holds: terms.or(is_excused, conjunct),
+                    origin: Span::default(),
+                });
             }
         }
         Ok(this)
     }
 
     /// Says that one `side` of the slots holds `atom`.
-    fn place(&mut self, atom: &Atom, side: &dyn Fn(Latch) -> Term, bindings: &mut Vec<(Term, Term)>, conditions: &mut Vec<Term>) {
-        bindings.extend(atom.args.iter().copied().zip(self.slots[&atom.predicate].iter().map(|&slot| side(slot))));
+    fn place(
+        &mut self,
+        atom: &Atom,
+        side: &dyn Fn(Latch) -> Term,
+        bindings: &mut Vec<(Term, Term)>,
+        conditions: &mut Vec<Term>,
+    ) {
+        bindings.extend(
+            atom.args
+                .iter()
+                .copied()
+                .zip(self.slots[&atom.predicate].iter().map(|&slot| side(slot))),
+        );
         if let Some(location) = self.location {
             let number = self.system.terms.integer(atom.predicate as i64);
             conditions.push(self.system.terms.equal(side(location), number));
@@ -114,7 +135,8 @@ impl Encoding {
 
     /// The rule that each step of `trace` uses, and then the query.
     fn uses(&self, rules: &Rules, trace: &Trace) -> Option<Vec<Use>> {
-        let watched: Vec<Term> = self.applies.iter().chain(self.values.iter().flatten()).copied().collect();
+        let watched: Vec<Term> =
+            self.applies.iter().chain(self.values.iter().flatten()).copied().collect();
         let mut run = self.system.replay(trace, &watched)?;
         run.pop();
         let used = |step: usize, is_query: bool| {
@@ -123,10 +145,14 @@ impl Encoding {
                 let is_in_place = is_query || rule.body.is_empty() == (step == 0);
                 applies.is_true() && rule.head.is_none() == is_query && is_in_place
             })?;
-            let start = self.applies.len() + self.values[..rule].iter().map(Vec::len).sum::<usize>();
+            let start =
+                self.applies.len() + self.values[..rule].iter().map(Vec::len).sum::<usize>();
             Some(Use { rule, values: watched[start..][..self.values[rule].len()].to_vec() })
         };
-        (0..run.len()).map(|step| used(step, false)).chain([used(run.len().checked_sub(1)?, true)]).collect()
+        (0..run.len())
+            .map(|step| used(step, false))
+            .chain([used(run.len().checked_sub(1)?, true)])
+            .collect()
     }
 
     /// By predicate: what the claims say of its arguments, where they speak of nothing else.
@@ -138,7 +164,8 @@ impl Encoding {
             let mut copies = own.origins.clone();
             // An integer that stands for a word becomes a new variable, so its claims are dropped.
             copies.retain(|&variable, origin| own.terms.sort(variable) == terms.sort(*origin));
-            let stated: Vec<Term> = own.list.iter().flat_map(|proof| proof.claims.clone()).collect();
+            let stated: Vec<Term> =
+                own.list.iter().flat_map(|proof| proof.claims.clone()).collect();
             claims.extend(terms.copy(&own.terms, &stated, &mut copies));
         }
         for (&predicate, slots) in &self.slots {
@@ -146,10 +173,13 @@ impl Encoding {
             let mut renaming = Substitution::default();
             renaming.bind(self.system.first, Term::FALSE);
             slots.iter().zip(parameters).for_each(|(slot, &own)| renaming.bind(slot.state, own));
-            self.location.iter().for_each(|own| renaming.bind(own.state, terms.integer(predicate as i64)));
+            self.location
+                .iter()
+                .for_each(|own| renaming.bind(own.state, terms.integer(predicate as i64)));
             for &claim in &claims {
                 let claim = renaming.apply(&mut terms, claim);
-                let is_about_it = |own: &Term| terms.variables_of([*own]).iter().all(|v| parameters.contains(v));
+                let is_about_it =
+                    |own: &Term| terms.variables_of([*own]).iter().all(|v| parameters.contains(v));
                 hints[predicate].extend(terms.conjuncts(claim).into_iter().filter(is_about_it));
             }
         }

@@ -63,7 +63,8 @@ pub fn solve(clauses: &Clauses, options: &mc::Options, budget: &Budget) -> Resul
     let inlined = inline::inline(&mut original, budget)?;
     let simplified = Rules { rules: inlined.rules.clone(), ..original.clone() };
     // A query without a body needs no derivation, so no run would show it.
-    let is_linear = (simplified.rules.iter()).all(|rule| rule.body.len() == 1 || rule.body.is_empty() && rule.head.is_some());
+    let is_linear = (simplified.rules.iter())
+        .all(|rule| rule.body.len() == 1 || rule.body.is_empty() && rule.head.is_some());
     let dilutions: &[u64] = if is_linear { &[1, SPACER_DILUTION] } else { &[1] };
     let (solved, solution) = schedule::first_of(dilutions, options.jobs, budget, |way, budget| {
         let mut own = simplified.clone();

@@ -41,7 +41,8 @@ impl Proof {
 
         let mut others = vec![Vec::new(); fixed.len()];
         if fixed.contains(&None) {
-            rules.rules = original.into_iter().map(|rule| with_fixed(rule, &fixed, &mut rules)).collect();
+            rules.rules =
+                original.into_iter().map(|rule| with_fixed(rule, &fixed, &mut rules)).collect();
             match Spacer::new(&mut rules, budget)?.solve(budget)? {
                 Solution::Model(found) => others = found,
                 _ => return Ok(Err("a model does not extend to the inlined predicates".into())),
@@ -70,15 +71,24 @@ fn with_fixed(mut rule: Rule, fixed: &[Option<Term>], rules: &mut Rules) -> Rule
 
 fn definitions(clauses: &Clauses, rules: &Rules, meanings: &[Term]) -> String {
     let mut text = String::new();
-    for ((predicate, parameters), &meaning) in clauses.graph().functions.iter().zip(&rules.parameters).zip(meanings) {
+    for ((predicate, parameters), &meaning) in
+        clauses.graph().functions.iter().zip(&rules.parameters).zip(meanings)
+    {
         let mut symbols = Symbols::default();
         let mut declared = Vec::new();
         for (&parameter, number) in parameters.iter().zip(1..) {
             symbols.name_variable(parameter, &format!("x{number}"));
-            declared.push(format!("(x{number} {})", symbols.sort(&rules.terms, rules.terms.sort(parameter))));
+            declared.push(format!(
+                "(x{number} {})",
+                symbols.sort(&rules.terms, rules.terms.sort(parameter))
+            ));
         }
         let body = symbols.term(&rules.terms, meaning);
-        text += &format!("(define-fun {} ({}) Bool {body})\n", quote(&predicate.name), declared.join(" "));
+        text += &format!(
+            "(define-fun {} ({}) Bool {body})\n",
+            quote(&predicate.name),
+            declared.join(" ")
+        );
     }
     text
 }

@@ -84,10 +84,17 @@ impl Rule {
             conjuncts.push(terms.equal(own, value));
         }
         let constraint = terms.all(conjuncts);
-        let mut copy = |all: &[Term]| -> Vec<Term> { all.iter().map(|&own| images.apply(terms, own)).collect() };
+        let mut copy = |all: &[Term]| -> Vec<Term> {
+            all.iter().map(|&own| images.apply(terms, own)).collect()
+        };
         let mut atom = |atom: &Atom| Atom { predicate: atom.predicate, args: copy(&atom.args) };
-        let (body, head) = (self.body.iter().map(&mut atom).collect(), self.head.as_ref().map(atom));
-        let origin = self.origin.iter().map(|own| Instance { clause: own.clause, values: copy(&own.values) }).collect();
+        let (body, head) =
+            (self.body.iter().map(&mut atom).collect(), self.head.as_ref().map(atom));
+        let origin = self
+            .origin
+            .iter()
+            .map(|own| Instance { clause: own.clause, values: copy(&own.values) })
+            .collect();
         let became = copy(&self.variables);
         budget.spend(TERM_WORK * images.size() as u64)?;
         Ok((Rule { variables, body, constraint, head, origin }, became))
@@ -100,9 +107,12 @@ impl Rules {
         let mut terms = TermStore::new();
         let predicates = std::mem::take(&mut graph.functions);
         let parameters = (predicates.iter())
-            .map(|predicate| predicate.parameters.iter().map(|&sort| terms.variable(sort)).collect())
+            .map(|predicate| {
+                predicate.parameters.iter().map(|&sort| terms.variable(sort)).collect()
+            })
             .collect();
-        let variables: Vec<Term> = graph.variables.iter().map(|own| terms.variable(own.sort)).collect();
+        let variables: Vec<Term> =
+            graph.variables.iter().map(|own| terms.variable(own.sort)).collect();
         let mut frames = Frames::default();
         variables.iter().for_each(|&own| frames.declare(own, own));
 
@@ -110,7 +120,8 @@ impl Rules {
         for (position, clause) in clauses.clauses.iter().enumerate() {
             let constraint = frames.term(&graph, &mut terms, clause.constraint, budget)?;
             let mut atom = |atom: &clauses::Atom| {
-                let args = atom.args.iter().map(|&arg| frames.term(&graph, &mut terms, arg, budget));
+                let args =
+                    atom.args.iter().map(|&arg| frames.term(&graph, &mut terms, arg, budget));
                 Ok(Atom { predicate: atom.predicate, args: args.collect::<Result<_, Stop>>()? })
             };
             let own: Vec<Term> = clause.variables.iter().map(|&at| variables[at]).collect();
@@ -128,13 +139,17 @@ impl Rules {
     /// `formula`, which is over the parameters of the atom's predicate, at the atom's arguments.
     pub fn at(&mut self, atom: &Atom, formula: Term) -> Term {
         let mut arguments = Substitution::default();
-        self.parameters[atom.predicate].iter().zip(&atom.args).for_each(|(&own, &arg)| arguments.bind(own, arg));
+        self.parameters[atom.predicate]
+            .iter()
+            .zip(&atom.args)
+            .for_each(|(&own, &arg)| arguments.bind(own, arg));
         arguments.apply(&mut self.terms, formula)
     }
 
     /// Whether every rule holds if each predicate means the conjunction of its formulas in `model`.
     pub fn hold_under(&mut self, model: &[Vec<Term>], budget: &Budget) -> Result<bool, Stop> {
-        let meanings: Vec<Term> = model.iter().map(|own| self.terms.all(own.iter().copied())).collect();
+        let meanings: Vec<Term> =
+            model.iter().map(|own| self.terms.all(own.iter().copied())).collect();
         for rule in self.rules.clone() {
             let mut failure = vec![rule.constraint];
             failure.extend(rule.body.iter().map(|atom| self.at(atom, meanings[atom.predicate])));
@@ -158,12 +173,16 @@ impl Rules {
             let rule = &self.rules[*rule];
             budget.spend(TERM_WORK * values.len() as u64)?;
             evaluator.reset();
-            rule.variables.iter().zip(values).for_each(|(&own, value)| evaluator.assign(own, value.clone()));
+            rule.variables
+                .iter()
+                .zip(values)
+                .for_each(|(&own, value)| evaluator.assign(own, value.clone()));
             for Instance { clause, values } in &rule.origin {
-                let text = |&term: &Term| match evaluator.value(&self.terms, &Model::default(), term) {
-                    Value::Bool(truth) => truth.to_string(),
-                    number => number.number().to_big().to_string(),
-                };
+                let text =
+                    |&term: &Term| match evaluator.value(&self.terms, &Model::default(), term) {
+                        Value::Bool(truth) => truth.to_string(),
+                        number => number.number().to_big().to_string(),
+                    };
                 let values: Vec<String> = values.iter().map(text).collect();
                 if seen.insert((*clause, values.clone())) {
                     steps.push(Step { clause: *clause, values });

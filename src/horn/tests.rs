@@ -17,7 +17,8 @@ fn text(toys: &[Toy]) -> String {
     let mut text = "(set-logic HORN)".to_owned();
     text.extend((0..3).map(|predicate| format!("(declare-fun p{predicate} (Int) Bool)")));
     for Toy { body, numbers: [a, b, c], head } in toys {
-        let atoms: String = body.iter().zip(["x", "y"]).map(|(p, v)| format!("(p{p} {v})")).collect();
+        let atoms: String =
+            body.iter().zip(["x", "y"]).map(|(p, v)| format!("(p{p} {v})")).collect();
         let fixed = ["(= x 0) (= y 0)", "(= y 1)", ""][body.len()];
         let head = head.map_or("false".into(), |p| format!("(p{p} (+ x (* {a} y) {b}))"));
         text += &format!(
@@ -33,7 +34,8 @@ fn is_satisfiable(toys: &[Toy]) -> bool {
         for Toy { body, numbers: [a, b, c], head } in toys {
             for (x, y) in (0..SIZE).flat_map(|x| (0..SIZE).map(move |y| (x, y))) {
                 let is_fixed = [x == 0 && y == 0, y == 1, true][body.len()];
-                let is_derived = body.iter().zip([x, y]).all(|(&p, value)| facts.contains(&(p, value)));
+                let is_derived =
+                    body.iter().zip([x, y]).all(|(&p, value)| facts.contains(&(p, value)));
                 if is_fixed && is_derived && x + a * y + b < SIZE && x != *c {
                     let Some(head) = head else { return false };
                     facts.insert((*head, x + a * y + b));
@@ -54,24 +56,39 @@ fn read(text: &str) -> Clauses {
 #[test]
 fn answers_agree_with_the_least_model_and_their_evidence_holds() {
     let budget = Budget::unlimited();
-    let options = mc::Options { engines: mc::Engine::ALL.to_vec(), jobs: 1, ..mc::Options::default() };
+    let options =
+        mc::Options { engines: mc::Engine::ALL.to_vec(), jobs: 1, ..mc::Options::default() };
     let mut counts = [0, 0];
     for seed in 0..400 {
         let random = &mut Random::new(seed);
         let mut toy = |atoms: usize, is_query: bool| Toy {
             body: (0..atoms).map(|_| random.below(3)).collect(),
-            numbers: [random.between(0, 2), random.between(0, 2), random.between(i64::from(atoms == 0), 2)],
+            numbers: [
+                random.between(0, 2),
+                random.between(0, 2),
+                random.between(i64::from(atoms == 0), 2),
+            ],
             head: (!is_query).then(|| random.below(3)),
         };
         let most = 1 + seed as usize % 2;
-        let toys = [toy(0, false), toy(0, false), toy(1, false), toy(1, false), toy(most, false), toy(most, false), toy(most, true)];
+        let toys = [
+            toy(0, false),
+            toy(0, false),
+            toy(1, false),
+            toy(1, false),
+            toy(most, false),
+            toy(most, false),
+            toy(most, true),
+        ];
         let clauses = read(&text(&toys));
         let is_sat = match solve(&clauses, &options, &budget).unwrap() {
             Answer::Sat(proof) => proof.model(&clauses, &budget).unwrap().map(|_| true).unwrap(),
             Answer::Unsat(steps) => {
                 for wrong in [&steps[1..], &steps[..steps.len() - 1]] {
                     let needs_it = steps.len() == 2 || wrong.last().unwrap().clause < 6;
-                    assert!(!needs_it || clauses.derivation_fault(wrong, &budget).unwrap().is_some());
+                    assert!(
+                        !needs_it || clauses.derivation_fault(wrong, &budget).unwrap().is_some()
+                    );
                 }
                 false
             }

@@ -156,7 +156,14 @@ fn run_board(
     for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
         bmc.steps = options.max_steps.unwrap_or(usize::MAX);
     }
-    let opening = budget.limited(budget.tuning().opening_work, || open(&mut tasks, &board, budget));
+    // What a bundle leaves open costs a race for each group, so its opening is worth more steps.
+    let steps = if effort == Effort::Opening {
+        budget.tuning().bundle_steps
+    } else {
+        budget.tuning().opening_steps
+    };
+    let opening =
+        budget.limited(budget.tuning().opening_work, || open(&mut tasks, steps, &board, budget));
     events.try_iter().for_each(&mut *report);
     let stop = match opening {
         Err(stop) if !matches!(stop, Stop::Incomplete(_)) => stop,
@@ -169,8 +176,8 @@ fn run_board(
 }
 
 /// Many properties fall to the first steps, in less time than threads take to start.
-fn open(tasks: &mut [Task], board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
-    for _ in 0..budget.tuning().opening_steps {
+fn open(tasks: &mut [Task], steps: u64, board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
+    for _ in 0..steps {
         for task in &mut *tasks {
             if matches!(task.engine, Engine::Bmc | Engine::Induction) && !board.is_finished() {
                 task.advance(board, budget)?;

@@ -81,6 +81,15 @@ impl Engine {
         Engine::Diagrams,
     ];
 
+    /// Whether it is for models that the general engines do not decide at once, and so waits for
+    /// them to have tried.
+    pub(super) fn starts_late(self) -> bool {
+        matches!(
+            self,
+            Engine::Acceleration | Engine::Localisation | Engine::Ic3ia | Engine::Diagrams
+        )
+    }
+
     /// The name used on the command line and in reports.
     pub fn name(self) -> &'static str {
         match self {

@@ -3,6 +3,7 @@
 //! Their threads own all that they use, so the caller need not wait for them: an engine in the
 //! middle of a long step, or freeing a large solver, cannot make a run miss its deadline.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -62,7 +63,7 @@ impl Task {
 struct Race {
     board: Arc<Board>,
     jobs: usize,
-    entrants: usize,
+    entrants: AtomicUsize,
     /// Why each engine that has ended did so.
     stops: Mutex<Vec<Stop>>,
 }
@@ -92,22 +93,22 @@ pub fn run(
     events: &Receiver<Event>,
     report: &mut dyn FnMut(Event),
 ) -> Stop {
-    let stops = Mutex::default();
-    let race = Arc::new(Race { board: Arc::clone(board), jobs, entrants: tasks.len(), stops });
+    let (entrants, stops) = Default::default();
+    let race = Arc::new(Race { board: Arc::clone(board), jobs, entrants, stops });
     let mut team = Team::new(jobs, budget);
     board.ring_on_news(team.bell());
-    for task in tasks {
-        let (member, _) = team.enrol(task.share, false);
-        let stop = Stop::Incomplete("an engine's thread could not run");
-        let finish = Finish { race: Arc::clone(&race), stop };
-        let thread = std::thread::Builder::new().name(task.engine.name().into());
-        // If the thread cannot start, dropping what it was to own records that.
-        drop(thread.spawn(move || member.run(|budget| enter(task, finish, budget))));
-    }
+    let (late, early): (Vec<Task>, Vec<Task>) =
+        tasks.into_iter().partition(|task| task.engine.starts_late());
     let mut outcome = budget.poll();
-    while outcome.is_ok() && !board.is_finished() && !team.has_ended() {
-        outcome = team.wait();
-        events.try_iter().for_each(&mut *report);
+    for (wave, until) in [(early, budget.spent() + budget.tuning().late_start), (late, u64::MAX)] {
+        if outcome.is_ok() && !board.is_finished() {
+            start(wave, &race, &mut team);
+        }
+        while outcome.is_ok() && !board.is_finished() && !team.has_ended() && budget.spent() < until
+        {
+            outcome = budget.limited(until - budget.spent(), || team.wait()).map(drop);
+            events.try_iter().for_each(&mut *report);
+        }
     }
     if board.watch.as_ref().is_some_and(|watch| watch.keeps_records()) {
         team.cancel();
@@ -121,6 +122,19 @@ pub fn run(
     outcome.err().or(reason).unwrap_or(Stop::Incomplete("the selected engines cannot decide it"))
 }
 
+/// Gives each task a thread.
+fn start(tasks: Vec<Task>, race: &Arc<Race>, team: &mut Team) {
+    race.entrants.fetch_add(tasks.len(), Ordering::Relaxed);
+    for task in tasks {
+        let (member, _) = team.enrol(task.share, false);
+        let stop = Stop::Incomplete("an engine's thread could not run");
+        let finish = Finish { race: Arc::clone(race), stop };
+        let thread = std::thread::Builder::new().name(task.engine.name().into());
+        // If the thread cannot start, dropping what it was to own records that.
+        drop(thread.spawn(move || member.run(|budget| enter(task, finish, budget))));
+    }
+}
+
 fn enter(mut task: Task, mut finish: Finish, budget: &Budget) {
     finish.stop = work(&mut task, &finish.race, budget).err().unwrap_or(Stop::Cancelled);
 }
@@ -132,7 +146,7 @@ fn work(task: &mut Task, race: &Race, budget: &Budget) -> Result<(), Stop> {
             Progress::Finished => break,
             Progress::Waiting => {
                 let ended = race.stops.lock().unwrap_or_else(PoisonError::into_inner).len();
-                if ended + 1 == race.entrants {
+                if ended + 1 == race.entrants.load(Ordering::Relaxed) {
                     break;
                 }
                 // With a job to spare the turn comes straight back, so pause rather than spin.

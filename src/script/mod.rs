@@ -24,7 +24,10 @@ pub enum Meaning {
     Term(Expr),
     /// The function at this position in the graph.
     Function(usize),
-    Macro { parameters: Vec<Expr>, body: Expr },
+    Macro {
+        parameters: Vec<Expr>,
+        body: Expr,
+    },
 }
 
 /// An attribute that `!` has given to a term.

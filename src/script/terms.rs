@@ -41,8 +41,15 @@ pub fn pair(binding: Expression<'_>) -> Checked<(&str, Expression<'_>)> {
 }
 
 /// `body`, with each of `args` in the place of its parameter.
-pub fn expand(graph: &mut Graph, parameters: &[Expr], body: Expr, args: &[Expr], budget: &Budget) -> Fallible<Expr> {
-    let mut images: Map<Expr, Expr> = parameters.iter().copied().zip(args.iter().copied()).collect();
+pub fn expand(
+    graph: &mut Graph,
+    parameters: &[Expr],
+    body: Expr,
+    args: &[Expr],
+    budget: &Budget,
+) -> Fallible<Expr> {
+    let mut images: Map<Expr, Expr> =
+        parameters.iter().copied().zip(args.iter().copied()).collect();
     for node in graph.cone(&[body], |node| images.contains_key(&node)) {
         budget.spend(NODE_WORK)?;
         let args: Vec<Expr> = graph.args(node).iter().map(|arg| images[arg]).collect();
@@ -117,9 +124,7 @@ impl Script {
                 Vec::new()
             }
             "forall" | "exists" | "as" | "match" | "lambda" => {
-                return Err(head
-                    .error(format!("`{}` is not supported here", head.text()))
-                    .into());
+                return Err(head.error(format!("`{}` is not supported here", head.text())).into());
             }
             _ => {
                 tasks.push(Task::Apply { head, height });

@@ -122,21 +122,25 @@ pub fn hash(front: &dyn FrontEnd) -> String {
 }
 
 /// The outcome of each claim of `part`, whose obligations the kernel refutes.
-pub fn check_part(meaning: cert::Meaning, part: &Part, budget: &Budget) -> Result<Vec<Result<(), Fault>>, Fault> {
-        let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
-            let mut refute = |as_bits| {
-                let formula = words::expand(logic, formula, as_bits, budget)?;
-                kernel::refute(logic, formula, &hints::prove, budget)
-            };
-            // Some lemmas of a part with bits may have been found over the integers.
-            for as_bits in [true, false].into_iter().filter(|_| part.bits) {
-                match budget.limited(TRIAL_WORK, || Ok(refute(as_bits)))? {
-                    None | Some(Err(Fault::Unchecked(_))) => {}
-                    Some(outcome) => return outcome,
-                }
-            }
-            refute(part.bits)
+pub fn check_part(
+    meaning: cert::Meaning,
+    part: &Part,
+    budget: &Budget,
+) -> Result<Vec<Result<(), Fault>>, Fault> {
+    let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
+        let mut refute = |as_bits| {
+            let formula = words::expand(logic, formula, as_bits, budget)?;
+            kernel::refute(logic, formula, &hints::prove, budget)
         };
+        // Some lemmas of a part with bits may have been found over the integers.
+        for as_bits in [true, false].into_iter().filter(|_| part.bits) {
+            match budget.limited(TRIAL_WORK, || Ok(refute(as_bits)))? {
+                None | Some(Err(Fault::Unchecked(_))) => {}
+                Some(outcome) => return outcome,
+            }
+        }
+        refute(part.bits)
+    };
     cert::check_part(meaning, part, &mut discharge, budget)
 }
 

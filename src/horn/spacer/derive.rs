@@ -12,13 +12,18 @@ use crate::term::{Term, Value};
 
 enum Task {
     /// Derive a predicate at these arguments, which the fact at this position covers.
-    Derive { predicate: usize, fact: usize, point: Vec<Value> },
+    Derive {
+        predicate: usize,
+        fact: usize,
+        point: Vec<Value>,
+    },
     Record(Use),
 }
 
 impl Spacer<'_> {
     pub(super) fn derivation(mut self, budget: &Budget) -> Result<Solution, Stop> {
-        let mut tasks = vec![Task::Derive { predicate: self.facts.len() - 1, fact: 0, point: Vec::new() }];
+        let mut tasks =
+            vec![Task::Derive { predicate: self.facts.len() - 1, fact: 0, point: Vec::new() }];
         let mut seen = Set::default();
         let mut uses = Vec::new();
         while let Some(task) = tasks.pop() {
@@ -33,9 +38,12 @@ impl Spacer<'_> {
             if !seen.insert((predicate, fact, point.clone())) {
                 continue;
             }
-            let (rule, premises) = (self.facts[predicate][fact].rule, self.facts[predicate][fact].premises.clone());
+            let (rule, premises) =
+                (self.facts[predicate][fact].rule, self.facts[predicate][fact].premises.clone());
             let mut query = Vec::new();
-            for (&parameter, value) in self.rules.parameters.get(predicate).into_iter().flatten().zip(point) {
+            for (&parameter, value) in
+                self.rules.parameters.get(predicate).into_iter().flatten().zip(point)
+            {
                 let constant = self.rules.terms.constant(self.rules.terms.sort(parameter), value);
                 query.push(self.rules.terms.equal(parameter, constant));
             }
@@ -46,10 +54,16 @@ impl Spacer<'_> {
                 return Ok(Solution::InternalError("a fact has no derivation".into()));
             }
             let site = &mut self.sites[rule];
-            let mut values = |all: &[Term]| all.iter().map(|&own| site.solver.value(&self.rules.terms, own)).collect();
+            let mut values = |all: &[Term]| {
+                all.iter().map(|&own| site.solver.value(&self.rules.terms, own)).collect()
+            };
             tasks.push(Task::Record(Use { rule, values: values(&site.values) }));
             for (atom, fact) in site.body.iter().zip(premises) {
-                tasks.push(Task::Derive { predicate: atom.predicate, fact, point: values(&atom.args) });
+                tasks.push(Task::Derive {
+                    predicate: atom.predicate,
+                    fact,
+                    point: values(&atom.args),
+                });
             }
         }
         Ok(Solution::Derivation(uses))

@@ -10,7 +10,13 @@ const MOST_BOUNDS_TO_COMBINE: usize = 6;
 
 impl Spacer<'_> {
     /// Generalises a cube that is blocked at `level`, and adds it as high as it holds.
-    pub(super) fn learn(&mut self, predicate: usize, mut cube: Cube, mut level: usize, budget: &Budget) -> Result<(), Stop> {
+    pub(super) fn learn(
+        &mut self,
+        predicate: usize,
+        mut cube: Cube,
+        mut level: usize,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
         for literal in cube.clone() {
             let rest: Cube = cube.iter().copied().filter(|&other| other != literal).collect();
             if rest.len() < cube.len() {
@@ -20,15 +26,26 @@ impl Spacer<'_> {
         while let Some(wider) = self.combine_two_bounds(predicate, &cube, level, budget)? {
             cube = wider;
         }
-        while level + 1 < self.guards.len() && self.derivable(predicate, &cube, level + 1, true, budget)?.is_err() {
+        while level + 1 < self.guards.len()
+            && self.derivable(predicate, &cube, level + 1, true, budget)?.is_err()
+        {
             level += 1;
         }
         let holds = !self.rules.terms.all(cube);
         self.add_lemma(predicate, holds, level, budget)
     }
 
-    fn combine_two_bounds(&mut self, predicate: usize, cube: &[Term], level: usize, budget: &Budget) -> Result<Option<Cube>, Stop> {
-        let bounds: Vec<_> = cube.iter().filter_map(|&own| Some((own, self.rules.terms.as_constraint(own)?))).collect();
+    fn combine_two_bounds(
+        &mut self,
+        predicate: usize,
+        cube: &[Term],
+        level: usize,
+        budget: &Budget,
+    ) -> Result<Option<Cube>, Stop> {
+        let bounds: Vec<_> = cube
+            .iter()
+            .filter_map(|&own| Some((own, self.rules.terms.as_constraint(own)?)))
+            .collect();
         if bounds.len() > MOST_BOUNDS_TO_COMBINE {
             return Ok(None);
         }
@@ -39,7 +56,8 @@ impl Spacer<'_> {
                 if sum.is_constant() {
                     continue;
                 }
-                let mut wider: Cube = cube.iter().copied().filter(|other| other != a && other != b).collect();
+                let mut wider: Cube =
+                    cube.iter().copied().filter(|other| other != a && other != b).collect();
                 wider.push(self.rules.terms.compare_to_zero(sum, *a_relation.max(b_relation)));
                 if let Err(part) = self.derivable(predicate, &wider, level, true, budget)? {
                     return Ok(Some(part));

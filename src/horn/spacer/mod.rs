@@ -81,11 +81,14 @@ impl<'a> Spacer<'a> {
             let terms = &mut rules.terms;
             let mut bindings = Vec::new();
             if let Some(head) = &rule.head {
-                bindings.extend(head.args.iter().copied().zip(rules.parameters[head.predicate].iter().copied()));
+                bindings.extend(
+                    head.args.iter().copied().zip(rules.parameters[head.predicate].iter().copied()),
+                );
             }
             let mut body = Vec::new();
             for atom in &rule.body {
-                let args: Vec<Term> = atom.args.iter().map(|&arg| terms.variable(terms.sort(arg))).collect();
+                let args: Vec<Term> =
+                    atom.args.iter().map(|&arg| terms.variable(terms.sort(arg))).collect();
                 bindings.extend(atom.args.iter().copied().zip(args.iter().copied()));
                 body.push(Atom { predicate: atom.predicate, args });
             }
@@ -106,9 +109,15 @@ impl<'a> Spacer<'a> {
     pub fn assume(&mut self, mut hints: Vec<Vec<Term>>, budget: &Budget) -> Result<(), Stop> {
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            for site in self.sites.iter_mut().filter(|site| site.predicate < self.rules.parameters.len()).collect::<Vec<_>>() {
+            for site in self
+                .sites
+                .iter_mut()
+                .filter(|site| site.predicate < self.rules.parameters.len())
+                .collect::<Vec<_>>()
+            {
                 loop {
-                    let mut query = vec![!self.rules.terms.all(hints[site.predicate].iter().copied())];
+                    let mut query =
+                        vec![!self.rules.terms.all(hints[site.predicate].iter().copied())];
                     for atom in &site.body {
                         let all = self.rules.terms.all(hints[atom.predicate].iter().copied());
                         query.push(self.rules.at(atom, all));
@@ -116,13 +125,15 @@ impl<'a> Spacer<'a> {
                     if site.solver.check(&mut self.rules.terms, &query, budget)? == Answer::Unsat {
                         break;
                     }
-                    hints[site.predicate].retain(|&hint| site.solver.holds(&self.rules.terms, hint));
+                    hints[site.predicate]
+                        .retain(|&hint| site.solver.holds(&self.rules.terms, hint));
                     has_changed = true;
                 }
             }
         }
         for (predicate, own) in hints.into_iter().enumerate() {
-            own.into_iter().try_for_each(|holds| self.add_lemma(predicate, holds, FOR_EVER, budget))?;
+            own.into_iter()
+                .try_for_each(|holds| self.add_lemma(predicate, holds, FOR_EVER, budget))?;
         }
         Ok(())
     }
@@ -136,7 +147,12 @@ impl<'a> Spacer<'a> {
                 return self.derivation(budget);
             }
             if let Some(level) = self.propagate(budget)? {
-                let above = |own: &Vec<Lemma>| own.iter().filter(|lemma| lemma.level > level).map(|lemma| lemma.holds).collect();
+                let above = |own: &Vec<Lemma>| {
+                    own.iter()
+                        .filter(|lemma| lemma.level > level)
+                        .map(|lemma| lemma.holds)
+                        .collect()
+                };
                 let model: Vec<Vec<Term>> = self.lemmas[..goal].iter().map(above).collect();
                 return Ok(match self.rules.hold_under(&model, budget)? {
                     true => Solution::Model(model),
@@ -180,7 +196,8 @@ impl<'a> Spacer<'a> {
         let mut query = [cube, self.frame(level)].concat();
         let mut open = None;
         for (position, atom) in body.iter().enumerate() {
-            let any = self.rules.terms.any(self.facts[atom.predicate].iter().map(|fact| fact.holds));
+            let any =
+                self.rules.terms.any(self.facts[atom.predicate].iter().map(|fact| fact.holds));
             query.push(self.rules.at(atom, any));
             if any == Term::FALSE || !self.is_satisfiable(site, &query, budget)? {
                 query.pop();
@@ -213,7 +230,11 @@ impl<'a> Spacer<'a> {
             formulas.push(self.rules.at(atom, known));
         }
         let literals = self.project(site, &formulas, &body[open].args, budget)?;
-        Ok(Outcome::Needs(Obligation { predicate: body[open].predicate, cube: self.as_cube(&body[open], literals), level: level - 1 }))
+        Ok(Outcome::Needs(Obligation {
+            predicate: body[open].predicate,
+            cube: self.as_cube(&body[open], literals),
+            level: level - 1,
+        }))
     }
 
     /// The position of a fact that the model of `site` meets at `atom`, and that fact there.
@@ -227,18 +248,33 @@ impl<'a> Spacer<'a> {
         Err(Stop::Incomplete("the solver has contradicted itself"))
     }
 
-    fn project(&mut self, site: usize, formulas: &[Term], onto: &[Term], budget: &Budget) -> Result<Vec<Term>, Stop> {
+    fn project(
+        &mut self,
+        site: usize,
+        formulas: &[Term],
+        onto: &[Term],
+        budget: &Budget,
+    ) -> Result<Vec<Term>, Stop> {
         let solver = &mut self.sites[site].solver;
         let kept: Set<Term> = onto.iter().copied().collect();
         let keep = |variable| kept.contains(&variable);
-        project(&mut self.rules.terms, formulas, &mut |terms, term| solver.value(terms, term), &keep, budget)
+        project(
+            &mut self.rules.terms,
+            formulas,
+            &mut |terms, term| solver.value(terms, term),
+            &keep,
+            budget,
+        )
     }
 
     /// Literals over the variables of `atom`, as a cube over its predicate's parameters.
     fn as_cube(&mut self, atom: &Atom, literals: Vec<Term>) -> Cube {
         let Rules { terms, parameters, .. } = &mut *self.rules;
         let mut renaming = Substitution::default();
-        atom.args.iter().zip(&parameters[atom.predicate]).for_each(|(&own, &to)| renaming.bind(own, to));
+        atom.args
+            .iter()
+            .zip(&parameters[atom.predicate])
+            .for_each(|(&own, &to)| renaming.bind(own, to));
         let mut cube = Vec::new();
         for literal in literals {
             let literal = renaming.apply(terms, literal);
@@ -261,20 +297,36 @@ impl<'a> Spacer<'a> {
         &self.guards[level.saturating_sub(1).min(self.guards.len())..]
     }
 
-    fn is_satisfiable(&mut self, site: usize, query: &[Term], budget: &Budget) -> Result<bool, Stop> {
+    fn is_satisfiable(
+        &mut self,
+        site: usize,
+        query: &[Term],
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
         Ok(self.sites[site].solver.check(&mut self.rules.terms, query, budget)? == Answer::Sat)
     }
 
     /// A site that may derive `cube` at `level`, or else literals of it that none can. With
     /// `inductively`, atoms of the same predicate are taken to be outside the cube.
-    fn derivable(&mut self, predicate: usize, cube: &[Term], level: usize, inductively: bool, budget: &Budget) -> Result<Result<usize, Cube>, Stop> {
+    fn derivable(
+        &mut self,
+        predicate: usize,
+        cube: &[Term],
+        level: usize,
+        inductively: bool,
+        budget: &Budget,
+    ) -> Result<Result<usize, Cube>, Stop> {
         let mut needed: Set<Term> = Set::default();
         for site in self.definitions[predicate].clone() {
             if level == 0 && !self.sites[site].body.is_empty() {
                 continue;
             }
             let mut query = [self.frame(level), cube].concat();
-            for atom in self.sites[site].body.iter().filter(|atom| inductively && atom.predicate == predicate) {
+            for atom in self.sites[site]
+                .body
+                .iter()
+                .filter(|atom| inductively && atom.predicate == predicate)
+            {
                 let inside = self.rules.terms.all(cube.iter().copied());
                 query.push(!self.rules.at(atom, inside));
             }
@@ -286,7 +338,13 @@ impl<'a> Spacer<'a> {
         Ok(Err(cube.iter().copied().filter(|literal| needed.contains(literal)).collect()))
     }
 
-    fn add_lemma(&mut self, predicate: usize, holds: Term, level: usize, budget: &Budget) -> Result<(), Stop> {
+    fn add_lemma(
+        &mut self,
+        predicate: usize,
+        holds: Term,
+        level: usize,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
         match self.lemmas[predicate].iter_mut().find(|lemma| lemma.holds == holds) {
             Some(known) if known.level >= level => return Ok(()),
             Some(known) => known.level = level,
@@ -296,7 +354,9 @@ impl<'a> Spacer<'a> {
             for atom in body.iter().filter(|atom| atom.predicate == predicate) {
                 let holds = self.rules.at(atom, holds);
                 match self.guards.get(level) {
-                    Some(&guard) => solver.assert_under(&mut self.rules.terms, guard, holds, budget)?,
+                    Some(&guard) => {
+                        solver.assert_under(&mut self.rules.terms, guard, holds, budget)?
+                    }
                     None => solver.assert(&mut self.rules.terms, holds, budget)?,
                 }
             }

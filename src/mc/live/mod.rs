@@ -28,6 +28,7 @@ pub use evidence::{Evidence, Origin};
 use super::{Engine, Options, Proof};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::schedule::first_of;
 use crate::system::System;
 use crate::term::Term;
 use problem::Problem;
@@ -90,8 +91,25 @@ pub fn check(
     options: &Options,
     budget: &Budget,
 ) -> Result<Decision, Undecided> {
-    let mut problem = Problem::new(system, fairness, observed, options);
-    let (mut engine, mut evidence) = search(&mut problem, &options.engines, u64::MAX, budget)?;
+    let attempt = |engines: &[Engine], most: u64, budget: &Budget| {
+        let mut problem = Problem::new(system, fairness, observed, options);
+        match search(&mut problem, engines, most, budget) {
+            Err(Undecided::Stopped(stop)) => Err(stop),
+            outcome => Ok(outcome.map(|found| (problem, found))),
+        }
+    };
+    // After one round, the engines that reduce the question to safety run beside the others.
+    let reduces = |engine: &Engine| matches!(engine, Engine::KLiveness | Engine::L2s);
+    let (reducing, direct): (Vec<Engine>, Vec<Engine>) =
+        options.engines.iter().copied().partition(reduces);
+    let lanes = [direct, reducing];
+    let in_lanes = || {
+        first_of(&[1, 1], options.jobs, budget, |lane, budget| {
+            attempt(&lanes[lane], u64::MAX, budget)
+        })
+    };
+    let (mut problem, (mut engine, mut evidence)) =
+        attempt(&options.engines, FIRST_ALLOWANCE, budget).or_else(|_| in_lanes())??;
     // A loop is easier to read than a set of states, so one is shown if it is quickly found.
     if matches!(evidence, Evidence::Recurrence { .. }) && options.engines.contains(&Engine::Lasso) {
         match search(&mut problem, &[Engine::Lasso], FIRST_ALLOWANCE, budget) {
