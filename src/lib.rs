@@ -34,7 +34,6 @@ mod system;
 
 mod ltl;
 
-#[allow(dead_code)]
 mod problem;
 
 mod language;

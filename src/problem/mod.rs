@@ -134,6 +134,7 @@ pub enum Claim {
     /// This holds at every step of every run; if it mentions next values, of every transition.
     Invariant(Expr),
     /// This holds at some step, or transition, of some run.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only Lustre's own core has a syntax for it"))]
     Reachable(Expr),
     /// This holds of every fair infinite run.
     Temporal(Temporal),
@@ -189,7 +190,8 @@ impl Problem {
         self.constraints.push(Constraint { when, holds, span });
     }
 
-    /// The formula that `assumed` implies `goal`, about arrivals as [`Self::about_arrivals`] has it.
+    /// The formula that `assumed` implies `goal`. A transition system evaluates an atom with next
+    /// values on the transition *into* a step, so each such atom is put one step later.
     pub fn under_assumptions(&self, goal: &Temporal) -> Temporal {
         let mut whole = Temporal { formula: Formula::default(), atoms: Vec::new() };
         let mut conclusion = self.append(goal, &mut whole);
@@ -198,14 +200,6 @@ impl Problem {
             conclusion = whole.formula.push(Node::Binary(Binary::Implies, premise, conclusion));
         }
         whole
-    }
-
-    /// The same formula for those who evaluate an atom with next values on the transition *into* a
-    /// step, as a transition system must: each such atom is put one step later.
-    pub fn about_arrivals(&self, temporal: &Temporal) -> Temporal {
-        let mut shifted = Temporal { formula: Formula::default(), atoms: Vec::new() };
-        self.append(temporal, &mut shifted);
-        shifted
     }
 
     /// Adds the nodes of `part` to `whole`, and returns the position of the last.

@@ -1,9 +1,8 @@
 //! Checks a run against the problem's own graph. It shares nothing with lowering or the tableau.
 
-use super::{Claim, Expr, Op, Problem, Temporal, When};
+use super::{Claim, Expr, Op, Problem, When};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::ltl::Lasso;
 use crate::term::{Rational, Sort, Value};
 
 /// The work of evaluating one node.
@@ -101,31 +100,6 @@ impl Problem {
         let last = truths.iter().nth_back(usize::from(self.graph.looks_ahead(condition)));
         let decides = last.is_some_and(|truths| truths[0].is_true() == sought);
         Ok((!decides).then_some("does not end as it should"))
-    }
-
-    /// Why repeating `run` from `loop_start` is not a fair run that violates `goal`.
-    pub fn lasso_fault(
-        &self,
-        run: &Run,
-        loop_start: usize,
-        goal: &Temporal,
-        budget: &Budget,
-    ) -> Finding {
-        if let Some(fault) = self.run_fault(run, Some(loop_start), budget)? {
-            return Ok(Some(fault));
-        }
-        let lassos = |conditions: &[Expr]| -> Result<Vec<Lasso>, Stop> {
-            let steps = self.evaluate(conditions, run, Some(loop_start), budget)?;
-            let column = |at: usize| steps.iter().map(|step| step[at].is_true()).collect();
-            Ok((0..conditions.len()).map(|at| Lasso { values: column(at), loop_start }).collect())
-        };
-        let recurs = |condition: &Lasso| condition.values[loop_start..].contains(&true);
-        let mut is_fair = lassos(&self.fairness)?.iter().all(recurs);
-        for assumed in &self.assumed {
-            is_fair &= assumed.formula.holds_on(&lassos(&assumed.atoms)?);
-        }
-        let holds = goal.formula.holds_on(&lassos(&goal.atoms)?);
-        Ok((!is_fair).then_some("is not fair").or(holds.then_some("satisfies the property")))
     }
 }
 
