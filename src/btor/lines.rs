@@ -24,6 +24,7 @@ pub struct Word<'a> {
 }
 
 /// The words of one line that are still to be read.
+#[derive(Clone)]
 pub struct Line<'a> {
     words: VecDeque<Word<'a>>,
     /// The place of its last word.

@@ -3,6 +3,7 @@
 //! Each line defines one node from earlier ones, so a model is read in one pass and nothing
 //! recurses. Invariant: a node of one bit is a truth value in the graph, and any other a word.
 
+mod arrays;
 mod lines;
 mod operators;
 #[cfg(test)]
@@ -40,6 +41,9 @@ enum Entry {
         width: u32,
     },
     Node(Expr),
+    ArraySort(arrays::Shape),
+    /// The array at this position.
+    Array(usize),
     /// A line that nothing can refer to.
     Statement,
 }
@@ -47,6 +51,7 @@ enum Entry {
 struct Reader<'a> {
     problem: &'a mut Problem,
     entries: Map<u64, Entry>,
+    arrays: Vec<arrays::Array>,
     names: Set<String>,
     initialised: Set<usize>,
     /// How many `bad` lines there have been, and how many `justice` lines.
@@ -56,15 +61,17 @@ struct Reader<'a> {
 
 fn read(problem: &mut Problem, file: FileId, budget: &Budget) -> Fallible<()> {
     let text = problem.sources.text(file).to_owned();
-    let (entries, names, initialised) = Default::default();
+    let (entries, arrays, names, initialised) = Default::default();
     let mut reader =
-        Reader { problem, entries, names, initialised, bad_count: 0, justice_count: 0 };
+        Reader { problem, entries, arrays, names, initialised, bad_count: 0, justice_count: 0 };
     for mut line in lines::split(&text, file) {
         budget.spend(LINE_WORK)?;
         let number = line.take("a line number")?;
         let id = number.number().ok().filter(|&id| id > 0);
         let Some(id) = id else { return refuse(number.span, "expected a positive line number") };
+        let nodes = reader.problem.graph.len();
         let entry = reader.entry(id, &mut line)?;
+        budget.spend(LINE_WORK * (reader.problem.graph.len() - nodes) as u64)?;
         if reader.entries.insert(id, entry).is_some() {
             return refuse(number.span, format!("the number {id} is already used"));
         }
@@ -81,8 +88,11 @@ impl Reader<'_> {
     fn entry(&mut self, id: u64, line: &mut Line) -> Fallible<Entry> {
         let keyword = line.take("an operator")?;
         let span = keyword.span;
+        if let Some(entry) = self.array_entry(id, keyword, line)? {
+            return Ok(entry);
+        }
         match keyword.text {
-            "sort" => return sort(line),
+            "sort" => return self.sort(line),
             "input" => return self.variable(id, Role::Input, line),
             "state" => return self.variable(id, Role::State, line),
             "init" | "next" => self.assignment(keyword, line)?,
@@ -120,10 +130,7 @@ impl Reader<'_> {
             ["zero", "one", "ones", "const", "constd", "consth"].contains(&keyword.text);
         let shape = operators::shape(keyword.text);
         if !is_constant && shape.is_none() {
-            return match keyword.text {
-                "read" | "write" => refuse(keyword.span, "arrays are not supported"),
-                other => refuse(keyword.span, format!("unknown operator `{other}`")),
-            };
+            return refuse(keyword.span, format!("unknown operator `{}`", keyword.text));
         }
         let width = self.width(line)?;
         let Some(shape) = shape else { return self.constant(keyword.text, width, line) };
@@ -175,13 +182,19 @@ impl Reader<'_> {
         })
     }
 
-    fn variable(&mut self, id: u64, role: Role, line: &mut Line) -> Fallible<Entry> {
-        let sort = sort_of(self.width(line)?);
+    /// The name of the variable that `line` declares, which no other has.
+    fn new_name(&mut self, id: u64, role: Role, line: &Line) -> String {
         let kind = if role == Role::Input { "input" } else { "state" };
         let mut name = line.peek().map_or(format!("{kind}{id}"), |word| word.text.to_owned());
         while !self.names.insert(name.clone()) {
             name += &format!("#{id}");
         }
+        name
+    }
+
+    fn variable(&mut self, id: u64, role: Role, line: &mut Line) -> Fallible<Entry> {
+        let sort = sort_of(self.width(line)?);
+        let name = self.new_name(id, role, line);
         let position = self.problem.graph.declare(name.clone(), sort, role);
         let value = self.problem.graph.make(Op::Variable(position), &[]);
         self.show(&name, value, role == Role::Input);
@@ -201,6 +214,10 @@ impl Reader<'_> {
         let sort = sort_of(self.width(line)?);
         let state = self.operand(line)?;
         let value = self.operand(line)?;
+        self.assign(keyword, sort, state, value)
+    }
+
+    fn assign(&mut self, keyword: Word, sort: Sort, state: Expr, value: Expr) -> Fallible<()> {
         let graph = &mut self.problem.graph;
         let position = match *graph.op(state) {
             Op::Variable(at) if graph.variables[at].role == Role::State => at,
@@ -273,20 +290,20 @@ impl Reader<'_> {
         }
         Ok(condition)
     }
-}
 
-fn sort(line: &mut Line) -> Fallible<Entry> {
-    let kind = line.take("`bitvec` or `array`")?;
-    match kind.text {
-        "bitvec" => {
-            let width = line.take("a width")?;
-            match u32::try_from(width.number()?) {
-                Ok(width @ 1..=WIDEST) => Ok(Entry::Sort { width }),
-                _ => refuse(width.span, format!("a bit-vector has 1 to {WIDEST} bits")),
+    fn sort(&self, line: &mut Line) -> Fallible<Entry> {
+        let kind = line.take("`bitvec` or `array`")?;
+        match kind.text {
+            "bitvec" => {
+                let width = line.take("a width")?;
+                match u32::try_from(width.number()?) {
+                    Ok(width @ 1..=WIDEST) => Ok(Entry::Sort { width }),
+                    _ => refuse(width.span, format!("a bit-vector has 1 to {WIDEST} bits")),
+                }
             }
+            "array" => self.array_sort(kind, line),
+            _ => refuse(kind.span, "expected `bitvec` or `array`"),
         }
-        "array" => refuse(kind.span, "arrays are not supported"),
-        _ => refuse(kind.span, "expected `bitvec` or `array`"),
     }
 }
 

@@ -13,11 +13,19 @@ pub fn write(problem: &Problem, position: usize, run: &Run) -> String {
             let own =
                 problem.graph.variables.iter().zip(state).filter(|entry| entry.0.role == role);
             let is_free = |variable: &Variable| step == 0 || variable.next.is_none();
-            (own.enumerate().filter(|(_, (variable, _))| is_free(variable)))
-                .map(|(at, (variable, value))| {
-                    format!("{at} {} {}{mark}{step}\n", bits(variable.sort, value), variable.name)
-                })
-                .collect()
+            let mut lines = String::new();
+            let mut count = 0;
+            for (variable, value) in own {
+                // The cells of an array share its number.
+                let (name, index) = variable.name.split_once(' ').unwrap_or((&variable.name, ""));
+                count += usize::from(!index.contains('1'));
+                if is_free(variable) {
+                    let space = if index.is_empty() { "" } else { " " };
+                    let bits = bits(variable.sort, value);
+                    lines += &format!("{}{space}{index} {bits} {name}{mark}{step}\n", count - 1);
+                }
+            }
+            lines
         };
         let states = lines(Role::State, '#');
         if !states.is_empty() {
