@@ -76,7 +76,7 @@ pub use cert::Fault;
 #[doc(hidden)]
 pub use cli::main as command_line;
 pub use diagnostic::Severity;
-pub use lustre::{CheckKind, Dialect, Role, RuntimeChecks};
+pub use lustre::{CheckKind, Dialect, FloatType, Role, RuntimeChecks, WordType};
 pub use lustre::{outline::Category, weaken::Selection};
 pub use mc::Engine;
 pub use mc::cores::{Core, Extent, Need, Shortfall};

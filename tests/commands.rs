@@ -100,12 +100,15 @@ fn faults(case: &str) -> Vec<String> {
         "--timeout=60",
         "--save-traces",
         saved.to_str().unwrap(),
-        "--certificate",
-        certified.to_str().unwrap(),
     ];
-    let outcome = run(&[&fixed, &flags[..]].concat(), case);
+    // A certificate does not record these flags, and is refused with them.
+    let unrecorded = ["--real-as", "--int-as", "--check-float"];
+    let certifies = !flags.iter().any(|flag| unrecorded.iter().any(|own| flag.starts_with(own)));
+    let certify = ["--certificate", certified.to_str().unwrap()];
+    let certify: &[&str] = if certifies { &certify } else { &[] };
+    let outcome = run(&[&fixed[..], certify, &flags[..]].concat(), case);
     let (report, mut faults) = (outcome.json(), annotation_faults(case, "-", &outcome));
-    if outcome.code != 3 {
+    if certifies && outcome.code != 3 {
         let all = items(&report["properties"]).iter().filter_map(|found| found["verdict"].as_str());
         faults.extend(certificates::fault(&certified, case, &all.collect::<Vec<_>>()));
     }
@@ -164,10 +167,9 @@ fn annotation_faults(case: &str, file: &str, outcome: &Outcome) -> Vec<String> {
 fn replay_fault(case: &str, flags: &[&str], trace: &Path, report: &Value) -> Option<String> {
     let name = trace.file_stem()?.to_str()?;
     let property = &report["properties"][name.split('-').next()?.parse::<usize>().unwrap() - 1];
-    let reading = flags
-        .iter()
-        .copied()
-        .filter(|flag| flag.starts_with("--check-") || flag.starts_with("--dialect"));
+    let reading = flags.iter().copied().filter(|flag| {
+        ["--check-", "--dialect", "--real-as", "--int-as"].iter().any(|own| flag.starts_with(own))
+    });
     let arguments: Vec<&str> =
         ["simulate", "-", trace.to_str()?, "--json"].into_iter().chain(reading).collect();
     let replay = run(&arguments, case).json();

@@ -21,7 +21,8 @@ pub enum Value {
     Bool(bool),
     /// An integer or a machine integer, in decimal; or the number of an abstract type's element.
     Integer(String),
-    /// A real, as a decimal if it has a short one, and else as a fraction.
+    /// A real, as a decimal if it has a short one, and else as a fraction. A float, as the shortest
+    /// decimal that reads back as it, or as `inf`, `-inf` or `NaN`.
     Real(String),
     /// A value of an enumeration.
     Enumerator(String),
@@ -40,6 +41,7 @@ impl Value {
         match types.get(ty) {
             Type::Bool => Value::Bool(value.is_true()),
             Type::Real => Value::Real(real(value.number())),
+            &Type::Float(format) => Value::Real(lustre::float_text(format, value)),
             Type::Enum { values, .. } => {
                 Value::Enumerator(values[value.position(values.len()).unwrap_or(0)].clone())
             }

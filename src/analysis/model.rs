@@ -24,6 +24,12 @@ pub struct LoadOptions {
     pub runtime_checks: RuntimeChecks,
     /// Refuse a `pre` that no `->` guards, and a cycle through an imported node.
     pub strict: bool,
+    /// Read every `real` as this type of floats.
+    pub real_as: Option<lustre::FloatType>,
+    /// Read every `int` as this type of machine integers.
+    pub int_as: Option<lustre::WordType>,
+    /// Check that no operation on floats gives a new infinity or a new NaN.
+    pub check_float: bool,
     /// Add the imported nodes `type T` and `const c`, whose contracts say that those have a value.
     pub(crate) declarations_as_nodes: bool,
 }
@@ -180,6 +186,9 @@ impl Model {
             },
             runtime_checks: options.runtime_checks,
             strict: options.strict,
+            real_as: options.real_as,
+            int_as: options.int_as,
+            check_float: options.check_float,
         };
         let loaded = lustre::parse(&mut sources, file, options.dialect, includer, budget).and_then(
             |mut ast| {

@@ -28,7 +28,7 @@ impl Shape {
         match types.get(ty) {
             Type::Bool => Shape::Bool,
             Type::Int => Shape::Int,
-            Type::Real => Shape::Real,
+            Type::Real | Type::Float(_) => Shape::Real,
             &Type::Word { signed, width } => Shape::Word { signed, width },
             Type::Enum { name, values } => {
                 Shape::Enum { name: name.clone(), values: values.clone() }

@@ -273,6 +273,16 @@ pub fn value(types: &Types, ty: TypeId, json: &Json) -> Result<Value, String> {
             let exact = values.iter().position(|value| *value == text);
             exact.or(alike.first().copied().filter(|_| alike.len() == 1)).map(Value::integer)
         }
+        &Type::Float(format) => lustre::special_float(format, &text).or_else(|| {
+            let exact = number(&text)?;
+            // The ordinal of -0 is -1.
+            let is_minus_zero = exact.is_zero() && text.starts_with(['-', '\u{2212}']);
+            Some(if is_minus_zero {
+                Value::Number(Rational::MINUS_ONE)
+            } else {
+                lustre::nearest_float(format, &exact)
+            })
+        }),
         _ => number(&text).map(Value::Number),
     };
     found.filter(|value| value.belongs_to(types, ty)).ok_or_else(wrong)

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Fault;
+use super::floats::{self, FloatOp};
 use super::logic::{FALSE, Logic, Math, Node, Number, Op, Sort, TRUE, Word};
 use super::operators::fitted;
+use super::rounding::Format;
 use super::system::System;
 use crate::segments::Segment;
 
@@ -199,10 +201,16 @@ fn constant(logic: &mut Logic, text: &str) -> Option<Node> {
 /// Stands before a fraction that is only near an irrational value.
 pub const ABOUT: char = '~';
 
-/// A constant of `sort`. A word is wrapped.
+/// A constant of `sort`. A word is wrapped. A float that no fraction gives is `nan`, `inf`, `-inf`
+/// or `-0`.
 pub fn value(logic: &mut Logic, sort: Sort, text: &str) -> Result<Node, Fault> {
     if text.starts_with(ABOUT) {
         return Err(Fault::unchecked("the trace gives an input an irrational value"));
+    }
+    if let (Sort::Float(format), "nan" | "inf" | "-inf" | "-0", Ok(number)) =
+        (sort, text, text.parse())
+    {
+        return Ok(floats::code(logic, format, number));
     }
     let node = constant(logic, text).filter(|&node| logic.has_sort(node, sort));
     let misfit = || Fault::rejected(format!("the value `{text}` does not fit its type"));
@@ -235,6 +243,10 @@ impl Terms {
                 let width =
                     detail.parse().ok().filter(|width| (1..=WIDEST_WORD).contains(width))?;
                 Op::Wrap(Word { signed: kind == "signed", width })
+            }
+            name if name != "floor" && name.starts_with('f') => {
+                let (_, op) = FloatOp::NAMED.into_iter().find(|(own, _)| *own == name)?;
+                Op::Float(op, Format::of_width(detail.parse().ok()?)?)
             }
             name => OPERATORS.into_iter().find(|entry| entry.0 == name)?.1,
         };

@@ -1,6 +1,7 @@
 //! The checker's own formulas: truth values and exact numbers.
 //!
-//! An integer is a real, and a machine word is an integer within a range. A node's arguments are
+//! An integer is a real, a machine word is an integer within a range, and a float is a real that
+//! stands for it (see `floats`). A node's arguments are
 //! older than it. The only simplifications are those in [`Logic::simplified`].
 
 use num_bigint::BigInt;
@@ -8,6 +9,8 @@ use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{One, Signed, Zero};
 
+use super::floats::{self, FloatOp};
+use super::rounding::Format;
 use crate::collections::{Map, Set};
 
 /// A range with longer bounds is forgotten.
@@ -41,13 +44,14 @@ impl Word {
     }
 }
 
-/// Only symbols have the sort `Word`; as nodes they are `Int`, with a range.
+/// Only symbols have the sorts `Word` and `Float`; as nodes they are `Int` with a range, and `Real`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
     Bool,
     Int,
     Real,
     Word(Word),
+    Float(Format),
 }
 
 /// An uninterpreted function; without parameters, a variable.
@@ -92,6 +96,12 @@ pub enum Op {
     Wrap(Word),
     /// The bitwise conjunction of two integers in two's complement.
     BitAnd,
+    /// An operation on the codes of floats.
+    Float(FloatOp, Format),
+    /// The nearest float; see [`Format::round`].
+    Round(Format),
+    /// The float nearest to the square root; see [`Format::root`].
+    Root(Format),
     /// The last argument holds for all values of the others. No rule reasons about this.
     Forall,
 }
@@ -164,6 +174,9 @@ impl Logic {
             (Op::AtMost, &[a, b]) => truth(self.value(a)? <= self.value(b)?),
             (Op::Floor, &[a]) if self[a].sort == Sort::Int => a,
             (Op::Wrap(word), &[a]) if self.is_within(a, &word.range()) => a,
+            (&Op::Float(op, format), _) if args.iter().all(|&arg| self.value(arg).is_some()) => {
+                floats::result(self, op, format, args)
+            }
             _ => {
                 let values = args.iter().map(|&arg| self.value(arg)).collect::<Option<Vec<_>>>()?;
                 self.number(calculate(op, &values)?)
@@ -179,6 +192,7 @@ impl Logic {
     pub fn has_sort(&self, node: Node, sort: Sort) -> bool {
         match self[node].sort {
             Sort::Int => sort != Sort::Bool,
+            Sort::Real => matches!(sort, Sort::Real | Sort::Float(_)),
             own => own == sort,
         }
     }
@@ -198,6 +212,7 @@ impl Logic {
             (Op::AtMost | Op::Multiply | Op::Divide, 2)
             | (Op::Floor | Op::Math(_), 1)
             | (Op::Add, 2..) => all(args, Sort::Real),
+            (Op::Float(op, _), count) => count == op.arity() && all(args, Sort::Real),
             (Op::Div | Op::BitAnd, 2) | (Op::Wrap(_), 1) => all(args, Sort::Int),
             _ => false,
         }
@@ -210,7 +225,9 @@ impl Logic {
             Op::If if self[args[1]].sort == Sort::Bool => Sort::Bool,
             Op::If | Op::Add | Op::Multiply if has_real => Sort::Real,
             Op::Number(number) if !number.is_integer() => Sort::Real,
-            Op::Divide | Op::Math(_) => Sort::Real,
+            Op::Float(op, _) if op.is_test() => Sort::Bool,
+            Op::Divide | Op::Math(_) | Op::Float(..) | Op::Round(_) | Op::Root(_) => Sort::Real,
+            &Op::Symbol(id) if matches!(self.symbols[id].sort, Sort::Float(_)) => Sort::Real,
             &Op::Symbol(id) if !matches!(self.symbols[id].sort, Sort::Word(_)) => {
                 self.symbols[id].sort
             }
@@ -451,6 +468,8 @@ fn calculate(op: &Op, values: &[&Number]) -> Option<Number> {
         Op::Divide => a / b,
         Op::Div => (a.numer().div_floor(&b.numer().abs()) * b.numer().signum()).into(),
         Op::Floor => a.floor(),
+        Op::Round(format) => format.round(a),
+        Op::Root(format) => format.root(a),
         Op::Wrap(word) => {
             let low = word.range().0;
             ((a.numer() - &low).mod_floor(&word.modulus()) + low).into()

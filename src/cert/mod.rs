@@ -6,6 +6,7 @@
 //! that it does not trust, and `script` prints them for other solvers. Nothing here imports any
 //! search code.
 
+pub mod floats;
 pub mod format;
 mod game;
 pub mod kernel;
@@ -17,6 +18,7 @@ mod names;
 pub mod operators;
 mod part;
 pub mod problem;
+pub mod rounding;
 mod safety;
 pub mod script;
 mod segments;

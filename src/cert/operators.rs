@@ -4,7 +4,9 @@
 
 use num_bigint::BigInt;
 
+use super::floats::{self, FloatOp};
 use super::logic::{FALSE, Logic, Node, Op, Sort, TRUE, Word};
+use super::rounding::Format;
 use crate::lustre::{self, Value};
 use crate::term::BitOp;
 
@@ -17,6 +19,12 @@ pub fn operate(
     args: Vec<Node>,
 ) -> Option<Node> {
     use lustre::Op::*;
+    let is_arithmetic = !matches!(op, Equal | Bound(_) | Forall);
+    if let ((Sort::Float(format), _) | (_, Sort::Float(format)), true) =
+        ((sort, last), is_arithmetic)
+    {
+        return on_floats(logic, op, format, [sort, last], args);
+    }
     let word = if let Sort::Word(word) = last { Some(word) } else { None };
     let exact = match (op, &args[..]) {
         (Constant(Value::Bool(truth)), _) => [FALSE, TRUE][usize::from(*truth)],
@@ -112,10 +120,52 @@ pub fn on_words(
     }
 }
 
-/// A number as a value of `sort`: rounded down, and wrapped.
+/// An operator that gives floats of `format`, or else takes them.
+fn on_floats(
+    logic: &mut Logic,
+    op: &lustre::Op,
+    format: Format,
+    [sort, last]: [Sort; 2],
+    mut args: Vec<Node>,
+) -> Option<Node> {
+    use lustre::Op::*;
+    let op = match (op, sort, last) {
+        (Constant(value), ..) => {
+            return Some(floats::code(logic, format, lustre::host_number(format.width(), value)));
+        }
+        (Less, ..) => FloatOp::Less,
+        (AtMost, ..) => FloatOp::AtMost,
+        (Add, ..) if args.len() == 2 => FloatOp::Add,
+        (Subtract, ..) => {
+            args[1] = logic.make(Op::Float(FloatOp::Negate, format), vec![args[1]]);
+            FloatOp::Add
+        }
+        (Multiply, ..) => FloatOp::Multiply,
+        (Divide, ..) => FloatOp::Divide,
+        (Negate, ..) => FloatOp::Negate,
+        (Absolute, ..) => FloatOp::Absolute,
+        (SquareRoot, ..) => FloatOp::SquareRoot,
+        (Convert, ..) if sort == last => return Some(args[0]),
+        (Convert, Sort::Float(_), Sort::Float(_)) => FloatOp::FromFloat,
+        (Convert, Sort::Float(_), _) => FloatOp::FromNumber,
+        (Convert, ..) => {
+            let number = logic.make(Op::Float(FloatOp::ToNumber, format), args);
+            return Some(fitted(logic, sort, number));
+        }
+        _ => return None,
+    };
+    Some(logic.make(Op::Float(op, format), args))
+}
+
+/// A number as a value of `sort`: rounded down, and wrapped. For a float it is a code, or else 0.
 pub fn fitted(logic: &mut Logic, sort: Sort, exact: Node) -> Node {
     match sort {
         Sort::Bool | Sort::Real => exact,
+        Sort::Float(format) => {
+            let is_code = floats::is_code(logic, format, exact);
+            let zero = logic.integer(0);
+            logic.choose(is_code, exact, zero)
+        }
         Sort::Int => logic.make(Op::Floor, vec![exact]),
         Sort::Word(word) => {
             let whole = logic.make(Op::Floor, vec![exact]);

@@ -47,6 +47,7 @@ impl Checker<'_> {
         if formula == FALSE {
             return Ok(());
         }
+        let formula = super::floats::expand(&mut self.system.logic, formula, self.budget)?;
         (self.discharge)(title, &mut self.system.logic, formula)
             .map_err(|fault| fault.within(title))
     }

@@ -17,7 +17,7 @@ pub fn plain(text: &str) -> String {
 fn sort_name(sort: Sort) -> &'static str {
     match sort {
         Sort::Bool => "Bool",
-        Sort::Real => "Real",
+        Sort::Real | Sort::Float(_) => "Real",
         Sort::Int | Sort::Word(_) => "Int",
     }
 }
@@ -54,13 +54,30 @@ fn application(logic: &Logic, node: Node) -> Option<String> {
     let has_real = *op == Op::Divide || args.iter().any(|&arg| logic[arg].sort == Sort::Real);
     let sort = if has_real { Sort::Real } else { Sort::Int };
     let expected = |position: usize| match *op {
+        Op::Symbol(id) if matches!(logic.symbols[id].parameters[position], Sort::Float(_)) => {
+            Sort::Real
+        }
         Op::Symbol(id) => logic.symbols[id].parameters[position],
+        Op::Round(_) | Op::Root(_) => Sort::Real,
         _ => sort,
     };
     let operands: Vec<String> =
         args.iter().zip(0..).map(|(&arg, i)| operand(logic, arg, expected(i))).collect();
     let name = match *op {
         Op::Symbol(id) => symbol(logic, id),
+        Op::Round(format) | Op::Root(format) => {
+            let precision = format.precision();
+            let exponent_bits = i64::from(format.width()) - precision;
+            let mut float = format!("((_ to_fp {exponent_bits} {precision}) RNE {})", operands[0]);
+            if *op == Op::Root(format) {
+                float = format!("(fp.sqrt RNE {float})");
+            }
+            let top = num_bigint::BigInt::from(1) << format.top();
+            return Some(format!(
+                "(let ((f {float})) (ite (fp.isNaN f) 0.0 (ite (fp.isInfinite f) \
+                 (ite (fp.isNegative f) (- {top}.0) {top}.0) (fp.to_real f))))"
+            ));
+        }
         Op::Floor => "to_int".into(),
         Op::BitAnd | Op::Math(_) => return None,
         _ => OPERATORS.iter().find(|entry| entry.1 == *op)?.0.into(),

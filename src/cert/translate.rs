@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::logic::{FALSE, Node, Op, Range, Sort, Symbol, TRUE, Word};
 use super::names::Names;
 use super::operators::operate;
+use super::rounding::Format;
 use super::system::System;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
@@ -87,6 +88,8 @@ impl<'a> Translator<'a> {
         match *self.names.program.types.get(scalar) {
             Type::Bool => Sort::Bool,
             Type::Real => Sort::Real,
+            Type::Float(format) if format.width() == 32 => Sort::Float(Format::Single),
+            Type::Float(_) => Sort::Float(Format::Double),
             Type::Word { signed, width } => Sort::Word(Word { signed, width }),
             _ => Sort::Int,
         }

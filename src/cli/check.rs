@@ -17,7 +17,7 @@ use crate::analysis::{
 };
 use crate::budget::Budget;
 use crate::diagnostic::Severity;
-use crate::lustre::{Dialect, RuntimeChecks};
+use crate::lustre::{Dialect, FloatType, RuntimeChecks, WordType};
 use crate::mc::Engine;
 use crate::report::html::Page;
 use crate::report::{json, text};
@@ -72,6 +72,15 @@ pub struct Reading {
     /// Check that every index is within its array
     #[arg(long)]
     pub check_bounds: bool,
+    /// Check that no operation on floats gives a new infinity or a new NaN
+    #[arg(long)]
+    pub check_float: bool,
+    /// Read every `real` as this type of floats
+    #[arg(long, value_name = "TYPE")]
+    pub real_as: Option<FloatType>,
+    /// Read every `int` as this type of machine integers
+    #[arg(long, value_name = "TYPE")]
+    pub int_as: Option<WordType>,
 }
 
 impl Reading {
@@ -82,6 +91,9 @@ impl Reading {
             dialect: self.dialect,
             main: self.main.clone(),
             runtime_checks: RuntimeChecks { overflow, division, bounds },
+            check_float: self.check_float,
+            real_as: self.real_as,
+            int_as: self.int_as,
             strict: self.strict,
             ..LoadOptions::default()
         }
@@ -124,6 +136,7 @@ pub struct Arguments {
     pub traces: Detail,
     /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
     #[arg(long, value_name = "DIR")]
+    #[arg(conflicts_with_all = ["real_as", "int_as", "check_float"])]
     pub certificate: Option<PathBuf>,
     #[command(flatten)]
     pub artifacts: Artifacts,
@@ -177,6 +190,9 @@ impl Arguments {
             ("--strict", self.reading.strict),
             ("--check-overflow", self.reading.check_overflow),
             ("--check-division", self.reading.check_division),
+            ("--check-float", self.reading.check_float),
+            ("--real-as", self.reading.real_as.is_some()),
+            ("--int-as", self.reading.int_as.is_some()),
             ("--check-bounds", self.reading.check_bounds),
             ("--modular", self.modular),
             ("--compositional", self.compositional),

@@ -13,13 +13,33 @@ use crate::analysis::{Inputs, LoadError, LoadOptions, Message, Model};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::language::Language;
-use crate::lustre::Dialect;
+use crate::lustre::{Dialect, FloatType, WordType};
 use crate::report::text;
 use crate::source::MAX_INPUT_BYTES;
 
 impl ValueEnum for Dialect {
     fn value_variants<'a>() -> &'a [Self] {
         &[Dialect::Kind2, Dialect::JKind]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
+}
+
+impl ValueEnum for FloatType {
+    fn value_variants<'a>() -> &'a [Self] {
+        FloatType::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(self.name().into())
+    }
+}
+
+impl ValueEnum for WordType {
+    fn value_variants<'a>() -> &'a [Self] {
+        WordType::ALL
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {

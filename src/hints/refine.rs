@@ -2,6 +2,8 @@
 //!
 //! Products get tangent planes (Cimatti, Griggio, Irfan, Roveri and Sebastiani, TOCL 2018).
 
+mod rounding;
+
 use super::Search;
 use crate::budget::{Budget, Stop};
 use crate::cert::Fault;
@@ -19,7 +21,7 @@ fn single(monomial: &[usize]) -> Polynomial {
 
 impl Search {
     /// The value in the model. A product that the search does not know has its true value.
-    fn monomial_value(&self, monomial: &[usize]) -> Rational {
+    pub(super) fn monomial_value(&self, monomial: &[usize]) -> Rational {
         match (self.unknowns.get(monomial), monomial) {
             (Some(&unknown), _) => self.arithmetic.value(unknown),
             (None, []) => Rational::ONE,
@@ -53,8 +55,11 @@ impl Search {
         })
     }
 
-    /// Adds congruences that the model breaks, and says whether there were any.
+    /// Adds congruences and facts of rounding that the model breaks, and says whether there were any.
     pub(super) fn refine_functions(&self, kernel: &mut Kernel) -> Result<bool, Fault> {
+        if self.refine_roundings(kernel)? && !self.has_wrong_product() {
+            return Ok(true);
+        }
         let mut seen: Map<(Op, Vec<Value>), (Node, Value)> = Map::default();
         let mut broken = Vec::new();
         for &node in kernel.applications() {

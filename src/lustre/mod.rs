@@ -9,8 +9,10 @@ mod arena;
 mod check;
 pub mod contract;
 mod elaborate;
+mod float;
 mod invariants;
 mod lower;
+mod machine;
 pub mod outline;
 mod phrase;
 mod print;
@@ -28,8 +30,10 @@ pub use check::check;
 pub use elaborate::{
     Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
 };
+pub use float::{float_text, host_number, nearest_float, special_float};
 pub use guard::Failure;
 pub use lower::{Lowered, Meaning, lower, lower_observing};
+pub use machine::{FloatType, WordType};
 pub use print::expression;
 pub use program::{
     BASE_CLOCK, Call, Check, CheckKind, Choice, FunctionId, Instances, Node, NodeId, Program, Role,

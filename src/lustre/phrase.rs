@@ -142,6 +142,9 @@ impl Source<'_> {
                 let sign = if *signed { 's' } else { 'u' };
                 return Some(format!("({sign}int@<{width}> ({}))", value.number()));
             }
+            (Op::Constant(value), &Type::Float(format)) => {
+                return Some(super::print::float(value.number(), format));
+            }
             (Op::Constant(value), ty) => {
                 let sort = if *ty == Type::Real { Sort::Real } else { Sort::Int };
                 let text = number(value.number(), sort);
@@ -174,7 +177,7 @@ impl Source<'_> {
             (Op::Add, _) => " + ",
             (Op::Subtract, _) => " - ",
             (Op::Multiply, _) => " * ",
-            (Op::Divide, Type::Real) => " / ",
+            (Op::Divide, Type::Real | Type::Float(_)) => " / ",
             (Op::Divide, _) => " div ",
             (Op::Modulo, _) => " mod ",
             _ => return None,

@@ -2,7 +2,7 @@
 //!
 //! Sharing is lost in text, so printing stops at a fixed length and depth, and marks the cut.
 
-use crate::term::{BitOp, Linear, Op, Rational, Relation, Sort, Term, TermStore};
+use crate::term::{BitOp, FloatOp, Format, Linear, Op, Rational, Relation, Sort, Term, TermStore};
 
 const LONGEST_TEXT: usize = 20_000;
 const DEEPEST_NESTING: usize = 200;
@@ -35,8 +35,20 @@ pub fn number(value: &Rational, sort: Sort) -> String {
     match (sort, value.is_integer()) {
         (Sort::Real, true) => format!("{value}.0"),
         (Sort::Real, false) => format!("{}.0 / {}.0", value.numerator(), value.denominator()),
+        (Sort::Float(format), _) => float(value, format),
         (Sort::BitVec(width), _) => format!("(uint@<{width}> {value})"),
         _ => value.to_string(),
+    }
+}
+
+/// The float with this ordinal, as an operand.
+pub fn float(ordinal: &Rational, format: Format) -> String {
+    match super::float_text(format, &super::Value::Number(ordinal.clone())).as_str() {
+        "NaN" => "(0.0 / 0.0)".into(),
+        "inf" => "(1.0 / 0.0)".into(),
+        "-inf" => "(-1.0 / 0.0)".into(),
+        negative if negative.starts_with('-') => format!("({negative})"),
+        positive => positive.into(),
     }
 }
 
@@ -93,6 +105,10 @@ impl Printer<'_> {
                 if terms.sort(term) == Sort::Int { " div " } else { " / " },
                 Place::Operand,
             ),
+            Op::Float(op) => {
+                self.text += if negated { "not " } else { "" };
+                self.float_operation(op, term);
+            }
             Op::Bits(op) => {
                 self.text += if negated { "not " } else { "" };
                 self.word_operation(op, terms.args(term));
@@ -107,6 +123,27 @@ impl Printer<'_> {
                 }
             }
         }
+    }
+
+    fn float_operation(&mut self, op: FloatOp, term: Term) {
+        let (name, separator) = match op {
+            FloatOp::Add(_) => ("", " + "),
+            FloatOp::Multiply(_) => ("", " * "),
+            FloatOp::Divide(_) => ("", " / "),
+            FloatOp::Less => ("", " < "),
+            FloatOp::AtMost => ("", " <= "),
+            FloatOp::Negate => ("-", ""),
+            FloatOp::Absolute => ("abs", ""),
+            FloatOp::SquareRoot(_) => ("sqrt", ""),
+            FloatOp::IsNan => ("is_nan", ""),
+            FloatOp::ToReal => ("real", ""),
+            FloatOp::RoundToIntegral(_) | FloatOp::ToWord(_) => ("floor", ""),
+            _ => (self.terms.format(term).map_or("", super::float::format_name), ""),
+        };
+        self.text += name;
+        self.text.push('(');
+        self.joined(self.terms.args(term).iter().copied(), separator, Place::Operand);
+        self.text.push(')');
     }
 
     /// Words are written as unsigned ones. In the pattern, `#` and `$` stand for the operands.

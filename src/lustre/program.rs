@@ -193,6 +193,10 @@ pub enum CheckKind {
     NonVacuity,
     /// Machine arithmetic does not wrap.
     Overflow,
+    /// An operation on finite floats does not give an infinity.
+    FloatOverflow,
+    /// An operation on floats gives no new NaN, and only a finite float is converted.
+    InvalidOperation,
     /// A divisor is not zero.
     Division,
     /// An index is within its array.
@@ -214,6 +218,8 @@ impl CheckKind {
             CheckKind::Exhaustiveness => "exhaustiveness",
             CheckKind::NonVacuity => "non-vacuity",
             CheckKind::Overflow => "overflow",
+            CheckKind::FloatOverflow => "infinity",
+            CheckKind::InvalidOperation => "nan",
             CheckKind::Division => "division",
             CheckKind::Bounds => "bounds",
             CheckKind::Liveness => "liveness",
@@ -280,21 +286,26 @@ pub enum Op {
     Forall,
     If,
     Not,
-    /// Of any number of arguments, as are `Or` and `Add`.
+    /// Of any number of arguments, as is `Or`; and `Add`, on integers and reals.
     And,
     Or,
+    /// That two values are the same: NaN is itself, and the zeros differ.
     Equal,
     Less,
     AtMost,
     Add,
     Subtract,
     Negate,
+    /// Of a float, as `SquareRoot` is. Arithmetic on floats is that of IEEE 754.
+    Absolute,
+    SquareRoot,
     Multiply,
     /// Exact on reals, Euclidean on integers, truncating on words. A zero divisor gives what
     /// SMT-LIB says on words; on other types that result is never observed.
     Divide,
     Modulo,
-    /// To this expression's type, rounding down and wrapping as needed.
+    /// To this expression's type, rounding down and wrapping as needed; or to the nearest float. What
+    /// an infinity or NaN gives in another type is never observed.
     Convert,
     BitNot,
     BitAnd,

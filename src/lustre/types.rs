@@ -2,6 +2,7 @@
 
 use super::arena::{Arena, Id};
 use crate::collections::Map;
+use crate::term::Format;
 
 /// The widest machine integer that a program may declare.
 pub const MAX_WIDTH: u32 = 4096;
@@ -15,6 +16,7 @@ pub enum Type {
     Bool,
     Int,
     Real,
+    Float(Format),
     Word { signed: bool, width: u32 },
     Enum { name: String, values: Vec<String> },
     Abstract(String),
@@ -28,6 +30,7 @@ pub struct Entry {
     ty: Type,
     scalars: usize,
     depth: usize,
+    has_floats: bool,
 }
 
 /// The types of one program.
@@ -64,7 +67,9 @@ impl Types {
         let depth = parts.iter().map(|&part| self.depth(part) + 1).max().unwrap_or(0);
         let each = parts.iter().fold(0_usize, |sum, &part| sum.saturating_add(self.scalars(part)));
         let scalars = if is_compound(&ty) { each.saturating_mul(copies) } else { 1 };
-        let id = self.entries.add(Entry { ty: ty.clone(), scalars, depth });
+        let has_floats =
+            matches!(ty, Type::Float(_)) || parts.iter().any(|&part| self.has_floats(part));
+        let id = self.entries.add(Entry { ty: ty.clone(), scalars, depth, has_floats });
         self.known.insert(ty, id);
         id
     }
@@ -81,6 +86,11 @@ impl Types {
     /// How deeply records, tuples and arrays are nested.
     pub fn depth(&self, ty: TypeId) -> usize {
         self.entries[ty].depth
+    }
+
+    /// Whether any scalar of a value is a float.
+    pub fn has_floats(&self, ty: TypeId) -> bool {
+        self.entries[ty].has_floats
     }
 
     /// The number of fields, components or elements; `None` for a scalar.
@@ -130,6 +140,7 @@ impl Types {
             Type::Bool => "bool".into(),
             Type::Int => "int".into(),
             Type::Real => "real".into(),
+            &Type::Float(format) => super::float::format_name(format).into(),
             Type::Word { signed, width } => word_name(*signed, *width),
             Type::Enum { name, .. } | Type::Abstract(name) | Type::Record { name, .. } => {
                 name.clone()

@@ -14,7 +14,8 @@ use crate::term::Rational;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     Bool(bool),
-    /// A number; a word's signed or unsigned value; or the position of an enumeration's value.
+    /// A number; a word's signed or unsigned value; a float's ordinal; or the position of an
+    /// enumeration's value.
     Number(Rational),
     /// The parts of a record, tuple or array.
     Compound(Arc<[Value]>),
@@ -62,6 +63,10 @@ impl Value {
             (Value::Bool(_), Type::Bool) | (Value::Number(_), Type::Real) => true,
             (Value::Number(number), Type::Int | Type::Abstract(_)) => number.is_integer(),
             (Value::Number(number), word @ Type::Word { .. }) => fit(word, number.clone()) == *self,
+            (Value::Number(ordinal), Type::Float(format)) => {
+                ordinal.is_integer() && format.absolute(ordinal) <= format.infinity()
+                    || *ordinal == format.nan()
+            }
             (Value::Number(_), Type::Enum { values, .. }) => self.position(values.len()).is_some(),
             (Value::Compound(parts), _) => {
                 types.arity(ty) == Some(parts.len())
@@ -75,10 +80,12 @@ impl Value {
     }
 }
 
-/// `number` as a value of a numeric type: rounded down, and wrapped if the type is a word.
+/// `number` as a value of a numeric type: the nearest float, or else rounded down, and wrapped if
+/// the type is a word.
 pub fn fit(ty: &Type, number: Rational) -> Value {
     Value::Number(match *ty {
         Type::Real => number,
+        Type::Float(format) => return super::float::nearest_float(format, &number),
         Type::Word { signed, width } => {
             let least = if signed { -Rational::power_of_two(width - 1) } else { Rational::ZERO };
             &(&number.floor() - &least).rem_euclid(&Rational::power_of_two(width)) + &least
@@ -90,6 +97,11 @@ pub fn fit(ty: &Type, number: Rational) -> Value {
 /// The result, of type `ty`, of an operator without memory; `None` for any other operator.
 /// `last` is the type of the last argument.
 pub fn operate(op: &Op, ty: &Type, last: &Type, args: &[Value]) -> Option<Value> {
+    if let &Type::Float(format) = last
+        && !matches!(op, Op::Equal | Op::Construct | Op::Index | Op::Update)
+    {
+        return super::float::operate(op, ty, format, args);
+    }
     Some(match (op, args) {
         (Op::Not, [a]) => Value::Bool(!a.is_true()),
         (Op::And, _) => Value::Bool(args.iter().all(Value::is_true)),

@@ -12,6 +12,7 @@ pub mod cores;
 mod count;
 mod custom;
 mod explore;
+mod floats;
 mod ic3;
 mod induction;
 mod invariants;
@@ -152,6 +153,9 @@ fn run_board(
         needs_base || options.engines.contains(&task.engine)
     };
     let mut tasks: Vec<Task> = portfolio::safety_tasks().into_iter().filter(selected).collect();
+    if floats::has_floats(&board.lowered) {
+        tasks = floats::tasks(tasks, options);
+    }
     tasks.extend(options.guests.iter().map(custom::task));
     for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
         bmc.steps = options.max_steps.unwrap_or(usize::MAX);

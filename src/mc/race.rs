@@ -23,7 +23,7 @@ pub type Start = dyn Fn(&mut Worker, &Budget) -> Result<Box<dyn Search>, Stop> +
 pub struct Task {
     pub engine: Engine,
     /// Its weight when work is shared out.
-    share: u64,
+    pub share: u64,
     /// How many more steps it may take.
     pub steps: usize,
     start: Box<Start>,

@@ -7,8 +7,9 @@
 use super::relevance::relevant_literals;
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
+use crate::collections::Map;
 use crate::random::Random;
-use crate::smt::float::Interval;
+use crate::smt::float::{Interval, Ranges};
 use crate::system::{Snapshot, System, Trace};
 use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Value};
 
@@ -29,13 +30,23 @@ pub fn constants_of(system: &System) -> Vec<Rational> {
     let subterms = terms.subterms(roots.chain(system.constraints.iter().map(|c| c.holds)));
     let mentions = subterms
         .into_iter()
-        .filter(|&term| matches!(terms.op(term), Op::Constant | Op::Compare(_)));
+        .filter(|&term| matches!(terms.op(term), Op::Constant | Op::Compare(_)))
+        .filter(|&term| terms.format(term).is_none());
     let mut constants: Vec<Rational> =
         mentions.map(|term| terms.numbers(term)[0].clone()).collect();
     constants.push(Rational::ZERO);
     constants.sort_unstable();
     constants.dedup();
     constants
+}
+
+fn float_ranges(system: &System, constraint: Term) -> Map<Term, Interval> {
+    let floats = system.inputs.iter().filter(|&&input| system.terms.format(input).is_some());
+    let mut ranges = Ranges::default();
+    if system.terms.uses_floats(constraint) {
+        ranges.assume(&system.terms, &[constraint]);
+    }
+    floats.map(|&input| (input, ranges.of(&system.terms, input))).collect()
 }
 
 /// Takes random steps.
@@ -48,6 +59,8 @@ pub struct Walker {
     step_cost: u64,
     /// By input: in how many of a hundred draws it is true or, if it is a number, keeps its value.
     temperament: Vec<usize>,
+    /// The floats that the constraints allow, for the inputs that are floats.
+    float_ranges: Map<Term, Interval>,
     /// The inputs of the last step.
     pub inputs: Vec<Value>,
 }
@@ -67,6 +80,7 @@ impl Walker {
             admissible: system.terms.and(constraint, stays),
             step_cost: 20 + 3 * size as u64,
             temperament: Vec::new(),
+            float_ranges: float_ranges(system, constraint),
             inputs: system
                 .inputs
                 .iter()
@@ -142,6 +156,10 @@ impl Walker {
             let outcome = self.random.chance(percent);
             match system.terms.sort(input) {
                 Sort::Bool => self.inputs[position] = Value::Bool(outcome),
+                Sort::Float(_) if renew_numbers || !outcome => {
+                    self.inputs[position] =
+                        Value::Number(self.float_ranges[&input].draw(&mut self.random));
+                }
                 sort if renew_numbers || !outcome => self.inputs[position] = self.draw(sort),
                 _ => {}
             }

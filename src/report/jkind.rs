@@ -193,7 +193,7 @@ impl<'a> Answer<'a> {
             let cell = |(step, value): (usize, &Value)| {
                 let json = match value {
                     Value::Integer(digits) => number(digits),
-                    Value::Real(text) if !text.contains('/') => number(text),
+                    Value::Real(text) if text.contains('.') => number(text),
                     _ => super::json::value(value),
                 };
                 (format!("Step {step}"), json)

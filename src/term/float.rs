@@ -187,7 +187,6 @@ impl TermStore {
     }
 
     /// `a - b`.
-    #[allow(dead_code)]
     pub(crate) fn float_subtract(&mut self, mode: Rounding, a: Term, b: Term) -> Term {
         let negated = self.float_op(FloatOp::Negate, &[b]);
         self.float_op(FloatOp::Add(mode), &[a, negated])

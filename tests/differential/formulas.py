@@ -72,7 +72,7 @@ class Generator:
             for sort in self.sorts
         }
         self.functions = [
-            (f"f{i}", rng.choices(self.sorts + profile.sorts * 2, k=rng.randint(1, 2)), result)
+            (f"g{i}", rng.choices(self.sorts + profile.sorts * 2, k=rng.randint(1, 2)), result)
             for i, result in enumerate(self.sorts + profile.sorts if profile.functions else ())
         ]
 

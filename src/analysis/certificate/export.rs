@@ -4,8 +4,9 @@ use super::Vocabulary;
 use crate::cert::format::OPERATORS;
 use crate::cert::logic::{self, Logic, Node, TRUE, Word};
 use crate::cert::operators;
+use crate::cert::{floats, rounding};
 use crate::collections::{Map, Set};
-use crate::term::{BitOp, Op, Rational, Relation, Sort, Term, TermStore};
+use crate::term::{BitOp, FloatOp, Format, Op, Rational, Relation, Sort, Term, TermStore};
 
 /// Formulas whose symbols are no more than names.
 #[derive(Default)]
@@ -18,7 +19,7 @@ impl Draft {
     fn symbol(&mut self, name: &str, sort: Sort, args: Vec<Node>) -> Node {
         let sort = match sort {
             Sort::Bool => logic::Sort::Bool,
-            Sort::Real => logic::Sort::Real,
+            Sort::Real | Sort::Float(_) => logic::Sort::Real,
             _ => logic::Sort::Int,
         };
         let id = *self.symbols.entry(name.into()).or_insert_with(|| {
@@ -42,6 +43,11 @@ impl Draft {
                     format!("name : {}", self.logic.symbols[id].name)
                 }
                 &logic::Op::Symbol(id) => format!("apply{args} : {}", self.logic.symbols[id].name),
+                logic::Op::Float(op, format) => {
+                    let names = floats::FloatOp::NAMED.iter().filter(|(_, own)| own == op);
+                    let name: String = names.map(|(name, _)| *name).collect();
+                    format!("{name}{args} : {}", format.width())
+                }
                 logic::Op::Wrap(Word { signed: true, width }) => format!("signed{args} : {width}"),
                 logic::Op::Wrap(Word { width, .. }) => format!("unsigned{args} : {width}"),
                 _ => {
@@ -151,7 +157,13 @@ impl<'a> Exporter<'a> {
         let numbers: Vec<Node> = terms.numbers(term).iter().map(number).collect();
         let op = match terms.op(term) {
             Op::True => return TRUE,
-            Op::Constant => return numbers[0],
+            Op::Constant => {
+                let Sort::Float(format) = sort else { return numbers[0] };
+                let number =
+                    format.on_host(&terms.numbers(term)[0]).expect("it is one of Lustre's");
+                return floats::code(logic, checked_format(format), number);
+            }
+            Op::Float(op) => return self.float(term, op, args),
             Op::Variable(_) => {
                 let name = self.vocabulary.variables.get(&term).map_or("unknown", String::as_str);
                 let variable = self.draft.symbol(name, sort, args);
@@ -162,7 +174,7 @@ impl<'a> Exporter<'a> {
                 return self.draft.symbol(&self.vocabulary.functions[&function], sort, args);
             }
             Op::Math(function) => return self.draft.symbol(function.name(), sort, args),
-            Op::Float(_) | Op::Array(_) => return self.draft.symbol("unknown", sort, args),
+            Op::Array(_) => return self.draft.symbol("unknown", sort, args),
             Op::Xor => {
                 let agree = logic.equal(args[0], args[1]);
                 return logic.not(agree);
@@ -186,6 +198,53 @@ impl<'a> Exporter<'a> {
             Op::Quotient => logic::Op::Divide,
         };
         logic.make(op, args)
+    }
+
+    /// The operations that lowering makes, which all round to nearest but for the one to a word.
+    fn float(&mut self, term: Term, op: FloatOp, mut args: Vec<Node>) -> Node {
+        use floats::FloatOp as Checked;
+        let operand = self.terms.args(term)[0];
+        let format = self.terms.format(term).or(self.terms.format(operand));
+        let format = checked_format(format.expect("it takes a float or gives one"));
+        if matches!(op, FloatOp::FromSigned(..) | FloatOp::FromUnsigned(..)) {
+            args[0] = self.value(operand, matches!(op, FloatOp::FromSigned(..)));
+        }
+        let logic = &mut self.draft.logic;
+        let make = |logic: &mut Logic, op, args: &[Node]| {
+            logic.make(logic::Op::Float(op, format), args.to_vec())
+        };
+        let op = match op {
+            FloatOp::Negate => Checked::Negate,
+            FloatOp::Absolute => Checked::Absolute,
+            FloatOp::Add(_) => Checked::Add,
+            FloatOp::Multiply(_) => Checked::Multiply,
+            FloatOp::Divide(_) => Checked::Divide,
+            FloatOp::SquareRoot(_) => Checked::SquareRoot,
+            FloatOp::FromFloat(..) => Checked::FromFloat,
+            FloatOp::FromNumber(..) | FloatOp::FromSigned(..) | FloatOp::FromUnsigned(..) => {
+                Checked::FromNumber
+            }
+            FloatOp::Less => Checked::Less,
+            FloatOp::AtMost => Checked::AtMost,
+            FloatOp::IsNan => Checked::IsNan,
+            FloatOp::ToReal => {
+                let [is_nan, number] =
+                    [Checked::IsNan, Checked::ToNumber].map(|op| make(logic, op, &args));
+                let nan = format.infinities(logic, 2);
+                return logic.choose(is_nan, nan, number);
+            }
+            FloatOp::RoundToIntegral(_) | FloatOp::ToWord(_) => {
+                let number = make(logic, Checked::ToNumber, &args);
+                let whole = logic.make(logic::Op::Floor, vec![number]);
+                return if matches!(op, FloatOp::ToWord(_)) {
+                    whole
+                } else {
+                    make(logic, Checked::FromNumber, &[whole])
+                };
+            }
+            _ => return self.draft.symbol("unknown", self.terms.sort(term), args),
+        };
+        make(logic, op, &args)
     }
 
     /// A floor over integers becomes a quotient, as the model's own are.
@@ -212,4 +271,8 @@ impl<'a> Exporter<'a> {
         let is_signed = self.signed_widths.contains(&widths[0]);
         operators::on_words(&mut self.draft.logic, op, images, widths, is_signed)
     }
+}
+
+fn checked_format(format: Format) -> rounding::Format {
+    rounding::Format::of_width(format.width()).expect("it is one of Lustre's")
 }

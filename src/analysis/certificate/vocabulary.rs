@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::cert::{FIRST, format};
 use crate::collections::Map;
 use crate::system::{System, Trace};
-use crate::term::{Function, Term, Value};
+use crate::term::{Format, Function, Rational, Sort, Term, Value};
 
 #[derive(Clone, Default)]
 pub struct Vocabulary {
@@ -35,22 +35,25 @@ impl Vocabulary {
 
     /// A trace of `system`, without the values that are false or zero.
     pub fn trace(&self, system: &System, trace: &Trace) -> format::Trace {
-        let text = |value: &Value| match value {
-            Value::Bool(truth) => truth.to_string(),
-            number => number.number().to_big().to_string(),
+        let text = |(sort, value): (Sort, &Value)| match (sort, value) {
+            (_, Value::Bool(truth)) => truth.to_string(),
+            (Sort::Float(format), _) => float_text(format, value.number()),
+            _ => value.number().to_big().to_string(),
         };
         let named = |variables: &[Term], values: &[Value]| {
             let set =
                 variables.iter().zip(values).filter(|(_, v)| v.is_true() || !v.number().is_zero());
-            let set = set
-                .filter_map(|(own, value)| Some((self.variables.get(own)?.clone(), text(value))));
+            let set = set.filter_map(|(own, value)| {
+                Some((self.variables.get(own)?.clone(), text((system.terms.sort(*own), value))))
+            });
             set.collect::<BTreeMap<_, _>>()
         };
         let point = |((function, args), result): (&(Function, Vec<Value>), &Value)| {
+            let (parameters, sort) = system.terms.signature(*function);
             Some((
                 self.functions.get(function)?.clone(),
-                args.iter().map(text).collect(),
-                text(result),
+                parameters.iter().copied().zip(args).map(text).collect(),
+                text((sort, result)),
             ))
         };
         let mut functions: Vec<_> = trace.functions.iter().filter_map(point).collect();
@@ -63,5 +66,16 @@ impl Vocabulary {
             steps: trace.steps.iter().map(|step| named(&system.inputs, step)).collect(),
             functions,
         }
+    }
+}
+
+/// A float as a fraction, if one gives it.
+fn float_text(format: Format, ordinal: &Rational) -> String {
+    match (format.is_finite(ordinal), ordinal.is_negative()) {
+        _ if format.is_nan(ordinal) => "nan".into(),
+        _ if *ordinal == Rational::MINUS_ONE => "-0".into(),
+        (true, _) => format.real(ordinal).to_big().to_string(),
+        (false, false) => "inf".into(),
+        (false, true) => "-inf".into(),
     }
 }

@@ -24,6 +24,12 @@ pub struct Line {
 }
 
 impl Kernel<'_> {
+    /// Rounding: a fact about the nearest float. Says whether the fact is new.
+    pub fn add_rounding(&mut self, rule: &crate::cert::rounding::Rule) -> Result<bool, Fault> {
+        let fact = rule.formula(self.logic).filter(|fact| !self.images.contains_key(fact));
+        fact.map_or(Ok(false), |fact| self.assert(fact).map(|()| true))
+    }
+
     /// The function and the argument of an application that the formula has.
     fn as_math(&self, node: Node) -> Result<(Math, Node), Fault> {
         match self.applications.contains(&node).then(|| &self.logic[node].op) {

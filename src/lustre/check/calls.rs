@@ -53,6 +53,8 @@ impl Checker<'_> {
         match (self.text(call.callee.symbol), &call.arguments[..]) {
             ("floor", &[operand]) => self.number(operand).map(|_| Some(INT)),
             ("int2real", &[operand]) => self.expect(operand, INT).map(|()| Some(REAL)),
+            ("abs" | "sqrt", &[operand]) => self.number(operand).map(Some),
+            ("is_nan" | "is_finite", &[operand]) => self.number(operand).map(|_| Some(BOOL)),
             ("nor", operands) => self.conditions(operands).map(Some),
             _ => Ok(None),
         }

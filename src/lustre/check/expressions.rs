@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Checker;
-use super::types::{BOOL, Head, INT, REAL, Ty, UNKNOWN};
+use super::types::{BOOL, Head, INT, Ty, UNKNOWN};
 use crate::lustre::guard::Fallible;
 use crate::lustre::syntax::ast::{self, Binary, ExprId, ExprKind, Name, Unary};
 use crate::source::Span;
@@ -75,8 +75,11 @@ impl Checker<'_> {
         match self.ast.exprs[id].kind {
             ExprKind::Bool(_) | ExprKind::ModeReference(_) => Ok(BOOL),
             ExprKind::Integer(_) => Ok(INT),
-            ExprKind::Real(_) => Ok(REAL),
-            ExprKind::Name(symbol) => self.value(Name { symbol, span }),
+            ExprKind::Real(_) => Ok(self.numeral(id)),
+            ExprKind::Name(symbol) => {
+                let name = Name { symbol, span };
+                self.value(name).map(|declared| self.use_of(id, name, declared))
+            }
             ExprKind::Last(name) => self.value(name),
             ExprKind::Unary(op, operand) => {
                 let operand = self.operand(operand)?;
@@ -191,7 +194,7 @@ impl Checker<'_> {
     }
 
     /// The type of the scalars of `ty`, if it is an array: operators work element by element.
-    fn element(&self, mut ty: Ty) -> Ty {
+    pub fn element(&self, mut ty: Ty) -> Ty {
         while let Head::Array(_) = self.head(ty) {
             ty = self.parts(ty)[0];
         }
@@ -206,8 +209,8 @@ impl Checker<'_> {
             // A parameter is checked again when it has its argument.
             (_, Head::Word { .. } | Head::Unknown | Head::Parameter(_))
             | (Class::Number | Class::Integer, Head::Int)
-            | (Class::Number, Head::Real) => return Ok(operand.ty),
-            (Class::Integer, Head::Real) => "an integer",
+            | (Class::Number, Head::Real | Head::Float(_)) => return Ok(operand.ty),
+            (Class::Integer, Head::Real | Head::Float(_)) => "an integer",
             (Class::Number | Class::Integer, _) => "a number",
             (Class::Word, _) => "a machine integer",
         };
@@ -226,11 +229,13 @@ impl Checker<'_> {
         let is_wide = self.ast.hints.wide_casts.contains(&place);
         let (faults, first) = (self.faults, self.wide_casts.len());
         self.wide_casts.extend(is_wide.then_some(place));
-        self.number(operand)?;
+        let source = self.number(operand)?;
         if is_wide && self.faults > faults {
             self.report.corrections.narrow_casts.extend(self.wide_casts.drain(first..));
         }
-        self.resolve(target)
+        let target = self.resolve(target)?;
+        self.link(target, source);
+        Ok(target)
     }
 
     /// Binary operators, without recursion to the left, since such a chain has no limit.

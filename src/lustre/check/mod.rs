@@ -12,6 +12,7 @@ mod calls;
 mod data;
 mod expressions;
 mod nodes;
+mod numerals;
 mod types;
 
 use super::guard::{Fallible, Guard};
@@ -30,6 +31,7 @@ pub struct Report {
     pub references: Vec<Reference>,
     /// Other readings of the text, where this one is ill typed.
     pub corrections: Corrections,
+    pub float_numerals: ast::FloatNumerals,
 }
 
 /// The use of a name, and the name in its declaration.
@@ -45,6 +47,7 @@ pub fn check(ast: &Ast, budget: &Budget) -> Fallible<Report> {
         let mut checker = Checker::new(ast, guard);
         checker.declarations()?;
         checker.report.corrections.logical_ampersands &= !checker.saw_bitwise_operator;
+        checker.report.float_numerals = checker.float_numerals();
         Ok(checker.report)
     })
 }
@@ -90,6 +93,7 @@ struct Checker<'a> {
     /// How many faults there have been, reported or not.
     faults: usize,
     types: Types,
+    numerals: numerals::Numerals,
     scope: Scope,
     values: Map<Symbol, Global<'a>>,
     type_declarations: Map<Symbol, &'a ast::TypeDeclaration>,
@@ -115,6 +119,7 @@ impl<'a> Checker<'a> {
             report: Report::default(),
             faults: 0,
             types: Types::new(),
+            numerals: Default::default(),
             scope: Scope::default(),
             values: Map::default(),
             type_declarations: Map::default(),
@@ -245,12 +250,14 @@ impl<'a> Checker<'a> {
 
     /// The type of a constant, whose value is checked.
     fn constant(&mut self, constant: &ast::Constant) -> Fallible<Ty> {
-        match (constant.ty.map(|ty| self.resolve(ty)).transpose()?, constant.value) {
+        let ty = match (constant.ty.map(|ty| self.resolve(ty)).transpose()?, constant.value) {
             (Some(ty), Some(value)) => self.typed(value, ty).map(|_| ty),
             (Some(ty), None) => Ok(ty),
             (None, Some(value)) => self.single(value),
             (None, None) => unreachable!("the parser demands a type or a value"),
-        }
+        }?;
+        constant.value.into_iter().for_each(|value| self.settle_constant(constant.name, ty, value));
+        Ok(ty)
     }
 
     /// Runs `task`, and then forgets the values that it has bound.

@@ -3,11 +3,13 @@
 use super::Checker;
 use crate::collections::{Map, Set};
 use crate::lustre::arena::{Arena, Id};
+use crate::lustre::float::format_name;
 use crate::lustre::guard::Fallible;
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, ExprKind, Name, TypeKind};
 use crate::lustre::types::word_name;
 use crate::source::Span;
+use crate::term::Format;
 
 /// Equal types have equal handles.
 pub type Ty = Id<Shape>;
@@ -34,6 +36,9 @@ pub enum Head {
     Bool,
     Int,
     Real,
+    Float(Format),
+    /// A real literal or constant, which may yet turn out to be a float.
+    Numeral(usize),
     Word {
         signed: bool,
         width: u32,
@@ -58,12 +63,18 @@ pub struct Types {
     known: Map<Shape, Ty>,
     /// The types that have a parameter in them.
     generic: Set<Ty>,
+    /// Those that have a numeral's type in them.
+    with_numerals: Set<Ty>,
 }
 
 impl Types {
     pub fn new() -> Self {
-        let mut types =
-            Types { shapes: Arena::default(), known: Map::default(), generic: Set::default() };
+        let mut types = Types {
+            shapes: Arena::default(),
+            known: Map::default(),
+            generic: Set::default(),
+            with_numerals: Set::default(),
+        };
         for head in [Head::Unknown, Head::Bool, Head::Int, Head::Real] {
             types.make(head, Vec::new());
         }
@@ -81,8 +92,22 @@ impl Types {
         {
             self.generic.insert(ty);
         }
+        if matches!(shape.head, Head::Numeral(_))
+            || shape.parts.iter().any(|&part| self.has_numeral(part))
+        {
+            self.with_numerals.insert(ty);
+        }
         self.known.insert(shape, ty);
         ty
+    }
+
+    pub fn has_numeral(&self, ty: Ty) -> bool {
+        self.with_numerals.contains(&ty)
+    }
+
+    /// The numeral whose own type `ty` is.
+    pub fn numeral(&self, ty: Ty) -> Option<usize> {
+        if let Head::Numeral(numeral) = self.shapes[ty].head { Some(numeral) } else { None }
     }
 }
 
@@ -90,6 +115,10 @@ impl<'a> Checker<'a> {
     pub fn head(&self, ty: Ty) -> &Head {
         match &self.types.shapes[ty].head {
             Head::Parameter(_) if self.scope.is_template => &Head::Unknown,
+            Head::Numeral(_) => match &self.types.shapes[self.linked(ty)].head {
+                Head::Numeral(_) => &Head::Real,
+                head => head,
+            },
             head => head,
         }
     }
@@ -109,6 +138,7 @@ impl<'a> Checker<'a> {
             TypeKind::Bool => BOOL,
             TypeKind::Int | TypeKind::Subrange(..) => INT,
             TypeKind::Real => REAL,
+            TypeKind::Float(format) => self.compound(Head::Float(format), &[])?,
             TypeKind::Word { signed, width } => self.compound(Head::Word { signed, width }, &[])?,
             TypeKind::Refined { base, .. } => self.resolve(base)?,
             TypeKind::History(stream) => self.single(stream)?,
@@ -290,6 +320,7 @@ impl<'a> Checker<'a> {
     /// Whether the two may be one type.
     fn agree(&self, a: Ty, b: Ty, span: Span) -> Fallible<bool> {
         self.guard.descend(span)?;
+        self.link(a, b);
         let heads_agree = match (self.head(a), self.head(b)) {
             _ if a == b => return Ok(true),
             (Head::Unknown, _) | (_, Head::Unknown) => return Ok(true),
@@ -326,11 +357,12 @@ impl<'a> Checker<'a> {
             let shown = self.parts(ty).iter().map(|&part| self.show_levels(part, below));
             shown.collect::<Vec<_>>().join(", ")
         };
-        match self.types.shapes[ty].head {
+        match self.types.shapes[self.linked(ty)].head {
             Head::Unknown => "_".into(),
             Head::Bool => "bool".into(),
             Head::Int => "int".into(),
-            Head::Real => "real".into(),
+            Head::Real | Head::Numeral(_) => "real".into(),
+            Head::Float(format) => format_name(format).into(),
             Head::Word { signed, width } => word_name(signed, width),
             Head::Named(name) if !self.parts(ty).is_empty() => {
                 format!("{}<{}>", self.text(name), parts())

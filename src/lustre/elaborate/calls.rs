@@ -8,7 +8,6 @@ use super::templates::{Argument, Operator};
 use crate::lustre::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
-use crate::lustre::types::Types;
 
 use crate::source::Span;
 
@@ -226,8 +225,18 @@ impl<'a> Elaborator<'a> {
     /// A function of JKind or Lustre v6 that needs no declaration.
     fn built_in(&mut self, call: &ast::Call, context: Context, span: Span) -> Fallible<ExprId> {
         match (self.text(call.callee.symbol), &call.arguments[..]) {
-            ("floor", &[operand]) => self.cast(Types::INT, operand, context, span),
-            ("int2real", &[operand]) => self.cast(Types::REAL, operand, context, span),
+            ("floor", &[operand]) => {
+                let ty = self.int_type();
+                self.cast(ty, operand, context, span)
+            }
+            ("int2real", &[operand]) => {
+                let ty = self.real_type();
+                self.cast(ty, operand, context, span)
+            }
+            (name @ ("abs" | "sqrt" | "is_nan" | "is_finite"), &[operand]) => {
+                let number = self.single(operand, context)?;
+                self.float_function(name, number, context, span)
+            }
             ("nor", operands) => {
                 let values = self.all_values(operands, context)?;
                 self.expect_like(&vec![TRUE; values.len()], &values, span)?;

@@ -38,6 +38,12 @@ impl Elaborator<'_> {
         if self.has_shape(key, |shape| matches!(shape, Shape::Collection(_))) {
             return refuse(span, "a key cannot contain a set, a map or an array of symbolic size");
         }
+        if self.program.types.has_floats(key) {
+            return refuse(span, "a key cannot contain a float");
+        }
+        if size.is_some() && self.rules.int_as.is_some() {
+            return refuse(span, "arrays of symbolic size are not supported with `--int-as`");
+        }
         let (name, cell) = match (value, size) {
             (Some(element), Some(size)) => {
                 (0..LEADING_INDICES)

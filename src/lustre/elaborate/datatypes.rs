@@ -288,6 +288,9 @@ impl<'a> Elaborator<'a> {
         let tag = self.tag(value, context, span)?;
         let mut axioms: Exprs = smallvec::smallvec![self.tag_is(tag, form)];
         for (selected, argument) in self.fields_of_form(value, form)?.into_iter().zip(arguments) {
+            if self.program.types.has_floats(self.type_of(argument)) {
+                return refuse(span, "floats in a recursive datatype are not supported");
+            }
             axioms.push(self.equal(selected, argument, context, span)?);
         }
         self.axiom(&axioms, context, span)?;

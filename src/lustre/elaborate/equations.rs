@@ -353,6 +353,7 @@ impl Elaborator<'_> {
         {
             return (0..length).try_for_each(|position| {
                 let (element, index) = (self.select(target, position), self.integer(position));
+                let index = self.as_int(index);
                 let context = self.shadow(context, variable, index);
                 self.define_elements(element, rest, equation, context, out)
             });

@@ -83,12 +83,14 @@ impl Elaborator<'_> {
         match self.ast.exprs[id].kind {
             ExprKind::Bool(truth) => Ok(if truth { TRUE } else { FALSE }),
             ExprKind::Integer(ref number) => {
-                Ok(self.literal(Types::INT, Value::Number(number.clone())))
+                let exact = self.literal(Types::INT, Value::Number(number.clone()));
+                Ok(self.as_int(exact))
             }
-            ExprKind::Real(ref number) => {
-                Ok(self.literal(Types::REAL, Value::Number(number.clone())))
-            }
-            ExprKind::Name(symbol) => self.variable(Name { symbol, span }, context),
+            ExprKind::Real(ref number) => Ok(self.real_literal(id, number)),
+            ExprKind::Name(symbol) => match self.ast.float_numerals.formats.get(&id) {
+                Some(&format) => self.float_constant(id, format, &mut Map::default()),
+                None => self.variable(Name { symbol, span }, context),
+            },
             ExprKind::ModeReference(ref path) => self.mode_reference(path, context, span),
             ExprKind::Last(name) => self.last(name, context, span),
             ExprKind::Unary(op, operand) => self.unary(op, operand, context, span),
@@ -96,7 +98,8 @@ impl Elaborator<'_> {
             ExprKind::Cast(ty, operand) => {
                 let declared = self.resolve(ty, context)?;
                 let target = self.program.types.get(declared.base);
-                let is_number = matches!(target, Type::Int | Type::Real | Type::Word { .. });
+                let is_number =
+                    matches!(target, Type::Int | Type::Real | Type::Float(_) | Type::Word { .. });
                 if declared.is_refined() || !is_number {
                     let cause = "the program declares this type, and nothing converts to it";
                     return refuse(self.ast.types[ty].span, cause);
@@ -134,7 +137,12 @@ impl Elaborator<'_> {
     }
 
     pub fn typed(&mut self, id: ast::ExprId, ty: TypeId, context: Context) -> Fallible<ExprId> {
-        let value = self.single(id, context)?;
+        let mut value = self.single(id, context)?;
+        // Sizes and indices stay integers, whatever `int` is read as.
+        if ty == Types::INT && self.rules.int_as.is_some() && self.type_of(value) == self.int_type()
+        {
+            value = self.make(Op::Convert, ty, &[value]);
+        }
         self.expect_type(value, ty, self.span(id))
     }
 
@@ -206,7 +214,10 @@ impl Elaborator<'_> {
 
     /// Whether anything asks when an operand's value is used.
     fn tracks_path(&self, context: Context) -> bool {
-        self.is_partial || context.guards_calls || self.rules.runtime_checks != Default::default()
+        self.is_partial
+            || context.guards_calls
+            || self.rules.check_float
+            || self.rules.runtime_checks != Default::default()
     }
 
     /// The contexts of the two branches of a conditional.

@@ -20,6 +20,7 @@ mod data;
 mod datatypes;
 mod equations;
 mod expressions;
+mod floats;
 mod instances;
 mod nodes;
 mod operators;
@@ -96,6 +97,11 @@ pub struct Rules {
     pub runtime_checks: RuntimeChecks,
     /// Whether an unguarded `pre` is an error.
     pub strict: bool,
+    /// The types that `real` and `int` are read as, if not as themselves.
+    pub real_as: Option<super::FloatType>,
+    pub int_as: Option<super::WordType>,
+    /// Whether to check that no operation on floats gives a new infinity or a new NaN.
+    pub check_float: bool,
 }
 
 /// One analysis to run.
@@ -142,7 +148,7 @@ enum Origin {
     Constant(Symbol),
     /// A function's declaration, and which of its outputs.
     Output(Symbol, usize),
-    /// Division or remainder by zero.
+    /// Division or remainder by zero, or the conversion of a float that is not finite.
     ByZero(&'static str),
     /// What the constant index at this place gives if it is out of range.
     Element(Span),

@@ -33,7 +33,7 @@ impl Elaborator<'_> {
     fn number(&mut self, id: ast::ExprId, context: Context) -> Fallible<ExprId> {
         let value = self.single(id, context)?;
         match self.program.types.get(self.type_of(value)) {
-            Type::Int | Type::Real | Type::Word { .. } => Ok(value),
+            Type::Int | Type::Real | Type::Float(_) | Type::Word { .. } => Ok(value),
             _ => self.wrong_operand("a number", value, id),
         }
     }
@@ -55,7 +55,7 @@ impl Elaborator<'_> {
 
     fn expect_numbers(&self, value: ExprId, written: ast::ExprId) -> Fallible<ExprId> {
         match self.program.types.get(self.element_of(value)) {
-            Type::Int | Type::Real | Type::Word { .. } => Ok(value),
+            Type::Int | Type::Real | Type::Float(_) | Type::Word { .. } => Ok(value),
             _ => self.wrong_operand("a number", value, written),
         }
     }
@@ -117,7 +117,9 @@ impl Elaborator<'_> {
             Unary::Negate => {
                 let value = self.numbers(operand, context)?;
                 self.lift(&[value], span, &mut |this, a| {
+                    // The least `int` is the negation of a literal that is none.
                     this.arithmetic(Op::Negate, a, context, span)
+                        .map(|negated| this.as_int(negated))
                 })
             }
             Unary::BitNot => {
@@ -270,7 +272,7 @@ impl Elaborator<'_> {
         for (op, operand) in rest {
             let value = self.typed(operand, ty, context)?;
             if !matches!(self.program.types.get(ty), Type::Int | Type::Real) {
-                // Each machine operation can overflow on its own.
+                // Each machine operation can overflow or round on its own.
                 let span = self.span(first).to(self.span(operand));
                 let mut add = |this: &mut Self, pair: &[ExprId]| {
                     this.numeric(op, pair[0], pair[1], context, span)
@@ -382,21 +384,26 @@ impl Elaborator<'_> {
         span: Span,
     ) -> Fallible<ExprId> {
         let value = self.number(operand, context)?;
-        let result = self.make(Op::Convert, ty, &[value]);
+        let mut result = self.make(Op::Convert, ty, &[value]);
+        self.check_float(&Op::Convert, &[value], result, context, span)?;
+        if self.format(ty).is_none() {
+            result = self.if_finite(value, result, context, span)?;
+        }
         if let Some((_, width)) = self.word(ty).filter(|_| self.rules.runtime_checks.overflow) {
             let wide = match self.word(self.type_of(value)) {
                 Some((_, before)) => self.word_type(true, width.max(before) + 1),
                 None => Types::INT,
             };
             let [before, after] = [value, result].map(|e| self.make(Op::Convert, wide, &[e]));
-            let kept = self.test(Op::Equal, &[before, after]);
+            let kept = [self.test(Op::Equal, &[before, after]), self.is_finite(value)];
+            let kept = self.test(Op::And, &[kept[1], kept[0]]);
             self.runtime_check(CheckKind::Overflow, kept, context, span)?;
         }
         Ok(result)
     }
 
     /// `op(args)`. It overflows if a wider word would have held another result.
-    fn arithmetic(
+    pub fn arithmetic(
         &mut self,
         op: Op,
         args: &[ExprId],
@@ -405,6 +412,7 @@ impl Elaborator<'_> {
     ) -> Fallible<ExprId> {
         let ty = self.type_of(args[0]);
         let result = self.make(op.clone(), ty, args);
+        self.check_float(&op, args, result, context, span)?;
         if let Some((signed, width)) = self.word(ty).filter(|_| self.rules.runtime_checks.overflow)
         {
             let wide =
@@ -431,7 +439,7 @@ impl Elaborator<'_> {
     ) -> Fallible<ExprId> {
         let ty = self.type_of(a);
         let zero = self.literal(ty, Value::integer(0));
-        let by_zero = self.test(Op::Equal, &[b, zero]);
+        let by_zero = self.equals(b, zero);
         let nonzero = self.not(by_zero);
         if self.rules.runtime_checks.division {
             self.runtime_check(CheckKind::Division, nonzero, context, span)?;
@@ -439,6 +447,9 @@ impl Elaborator<'_> {
         match self.word(ty) {
             Some((true, _)) if op == Op::Divide => {
                 let context = self.under(nonzero, false, context);
+                return self.arithmetic(op, &[a, b], context, span);
+            }
+            None if self.format(ty).is_some() => {
                 return self.arithmetic(op, &[a, b], context, span);
             }
             None if by_zero != FALSE => {}

@@ -73,6 +73,9 @@ impl Elaborator<'_> {
             let parts: Exprs = parts.collect::<Fallible<_>>()?;
             return Ok(self.make(Op::Construct, ty, &parts));
         }
+        if self.format(ty).is_some() {
+            return refuse(span, "quantifiers over floats are not supported");
+        }
         let variable = self.bound_variable(self.builder.bound.len(), ty, span)?;
         self.builder.bound.push(variable);
         Ok(variable)
@@ -116,6 +119,12 @@ impl Elaborator<'_> {
             |&it: &ExprId| matches!(self.program.types.get(self.type_of(it)), Type::Abstract(_));
         if kept.iter().any(is_abstract) {
             self.need_instances(self.builder.node.span)?;
+        }
+        let is_open_float =
+            |&part: &ExprId| self.is_open(part) && self.format(self.type_of(part)).is_some();
+        if self.subexpressions(claim).iter().any(is_open_float) {
+            let cause = "a float cannot depend on a quantified variable without constant bounds";
+            return refuse(self.builder.node.span, cause);
         }
         kept.push(claim);
         Ok(self.test(Op::Forall, &kept))

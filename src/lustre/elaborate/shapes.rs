@@ -90,7 +90,8 @@ impl Elaborator<'_> {
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {
-        match a == b || self.is_canonical(self.type_of(a)) {
+        let ty = self.type_of(a);
+        match !self.program.types.has_floats(ty) && (a == b || self.is_canonical(ty)) {
             true => Ok(self.test(Op::Equal, &[a, b])),
             false => self.equal_by_parts(a, b, context, span),
         }
@@ -106,8 +107,9 @@ impl Elaborator<'_> {
     ) -> Fallible<ExprId> {
         self.guard.descend(span)?;
         let ty = self.type_of(a);
-        let Some(count) = self.program.types.arity(ty).filter(|_| a != b) else {
-            return Ok(self.test(Op::Equal, &[a, b]));
+        let may_differ = a != b || self.program.types.has_floats(ty);
+        let Some(count) = self.program.types.arity(ty).filter(|_| may_differ) else {
+            return Ok(self.equals(a, b));
         };
         if self.collection(ty).is_some() {
             return self.equal_collections(a, b, context, span);

@@ -130,7 +130,9 @@ impl<'a> Elaborator<'a> {
     /// A plan that suits every node, whichever are analysed and with whatever properties.
     pub fn survey(&self) -> Fallible<Plan> {
         let runtime_checks = RuntimeChecks { overflow: true, division: true, bounds: true };
-        let rules = Rules { runtime_checks, ..Rules::default() };
+        let Rules { real_as, int_as, .. } = *self.rules;
+        let rules =
+            Rules { runtime_checks, real_as, int_as, check_float: true, ..Rules::default() };
         let mut plan = Plan::default();
         loop {
             let mut surveyor = Elaborator::new(self.ast, self.sources, &rules, self.guard);

@@ -144,13 +144,15 @@ impl Elaborator<'_> {
         self.guard.descend(*span)?;
         Ok(match *kind {
             TypeKind::Bool => Types::BOOL.into(),
-            TypeKind::Int => Types::INT.into(),
-            TypeKind::Real => Types::REAL.into(),
+            TypeKind::Int => self.int_type().into(),
+            TypeKind::Real => self.real_type().into(),
+            TypeKind::Float(format) => self.intern_type(Type::Float(format), *span)?.into(),
             TypeKind::Word { signed, width } => {
                 self.intern_type(Type::Word { signed, width }, *span)?.into()
             }
             TypeKind::Subrange(low, high) => {
-                self.refined(Types::INT, Refinement::Range { low, high, scope })
+                let base = self.int_type();
+                self.refined(base, Refinement::Range { low, high, scope })
             }
             TypeKind::Refined { variable, base, predicate } => {
                 let base = self.resolve(base, context)?;
@@ -437,8 +439,8 @@ impl Elaborator<'_> {
         bounds: [Option<ast::ExprId>; 2],
         context: Context,
     ) -> Fallible<ExprId> {
-        let [low, high] =
-            bounds.map(|bound| bound.map(|b| self.typed(b, Types::INT, context)).transpose());
+        let ty = self.type_of(value);
+        let [low, high] = bounds.map(|bound| bound.map(|b| self.typed(b, ty, context)).transpose());
         let (low, high) = (low?.unwrap_or(value), high?.unwrap_or(value));
         if let ([Some(first), Some(last)], Some(a), Some(b)) =
             (bounds, self.known(low), self.known(high))

@@ -8,6 +8,7 @@
 //! what is not on its common path is not inlined.
 
 mod decode;
+mod floats;
 mod memory;
 mod names;
 mod operators;
@@ -171,6 +172,7 @@ impl<'a> Lowering<'a> {
         match self.program.types.get(scalar) {
             Type::Bool => Sort::Bool,
             Type::Real => Sort::Real,
+            Type::Float(format) => Sort::Float(*format),
             Type::Word { width, .. } => Sort::BitVec(*width),
             _ => Sort::Int,
         }

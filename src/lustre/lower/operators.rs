@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Lowering, Scalars};
+use super::{Lowering, Scalars, floats};
 use crate::budget::{Budget, Stop};
 use crate::interp::{dependents, eliminate};
 use crate::lustre::guard::Fallible;
@@ -76,6 +76,7 @@ impl Lowering<'_> {
                 let pairs: Terms = a.iter().zip(b).map(|(&a, &b)| terms.equal(a, b)).collect();
                 terms.all(pairs)
             }
+            (op, Type::Float(_)) => floats::on_floats(terms, op, sort, &args),
             (Op::Convert, from) => convert(terms, from, sort, args[0]),
             (op, &Type::Word { signed, .. }) => on_words(terms, op, signed, sort, &args),
             (op, _) => on_numbers(terms, op, &args),
@@ -144,6 +145,7 @@ fn for_all(
 fn constant(terms: &mut TermStore, sort: Sort, value: &Value) -> Term {
     match sort {
         Sort::Bool => value.is_true().into(),
+        Sort::Float(format) => terms.float(format, value.number().clone()),
         Sort::BitVec(width) => terms.word(width, value.number()),
         _ => terms.number(sort, value.number().clone()),
     }
@@ -188,6 +190,7 @@ fn on_words(terms: &mut TermStore, op: &Op, signed: bool, result: Sort, args: &[
 
 fn convert(terms: &mut TermStore, from: &Type, to: Sort, value: Term) -> Term {
     let number = match (from, to) {
+        (_, Sort::Float(format)) => return floats::to_float(terms, from, format, value),
         (&Type::Word { signed, width }, Sort::BitVec(target)) => {
             let op = match target.checked_sub(width) {
                 None => BitOp::Extract { high: target - 1, low: 0 },

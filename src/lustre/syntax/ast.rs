@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::lustre::Dialect;
 use crate::lustre::arena::{Arena, Id};
 use crate::source::Span;
-use crate::term::Rational;
+use crate::term::{Format, Rational};
 
 pub type ExprId = Id<Expr>;
 pub type TypeId = Id<Type>;
@@ -37,6 +37,8 @@ pub struct Ast {
     /// The syntax errors from which the parser has recovered.
     pub(super) errors: Vec<Diagnostic>,
     pub hints: Hints,
+    /// Filled in by the checker.
+    pub float_numerals: FloatNumerals,
     pub(super) declarations: Declarations,
 }
 
@@ -48,11 +50,21 @@ pub struct Hints {
     pub kind2_v3_only: bool,
     /// Whether a `when` samples a stream or declares a clock.
     pub has_clocks: bool,
+    /// Whether a type of floats is named.
+    pub has_floats: bool,
     /// Whether a syntax error has cost a whole declaration, and not just a statement.
     pub lost_declaration: bool,
     /// The conversions that take in an operator after them, as in `int8 a + b`, by their type's
     /// place. If that is ill typed, they are read again, and take in only `a`.
     pub wide_casts: Set<Span>,
+}
+
+/// The real literals and constants that stand where a float is expected.
+#[derive(Default)]
+pub struct FloatNumerals {
+    pub formats: Map<ExprId, Format>,
+    /// For each use of a constant that may so stand, its definition.
+    pub definitions: Map<ExprId, ExprId>,
 }
 
 impl Ast {
@@ -74,6 +86,7 @@ impl Ast {
             warnings: Vec::new(),
             errors: Vec::new(),
             hints: Hints::default(),
+            float_numerals: FloatNumerals::default(),
             declarations: Declarations::default(),
         }
     }
@@ -143,6 +156,7 @@ pub enum TypeKind {
     Bool,
     Int,
     Real,
+    Float(Format),
     Word {
         signed: bool,
         width: u32,

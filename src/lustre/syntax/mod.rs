@@ -83,6 +83,7 @@ pub fn parse(
                 continue;
             }
             ast.errors.extend(report.errors);
+            ast.float_numerals = report.float_numerals;
         }
         break;
     }

@@ -7,6 +7,7 @@ use super::lexer::{Kind, number};
 use super::parser::{PARENTHESIS, Parser, SQUARE};
 use super::types::short_word_type;
 use crate::diagnostic::Diagnostic;
+use crate::lustre::float::named_format;
 use crate::lustre::guard::{Fallible, refuse};
 use crate::source::Span;
 
@@ -22,7 +23,7 @@ fn is_operand_keyword(word: &str) -> bool {
         "match", "with", "int", "real", "condact", "sint", "uint", "any", "choose", "forall",
         "exists", "merge", "fby", "map", "when", "current", "last",
     ];
-    KEYWORDS.contains(&word) || short_word_type(word).is_some()
+    KEYWORDS.contains(&word) || short_word_type(word).is_some() || named_format(word).is_some()
 }
 
 impl Parser<'_> {
@@ -145,6 +146,7 @@ impl Parser<'_> {
         }
         match (self.spelling(0), self.peek(1)) {
             ("int" | "real", _) => self.cast(Level::Repetition),
+            ("float32" | "float64", Kind::Open) => self.cast(Level::Repetition),
             ("condact", Kind::Open) => self.condact(),
             _ if self.is_jkind() => self.named(),
             ("sint" | "uint", Kind::At) => self.cast(Level::Sum),

@@ -6,6 +6,7 @@ use super::expressions::Level;
 use super::lexer::Kind;
 use super::names::Symbol;
 use super::parser::{ANGLE, CURLY, Parser, SQUARE};
+use crate::lustre::float::named_format;
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::types::MAX_WIDTH;
 use crate::source::Span;
@@ -73,6 +74,7 @@ impl Parser<'_> {
             }
             (Kind::Word, word, _) => match self.built_in_type(word) {
                 Some(kind) => {
+                    self.ast.hints.has_floats |= matches!(kind, TypeKind::Float(_));
                     self.advance();
                     kind
                 }
@@ -104,6 +106,7 @@ impl Parser<'_> {
             "bool" => Some(TypeKind::Bool),
             "int" => Some(TypeKind::Int),
             "real" => Some(TypeKind::Real),
+            "float32" | "float64" => named_format(word).map(TypeKind::Float),
             _ => short_word_type(word).filter(|_| !self.is_jkind()),
         }
     }

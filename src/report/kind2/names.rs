@@ -65,7 +65,11 @@ pub(super) fn source(kind: CheckKind) -> &'static str {
         CheckKind::Assumption => "Assumption",
         CheckKind::Exhaustiveness => "OneModeActive",
         CheckKind::NonVacuity => "NonVacuityCheck",
-        CheckKind::Overflow | CheckKind::Division | CheckKind::Bounds => "Generated",
+        CheckKind::Overflow
+        | CheckKind::FloatOverflow
+        | CheckKind::InvalidOperation
+        | CheckKind::Division
+        | CheckKind::Bounds => "Generated",
     }
 }
 

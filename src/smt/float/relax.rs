@@ -135,7 +135,6 @@ impl Relaxation {
     }
 
     /// The facts about every operation that are worth having before a model asks for them.
-    #[allow(dead_code)]
     pub fn general_lemmas(&mut self, terms: &mut TermStore) -> Vec<Term> {
         let of_one = |rounded: &mut Rounded| {
             [rounded.general_lemmas(terms), rounded.take_thresholds(terms)].concat()
