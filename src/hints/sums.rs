@@ -63,7 +63,10 @@ impl Search {
         kernel: &mut Kernel,
         budget: &Budget,
     ) -> Result<bool, Fault> {
-        debug_assert_eq!(self.read, kernel.clauses().len());
+        // Rules about roundings are waiting, and the end of this function would mark them as read.
+        if self.read != kernel.clauses().len() {
+            return Ok(false);
+        }
         let logic = kernel.logic();
         let is_zero = |node: &Node| logic.value(*node).is_some_and(Number::is_zero);
         let comparisons = kernel.nodes().map(|node| &logic[node]);
