@@ -14,8 +14,8 @@ impl Parser<'_> {
     /// The next word, unless what follows shows it to be the variable that an equation defines.
     fn statement_keyword(&self) -> &str {
         let defined = matches!(self.peek(1), Kind::Equal | Kind::Comma | Kind::Dot);
-        let indexed = self.peek(1) == Kind::OpenSquare
-            && (self.spelling(0) != "check" || self.at_declared(Space::Value));
+        // After a keyword, as in `elsif [a, b] = c then`, the bracket opens an array.
+        let indexed = self.peek(1) == Kind::OpenSquare && self.at_declared(Space::Value);
         if self.at(Kind::Word) && !defined && !indexed { self.spelling(0) } else { "" }
     }
 
