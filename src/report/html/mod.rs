@@ -208,7 +208,9 @@ fn has_evidence(property: &Property) -> bool {
 
 fn evidence((number, property): (usize, &Property)) -> Option<String> {
     let mark = match &property.argument {
-        Some(Argument::Lasso { loop_start }) => Mark::Loop(*loop_start),
+        Some(Argument::Lasso { loop_start } | Argument::ConeLasso { loop_start, .. }) => {
+            Mark::Loop(*loop_start)
+        }
         Some(_) => Mark::Goal("enters the set"),
         None if property.verdict == Verdict::Reachable => Mark::Goal("reached"),
         None => Mark::Last("fails"),
