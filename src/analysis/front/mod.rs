@@ -11,6 +11,7 @@ mod lustre;
 mod problem;
 #[cfg(test)]
 mod tests;
+mod vacuity;
 
 use std::sync::Arc;
 

@@ -3,6 +3,8 @@
 //! The language is CoCoSpec (Champion, Gurfinkel, Kahsai and Tinelli, SEFM 2016). A contract is
 //! read in two passes, because ghost variables and modes may be used before they are declared.
 
+mod premise;
+
 use super::Elaborator;
 use super::builder::{Exprs, TRUE};
 use super::equations::Depths;
@@ -225,12 +227,12 @@ impl<'a> Elaborator<'a> {
                 CheckKind::Assumption,
                 context,
             )?),
-            Pending::Guarantee(claim) => contract.guarantees.push(self.clause(
-                claim,
-                scope,
-                CheckKind::Guarantee,
-                context,
-            )?),
+            Pending::Guarantee(claim) => contract.guarantees.push(Clause {
+                title: self.title(claim, scope),
+                kind: CheckKind::Guarantee,
+                holds: self.guarantee(claim, context)?,
+                span: claim.span,
+            }),
             Pending::Ghosts(ghosts, written) => {
                 let values = self.values(written, context)?;
                 self.define_parameters(&ghosts, &values, self.span(written))?;
