@@ -133,6 +133,10 @@ impl Builder<'_> {
         special.unwrap_or_else(|| self.operation(ty, depth - 1, context))
     }
 
+    fn one_of(&mut self, symbols: &[&'static str]) -> Operator {
+        Infix(symbols[self.random.below(symbols.len())])
+    }
+
     fn operands(&mut self, types: &[Type], depth: usize, context: &Context) -> Vec<Expr> {
         let operand = |&ty: &Type| {
             let depth = self.random.below(depth + 1);
@@ -184,10 +188,10 @@ impl Builder<'_> {
             }
             (Int, Signed | Unsigned) if choice < 50 => (Convert(Int), vec![other]),
             (Bool, Bool | Colour | Pair | Row) if choice < 25 || other != Bool => {
-                (Infix(*self.random.pick(&["=", "<>"])), vec![other; 2])
+                (self.one_of(&["=", "<>"]), vec![other; 2])
             }
             (Bool, Int | Signed | Unsigned) if choice < 75 => {
-                (Infix(*self.random.pick(&["=", "<>", "<", "<=", ">", ">="])), vec![other; 2])
+                (self.one_of(&["=", "<>", "<", "<=", ">", ">="]), vec![other; 2])
             }
             (Bool, _) => match self.random.below(12) {
                 0..3 => (Not, vec![Bool]),
@@ -198,18 +202,18 @@ impl Builder<'_> {
                     let sides = [left, self.expression(Bool, depth, &context.lazy())].into();
                     return Expr::Lazy { operator, site: self.site(), sides };
                 }
-                _ => (Infix(*self.random.pick(&["and", "or", "xor", "=>"])), vec![Bool; 2]),
+                _ => (self.one_of(&["and", "or", "xor", "=>"]), vec![Bool; 2]),
             },
             (Int, _) => return self.arithmetic(depth, context),
             (Colour, _) => return self.conditional(ty, depth, context),
             (Signed | Unsigned, _) => match self.random.below(12) {
                 0 => (Complement, vec![ty]),
                 1 if ty == Signed => (Negate, vec![ty]),
-                2 => (Infix(*self.random.pick(&["lsh", "rsh"])), vec![ty, Unsigned]),
+                2 => (self.one_of(&["lsh", "rsh"]), vec![ty, Unsigned]),
                 3 => (Convert(ty), vec![*self.random.pick(&[Int, Signed, Unsigned])]),
                 _ => {
                     let all = ["+", "+", "-", "*", "&&", "||", "div", "mod"];
-                    (Infix(*self.random.pick(&all)), vec![ty; 2])
+                    (self.one_of(&all), vec![ty; 2])
                 }
             },
             (Pair | Row, _) => return self.compound(ty, depth, context),
