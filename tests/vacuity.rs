@@ -8,7 +8,7 @@ fn warned_lines(text: &str) -> Vec<usize> {
     let model = Model::load("n.lus", text.into(), &LoadOptions::default(), &budget).unwrap();
     let properties = model.check(&options, &budget, &mut |_| {});
     let warnings = model.vacuous_guarantees(&properties, &options, &budget);
-    warnings.into_iter().map(|warning| warning.position.unwrap().line as usize).collect()
+    warnings.into_iter().map(|warning| warning.position.unwrap().line).collect()
 }
 
 #[test]
