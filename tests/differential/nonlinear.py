@@ -2,7 +2,8 @@
 """Compares `lustrate smt` with Z3 on random nonlinear scripts, and evaluates every model.
 
 A rational model is evaluated here, in exact fractions. One with algebraic numbers is evaluated
-by Z3. Scripts run in batches, one process for each, and script N is the same in every run.
+by Z3, or to 60 places where that takes Z3 too long.
+Scripts run in batches, one process for each, and script N is the same in every run.
 """
 
 import argparse
@@ -74,14 +75,15 @@ class Script:
         return f"{declarations}(assert {self.text(self.formula)})"
 
 
-def evaluate(term: Term, values: dict[str, Fraction]) -> Union[Fraction, bool]:
+def evaluate(term: Term, values: dict[str, Fraction], noise: float = 0) -> Union[Fraction, bool]:
+    """The value of a term, in which a sum or a product below `noise` counts as 0."""
     if isinstance(term, int):
         return Fraction(term)
     if isinstance(term, str):
         return {"true": True, "false": False, **values}[term] if term[0].isalpha() else Fraction(term)
-    args = [evaluate(arg, values) for arg in term[1:]]
+    args = [evaluate(arg, values, noise) for arg in term[1:]]
     a, b = args[0], args[-1]
-    return {
+    value = {
         "and": lambda: all(args),
         "or": lambda: any(args),
         "ite": lambda: args[1] if a else b,
@@ -98,6 +100,7 @@ def evaluate(term: Term, values: dict[str, Fraction]) -> Union[Fraction, bool]:
         ">": lambda: a > b,
         ">=": lambda: a >= b,
     }[str(term[0])]()
+    return Fraction(0) if term[0] in ("+", "-", "*") and abs(value) < noise else value
 
 
 def parse(text: str) -> Term:
@@ -149,16 +152,24 @@ def compare(scripts: list[Script], options: argparse.Namespace, counts: Counter[
         if {answer, expected} == {"sat", "unsat"}:
             fail("WRONG answer", script)
         elif answer == "sat" and "root-obj" in rest:
-            algebraic.append((script, f"(simplify (let {rest} {script.text(script.formula)}))"))
+            algebraic.append((script, rest))
         elif answer == "sat":
             values = {str(name): evaluate(value, {}) for name, value in parse(rest)}
             if not evaluate(script.formula, values):
                 fail("WRONG model", script)
         elif answer != "unsat" and options.verbose:
             print(f"; {answer}, Z3 {expected}\n{script.commands()}(check-sat)")
-    for (script, _), value in zip(algebraic, run(z3, [query for _, query in algebraic])):
+    queries = [f"(simplify (let {model} {script.text(script.formula)}))" for script, model in algebraic]
+    for (script, model), value in zip(algebraic, run(z3, queries)):
         counts["algebraic models"] += 1
-        if value.strip() != "true":
+        holds = value.strip() == "true"
+        if value.strip() not in ("true", "false"):
+            counts["evaluated to 60 places"] += 1
+            queries = [f"(simplify (let {model} {name}))" for name in script.names]
+            decimals = run([options.z3, "-in", "pp.decimal=true", "pp.decimal_precision=60"], queries)
+            numbers = [evaluate(parse(text.replace("?", "")), {}) for text in decimals]
+            holds = bool(evaluate(script.formula, dict(zip(script.names, numbers)), 1e-45))
+        if not holds:
             fail("WRONG model", script)
 
 
