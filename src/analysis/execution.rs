@@ -21,7 +21,8 @@ pub enum Value {
     Bool(bool),
     /// An integer or a machine integer, in decimal; or the number of an abstract type's element.
     Integer(String),
-    /// A real, as a decimal if it has a short one, and else as a fraction. A float, as the shortest
+    /// A real, as a decimal if it has a short one, and else as a fraction. An irrational one is `~`
+    /// and a decimal near it. A float, as the shortest
     /// decimal that reads back as it, or as `inf`, `-inf` or `NaN`.
     Real(String),
     /// A value of an enumeration.
@@ -40,6 +41,7 @@ impl Value {
             value.parts().iter().zip(types.parts(ty)).map(|(part, ty)| Value::new(types, ty, part));
         match types.get(ty) {
             Type::Bool => Value::Bool(value.is_true()),
+            Type::Real if value.has_irrational() => Value::Real(about(value.number())),
             Type::Real => Value::Real(real(value.number())),
             &Type::Float(format) => Value::Real(lustre::float_text(format, value)),
             Type::Enum { values, .. } => {
@@ -66,8 +68,9 @@ impl Value {
     /// The numerator and the denominator of a real, in lowest terms.
     pub(crate) fn fraction(&self) -> Option<(String, String)> {
         let Value::Real(text) = self else { return None };
+        let text = text.trim_start_matches('~');
         let quotient = match text.contains('/') {
-            true => text.clone(),
+            true => text.to_owned(),
             false => super::stimulus::number(text)?.to_string(),
         };
         let (numerator, denominator) = quotient.split_once('/').unwrap_or((&quotient, "1"));
@@ -82,6 +85,16 @@ impl Value {
             None => self.to_string(),
         }
     }
+}
+
+/// An irrational near `number`, to twelve places, or to more if it is tiny.
+fn about(number: &Rational) -> String {
+    let places = 12 + (-3 * number.magnitude() / 10).clamp(0, 30) as usize;
+    let scaled = &number.abs() * &Rational::from(10).power(places as u32);
+    let rounded = (&scaled + &Rational::two_to(-1)).floor();
+    let digits = format!("{:0>width$}", rounded.to_string(), width = places + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - places);
+    format!("~{}{whole}.{fraction}", if number.is_negative() { "-" } else { "" })
 }
 
 pub(super) fn real(number: &Rational) -> String {

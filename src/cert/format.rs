@@ -185,6 +185,11 @@ pub const OPERATORS: [(&str, Op); 18] = [
     ("asin", Op::Math(Math::Asin)),
 ];
 
+/// The operator with this name.
+pub fn operator(name: &str) -> Option<Op> {
+    OPERATORS.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
 /// `true`, `false`, an integer or a fraction.
 fn constant(logic: &mut Logic, text: &str) -> Option<Node> {
     let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
@@ -248,7 +253,7 @@ impl Terms {
                 let (_, op) = FloatOp::NAMED.into_iter().find(|(own, _)| *own == name)?;
                 Op::Float(op, Format::of_width(detail.parse().ok()?)?)
             }
-            name => OPERATORS.into_iter().find(|entry| entry.0 == name)?.1,
+            name => operator(name)?,
         };
         let args = words.map(|word| self.0.get(word.parse::<usize>().ok()?).copied());
         let args: Vec<Node> = args.collect::<Option<_>>()?;

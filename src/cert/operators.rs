@@ -51,6 +51,7 @@ pub fn operate(
             let quotient = quotient(logic, sort, a, b);
             logic.remainder(a, b, quotient)
         }
+        (Math(function), _) => logic.make(super::format::operator(function.name())?, args),
         (BitNot, &[a]) => complement(logic, a),
         (BitAnd, _) => logic.make(Op::BitAnd, args),
         (BitOr, &[a, b]) => or(logic, a, b),

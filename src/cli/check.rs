@@ -72,6 +72,9 @@ pub struct Reading {
     /// Check that every index is within its array
     #[arg(long)]
     pub check_bounds: bool,
+    /// Check that every mathematical function is called within its domain
+    #[arg(long)]
+    pub check_domain: bool,
     /// Check that no operation on floats gives a new infinity or a new NaN
     #[arg(long)]
     pub check_float: bool,
@@ -90,7 +93,7 @@ impl Reading {
         LoadOptions {
             dialect: self.dialect,
             main: self.main.clone(),
-            runtime_checks: RuntimeChecks { overflow, division, bounds },
+            runtime_checks: RuntimeChecks { overflow, division, bounds, domain: self.check_domain },
             check_float: self.check_float,
             real_as: self.real_as,
             int_as: self.int_as,
@@ -190,6 +193,7 @@ impl Arguments {
             ("--strict", self.reading.strict),
             ("--check-overflow", self.reading.check_overflow),
             ("--check-division", self.reading.check_division),
+            ("--check-domain", self.reading.check_domain),
             ("--check-float", self.reading.check_float),
             ("--real-as", self.reading.real_as.is_some()),
             ("--int-as", self.reading.int_as.is_some()),

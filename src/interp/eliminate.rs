@@ -112,7 +112,7 @@ impl Patience {
         let is_foreign = |&node: &Term| {
             matches!(
                 terms.op(node),
-                Op::Product | Op::Quotient | Op::Apply(_) | Op::Bits(_) | Op::Equal
+                Op::Product | Op::Quotient | Op::Math(_) | Op::Apply(_) | Op::Bits(_) | Op::Equal
             )
         };
         let is_uncertain = dependents(terms, formula, &infinite).iter().any(is_foreign);

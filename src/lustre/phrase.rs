@@ -44,7 +44,7 @@ pub fn phrase(
     let mut readable = Substitution::default();
     for node in terms.subterms([states]) {
         match terms.op(node) {
-            term::Op::Apply(_) => return None,
+            term::Op::Apply(_) | term::Op::Math(_) => return None,
             term::Op::Compare(relation) if cases.contains_key(&terms.args(node)[0]) => {
                 let (bound, tests) = (terms.numbers(node)[0].clone(), &cases[&terms.args(node)[0]]);
                 let meant =

@@ -109,6 +109,11 @@ impl Printer<'_> {
                 self.text += if negated { "not " } else { "" };
                 self.float_operation(op, term);
             }
+            Op::Math(function) => {
+                self.text += &format!("{}(", function.name());
+                self.joined(args, "", Place::Free);
+                self.text.push(')');
+            }
             Op::Bits(op) => {
                 self.text += if negated { "not " } else { "" };
                 self.word_operation(op, terms.args(term));

@@ -17,6 +17,7 @@ use super::types::{TypeId, Types};
 use super::value::Value;
 use crate::collections::Map;
 use crate::source::Span;
+use crate::term::Math;
 
 pub type NodeId = Id<Node>;
 pub type ExprId = Id<Expr>;
@@ -203,6 +204,8 @@ pub enum CheckKind {
     Bounds,
     /// `--%PROPERTY Live` or `--%PROPERTY LTL`.
     Liveness,
+    /// The arguments of a mathematical function are within its domain.
+    Domain,
 }
 
 impl CheckKind {
@@ -221,6 +224,7 @@ impl CheckKind {
             CheckKind::FloatOverflow => "infinity",
             CheckKind::InvalidOperation => "nan",
             CheckKind::Division => "division",
+            CheckKind::Domain => "domain",
             CheckKind::Bounds => "bounds",
             CheckKind::Liveness => "liveness",
         }
@@ -304,6 +308,8 @@ pub enum Op {
     /// SMT-LIB says on words; on other types that result is never observed.
     Divide,
     Modulo,
+    /// Of a real. Outside its domain, the result is never observed.
+    Math(Math),
     /// To this expression's type, rounding down and wrapping as needed; or to the nearest float. What
     /// an infinity or NaN gives in another type is never observed.
     Convert,

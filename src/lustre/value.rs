@@ -8,7 +8,8 @@ use num_bigint::BigInt;
 
 use super::program::Op;
 use super::types::{Type, TypeId, Types};
-use crate::term::Rational;
+use crate::term::real::Irrational;
+use crate::term::{Rational, Real};
 
 /// The value of a stream at one step.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,8 +18,19 @@ pub enum Value {
     /// A number; a word's signed or unsigned value; a float's ordinal; or the position of an
     /// enumeration's value.
     Number(Rational),
+    /// A real that is not known to be rational. Only runs have such values, never programs.
+    Irrational(Arc<Irrational>),
     /// The parts of a record, tuple or array.
     Compound(Arc<[Value]>),
+}
+
+impl From<Real> for Value {
+    fn from(number: Real) -> Value {
+        match number {
+            Real::Rational(number) => Value::Number(number),
+            Real::Irrational(number) => Value::Irrational(number),
+        }
+    }
 }
 
 impl Value {
@@ -41,10 +53,27 @@ impl Value {
         *self == Value::Bool(true)
     }
 
-    /// The number, or zero for a value of another kind.
+    /// The number, a fraction very near an irrational, or zero for a value of another kind.
     pub fn number(&self) -> &Rational {
         static ZERO: Rational = Rational::ZERO;
-        if let Value::Number(number) = self { number } else { &ZERO }
+        match self {
+            Value::Number(number) => number,
+            Value::Irrational(number) => number.approximation(),
+            _ => &ZERO,
+        }
+    }
+
+    /// The number itself, rational or not.
+    pub fn real(&self) -> Real {
+        match self {
+            Value::Irrational(number) => Real::Irrational(number.clone()),
+            rational => rational.number().clone().into(),
+        }
+    }
+
+    /// Whether this or any part of it is irrational.
+    pub fn has_irrational(&self) -> bool {
+        matches!(self, Value::Irrational(_)) || self.parts().iter().any(Value::has_irrational)
     }
 
     /// The parts of a compound value.
@@ -60,7 +89,8 @@ impl Value {
     /// Whether this is a value of type `ty`.
     pub fn belongs_to(&self, types: &Types, ty: TypeId) -> bool {
         match (self, types.get(ty)) {
-            (Value::Bool(_), Type::Bool) | (Value::Number(_), Type::Real) => true,
+            (Value::Bool(_), Type::Bool)
+            | (Value::Number(_) | Value::Irrational(_), Type::Real) => true,
             (Value::Number(number), Type::Int | Type::Abstract(_)) => number.is_integer(),
             (Value::Number(number), word @ Type::Word { .. }) => fit(word, number.clone()) == *self,
             (Value::Number(ordinal), Type::Float(format)) => {
@@ -143,6 +173,7 @@ fn calculate(op: &Op, ty: &Type, last: &Type, args: &[Value]) -> Option<Rational
         Op::Divide => quotient(ty, a, b),
         Op::Modulo => a - &(b * &quotient(ty, a, b)),
         Op::Convert => a.clone(),
+        Op::Math(function) => function.rational_value(a)?,
         Op::BitNot => &-a - &Rational::ONE,
         Op::BitAnd => bitwise(|a, b| a & b),
         Op::BitOr => bitwise(|a, b| a | b),

@@ -24,12 +24,9 @@ pub struct Bmc {
 
 impl Bmc {
     pub fn new(worker: &Worker) -> Self {
-        Bmc {
-            solver: worker.solver(),
-            run: Unrolling::new(Origin::Start),
-            constraints: Vec::new(),
-            size: 0,
-        }
+        let mut solver = worker.solver();
+        solver.allow_irrational_models();
+        Bmc { solver, run: Unrolling::new(Origin::Start), constraints: Vec::new(), size: 0 }
     }
 }
 

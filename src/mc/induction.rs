@@ -23,7 +23,9 @@ pub struct Induction {
 impl Induction {
     pub fn new(worker: &Worker) -> Self {
         let (depth, facts, proofs_seen, facts_asserted) = Default::default();
-        let (solver, window) = (worker.solver(), Unrolling::new(Origin::Later));
+        let window = Unrolling::new(Origin::Later);
+        let mut solver = worker.solver();
+        solver.allow_irrational_models();
         Induction { solver, window, depth, facts, proofs_seen, facts_asserted }
     }
 

@@ -46,7 +46,7 @@ use std::sync::{Arc, mpsc};
 
 use crate::budget::{Budget, Stop};
 use crate::system::System;
-use crate::term::Term;
+use crate::term::{Op, Term};
 use board::{Board, Proved};
 use race::Task;
 use transform::{Definitions, Transform, WordsAsIntegers};
@@ -166,8 +166,12 @@ fn run_board(
     } else {
         budget.tuning().opening_steps
     };
-    let opening =
-        budget.limited(budget.tuning().opening_work, || open(&mut tasks, steps, &board, budget));
+    let terms = &board.lowered.terms;
+    let is_nonlinear =
+        |node| matches!(terms.op(Term::from_index(node)), Op::Product | Op::Quotient | Op::Math(_));
+    let factor = if (0..terms.len()).any(is_nonlinear) { NONLINEAR_OPENING } else { 1 };
+    let work = budget.tuning().opening_work.saturating_mul(factor);
+    let opening = budget.limited(work, || open(&mut tasks, steps, &board, budget));
     events.try_iter().for_each(&mut *report);
     let stop = match opening {
         Err(stop) if !matches!(stop, Stop::Incomplete(_)) => stop,
@@ -178,6 +182,9 @@ fn run_board(
     events.try_iter().for_each(&mut *report);
     board.into_proved(true)
 }
+
+/// Nonlinear queries cost so many times more, and every engine would begin with the same one.
+const NONLINEAR_OPENING: u64 = 20;
 
 /// Many properties fall to the first steps, in less time than threads take to start.
 fn open(tasks: &mut [Task], steps: u64, board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {

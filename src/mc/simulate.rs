@@ -22,6 +22,9 @@ const LARGEST_TRACE: usize = 1 << 19;
 /// The work that may go into shortening a counterexample.
 const SHORTENING_WORK: u64 = 1_000_000;
 
+/// What the value of one mathematical function costs.
+const FUNCTION_WORK: u64 = 60_000;
+
 /// The numbers that a system mentions, with 0, in order.
 pub fn constants_of(system: &System) -> Vec<Rational> {
     let terms = &system.terms;
@@ -73,12 +76,15 @@ impl Walker {
         let (constraint, stays) = (system.constraint(), advance.apply(&mut system.terms, relevant));
         let size =
             system.cone(system.properties.iter().copied()).into_iter().filter(|&used| used).count();
+        let cone = system.cone(system.properties.iter().copied());
+        let is_function = |node| matches!(system.terms.op(Term::from_index(node)), Op::Math(_));
+        let functions = (0..cone.len()).filter(|&node| cone[node] && is_function(node)).count();
         Walker {
             random: Random::new(0),
             evaluator: Evaluator::default(),
             constants: constants_of(system),
             admissible: system.terms.and(constraint, stays),
-            step_cost: 20 + 3 * size as u64,
+            step_cost: 20 + 3 * size as u64 + FUNCTION_WORK * functions as u64,
             temperament: Vec::new(),
             float_ranges: float_ranges(system, constraint),
             inputs: system
@@ -128,6 +134,9 @@ impl Walker {
             if self.value(system, self.admissible).is_true() {
                 let next: Vec<Value> =
                     system.latches.iter().map(|latch| self.value(system, latch.next)).collect();
+                if self.evaluator.is_uncertain() {
+                    continue;
+                }
                 return Ok(next
                     .iter()
                     .all(|value| value.number().bits() <= LARGEST_VALUE_BITS)
@@ -139,7 +148,10 @@ impl Walker {
 
     /// Removes from `open` the properties that failed at the last step, and returns them.
     pub fn take_failed(&mut self, system: &System, open: &mut Vec<usize>) -> Vec<usize> {
-        open.extract_if(.., |p| !self.value(system, system.properties[*p]).is_true()).collect()
+        open.extract_if(.., |p| {
+            !self.value(system, system.properties[*p]).is_true() && !self.evaluator.is_uncertain()
+        })
+        .collect()
     }
 
     /// The value of `term` at the last step.

@@ -3,11 +3,13 @@
 //! A latch at a later step *is* its next-state term at the step before, so constants fold through
 //! time and the solver sees only the cone of each query.
 
+use std::collections::BTreeSet;
+
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::smt::{Answer, Solver};
 use crate::system::{System, Trace};
-use crate::term::{FunctionTables, Op, Substitution, Term, Value};
+use crate::term::{FunctionTables, Op, Substitution, Term, TermStore, Value};
 
 /// Where step 0 lies in a run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,22 @@ pub struct Unrolling {
     steps: Vec<Step>,
     /// The pairs of steps that [`Self::check_simple_path`] has told to differ.
     pub told_apart: Vec<(usize, usize)>,
+}
+
+/// The nodes that `formulas` read in the solver's model, which leaves out the branches not taken.
+fn taken_nodes(terms: &TermStore, solver: &mut Solver, formulas: &[Term]) -> Vec<Term> {
+    let mut seen = BTreeSet::new();
+    let mut pending = formulas.to_vec();
+    while let Some(term) = pending.pop() {
+        match (terms.op(term), terms.args(term)) {
+            _ if !seen.insert(term.positive()) => {}
+            (Op::Ite, &[condition, a, b]) => {
+                pending.extend([condition, if solver.holds(terms, condition) { a } else { b }])
+            }
+            (_, args) => pending.extend(args),
+        }
+    }
+    seen.into_iter().collect()
 }
 
 impl Unrolling {
@@ -142,15 +160,22 @@ impl Unrolling {
     ) -> Trace {
         let initial = self.state(system, solver, 0);
         let terms = &system.terms;
+        let mut nodes = terms.subterms(formulas.iter().copied());
+        // What a function gives outside its domain is of no interest while it is called within it.
+        if nodes.iter().any(|&node| matches!(terms.op(node), Op::Math(_))) {
+            nodes = taken_nodes(terms, solver, formulas);
+        }
         let mut values =
             |of: &[Term]| of.iter().map(|&term| solver.value(terms, term)).collect::<Vec<_>>();
         let steps = self.steps[..length].iter().map(|step| values(&step.inputs)).collect();
         let mut functions = FunctionTables::default();
-        for term in terms.subterms(formulas.iter().copied()) {
+        for term in nodes {
             if let Op::Apply(function) = terms.op(term) {
                 functions.insert((function, values(terms.args(term))), values(&[term]).remove(0));
             }
         }
+        // A model never rests on such a point, which can only lie in a branch not taken.
+        functions.retain(|(_, point), _| !point.iter().any(Value::is_irrational));
         Trace { initial, steps, functions, segments: Vec::new() }
     }
 

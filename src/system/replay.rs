@@ -13,7 +13,7 @@ pub struct Snapshot {
 
 impl System {
     /// Each step of `trace`, and then the state after the last with nothing watched. `None` if a
-    /// step breaks a constraint.
+    /// step breaks a constraint, or compares irrationals that it cannot tell apart.
     pub(crate) fn replay(&self, trace: &Trace, watched: &[Term]) -> Option<Vec<Snapshot>> {
         let model = Model { functions: trace.functions.clone(), ..Model::default() };
         let (mut evaluator, mut state, mut run) =
@@ -34,6 +34,9 @@ impl System {
                 .iter()
                 .map(|latch| evaluator.value(&self.terms, &model, latch.next))
                 .collect();
+            if evaluator.is_uncertain() {
+                return None;
+            }
             run.push(Snapshot { state: std::mem::replace(&mut state, next), watched });
         }
         run.push(Snapshot { state, watched: Vec::new() });

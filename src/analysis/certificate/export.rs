@@ -1,7 +1,7 @@
 //! The engines' terms, in a certificate's words.
 
 use super::Vocabulary;
-use crate::cert::format::OPERATORS;
+use crate::cert::format::{self, OPERATORS};
 use crate::cert::logic::{self, Logic, Node, TRUE, Word};
 use crate::cert::operators;
 use crate::cert::{floats, rounding};
@@ -173,7 +173,7 @@ impl<'a> Exporter<'a> {
             Op::Apply(function) => {
                 return self.draft.symbol(&self.vocabulary.functions[&function], sort, args);
             }
-            Op::Math(function) => return self.draft.symbol(function.name(), sort, args),
+            Op::Math(function) => format::operator(function.name()).expect("the checker has each"),
             Op::Array(_) => return self.draft.symbol("unknown", sort, args),
             Op::Xor => {
                 let agree = logic.equal(args[0], args[1]);

@@ -50,14 +50,14 @@ impl Certificate {
     pub fn load_options(&self) -> LoadOptions {
         let format::Reading { dialect, main, flags } = &self.0.reading;
         let has = |flag: &str| flags.iter().any(|own| own == flag);
-        let [overflow, division, bounds] =
-            ["check-overflow", "check-division", "check-bounds"].map(has);
+        let [overflow, division, bounds, domain] =
+            ["check-overflow", "check-division", "check-bounds", "check-domain"].map(has);
         LoadOptions {
             dialect: [Dialect::Kind2, Dialect::JKind].into_iter().find(|own| own.name() == dialect),
             main: main.clone(),
             modular: has("modular"),
             compositional: has("compositional"),
-            runtime_checks: RuntimeChecks { overflow, division, bounds },
+            runtime_checks: RuntimeChecks { overflow, division, bounds, domain },
             ..LoadOptions::default()
         }
     }
@@ -85,13 +85,14 @@ impl Model {
     }
 
     pub(super) fn reading(&self) -> format::Reading {
-        let RuntimeChecks { overflow, division, bounds } = self.rules.runtime_checks;
+        let RuntimeChecks { overflow, division, bounds, domain } = self.rules.runtime_checks;
         let flags = [
             ("modular", self.rules.modular),
             ("compositional", !matches!(self.rules.abstraction, Abstraction::None)),
             ("check-overflow", overflow),
             ("check-division", division),
             ("check-bounds", bounds),
+            ("check-domain", domain),
         ];
         format::Reading {
             dialect: self.dialect().name().into(),

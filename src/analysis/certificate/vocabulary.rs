@@ -37,6 +37,9 @@ impl Vocabulary {
     pub fn trace(&self, system: &System, trace: &Trace) -> format::Trace {
         let text = |(sort, value): (Sort, &Value)| match (sort, value) {
             (_, Value::Bool(truth)) => truth.to_string(),
+            (_, Value::Irrational(number)) => {
+                format!("{}{}", format::ABOUT, number.approximation())
+            }
             (Sort::Float(format), _) => float_text(format, value.number()),
             _ => value.number().to_big().to_string(),
         };

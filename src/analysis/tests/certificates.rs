@@ -22,7 +22,8 @@ fn outcome(model: &Model, certificate: &Certificate) -> Result<(), Fault> {
 
 #[test]
 fn whatever_is_decided_of_the_whole_language_is_accepted() {
-    let runtime_checks = RuntimeChecks { overflow: true, division: true, bounds: true };
+    let runtime_checks =
+        RuntimeChecks { overflow: true, division: true, bounds: true, domain: true };
     let mut accepted = 0;
     for seed in 0..40 {
         let text = Generator::whole_language(seed);

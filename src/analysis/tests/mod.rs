@@ -111,7 +111,8 @@ fn random_trace(system: &mut System, steps: usize, random: &mut Random) -> Trace
 
 #[test]
 fn the_lowered_system_agrees_with_the_simulator() {
-    let runtime_checks = RuntimeChecks { overflow: true, division: true, bounds: true };
+    let runtime_checks =
+        RuntimeChecks { overflow: true, division: true, bounds: true, domain: true };
     let (mut held, mut failed) = (0, 0);
     for seed in 0..300 {
         let text = Generator::whole_language(seed);

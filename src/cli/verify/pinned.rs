@@ -35,6 +35,9 @@ pub struct Pinned {
     /// Require the checks that every index is within its array
     #[arg(long)]
     check_bounds: bool,
+    /// Require the checks that every mathematical function is called within its domain
+    #[arg(long)]
+    check_domain: bool,
     /// Require the defaults of `check` for whatever these flags leave open
     #[arg(long)]
     pub exact_reading: bool,
@@ -81,13 +84,14 @@ impl Pinned {
         Fault::require(*self == Pinned::default(), || "it is not about a reactive model".into())
     }
 
-    fn flags(&self) -> [(&'static str, bool); 5] {
+    fn flags(&self) -> [(&'static str, bool); 6] {
         [
             ("modular", self.modular),
             ("compositional", self.compositional),
             ("check-overflow", self.check_overflow),
             ("check-division", self.check_division),
             ("check-bounds", self.check_bounds),
+            ("check-domain", self.check_domain),
         ]
     }
 

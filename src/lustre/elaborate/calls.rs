@@ -103,7 +103,10 @@ impl<'a> Elaborator<'a> {
         }
         let operator = self.operator(call.callee, &call.statics, context)?;
         let mut always = context.on(context.clock);
-        if context.is_lazy || context.guards_calls || context.stateless.is_some() {
+        // A mathematical function is an operator, whose operands are guarded as it is.
+        let is_operator =
+            self.globals.nodes.get(&name).is_some_and(|node| self.is_mathematical(node));
+        if context.is_lazy || context.guards_calls || context.stateless.is_some() || is_operator {
             always.path = context.path;
         }
         let activation = Activation { active, restart: self.restart(call, always)? };
@@ -137,6 +140,15 @@ impl<'a> Elaborator<'a> {
         span: Span,
     ) -> Fallible<Exprs> {
         let declaration = self.globals.nodes[&call.callee.symbol];
+        if self.is_mathematical(declaration) {
+            let context = self.under(activation.active, false, context);
+            return Ok(smallvec::smallvec![self.mathematical(
+                call.callee,
+                arguments,
+                context,
+                span
+            )?]);
+        }
         if !declaration.is_function {
             self.require_memory("a node call", context, span)?;
         }

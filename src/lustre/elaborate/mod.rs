@@ -22,6 +22,7 @@ mod equations;
 mod expressions;
 mod floats;
 mod instances;
+mod math;
 mod nodes;
 mod operators;
 mod patterns;
@@ -73,6 +74,8 @@ pub struct RuntimeChecks {
     pub division: bool,
     /// Every index is within its array.
     pub bounds: bool,
+    /// Every mathematical function is called within its domain.
+    pub domain: bool,
 }
 
 /// Which called nodes are replaced by their contracts, besides imported and opaque ones.
@@ -150,6 +153,8 @@ enum Origin {
     Output(Symbol, usize),
     /// Division or remainder by zero, or the conversion of a float that is not finite.
     ByZero(&'static str),
+    /// A mathematical function outside its domain.
+    OutsideDomain(Symbol),
     /// What the constant index at this place gives if it is out of range.
     Element(Span),
     /// The `const` input declared at this place, where it is an array's size.

@@ -129,7 +129,8 @@ impl<'a> Elaborator<'a> {
 
     /// A plan that suits every node, whichever are analysed and with whatever properties.
     pub fn survey(&self) -> Fallible<Plan> {
-        let runtime_checks = RuntimeChecks { overflow: true, division: true, bounds: true };
+        let runtime_checks =
+            RuntimeChecks { overflow: true, division: true, bounds: true, domain: true };
         let Rules { real_as, int_as, .. } = *self.rules;
         let rules =
             Rules { runtime_checks, real_as, int_as, check_float: true, ..Rules::default() };

@@ -79,6 +79,6 @@ fn assemble(
         (None, _) => Value::default_of(types, ty),
         (Some(term::Value::Bool(truth)), _) => Value::Bool(*truth),
         (Some(word), word_type @ Type::Word { .. }) => fit(word_type, word.number().clone()),
-        (Some(number), _) => Value::Number(number.number().clone()),
+        (Some(number), _) => number.real().into(),
     }
 }

@@ -161,6 +161,7 @@ fn on_numbers(terms: &mut TermStore, op: &Op, args: &[Term]) -> Term {
         Op::Multiply => terms.multiply(a, b),
         Op::Divide => terms.divide(a, b),
         Op::Modulo => terms.modulo(a, b),
+        Op::Math(function) => terms.math(*function, a),
         _ => terms.add_all(args),
     }
 }

@@ -6,6 +6,7 @@
 //! A value that depends on an approximation is *doubtful*: the source need not have it. No check is
 //! said to fail unless that is beyond doubt.
 
+mod irrational;
 mod quantified;
 
 use smallvec::SmallVec;
@@ -335,10 +336,15 @@ impl<'a> Machine<'a> {
             Op::Forall => return self.decide(instance, id).map(Value::Bool),
             Op::Apply(function) => {
                 let point = (*function, self.arguments(instance, id)?.into_vec());
+                irrational::require_one_result(&point, &self.scenario.functions)?;
                 self.scenario.functions.get(&point)
             }
             op => {
                 let args = self.arguments(instance, id)?;
+                if let Some(result) = irrational::operate(op, types.get(expr.ty), &args)? {
+                    self.guard.budget.spend(irrational::WORK)?;
+                    return self.bounded(result);
+                }
                 let last = expr.args.last().map_or(expr.ty, |&last| node.exprs[last].ty);
                 let result = operate(op, types.get(expr.ty), types.get(last), &args);
                 return self.bounded(result.unwrap_or_else(|| Value::default_of(types, expr.ty)));

@@ -145,6 +145,7 @@ fn constants(
     match value {
         Value::Bool(truth) => Ok(vec![(*truth).into()]),
         Value::Number(number) => Ok(vec![terms.number(sort(types, ty)?, number.clone())]),
+        Value::Irrational(_) => Err(UNSUPPORTED),
         Value::Compound(parts) => {
             let parts = parts
                 .iter()

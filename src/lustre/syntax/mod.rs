@@ -38,8 +38,12 @@ use ast::Ast;
 /// name that is the same however the file is reached, and its contents; or why it cannot.
 pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
 
-/// The libraries of lustrec that have a definition in Lustre.
-const LIBRARIES: [(&str, &str); 2] = [
+/// The library of mathematical functions, which `<lustrec_math>` names too.
+pub const MATH_LIBRARY: &str = "<math>";
+
+/// The libraries of lustrec.
+const LIBRARIES: [(&str, &str); 3] = [
+    (MATH_LIBRARY, include_str!("libraries/math.lus")),
     ("<conv>", include_str!("libraries/conv.lus")),
     ("<simulink_math_fcn>", include_str!("libraries/simulink_math_fcn.lus")),
 ];
@@ -140,6 +144,7 @@ impl Reader<'_, '_> {
     }
 
     fn include(&mut self, from: FileId, path: &str, span: Span) -> Fallible<()> {
+        let path = if path == "<lustrec_math>" { MATH_LIBRARY } else { path };
         let found = match LIBRARIES.iter().find(|library| library.0 == path) {
             Some(&(name, text)) => Ok((name.to_owned(), text.into())),
             None if path.starts_with('<') => Err("this lustrec library is not supported".into()),

@@ -69,6 +69,7 @@ pub(super) fn source(kind: CheckKind) -> &'static str {
         | CheckKind::FloatOverflow
         | CheckKind::InvalidOperation
         | CheckKind::Division
+        | CheckKind::Domain
         | CheckKind::Bounds => "Generated",
     }
 }
