@@ -33,6 +33,7 @@ mod tests;
 mod transform;
 mod unroll;
 mod vacuity;
+mod views;
 mod worker;
 
 pub use custom::{Guest, Host};
@@ -49,7 +50,8 @@ use crate::system::System;
 use crate::term::{Op, Term};
 use board::{Board, Proved};
 use race::Task;
-use transform::{Definitions, Transform, WordsAsIntegers};
+use transform::{Definitions, Transform, Transformed, WordsAsIntegers};
+use views::View;
 
 /// How far to take a system.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +72,7 @@ pub fn check(
     let count = system.properties.len();
     options.watch.iter().for_each(|watch| watch.left(count, count));
     let proofs = match count {
-        0 | 1 => vec![solve(system, 0, Effort::Full, options, budget, report)],
+        0 | 1 => solve(system, 0, Effort::Full, options, budget, report),
         _ => isolate::check(system, options, budget, report),
     };
     if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
@@ -87,9 +89,32 @@ fn solve(
     options: &Options,
     budget: &Budget,
     report: &mut dyn FnMut(Event),
-) -> Proofs {
+) -> Vec<Proofs> {
     let words = WordsAsIntegers::apply(system);
-    let given = words.as_ref().map_or(system, |words| &words.system);
+    let search = |view, budget: &Budget, report: &mut dyn FnMut(Event)| {
+        let words = words.as_ref().filter(|_| view == View::Integers);
+        solve_in_view(system, words, known, effort, options, budget, report)
+    };
+    match &words {
+        Some(words) if effort == Effort::Full => {
+            let count = system.properties.len() - known;
+            views::race(count, words.transform.is_linear, options.jobs, budget, search, report)
+        }
+        _ => vec![search(View::Integers, budget, report)],
+    }
+}
+
+/// The same, with the words of `system` as bits unless they have been translated.
+fn solve_in_view(
+    system: &System,
+    words: Option<&Transformed<WordsAsIntegers>>,
+    known: usize,
+    effort: Effort,
+    options: &Options,
+    budget: &Budget,
+    report: &mut dyn FnMut(Event),
+) -> Proofs {
+    let given = words.map_or(system, |words| &words.system);
     // Without this transform the engines meet the same stop, and report it.
     let definitions = Definitions::apply(given, budget).unwrap_or(None);
     let mut transforms: Vec<&dyn Transform> = Vec::new();

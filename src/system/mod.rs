@@ -19,6 +19,7 @@ mod words;
 pub use game::Game;
 pub use replay::Snapshot;
 pub use trace::Trace;
+pub use words::Integers;
 
 use crate::source::Span;
 use crate::term::{Sort, Term, TermStore};

@@ -53,7 +53,7 @@ struct Job {
 enum News {
     Settled { property: usize, outcome: Outcome },
     Refuted(Refutation),
-    Proved { number: usize, proofs: Box<Proofs> },
+    Proved { number: usize, proofs: Vec<Proofs> },
 }
 
 #[derive(Clone)]
@@ -76,7 +76,7 @@ struct Isolation<'a> {
     is_split: Vec<bool>,
     open_count: usize,
     started: usize,
-    proofs: BTreeMap<usize, Proofs>,
+    proofs: BTreeMap<usize, Vec<Proofs>>,
     held_back: Vec<Refutation>,
     /// The work that had been done when counterexamples were last reported.
     last_release: u64,
@@ -152,8 +152,8 @@ fn run_job(system: &System, options: &Options, job: Job, budget: &Budget, tell: 
         });
     });
     if has_proof {
-        transform.proofs_back(&mut proofs);
-        tell(News::Proved { number: job.number, proofs: Box::new(proofs) });
+        proofs.iter_mut().for_each(|own| transform.proofs_back(own));
+        tell(News::Proved { number: job.number, proofs });
     }
 }
 
@@ -200,7 +200,7 @@ impl Isolation<'_> {
                 (self.report)(Event::Decided(property, Outcome { verdict, engine: None, depth }));
             }
         }
-        self.proofs.into_values().collect()
+        self.proofs.into_values().flatten().collect()
     }
 }
 
@@ -240,7 +240,7 @@ impl Plan for Isolation<'_> {
 
     fn hear(&mut self, news: News, agenda: &mut Agenda<Ticket>) {
         match news {
-            News::Proved { number, proofs } => _ = self.proofs.insert(number, *proofs),
+            News::Proved { number, proofs } => _ = self.proofs.insert(number, proofs),
             News::Refuted(refutation) => {
                 if self.close(refutation.property, Status::Closed) {
                     self.held_back.push(refutation);

@@ -1,9 +1,9 @@
-//! Words as bounded integers; `system/words.rs` has the translation.
+//! Words as bounded integers; `system/words` has the translation.
 
 use super::{Transform, Transformed};
 use crate::collections::Map;
 use crate::mc::Proofs;
-use crate::system::{System, Trace};
+use crate::system::{Integers, System, Trace};
 use crate::term::Term;
 
 pub struct WordsAsIntegers<'a> {
@@ -12,15 +12,20 @@ pub struct WordsAsIntegers<'a> {
     slice: System,
     /// By variable of the translation: the given one that it stands for.
     origins: Map<Term, Term>,
+    /// Whether the words were only added, scaled and compared.
+    pub is_linear: bool,
 }
 
 impl<'a> WordsAsIntegers<'a> {
     /// `None` if `given` has no words, or does something to them that integers cannot follow.
     pub fn apply(given: &'a System) -> Option<Transformed<Self>> {
         let slice = given.has_words().then(|| given.sliced())?;
-        let system = slice.with_words_as_integers()?;
+        let Integers { system, is_linear } = slice.words_as_integers()?;
         let origins = system.variables().zip(slice.variables()).collect();
-        Some(Transformed { system, transform: WordsAsIntegers { given, slice, origins } })
+        Some(Transformed {
+            system,
+            transform: WordsAsIntegers { given, slice, origins, is_linear },
+        })
     }
 }
 
