@@ -62,6 +62,7 @@ mod report;
 
 mod cli;
 
+pub use analysis::{Abridgement, Skipped};
 pub use analysis::{
     Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
     NodeTrace, Point, Property, Scope, Simulation, Stream, Value, Verdict, Violation,

@@ -20,6 +20,7 @@ mod isolation;
 mod limits;
 mod monitor;
 mod reports;
+mod timers;
 
 use std::collections::BTreeMap;
 use std::fs;

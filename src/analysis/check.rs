@@ -13,7 +13,7 @@ impl Model {
         budget: &Budget,
         observer: &mut dyn FnMut(Finding),
     ) -> Vec<Property> {
-        driver::check(&Lustre::new(self), options, budget, observer)
+        driver::check(&Lustre::new(self), &with_segments(options), budget, observer)
     }
 
     /// The same, with a certificate for every property that is decided.
@@ -23,6 +23,11 @@ impl Model {
         budget: &Budget,
         observer: &mut dyn FnMut(Finding),
     ) -> (Vec<Property>, Certificate) {
-        driver::certify(&Lustre::new(self), options, budget, observer)
+        driver::certify(&Lustre::new(self), &with_segments(options), budget, observer)
     }
+}
+
+/// The reference simulator can skip along a long run.
+fn with_segments(options: &CheckOptions) -> CheckOptions {
+    CheckOptions { reads_segments: true, ..options.clone() }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Scope, Shape};
+use super::{Abridgement, Scope, Shape};
 use crate::collections::{Map, Set};
 use crate::lustre::{
     self, FunctionId, Instances, Program, Role, Run, Scenario, Site, Type, TypeId, Types,
@@ -140,7 +140,7 @@ pub struct Stream {
     pub role: Role,
     /// Its base type, as Lustre writes it.
     pub type_name: String,
-    /// Its value at each step; absent while its clock does not tick.
+    /// Its value at each of [`Execution::shown_steps`]; absent while its clock does not tick.
     pub values: Vec<Option<Value>>,
     pub(crate) shape: Shape,
 }
@@ -188,6 +188,8 @@ pub struct Execution {
     pub node: String,
     /// The nodes, perhaps that one too, whose contracts stood in for their bodies.
     pub abstracted: Vec<String>,
+    /// Present if the run is too long to have values at every step.
+    pub abridged: Option<Abridgement>,
 }
 
 /// A free constant, or an uninterpreted function at one point.
@@ -279,6 +281,7 @@ impl<'a> Tree<'a> {
             choices: self.choice_labels().into_iter().filter_map(choice).collect(),
             node: self.node(0).name.clone(),
             abstracted: self.abstracted_nodes(),
+            abridged: None,
         }
     }
 

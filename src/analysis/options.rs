@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::mc::{self, Engine};
+use crate::system::Trace;
 
 /// How to check a model.
 #[derive(Clone, Debug)]
@@ -43,6 +44,11 @@ pub struct CheckOptions {
     /// `*` stands for any text and `?` for any one character.
     pub properties: Vec<String>,
     pub(crate) guests: Vec<Arc<dyn mc::Guest>>,
+    /// A run that acceleration finds has values at every step if it has at most this many, or at
+    /// most 1,000. A longer one is [abridged](crate::Execution::abridged).
+    pub longest_listed: u64,
+    /// Whether the model's front end replays a run in segments.
+    pub(crate) reads_segments: bool,
     pub(crate) watch: Option<Arc<dyn mc::Watch>>,
 }
 
@@ -64,6 +70,8 @@ impl Default for CheckOptions {
             trace_cone: false,
             properties: Vec::new(),
             guests: Vec::new(),
+            longest_listed: Trace::LONGEST_EXPANDED,
+            reads_segments: false,
             watch: None,
         }
     }
@@ -78,7 +86,7 @@ impl CheckOptions {
             engines: self.engines.iter().copied().filter(is_useful).collect(),
             jobs: self.jobs.max(1),
             max_steps: self.max_steps,
-            reads_segments: false,
+            reads_segments: self.reads_segments,
             guests: self.guests.clone(),
             watch: self.watch.clone(),
         }

@@ -1,9 +1,10 @@
 //! The replay of a counterexample on the reference simulator, before anyone sees it.
 
 use super::execution::Tree;
+use super::long::Played;
 use super::{CheckOptions, Execution, Verdict};
 use crate::budget::{Budget, Stop};
-use crate::lustre::{self, Failure, Lowered, Site};
+use crate::lustre::{Failure, Lowered, Site};
 use crate::mc;
 use crate::system::Trace;
 
@@ -39,17 +40,26 @@ impl Replay<'_> {
     pub fn confirm(self, trace: Trace, budget: &Budget) -> Result<Execution, Verdict> {
         budget.check_clock().map_err(Verdict::Unknown)?;
         let Tree { program, instances, .. } = self.tree;
-        let trace = if self.options.smooth { self.smoothed(trace, budget) } else { trace };
+        let trace = trace.listed_up_to(self.options.longest_listed);
+        let trace = if self.options.smooth && trace.segments.is_empty() {
+            self.smoothed(trace, budget)
+        } else {
+            trace
+        };
         let scenario = self.lowered.scenario(program, instances, &trace);
-        let watched = self.tree.visible_streams(scenario.steps, self.options.trace_callees);
-        let run = lustre::simulate(program, instances, &scenario, &watched, budget)
+        let callees = self.options.trace_callees;
+        let Played { execution, run, last, .. } = (self.tree)
+            .play(&scenario, &trace.segments, &[self.site], callees, budget)
             .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
         let fault = if !run.broken_constraints.is_empty() {
             "breaks an assertion"
-        } else if !run.failed_checks.contains(&(self.site, scenario.steps.wrapping_sub(1))) {
+        } else if !run.failed_checks.contains(&(self.site, last)) {
+            if let Some(doubt) = run.doubt {
+                return Err(Verdict::Unknown(Stop::Incomplete(doubt)));
+            }
             "does not end in a violation"
         } else {
-            return Ok(self.tree.execution(&scenario, &watched, &run));
+            return Ok(execution);
         };
         Err(wrong(fault))
     }
@@ -67,7 +77,7 @@ impl Replay<'_> {
 mod tests {
     use super::*;
     use crate::analysis::{LoadOptions, Model};
-    use crate::lustre::Instances;
+    use crate::lustre::{self, Instances};
     use crate::term::Value;
 
     /// Replays the run in which the only input has these values.

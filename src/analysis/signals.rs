@@ -58,6 +58,7 @@ pub fn execution(
         choices: Vec::new(),
         node: MAIN.into(),
         abstracted: Vec::new(),
+        abridged: None,
     })
 }
 

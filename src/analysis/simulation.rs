@@ -3,13 +3,15 @@
 use serde_json::Value as Json;
 
 use super::execution::Tree;
+use super::long::Played;
 use super::stimulus::{self, Steps, Stimulus};
 use super::{Execution, LoadError, Model};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::lustre::{
-    self, Abstraction, CheckKind, Elaborated, Goal, Instances, Rules, Run, Scenario, Site,
+    self, Abstraction, CheckKind, Elaborated, Goal, Instances, Rules, Scenario, Site,
 };
+use crate::segments;
 use crate::source::{Position, decode};
 
 /// What drives a simulation.
@@ -37,7 +39,7 @@ pub struct Violation {
     pub position: Position,
     /// The calls that lead to it.
     pub instance: String,
-    /// The steps at which it fails, from 0.
+    /// The steps at which it fails, from 0. In an abridged run, only the shown ones.
     pub steps: Vec<usize>,
 }
 
@@ -52,6 +54,8 @@ pub struct Simulation {
     /// Whether the program has free choices besides its inputs, such as an unguarded `pre`, that
     /// the inputs say nothing of. They were false or zero.
     pub used_defaults: bool,
+    /// Whether the run is so long that only the property of its saved trace could be followed.
+    pub left_checks_out: bool,
 }
 
 impl Model {
@@ -75,35 +79,37 @@ impl Model {
         if !is_json {
             stimulus = Stimulus::from_csv(&text, &names).map_err(in_trace)?;
         }
-        let given = stimulus.steps.count();
-        let steps = inputs.steps.unwrap_or(given);
-        if steps == 0 || (steps > given && !names.is_empty()) {
+        let listed = stimulus.steps.count();
+        let is_long = !stimulus.segments.is_empty();
+        let given = if is_long { segments::length(&stimulus.segments) } else { listed as u64 };
+        let steps = inputs.steps.map_or(given, |steps| steps as u64);
+        if steps == 0 || (steps > given && (is_long || !names.is_empty())) {
             return Err(in_trace(format!("there are inputs for only {given} steps")));
         }
+        let segments = segments::prefix(&stimulus.segments, steps);
+        let steps = if is_long { listed } else { steps as usize };
         let mut scenario = Scenario { steps, ..Scenario::default() };
         let mut gaps = Vec::new();
-        for at in 0..steps.min(given) {
+        for at in 0..steps.min(listed) {
             budget.spend(100 * names.len() as u64).map_err(LoadError::Stopped)?;
             gaps.extend(add_inputs(tree, &stimulus.steps, at, &mut scenario).map_err(in_trace)?);
         }
         add_free_choices(tree, &stimulus, &mut scenario).map_err(in_trace)?;
-        let watched = tree.visible_streams(steps, true);
-        let run = lustre::simulate(tree.program, instances, &scenario, &watched, budget)
-            .map_err(in_model)?;
-        if let Some(doubt) = run.doubt.filter(|_| stimulus.node.is_none()) {
+        let needed = checks_named(tree, stimulus.property.as_deref());
+        let played = tree.play(&scenario, &segments, &needed, true, budget).map_err(in_model)?;
+        if let Some(doubt) = played.run.doubt.filter(|_| stimulus.node.is_none()) {
             return Err(LoadError::unplaced(format!("this run cannot be simulated: {doubt}")));
         }
-        let is_needed = |gap: &Gap| {
-            let mut rows = watched.iter().zip(&run.values);
-            rows.any(|(&site, row)| site == (0, gap.stream) && row[gap.step].is_some())
-        };
+        let is_needed = |gap: &Gap| played.is_present((0, gap.stream), gap.step);
         if let Some(gap) = gaps.into_iter().find(is_needed) {
             return Err(in_trace(gap.cause));
         }
         let is_free = !tree.choice_labels().is_empty() || !tree.function_labels().is_empty();
         Ok(Simulation {
-            trace: tree.execution(&scenario, &watched, &run),
-            violations: violations(tree, &run),
+            violations: violations(tree, &played),
+            left_checks_out: played.execution.abridged.as_ref().is_some_and(|run| !run.is_whole)
+                && needed != checks_named(tree, None),
+            trace: played.execution,
             used_defaults: is_free && stimulus.node.is_none(),
         })
     }
@@ -211,7 +217,20 @@ fn add_free_choices(
     Ok(())
 }
 
-fn violations(tree: Tree, run: &Run) -> Vec<Violation> {
+/// The checks that have this `name`, or all of them if none has.
+fn checks_named(tree: Tree, name: Option<&str>) -> Vec<Site> {
+    let of_instance =
+        |instance| (0..tree.node(instance).checks.len()).map(move |at| (instance, at));
+    let mut checks: Vec<Site> = (0..tree.instances.len()).flat_map(of_instance).collect();
+    let is_named = |&(instance, at): &Site| Some(&tree.node(instance).checks[at].name[..]) == name;
+    if checks.iter().any(is_named) {
+        checks.retain(is_named);
+    }
+    checks
+}
+
+fn violations(tree: Tree, Played { execution, run, .. }: &Played) -> Vec<Violation> {
+    let shown = execution.shown_steps();
     let mut found: Vec<Violation> = Vec::new();
     for (is_check, failures) in [(false, &run.broken_constraints), (true, &run.failed_checks)] {
         let mut places: Map<Site, usize> = Map::default();
@@ -236,7 +255,7 @@ fn violations(tree: Tree, run: &Run) -> Vec<Violation> {
                 });
                 found.len() - 1
             });
-            found[place].steps.push(step);
+            found[place].steps.push(shown[step]);
         }
     }
     found.sort_by_key(|violation| violation.steps[0]);

@@ -7,10 +7,13 @@ use serde_json::{Map as Object, Value as Json};
 
 use super::monitoring::separated;
 use crate::lustre::{self, Type, TypeId, Types, Value};
+use crate::segments::{self, Segment};
 use crate::term::Rational;
 
 /// The version of saved traces.
 pub const TRACE_VERSION: u64 = 1;
+/// The version of those in segments, and of their JSON in reports.
+pub const LONG_TRACE_VERSION: u64 = 2;
 /// The header of a table, and with it the separator, is sought in so many rows.
 const OPENING_ROWS: usize = 1000;
 
@@ -21,7 +24,11 @@ pub struct Stimulus {
     pub node: Option<String>,
     /// The nodes for which contracts stood in, perhaps the main node itself.
     pub abstracted: Vec<String>,
+    /// The property that a saved trace is about.
+    pub property: Option<String>,
     pub steps: Steps,
+    /// Empty unless the run is long. Then these are the run, and refer to the `steps`.
+    pub segments: Vec<Segment>,
     pub choices: Object<String, Json>,
     pub functions: Vec<Json>,
 }
@@ -87,21 +94,36 @@ impl Stimulus {
             steps => return Ok(Stimulus { steps: json_steps(steps)?, ..Stimulus::default() }),
         };
         let mut member = |name: &str| saved.remove(name).unwrap_or_default();
-        match member("version").as_u64() {
-            Some(TRACE_VERSION) => {}
+        let is_long = match member("version").as_u64() {
+            Some(TRACE_VERSION) => false,
+            Some(LONG_TRACE_VERSION) => true,
             Some(other) => {
-                return Err(format!("this trace has version {other}, not {TRACE_VERSION}"));
+                return Err(format!(
+                    "this trace has version {other}, not {TRACE_VERSION} or {LONG_TRACE_VERSION}"
+                ));
             }
             None => {
                 return Err("expected an array of steps, or a saved trace with a `version`".into());
             }
-        }
+        };
         let malformed = |error: serde_json::Error| format!("this saved trace is damaged: {error}");
         let list = |json: Json| if json.is_null() { Json::Array(Vec::new()) } else { json };
+        let steps = json_steps(member("inputs"))?;
+        let segments: Vec<Segment> =
+            serde_json::from_value(list(member("segments"))).map_err(malformed)?;
+        let fault = match is_long {
+            true => segments::fault(&segments, steps.count()),
+            false => (!segments.is_empty()).then_some("only version 2 has segments"),
+        };
+        if let Some(fault) = fault {
+            return Err(format!("this saved trace is damaged: {fault}"));
+        }
         Ok(Stimulus {
+            property: member("property").as_str().map(str::to_owned),
+            segments,
             node: serde_json::from_value(member("node")).map_err(malformed)?,
             abstracted: serde_json::from_value(list(member("abstracted"))).map_err(malformed)?,
-            steps: json_steps(member("inputs"))?,
+            steps,
             choices: serde_json::from_value::<Option<_>>(member("choices"))
                 .map_err(malformed)?
                 .unwrap_or_default(),

@@ -33,6 +33,9 @@ impl ValueEnum for Engine {
 }
 
 /// How much of each trace to show.
+/// Where a program reads the result, a run of up to this many steps keeps its plain form.
+const LONGEST_LISTED_FOR_PROGRAMS: u64 = 10_000;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Detail {
     /// No trace
@@ -163,6 +166,10 @@ impl Arguments {
             subproperties: !self.no_subproperties,
             non_vacuity: !self.no_non_vacuity,
             smooth: self.smooth,
+            longest_listed: match self.json || self.artifacts.saves_traces() {
+                true => LONGEST_LISTED_FOR_PROGRAMS,
+                false => 0,
+            },
             trace_callees: self.traces == Detail::All,
             // A trace that nothing shows need not be made whole.
             trace_cone: match self.traces {
@@ -273,7 +280,11 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let traces = arguments.traces != Detail::None;
     let recorder = arguments.recording.start();
     let watch = console.watch(recorder.clone().map(|recorder| Arc::new(recorder) as _));
-    let options = CheckOptions { watch, ..arguments.options() };
+    let options = CheckOptions {
+        watch,
+        reads_segments: matches!(subject, Subject::Lustre(_)),
+        ..arguments.options()
+    };
     let mut observer = |finding: Finding| match finding {
         Finding::Decided(_) if arguments.json => {}
         Finding::Decided(_) => console.print(&text::finding(finding, traces)),

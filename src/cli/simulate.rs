@@ -52,7 +52,11 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     } else {
         console.print(&text::simulation(&simulation));
     }
-    if simulation.violations.is_empty() { Exit::Holds } else { Exit::Refuted }
+    match simulation.violations.is_empty() {
+        true if simulation.left_checks_out => Exit::Undecided,
+        true => Exit::Holds,
+        false => Exit::Refuted,
+    }
 }
 
 fn simulate(

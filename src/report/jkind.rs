@@ -249,8 +249,8 @@ fn signals(run: &Execution) -> impl Iterator<Item = Signal<'_>> {
     let streams =
         run.nodes.iter().flat_map(|node| node.streams.iter().map(move |stream| (node, stream)));
     streams.flat_map(|(node, Stream { name, shape, values, .. })| {
-        let values =
-            values.iter().enumerate().filter_map(|(step, value)| Some((step, value.as_ref()?)));
+        let values = run.shown_steps().into_iter().zip(values);
+        let values = values.filter_map(|(step, value)| Some((step, value.as_ref()?)));
         Signal { name: qualified(&node.calls, name), scalar: shape, values: values.collect() }
             .split()
     })

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::conditions::Conditions;
-use super::role_name;
+use super::{abridged, role_name};
 use crate::analysis::{
     Execution, Message, NodeTrace, Point, Property, Stream, TRACE_VERSION, Value, Verdict,
     Violation,
@@ -105,11 +105,12 @@ pub fn property(property: &Property, traces: bool) -> Json {
 }
 
 pub fn execution(execution: &Execution) -> Json {
-    object([
+    let members = [
         ("steps", execution.steps.into()),
         ("functions", execution.functions.iter().map(point).collect()),
         ("nodes", execution.nodes.iter().map(node).collect()),
-    ])
+    ];
+    object(members.into_iter().chain(execution.abridged.iter().flat_map(abridged::members)))
 }
 
 /// A trace as a file that `simulate` replays.
@@ -124,19 +125,20 @@ pub fn saved_trace(property: &str, execution: &Execution) -> String {
                 .filter_map(|input| Some((&input.name[..], value(input.values[step].as_ref()?)))),
         )
     };
-    let choices = execution
-        .choices
-        .iter()
-        .map(|(label, values)| (&label[..], values.iter().map(value).collect()));
-    let saved = object([
+    let (listed, long) = abridged::saved(execution);
+    let chosen =
+        |values: &[Value]| listed.iter().map_while(|&at| values.get(at)).map(value).collect();
+    let choices = execution.choices.iter().map(|(label, values)| (&label[..], chosen(values)));
+    let members = [
         ("version", TRACE_VERSION.into()),
         ("node", execution.node.clone().into()),
         ("property", property.into()),
         ("abstracted", execution.abstracted.clone().into()),
-        ("inputs", (0..execution.steps).map(step).collect()),
+        ("inputs", listed.iter().copied().map(step).collect()),
         ("choices", object(choices)),
         ("functions", execution.functions.iter().map(point).collect()),
-    ]);
+    ];
+    let saved = object(members.into_iter().chain(long));
     format!("{saved:#}\n")
 }
 

@@ -1,5 +1,6 @@
 //! Results as text and as JSON. Everything here returns strings; `cli` writes them.
 
+mod abridged;
 pub mod argument;
 pub mod conditions;
 pub mod explanation;

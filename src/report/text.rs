@@ -2,8 +2,8 @@
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use super::role_name;
 use super::signals::{self, Grain};
+use super::{abridged, role_name};
 use crate::analysis::{
     Execution, Finding, Message, NodeTrace, Point, Property, Simulation, Value, Verdict, Violation,
 };
@@ -131,6 +131,7 @@ pub fn simulation(simulation: &Simulation) -> String {
         let place = if instance.is_empty() { String::new() } else { format!(" of {instance}") };
         let later = match steps.len() - 1 {
             0 => String::new(),
+            _ if simulation.trace.abridged.is_some() => " and later".to_owned(),
             more => format!(" and {} after it", counted(more, "step")),
         };
         let (name, kind) = (printable(name), super::violation_kind(violation));
@@ -146,8 +147,9 @@ pub fn simulation(simulation: &Simulation) -> String {
 pub fn execution(execution: &Execution) -> String {
     let mut text: String =
         execution.functions.iter().map(|at| format!("  {}\n", point(at))).collect();
+    text.extend(abridged::legend(execution).iter().map(|line| format!("  {line}\n")));
     for node in &execution.nodes {
-        text += &table(&rows(node, execution.steps));
+        text += &table(&rows(node, execution));
     }
     text
 }
@@ -166,17 +168,18 @@ pub fn title(node: &NodeTrace) -> String {
     if node.is_abstract { format!("{title} (contract)") } else { title.clone() }
 }
 
-fn rows(node: &NodeTrace, steps: usize) -> Vec<Vec<String>> {
-    let mut rows =
-        vec![std::iter::once(title(node)).chain((0..steps).map(|step| step.to_string())).collect()];
+fn rows(node: &NodeTrace, execution: &Execution) -> Vec<Vec<String>> {
+    let row = |label: String, cell: &dyn Fn(usize) -> String| {
+        std::iter::once(label).chain(abridged::cells(execution, cell)).collect()
+    };
+    let shown = execution.shown_steps();
+    let mut rows = vec![row(title(node), &|at| shown[at].to_string())];
     let (modes, variables): (Vec<_>, Vec<_>) =
         node.streams.iter().partition(|stream| stream.role == Role::Mode);
     for stream in variables {
         for signal in signals::of(stream, Grain::Lists) {
             let label = format!("  {:<6} {}", role_name(stream.role), signal.name);
-            let cells =
-                signal.values.iter().map(|value| value.map_or("-".to_owned(), Value::to_string));
-            rows.push(std::iter::once(label).chain(cells).collect());
+            rows.push(row(label, &|at| signal.values[at].map_or("-".to_owned(), Value::to_string)));
         }
     }
     if !modes.is_empty() {
@@ -185,9 +188,7 @@ fn rows(node: &NodeTrace, steps: usize) -> Vec<Vec<String>> {
             let names: Vec<&str> = on.map(|mode| &mode.name[..]).collect();
             if names.is_empty() { "-".to_owned() } else { names.join("+") }
         };
-        rows.push(
-            std::iter::once("  active modes".to_owned()).chain((0..steps).map(active)).collect(),
-        );
+        rows.push(row("  active modes".to_owned(), &active));
     }
     rows
 }

@@ -6,6 +6,7 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 use vcd::{IdCode, VarType};
 
+use super::abridged;
 use super::signals::{self, Grain, Signal};
 use crate::analysis::{Execution, NodeTrace, Value};
 
@@ -19,6 +20,7 @@ fn scalars(node: &NodeTrace) -> impl Iterator<Item = Signal<'_>> {
 }
 
 /// A column for each scalar, and a row for each step. A called node's columns start with its path.
+/// Steps that a long run leaves out are one row of marks, which `simulate` refuses.
 pub fn csv(execution: &Execution) -> String {
     let (mut header, mut columns) = (Vec::new(), Vec::new());
     for node in &execution.nodes {
@@ -32,13 +34,17 @@ pub fn csv(execution: &Execution) -> String {
     let is_taken = header.iter().any(|name| name.eq_ignore_ascii_case("step"));
     header.insert(0, if is_taken { "step number" } else { "step" }.to_owned());
     let cell = |value: Option<&Value>| value.map_or(String::new(), Value::to_string);
-    let row = |step: usize| {
-        std::iter::once(step.to_string())
-            .chain(columns.iter().map(|values| cell(values[step])))
+    let shown = execution.shown_steps();
+    let row = |at: usize| {
+        std::iter::once(shown[at].to_string())
+            .chain(columns.iter().map(|values| cell(values[at])))
             .collect()
     };
+    let stretches = execution.stretches().into_iter().map(|steps| steps.map(row).collect());
+    let gap = vec![abridged::GAP.to_owned(); header.len()];
+    let rows = stretches.collect::<Vec<Vec<Vec<String>>>>().join(&gap);
     let mut writer = csv::Writer::from_writer(Vec::new());
-    for record in std::iter::once(header).chain((0..execution.steps).map(row)) {
+    for record in std::iter::once(header).chain(rows) {
         writer.write_record(record).expect("rows of one length can be written to memory");
     }
     String::from_utf8_lossy(&writer.into_inner().expect("memory can be flushed")).into_owned()
@@ -131,11 +137,14 @@ pub fn vcd(execution: &Execution) -> String {
 
 fn write_vcd(execution: &Execution, writer: &mut Writer) -> io::Result<()> {
     writer.version(concat!("lustrate ", env!("CARGO_PKG_VERSION")))?;
+    for line in abridged::legend(execution) {
+        writer.comment(&line.replace(&format!("marked {}", abridged::GAP), "without a time"))?;
+    }
     writer.timescale(1, vcd::TimescaleUnit::S)?;
     let columns = declare_scopes(&execution.nodes, writer)?;
     writer.enddefinitions()?;
-    for step in 0..execution.steps {
-        writer.timestamp(step as u64)?;
+    for (step, time) in execution.shown_steps().into_iter().enumerate() {
+        writer.timestamp(time as u64)?;
         for Column { code, variable, values } in &columns {
             if step == 0 || values[step] != values[step - 1] {
                 variable.change(*code, values[step], writer)?;

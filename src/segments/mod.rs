@@ -7,9 +7,6 @@
 //!
 //! Invariant: the segments that [`run`] records stand for the same steps as those it was given.
 
-// The simulator does not read segments yet.
-#![allow(dead_code, unused_imports)]
-
 mod outline;
 mod skip;
 mod steady;

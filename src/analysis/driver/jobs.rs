@@ -185,6 +185,7 @@ fn confirm(
     budget: &Budget,
 ) -> Answer {
     let mut run = None;
+    let mut depth = outcome.depth;
     let verdict = match outcome.verdict {
         mc::Verdict::Valid if asked.seeks_witness => Verdict::Unreachable,
         mc::Verdict::Valid => Verdict::Valid,
@@ -195,8 +196,12 @@ fn confirm(
                 run = Some(confirmed);
                 if asked.seeks_witness { Verdict::Reachable } else { Verdict::Falsifiable }
             }
-            Err(verdict) => verdict,
+            Err(verdict) => {
+                // The length of a run that was not confirmed says nothing of shorter ones.
+                depth = 0;
+                verdict
+            }
         },
     };
-    Answer { verdict, engine: outcome.engine, depth: outcome.depth, run, argument: None }
+    Answer { verdict, engine: outcome.engine, depth, run, argument: None }
 }

@@ -7,13 +7,14 @@ use super::{ContractCheck, Deadlock, Group, Party, RealizeOptions};
 use crate::analysis::certificate::{About, Collector};
 use crate::analysis::execution::Tree;
 use crate::analysis::front::vocabulary;
+use crate::analysis::long::Played;
 use crate::analysis::replay::stop_of;
 use crate::analysis::{Element, Execution, Model};
 use crate::budget::{Budget, Stop};
 use crate::cert::Names;
 use crate::interp::simplify;
-use crate::lustre;
 use crate::lustre::contract::{Contract, Side};
+use crate::lustre::{self, Site};
 use crate::mc::cores::Shortfall;
 use crate::mc::realize::{self, Realizability};
 
@@ -118,12 +119,13 @@ impl Examination<'_> {
     fn replay(&self, deadlock: &realize::Deadlock, budget: &Budget) -> Result<Deadlock, Shortfall> {
         let Contract { program, instances, lowered, .. } = self.contract;
         let tree = Tree { sources: &self.model.sources, program, instances };
-        let scenario = lowered.scenario(program, instances, &deadlock.trace.clone().listed()?);
-        let watched = tree.visible_streams(scenario.steps, false);
-        let run =
-            lustre::simulate(program, instances, &scenario, &watched, budget).map_err(stop_of)?;
+        let scenario = lowered.scenario(program, instances, &deadlock.trace);
+        let Side { guarantees, assumptions, .. } = &self.side;
+        let clauses: Vec<Site> = guarantees.iter().chain(assumptions).map(|&at| (0, at)).collect();
+        let Played { execution, run, last, .. } = tree
+            .play(&scenario, &deadlock.trace.segments, &clauses, false, budget)
+            .map_err(stop_of)?;
         let fails = |clause: usize, step| run.failed_checks.contains(&((0, clause), step));
-        let (Side { guarantees, assumptions, .. }, last) = (&self.side, scenario.steps - 1);
         let violated = (0..guarantees.len()).filter(|&g| fails(guarantees[g], last));
         let fault = if !run.broken_constraints.is_empty()
             || assumptions.iter().any(|&clause| (0..=last).any(|step| fails(clause, step)))
@@ -135,7 +137,7 @@ impl Examination<'_> {
             "ends by breaking other guarantees"
         } else {
             return Ok(Deadlock {
-                trace: tree.execution(&scenario, &watched, &run),
+                trace: execution,
                 conflict: self.duties(&deadlock.conflict),
                 violated: self.duties(&deadlock.violated),
             });

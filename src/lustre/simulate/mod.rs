@@ -7,6 +7,7 @@
 //! said to fail unless that is beyond doubt.
 
 mod irrational;
+mod long;
 mod quantified;
 
 use smallvec::SmallVec;
@@ -57,21 +58,12 @@ pub fn simulate(
     budget: &Budget,
 ) -> Fallible<Run> {
     Guard::run(budget, |guard| {
-        let states = instances.iter().map(|i| State::new(&program.nodes[i.node])).collect();
-        let mut machine = Machine {
-            program,
-            instances,
-            scenario,
-            guard,
-            states,
-            step: 0,
-            doubt: None,
-            doubt_of_run: None,
-        };
+        let mut machine = Machine::new(program, instances, scenario, guard);
         let mut run = Run { values: vec![Vec::new(); watched.len()], ..Run::default() };
         while machine.step < scenario.steps {
             machine.observe(watched, &mut run)?;
-            machine.advance()?;
+            machine.remember()?;
+            machine.forget_step();
         }
         Ok(run)
     })
@@ -126,6 +118,25 @@ struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
+    fn new(
+        program: &'a Program,
+        instances: &'a Instances,
+        scenario: &'a Scenario,
+        guard: &'a Guard<'a>,
+    ) -> Self {
+        let states = instances.iter().map(|i| State::new(&program.nodes[i.node])).collect();
+        Machine {
+            program,
+            instances,
+            scenario,
+            guard,
+            states,
+            step: 0,
+            doubt: None,
+            doubt_of_run: None,
+        }
+    }
+
     fn node(&self, instance: usize) -> &'a Node {
         &self.program.nodes[self.instances[instance].node]
     }
@@ -172,8 +183,8 @@ impl<'a> Machine<'a> {
         Ok(self.beat(instance, clock)?.ticks && !self.value(instance, condition)?.is_true())
     }
 
-    /// Moves to the next step. Everything is computed before anything is overwritten.
-    fn advance(&mut self) -> Fallible<()> {
+    /// Stores what the next step needs. Everything is computed before anything is overwritten.
+    fn remember(&mut self) -> Fallible<()> {
         let (mut stored, mut beats) = (Vec::new(), Vec::new());
         for instance in 0..self.instances.len() {
             let node = self.node(instance);
@@ -203,13 +214,17 @@ impl<'a> Machine<'a> {
             let started = &mut self.states[instance].started[clock.index()];
             *started = beat.ticks || (*started && !beat.restarts);
         }
+        Ok(())
+    }
+
+    /// Moves to the next step.
+    fn forget_step(&mut self) {
         for state in &mut self.states {
             state.now.fill(None);
             state.doubts.clear();
             state.beats.fill(None);
         }
         self.step += 1;
-        Ok(())
     }
 
     /// The clock that `clock` is derived from, which for a base clock is in the caller.

@@ -6,7 +6,7 @@ use quick_xml::escape::escape;
 
 use crate::analysis::{Execution, NodeTrace, Value};
 use crate::report::signals::{self, Grain};
-use crate::report::{role_name, text};
+use crate::report::{abridged, role_name, text};
 
 /// Of a longer run, this many steps are shown at each end.
 const STEPS_AT_EACH_END: usize = 150;
@@ -35,12 +35,24 @@ impl Mark {
 
 pub fn render(execution: &Execution, mark: Mark) -> String {
     let steps = execution.steps;
-    let (head, tail) = (0..STEPS_AT_EACH_END, steps.saturating_sub(STEPS_AT_EACH_END)..steps);
-    let stretches = if head.end < tail.start { vec![head, tail] } else { Vec::from([0..steps; 1]) };
+    let shown = execution.shown_steps();
+    let head = 0..STEPS_AT_EACH_END;
+    let tail = shown.len().saturating_sub(STEPS_AT_EACH_END)..shown.len();
+    let ends =
+        if head.end < tail.start { vec![head, tail] } else { Vec::from([0..shown.len(); 1]) };
+    let mut stretches = Vec::new();
+    for end in ends {
+        let clipped = |all: Range<usize>| all.start.max(end.start)..all.end.min(end.end);
+        stretches.extend(execution.stretches().into_iter().map(clipped).filter(|s| !s.is_empty()));
+    }
     let points = execution.functions.iter().map(text::point);
     let mut html: String =
         points.map(|point| format!("<p><code>{}</code></p>\n", escape(point))).collect();
-    let tables = execution.nodes.iter().map(|node| table(node, &stretches, mark.place(steps)));
+    html.extend(
+        abridged::legend(execution).iter().map(|line| format!("<p>{}</p>\n", escape(line))),
+    );
+    let tables =
+        execution.nodes.iter().map(|node| table(node, &shown, &stretches, mark.place(steps)));
     let mut tables = tables.collect::<Vec<_>>().into_iter();
     html.extend(tables.next());
     if tables.len() > 0 {
@@ -53,6 +65,7 @@ pub fn render(execution: &Execution, mark: Mark) -> String {
 
 fn table(
     node: &NodeTrace,
+    shown: &[usize],
     stretches: &[Range<usize>],
     (from, class, caption): (usize, &str, &str),
 ) -> String {
@@ -67,9 +80,9 @@ fn table(
     };
     let mut html = format!(
         "<div class=\"scroll\"><table class=\"wave\"><col>{}\n<tr><th>{}{}\n",
-        joined("<col>", &|steps| steps.map(column).collect()),
+        joined("<col>", &|steps| shown[steps].iter().copied().map(column).collect()),
         escape(text::title(node)),
-        joined("<th>…", &|steps| steps.map(heading).collect()),
+        joined("<th>…", &|steps| shown[steps].iter().copied().map(heading).collect()),
     );
     for stream in &node.streams {
         for signal in signals::of(stream, Grain::Lists) {

@@ -37,7 +37,8 @@ pub fn tree(execution: &Execution) -> Option<Block<'_>> {
     let mut main = (!execution.nodes.is_empty()).then(|| block(execution, &callees, 0))?;
     let constants = execution.functions.iter().filter(|point| point.arguments.is_empty());
     let constants = constants.flat_map(|point| {
-        let values = (0..execution.steps).map(|step| (step, point.value.clone())).collect();
+        let values =
+            execution.shown_steps().into_iter().map(|step| (step, point.value.clone())).collect();
         leaves(point.name.clone(), Role::Input, &point.shape, values)
     });
     main.streams.splice(0..0, constants);
@@ -47,7 +48,7 @@ pub fn tree(execution: &Execution) -> Option<Block<'_>> {
 fn block<'a>(execution: &'a Execution, callees: &Map<usize, Vec<usize>>, at: usize) -> Block<'a> {
     let node = &execution.nodes[at];
     let of_stream = |stream: &'a Stream| {
-        let present = stream.values.iter().enumerate();
+        let present = execution.shown_steps().into_iter().zip(&stream.values);
         let values = present.filter_map(|(step, value)| Some((step, value.clone()?))).collect();
         let suffix = if stream.role == Role::Mode { ".requires" } else { "" };
         leaves(format!("{}{suffix}", stream.name), stream.role, &stream.shape, values)

@@ -14,6 +14,7 @@ use crate::budget::{Budget, Stop};
 use crate::cert::Names;
 use crate::ltl::Lasso;
 use crate::lustre::{self, Lowered, Meaning, Part, Site};
+use crate::segments::Segment;
 use crate::system::{System, Trace};
 use crate::term::{Term, TermStore};
 
@@ -82,9 +83,17 @@ impl<'a> LoweredTree<'a> {
         if run.broken_constraints.is_empty() { Ok(run) } else { Err(wrong("breaks an assertion")) }
     }
 
-    fn shown(&self, scenario: &lustre::Scenario, budget: &Budget) -> Result<Execution, Verdict> {
-        let watched = self.tree.visible_streams(scenario.steps, self.options.trace_callees);
-        Ok(self.tree.execution(scenario, &watched, &self.simulate(scenario, &watched, budget)?))
+    fn shown(
+        &self,
+        scenario: &lustre::Scenario,
+        segments: &[Segment],
+        budget: &Budget,
+    ) -> Result<Execution, Verdict> {
+        let played = (self.tree)
+            .play(scenario, segments, &[], self.options.trace_callees, budget)
+            .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
+        let is_run = played.run.broken_constraints.is_empty();
+        if is_run { Ok(played.execution) } else { Err(wrong("breaks an assertion")) }
     }
 
     /// Simulates two turns of the loop, in which the streams must repeat as is claimed, and
@@ -163,7 +172,7 @@ impl Lowering for LoweredTree<'_> {
     ) -> Result<Confirmed, Verdict> {
         let (tree, site) = (self.tree, self.checks[position]);
         let replay = Replay { tree, lowered: &self.lowered, position, site, options: self.options };
-        if !self.options.trace_cone {
+        if !self.options.trace_cone || !trace.segments.is_empty() {
             return replay.confirm(Trace::clone(trace), budget).map(Confirmed::from);
         }
         let smoothed =
@@ -185,13 +194,14 @@ impl Lowering for LoweredTree<'_> {
         budget: &Budget,
     ) -> Result<Confirmed, Verdict> {
         let Some((loop_start, question)) = loop_start.zip(self.question.as_ref()) else {
+            let trace = &trace.clone().listed_up_to(self.options.longest_listed);
             let scenario = self.lowered.scenario(self.tree.program, self.tree.instances, trace);
-            return self.shown(&scenario, budget).map(Confirmed::from);
+            return self.shown(&scenario, &trace.segments, budget).map(Confirmed::from);
         };
         let looping =
             lasso::close(self.tree, &self.lowered, &self.observed, (trace, loop_start), budget)?;
         self.confirm_lasso(question, &looping, budget)?;
-        let execution = self.shown(&looping.once, budget)?;
+        let execution = self.shown(&looping.once, &[], budget)?;
         Ok(Confirmed { execution, argument: Some(looping.argument), witness: None })
     }
 
