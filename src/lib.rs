@@ -1,8 +1,7 @@
 //! A model checker for Lustre, on its own SMT solver.
 //!
-//! Start with [`Model`], or with [`solver`]; [`research`] opens up the engines.
-//! Monitors and recursion schemes are offered only as
-//! commands.
+//! Start with [`Model`], [`solver`] or [`monitor`]; [`research`] opens up the engines.
+//! Recursion schemes are offered only as a command.
 //!
 //! The modules are layered: each imports only from those above it in `docs/architecture.md`.
 

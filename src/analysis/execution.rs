@@ -256,7 +256,10 @@ impl<'a> Tree<'a> {
             let scalars: usize =
                 streams.iter().map(|stream| self.program.types.scalars(stream.ty)).sum();
             if instance > 0 {
-                let Some(left) = room.checked_sub((scalars + 1).saturating_mul(steps)) else {
+                // Its name holds every call that leads to it.
+                let name = self.instances.path(self.program, instance).len();
+                let size = (scalars + 1).saturating_mul(steps).saturating_add(name);
+                let Some(left) = room.checked_sub(size) else {
                     break;
                 };
                 room = left;

@@ -191,3 +191,31 @@ fn the_example_is_monitored_as_the_manual_says() {
         (40, "1, unknown\n2, unknown\n3, unknown\n4, false\n")
     );
 }
+
+#[test]
+fn the_library_monitors_a_lustre_observer_and_time_stamps() {
+    use lustrate::monitor::{Assumed, Monitor, Observed, Options, Reset, Step, Verdict};
+    use lustrate::{Budget, LoadOptions, Model};
+
+    let budget = Budget::unlimited();
+    let text = "node sum(x: int) returns (total: int); let total = x + (0 -> pre total); tel";
+    let model = Model::load("sum.lus", text.into(), &LoadOptions::default(), &budget).unwrap();
+    let mut options = Options::default();
+    options.timed = true;
+    let formulas = ["G total < 10", "G (x > 0 -> F[0,2] x = 0)"];
+    let mut monitor = Monitor::new(&formulas, Assumed::Lustre(&model), options, &budget).unwrap();
+    let mut step = |name, value, time, reset| {
+        let step = Step { values: &[(name, value)], reset, time: Some(time) };
+        monitor.step(step, &budget).map(<[Verdict]>::to_vec).ok()
+    };
+    let [open, broken] = [Verdict::Unknown, Verdict::False];
+    assert_eq!(step("x", Observed::Integer(9), 0.5, Reset::None), Some(vec![open, open]));
+    assert_eq!(step("y", Observed::Integer(9), 1.0, Reset::None), None);
+    assert_eq!(step("x", Observed::Text("1"), 2.5, Reset::None), Some(vec![broken, open]));
+    assert_eq!(step("x", Observed::Real(0.0), 2.6, Reset::None), Some(vec![broken, broken]));
+    assert_eq!(step("x", Observed::Integer(1), 0.0, Reset::Hard), Some(vec![open, open]));
+    assert_eq!(
+        step("x", Observed::Real(f64::NAN), 1.0, Reset::None),
+        Some(vec![Verdict::OutOfModel; 2])
+    );
+}

@@ -7,7 +7,6 @@
 mod columns;
 mod compile;
 mod generate;
-#[allow(dead_code)]
 pub mod library;
 mod lines;
 mod node;
