@@ -86,3 +86,23 @@ pub use tuning::{Setting, SettingError, Tuning};
 
 pub mod research;
 pub mod solver;
+
+/// Runtime monitors, as `lustrate monitor` has them.
+///
+/// ```
+/// use lustrate::Budget;
+/// use lustrate::monitor::{Assumed, Monitor, Observed, Options, Step, Verdict};
+///
+/// let budget = Budget::unlimited();
+/// let formulas = ["G (abs(alt - prev(alt)) > 5 -> F[0,1] ack)"];
+/// let mut monitor = Monitor::new(&formulas, Assumed::Types(&[]), Options::default(), &budget)?;
+/// for (alt, verdict) in [(0.5, Verdict::Unknown), (9.0, Verdict::Unknown), (9.5, Verdict::False)] {
+///     let values = &[("alt", Observed::Real(alt)), ("ack", Observed::Bool(false))];
+///     assert_eq!(monitor.step(Step { values, ..Step::default() }, &budget)?, [verdict]);
+/// }
+/// # Ok::<(), lustrate::LoadError>(())
+/// ```
+pub mod monitor {
+    pub use crate::analysis::monitoring::library::{Assumed, Monitor, Observed, Options, Step};
+    pub use crate::rv::{Reset, Verdict};
+}
