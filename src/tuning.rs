@@ -82,6 +82,163 @@ table! {
     late_start = 5_000_000 in WORK, "The work of the general engines before the special ones start";
     opening_work = 400_000 in WORK, "The work of BMC and induction before any engine's thread starts";
     opening_steps = 3 in 0..=100, "The most steps of BMC and induction before any engine's thread starts";
+
+    cores_premise_work = 30_000_000 in 30_000..=30_000_000_000,
+        "The work that may go into the premises of one analysis";
+    driver_branching_vacuity_work = 20_000_000 in 20_000..=20_000_000_000,
+        "The work that may go into finding that no run is fair";
+    liveness_shortening_work = 1_000_000 in 1_000..=1_000_000_000,
+        "The work that may go into shortening one expression";
+    long_usual_shown_steps = 100 in 6..=1_600,
+        "A long run is taken to show about this many steps, when room is made for its callees";
+    replay_smoothing_work = 500_000_000 in 500_000..=500_000_000_000,
+        "The most work that goes into smoothing one trace: a few seconds";
+    spacer_generalise_most_bounds_to_combine = 6 in 2..=24,
+        "Sums are tried only in cubes with at most this many bounds";
+    interp_eliminate_least_simplifying_work = 300_000 in 1_000..=300_000_000,
+        "Simplification gets this much work more than the elimination took";
+    interp_instantiate_rounds = 2 in 2..=8,
+        "An instance can apply functions at new points, which the next round matches";
+    interp_instantiate_most_instances = 512 in 32..=8_192,
+        "The instances of one formula in one round";
+    interp_interpolate_word_level_work = 2_000_000 in 2_000..=2_000_000_000,
+        "The work granted to word-level interpolants, which say more than those over bits";
+    project_witness_most_solved = 12 in 1..=192,
+        "The literals of one variable that are solved for it";
+    interp_simplify_usual_work = 20_000_000 in 20_000..=20_000_000_000,
+        "The work granted to each of the two normal forms";
+    lia_integers_plain_rounds = 4 in 2..=16,
+        "Rounds of one query in which branching is the only step";
+    lia_integers_first_complete_work = 500_000 in 1_000..=500_000_000,
+        "The allowance of the complete search, which doubles whenever it runs out";
+    accel_invariants_most_idle_claims = 24 in 1..=384,
+        "Every claim slows every engine, so only this many are shared of an invariant that proves nothing";
+    accel_search_bmc_parts = 4 in 2..=16,
+        "BMC gets one part in this many of a turn";
+    accel_walks_most_walks = 600 in 37..=9_600,
+        "A cone is left to the other engines after this many walks";
+    bmc_most_terms = 300_000 in 18_750..=4_800_000,
+        "Unrolling ends at this many terms, which bounds its memory when every step is trivial";
+    bmc_least_steps = 100 in 6..=1_600,
+        "A large system is unrolled this far all the same";
+    cores_oracle_attempt_work = 10_000_000 in 10_000..=10_000_000_000,
+        "The work for each attempt that comes before the engines";
+    cores_oracle_shrinking_work = 400_000_000 in 400_000..=400_000_000_000,
+        "The work for making a known answer smaller";
+    explore_extremes_shortest_run = 32 in 2..=512,
+        "The lengths of runs are this, times powers of two in Luby's order";
+    explore_extremes_largest_value_bits = 60_000 in 3_750..=960_000,
+        "A run is too costly to confirm and to show once a value has more bits than this";
+    explore_patience = 10 in 1..=160,
+        "Steps in a row that find nothing new, after which a state counts as expanded";
+    explore_widest_expansion = 12 in 1..=192,
+        "The most successors taken from one state at a time";
+    explore_largest_tree = 1_048_576 in 65_536..=16_777_216,
+        "The search ends once its tree holds this many values";
+    floats_closure_most_states = 5_000 in 312..=80_000,
+        "A longer list of states is no use to the solver that must recheck it";
+    floats_closure_longest_value = 200 in 12..=3_200,
+        "A number of more bits than this is taken to grow for ever";
+    floats_closure_most_switches = 8 in 2..=32,
+        "Every state is stepped under every setting of the switches";
+    floats_relaxed_refinements_in_a_turn = 3 in 2..=12,
+        "Spurious counterexamples after which a relaxation gives way to the next one";
+    ic3_frames_stale_clause_slack = 50 in 3..=800,
+        "Clauses in the solver, beyond twice the live ones, at which the guards are renewed";
+    ic3_generalize_most_bounds_to_combine = 6 in 2..=24,
+        "Sums are tried only in cubes with at most this many bounds";
+    ic3_propagate_subset_share = 6 in 2..=24,
+        "The search for an inductive subset may take one part in this many of the engine's work";
+    invariants_induction_depth = 1 in 1..=4,
+        "After each stage, the properties are tried by induction up to this depth";
+    invariants_most_tightenings = 3 in 2..=12,
+        "A tighter range for one signal may allow a tighter one for those that read it";
+    invariants_quadratic_most_comparisons = 8 in 2..=32,
+        "The comparisons of one property that are tried";
+    invariants_quadratic_attempt_work = 300_000_000 in 300_000..=300_000_000_000,
+        "The work granted to one ellipsoid";
+    isolate_filler_work = 100_000 in 1_000..=100_000_000,
+        "The work that may go into finding a filler, for each constraint";
+    live_closure_most_added_steps = 1_100 in 68..=17_600,
+        "The most steps that closing adds to a trace. A longer loop would help no reader";
+    live_closure_most_steered_turns = 4 in 2..=16,
+        "The most turns for which the solver is asked for inputs";
+    live_closure_closing_work = 20_000_000 in 20_000..=20_000_000_000,
+        "The work for each way of closing: some tens of milliseconds";
+    live_k_liveness_bounds_per_attempt = 4 in 2..=16,
+        "Counterexamples to one attempt, after which the other engines get their turn first";
+    live_loops_strengthenings = 6 in 2..=24,
+        "Times that a guard is strengthened on the way to a recurrent set";
+    live_loops_reaching_work = 3_000_000 in 3_000..=3_000_000_000,
+        "The work granted to reaching one candidate set";
+    live_loops_most_repetitions = 8 in 2..=32,
+        "Repetitions of a loop in the search for a contradiction";
+    live_ranking_most_phases = 4 in 2..=16,
+        "Rounds that may split an edge at one location into phases";
+    live_recurrence_most_rounds = 6 in 2..=24,
+        "Shrinking a set need not end, so it is given up after this many rounds beyond the graph's size";
+    localise_largest_percent = 70 in 4..=1_120,
+        "An abstraction with more than this share of the system's latches is left to the other engines";
+    localise_largest_unrolling = 100_000 in 6_250..=1_600_000,
+        "A refinement unrolls at most this many latches and inputs";
+    portfolio_reachability_most_rings = 100_000 in 6_250..=1_600_000,
+        "A search this deep is counting, which other engines do better";
+    portfolio_reachability_nodes_per_surcharge = 500_000 in 31_250..=8_000_000,
+        "For each so many nodes, a step is charged its work once more, so that an engine whose diagrams grow gives way to the others";
+    realize_fixpoint_first_round_with_domain = 4 in 2..=16,
+        "An invariant is sought before this round, and before each that is a power of two after it";
+    realize_fixpoint_plain_rounds_before_descent = 4 in 2..=16,
+        "A ranked round is first tried after so many plain ones in a row, and then at each doubling";
+    realize_fixpoint_most_narrowings = 4 in 2..=16,
+        "How often the states of a descent are narrowed to those that are lost, before it is given up";
+    realize_synthesis_misses_before_pinning = 4 in 2..=16,
+        "After so many responses that miss the challenger's situation, the responder is held to it";
+    simulate_attempts = 12 in 1..=192,
+        "Draws of the inputs for one step, before the run is given up";
+    simulate_largest_value_bits = 200 in 12..=3_200,
+        "A run ends once a value needs more bits than this";
+    simulate_largest_trace = 524_288 in 32_768..=8_388_608,
+        "The engine's runs hold at most this many input values";
+    simulate_shortening_work = 1_000_000 in 1_000..=1_000_000_000,
+        "The work that may go into shortening a counterexample";
+    vacuity_allowance = 200_000 in 1_000..=200_000_000,
+        "Work allowed after the first step, which is always decided";
+    views_head_start = 300_000 in 18_750..=4_800_000,
+        "The same for any other system";
+    nra_cuts_most_new_monomials = 6 in 2..=24,
+        "Monomials that one cut may bring into the relaxation";
+    nra_descent_most_idle_steps = 6 in 2..=24,
+        "Steps without real progress after which a margin is given up";
+    nra_elimination_most_terms = 400 in 25..=6_400,
+        "A substitution is not made if it could give a constraint more terms than this";
+    nra_pieces_work = 8_000 in 500..=128_000,
+        "What one enclosure costs";
+    nra_propagation_most_sweeps = 8 in 2..=32,
+        "Bounds may creep towards a limit for ever, so only so many sweeps are made";
+    nra_propagation_largest_minimised = 24 in 1..=384,
+        "A conflict with more constraints is not made smaller";
+    nra_relaxation_rounds_per_split = 4 in 2..=16,
+        "Cuts alone may creep, so every so many rounds there is a split anyway";
+    nra_relaxation_longest_split = 160 in 10..=2_560,
+        "A relaxation whose numbers have grown so long is converging on a tie that it cannot decide";
+    nra_resultant_most_pairs = 400_000 in 25_000..=6_400_000,
+        "A product with more pairs of terms is not attempted: it could not be stopped in time";
+    nra_rounding_largest_field = 16 in 1..=256,
+        "No root is taken over a field of a higher degree";
+    nra_signs_most_terms = 3_000 in 187..=48_000,
+        "No step is made that could give a constraint more terms than this";
+    smt_definitions_most_rounds = 8 in 2..=32,
+        "Each round may expose more equations, at the cost of one more pass";
+    float_boxes_most_variables = 12 in 1..=192,
+        "With more variables, the boxes that are needed are too many";
+    float_descent_patience = 150 in 9..=2_400,
+        "Moves without gain, for each variable, after which the search starts elsewhere";
+    nonlinear_methods_largest_covering = 120 in 7..=1_920,
+        "Coverings of more variables are hopeless, and would nest too deeply";
+    smt_nonlinear_most_irrational_models = 6 in 2..=24,
+        "Exact models that the solver's user cannot take, after which a query is given up";
+    nonlinear_products_most_compared = 24 in 1..=384,
+        "Products that each wrong one is compared with";
 }
 
 #[cfg(test)]

@@ -14,9 +14,6 @@ use crate::lustre::{self, Instances};
 use crate::mc::cores::{Core, Extent, Need, Shortfall, cores};
 use crate::mc::{self, Event, Outcome};
 
-/// The work that may go into the premises of one analysis.
-const PREMISE_WORK: u64 = 30_000_000;
-
 /// Which cores to compute.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -142,7 +139,7 @@ impl Model {
                     vacuous.push(owners[at]);
                 }
             };
-            let _: Result<_, Stop> = budget.limited(PREMISE_WORK, || {
+            let _: Result<_, Stop> = budget.limited(budget.tuning().cores_premise_work, || {
                 mc::check(&lowered.system, &options.for_engines(), budget, &mut note);
                 Ok(())
             });

@@ -7,9 +7,6 @@ use crate::mc::live::{Decision, Evidence, Origin};
 use crate::system::System;
 use crate::term::{Op, Sort, Substitution, Term, TermStore};
 
-/// The work that may go into shortening one expression.
-const SHORTENING_WORK: u64 = 1_000_000;
-
 /// Why a liveness property holds or fails. Expressions describe every step but the first, and a
 /// state is what `pre` refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -113,7 +110,9 @@ pub(super) fn argument(
         let mut texts: Vec<String> = Vec::new();
         for &formula in formulas {
             let formula = later.apply(terms, formula);
-            let shorter = budget.limited(SHORTENING_WORK, || shortened(terms, formula, budget));
+            let shorter = budget.limited(budget.tuning().liveness_shortening_work, || {
+                shortened(terms, formula, budget)
+            });
             let formula = shorter.ok().flatten().unwrap_or(formula);
             let name_of = |term| match origins.get(&term) {
                 Some(&Origin::Saved(latch)) => {

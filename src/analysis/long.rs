@@ -10,9 +10,6 @@ use crate::guard::Fallible;
 use crate::lustre::{self, Run, Scenario, Site};
 use crate::segments::{self, Segment};
 
-/// A long run is taken to show about this many steps, when room is made for its callees.
-const USUAL_SHOWN_STEPS: usize = 100;
-
 /// Which steps of a long run have values. In the others, nothing changes but steady counts.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -109,7 +106,8 @@ impl Tree<'_> {
                 listed: None,
             });
         }
-        let watched = self.visible_streams(USUAL_SHOWN_STEPS, callees);
+        let watched =
+            self.visible_streams(budget.tuning().long_usual_shown_steps as usize, callees);
         let outline =
             scenario.simulate_segments(program, instances, segments, needed, &watched, budget)?;
 

@@ -8,9 +8,6 @@ use crate::lustre::{Failure, Lowered, Site};
 use crate::mc;
 use crate::system::Trace;
 
-/// The most work that goes into smoothing one trace: a few seconds.
-const SMOOTHING_WORK: u64 = 500_000_000;
-
 /// Why an analysis cannot go on, once its program has been accepted.
 pub fn stop_of(failure: Failure) -> Stop {
     match failure {
@@ -69,7 +66,7 @@ impl Replay<'_> {
         let inputs = self.lowered.declared_inputs(self.tree.program, self.tree.instances);
         let (half, system) = (budget.share(2), &self.lowered.system);
         let smooth = || Ok(mc::smooth(system, self.position, &inputs, trace.clone(), &half));
-        half.limited(SMOOTHING_WORK, smooth).ok().flatten().unwrap_or(trace)
+        half.limited(budget.tuning().replay_smoothing_work, smooth).ok().flatten().unwrap_or(trace)
     }
 }
 

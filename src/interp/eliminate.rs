@@ -12,8 +12,6 @@ use crate::term::{Op, Sort, Substitution, Term, TermStore};
 
 /// Projections after which a cover that need not be finite is given up.
 const MOST_UNCERTAIN_PROJECTIONS: usize = 200;
-/// Simplification gets this much work more than the elimination took.
-const LEAST_SIMPLIFYING_WORK: u64 = 300_000;
 
 /// A simplified formula without `variables` that is equivalent to `exists variables. formula`.
 ///
@@ -37,13 +35,13 @@ pub fn eliminate(
     let before = budget.spent();
     let inside = terms.all(inside);
     let projected = cover(terms, inside, &bound, &dependent, budget)?;
-    let work = LEAST_SIMPLIFYING_WORK + budget.spent() - before;
+    let work = budget.tuning().interp_eliminate_least_simplifying_work + budget.spent() - before;
     let projected = simplify_within(terms, projected, work, budget)?;
     if outside.is_empty() {
         return Ok(projected);
     }
     let whole = terms.all(outside.into_iter().chain([projected]));
-    simplify_within(terms, whole, LEAST_SIMPLIFYING_WORK, budget)
+    simplify_within(terms, whole, budget.tuning().interp_eliminate_least_simplifying_work, budget)
 }
 
 /// The nodes of `formula` that mention one of `variables`.

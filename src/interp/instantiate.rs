@@ -10,11 +10,6 @@ use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::term::{Function, Op, Substitution, Term, TermStore};
 
-/// An instance can apply functions at new points, which the next round matches.
-const ROUNDS: usize = 2;
-/// The instances of one formula in one round.
-const MOST_INSTANCES: usize = 512;
-
 /// That `body` holds for all values of `variables`, wherever `name` holds.
 pub struct Universal {
     pub name: Term,
@@ -34,12 +29,14 @@ pub fn instances(
 ) -> Result<Vec<Term>, Stop> {
     let mut found = Vec::new();
     let mut seen = Set::default();
-    for _ in 0..ROUNDS {
+    for _ in 0..(budget.tuning().interp_instantiate_rounds as usize) {
         let points = points(terms, roots.iter().chain(&found).copied());
         for universal in universals {
             let values = universal.candidates(terms, &points);
             let count = values.iter().fold(1, |count, own| own.len().saturating_mul(count));
-            for mut number in 0..count.min(MOST_INSTANCES) {
+            for mut number in
+                0..count.min(budget.tuning().interp_instantiate_most_instances as usize)
+            {
                 let mut substitution = Substitution::default();
                 for (&variable, own) in universal.variables.iter().zip(&values) {
                     substitution.bind(variable, own[number % own.len()]);

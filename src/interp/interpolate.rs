@@ -10,9 +10,6 @@ use crate::budget::{Budget, Stop};
 use crate::smt::{Answer, Solver, Step};
 use crate::term::{Sort, Term, TermStore};
 
-/// The work granted to word-level interpolants, which say more than those over bits.
-const WORD_LEVEL_WORK: u64 = 2_000_000;
-
 /// Interpolants `I1 … In-1` for `parts` `A1 … An`, or `None` if their conjunction is satisfiable.
 ///
 /// With `I0` true and `In` false, `Ik-1 and Ak` implies `Ik`, and `Ik` has only symbols that occur
@@ -25,7 +22,9 @@ pub fn sequence_interpolants(
     let Some(refuted) = refute(terms, parts, budget)? else { return Ok(None) };
     if terms.variables_of(parts.iter().copied()).iter().any(|&variable| terms.width(variable) > 0) {
         for method in [cover::interpolants, cover::backward_interpolants] {
-            match budget.limited(WORD_LEVEL_WORK, || method(terms, parts, budget)) {
+            match budget.limited(budget.tuning().interp_interpolate_word_level_work, || {
+                method(terms, parts, budget)
+            }) {
                 Ok(None) | Err(Stop::Incomplete(_)) => {}
                 outcome => return outcome,
             }

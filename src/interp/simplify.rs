@@ -7,12 +7,9 @@ use crate::collections::Set;
 use crate::smt::{Answer, Solver};
 use crate::term::{Op, Relation, Sort, Term, TermStore};
 
-/// The work granted to each of the two normal forms.
-const USUAL_WORK: u64 = 20_000_000;
-
 /// An equivalent of `formula` that is no larger.
 pub fn simplify(terms: &mut TermStore, formula: Term, budget: &Budget) -> Result<Term, Stop> {
-    simplify_within(terms, formula, USUAL_WORK, budget)
+    simplify_within(terms, formula, budget.tuning().interp_simplify_usual_work, budget)
 }
 
 /// The same, with `work` for each normal form.

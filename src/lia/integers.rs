@@ -15,11 +15,6 @@ use crate::random::Random;
 use crate::sat::{self, FinalCheck, Lit};
 use crate::term::Rational;
 
-/// Rounds of one query in which branching is the only step.
-const PLAIN_ROUNDS: u64 = 4;
-/// The allowance of the complete search, which doubles whenever it runs out.
-const FIRST_COMPLETE_WORK: u64 = 500_000;
-
 /// How far the current query has gone.
 #[derive(Default)]
 pub struct IntegerSearch {
@@ -54,8 +49,9 @@ impl Arithmetic {
         self.integer_search.rounds += 1;
         let IntegerSearch { rounds, next_complete_at, complete_failures, .. } = self.integer_search;
         let before = budget.spent();
-        if rounds > PLAIN_ROUNDS && before >= next_complete_at {
-            let work = FIRST_COMPLETE_WORK << complete_failures.min(40);
+        if rounds > budget.tuning().lia_integers_plain_rounds && before >= next_complete_at {
+            let work =
+                budget.tuning().lia_integers_first_complete_work << complete_failures.min(40);
             let outcome = budget.limited(work, || self.search_completely(sat, budget))?;
             self.integer_search.next_complete_at = budget.spent() + (budget.spent() - before) / 2;
             match outcome {

@@ -8,11 +8,6 @@ use crate::budget::{Budget, Stop};
 use crate::smt::{Answer, Solver};
 use crate::term::Term;
 
-/// Unrolling ends at this many terms, which bounds its memory when every step is trivial.
-const MOST_TERMS: usize = 300_000;
-/// A large system is unrolled this far all the same.
-const LEAST_STEPS: usize = 100;
-
 pub struct Bmc {
     solver: Solver,
     run: Unrolling,
@@ -60,10 +55,14 @@ impl Search for Bmc {
         }
         self.constraints.push(constraint);
         self.size += self.run.step_size(step);
-        Ok(if self.size > MOST_TERMS && step >= LEAST_STEPS {
-            Progress::Finished
-        } else {
-            Progress::Continuing
-        })
+        Ok(
+            if self.size > (budget.tuning().bmc_most_terms as usize)
+                && step >= (budget.tuning().bmc_least_steps as usize)
+            {
+                Progress::Finished
+            } else {
+                Progress::Continuing
+            },
+        )
     }
 }

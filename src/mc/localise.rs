@@ -25,10 +25,6 @@ use crate::term::{Op, Sort, Substitution, Term};
 /// The work granted to a property's first turn, and the factor from one turn to the next.
 const FIRST_ALLOWANCE: u64 = 4_000_000;
 const GROWTH: u64 = 4;
-/// An abstraction with more than this share of the system's latches is left to the other engines.
-const LARGEST_PERCENT: usize = 70;
-/// A refinement unrolls at most this many latches and inputs.
-const LARGEST_UNROLLING: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Part {
@@ -170,7 +166,9 @@ impl Localisation {
         kept: &[Part],
         budget: &Budget,
     ) -> Result<Refinement, Stop> {
-        if length * (self.latches.len() + self.inputs.len()) > LARGEST_UNROLLING {
+        if length * (self.latches.len() + self.inputs.len())
+            > (budget.tuning().localise_largest_unrolling as usize)
+        {
             return Ok(Refinement::TooLong);
         }
         let (mut solver, mut run) = (worker.solver(), Unrolling::new(Origin::Start));
@@ -237,7 +235,8 @@ impl Localisation {
         let goal = self.naming.apply(&mut system.terms, system.properties[attempt.property]);
         loop {
             let latches = attempt.kept.iter().filter(|part| matches!(part, Part::Latch(_))).count();
-            if 100 * latches > LARGEST_PERCENT * self.latches.len()
+            if 100 * latches
+                > (budget.tuning().localise_largest_percent as usize) * self.latches.len()
                 || worker.board.safe_steps(attempt.property).is_none()
             {
                 return Ok(());

@@ -13,15 +13,6 @@ use crate::smt::float::{Interval, Ranges};
 use crate::system::{Snapshot, System, Trace};
 use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Value};
 
-/// Draws of the inputs for one step, before the run is given up.
-const ATTEMPTS: usize = 12;
-/// A run ends once a value needs more bits than this.
-const LARGEST_VALUE_BITS: u64 = 200;
-/// The engine's runs hold at most this many input values.
-const LARGEST_TRACE: usize = 1 << 19;
-/// The work that may go into shortening a counterexample.
-const SHORTENING_WORK: u64 = 1_000_000;
-
 /// What the value of one mathematical function costs.
 const FUNCTION_WORK: u64 = 60_000;
 
@@ -127,9 +118,13 @@ impl Walker {
         state: &[Value],
         budget: &Budget,
     ) -> Result<Option<Vec<Value>>, Stop> {
-        for attempt in 0..ATTEMPTS {
+        for attempt in 0..(budget.tuning().simulate_attempts as usize) {
             budget.spend(self.step_cost)?;
-            self.draw_inputs(system, is_first || attempt > 0, attempt >= ATTEMPTS / 2);
+            self.draw_inputs(
+                system,
+                is_first || attempt > 0,
+                attempt >= (budget.tuning().simulate_attempts as usize) / 2,
+            );
             system.load_step(&mut self.evaluator, is_first, state, &self.inputs);
             if self.value(system, self.admissible).is_true() {
                 let next: Vec<Value> =
@@ -139,7 +134,9 @@ impl Walker {
                 }
                 return Ok(next
                     .iter()
-                    .all(|value| value.number().bits() <= LARGEST_VALUE_BITS)
+                    .all(|value| {
+                        value.number().bits() <= budget.tuning().simulate_largest_value_bits
+                    })
                     .then_some(next));
             }
         }
@@ -207,7 +204,8 @@ pub fn shortened(
     budget: &Budget,
 ) -> Result<Trace, Stop> {
     let (claim, step_cost) = ([system.properties[property]], 20 + system.terms.len() as u64);
-    let (mut stretch, mut work_left) = (trace.steps.len() / 2, SHORTENING_WORK);
+    let (mut stretch, mut work_left) =
+        (trace.steps.len() / 2, budget.tuning().simulate_shortening_work);
     while stretch > 0 {
         let mut start = 0;
         while start + stretch < trace.steps.len() {
@@ -248,7 +246,7 @@ impl Search for Simulation {
         self.runs += 1;
         let system = &worker.system;
         let length = (16 << self.runs.trailing_zeros().min(20))
-            .min(LARGEST_TRACE / (system.inputs.len() + 1));
+            .min((budget.tuning().simulate_largest_trace as usize) / (system.inputs.len() + 1));
         let mut open = worker.board.open();
         let mut state = self.walker.begin(system);
         let mut trace = Trace { initial: state.clone(), ..Trace::default() };

@@ -8,8 +8,6 @@ use crate::smt::{Answer, Solver};
 use crate::system::System;
 
 const LONGEST_RUN: usize = 16;
-/// Work allowed after the first step, which is always decided.
-const ALLOWANCE: u64 = 200_000;
 
 /// The least length that no run has, if one is found.
 pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Option<usize>, Stop> {
@@ -30,7 +28,9 @@ pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Op
         Ok(None)
     };
     match search(0..1)? {
-        None => Ok(budget.limited(ALLOWANCE, || search(1..LONGEST_RUN))?.flatten()),
+        None => Ok(budget
+            .limited(budget.tuning().vacuity_allowance, || search(1..LONGEST_RUN))?
+            .flatten()),
         found => Ok(found),
     }
 }

@@ -14,8 +14,6 @@ use crate::schedule::{self, Agenda, Pace, Plan, Tell};
 /// by how much the bits' share is then divided.
 const LINEAR_HEAD_START: u64 = 3_000_000;
 const LINEAR_DILUTION: u64 = 6;
-/// The same for any other system.
-const HEAD_START: u64 = 300_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
@@ -52,8 +50,11 @@ pub fn race(
 ) -> Vec<Proofs> {
     let statuses = (0..count).map(|_| Status::Open(None)).collect();
     let mut views = Views { is_linear, statuses, proofs: Vec::new(), report };
-    let pace =
-        Pace { jobs, lanes: 1, quantum: if is_linear { LINEAR_HEAD_START } else { HEAD_START } };
+    let pace = Pace {
+        jobs,
+        lanes: 1,
+        quantum: if is_linear { LINEAR_HEAD_START } else { budget.tuning().views_head_start },
+    };
     let work = |view, budget: &Budget, tell: Tell<News>| {
         let mut has_proof = false;
         let proofs = search(view, budget, &mut |event| {

@@ -15,8 +15,6 @@ use crate::term::real::Enclosure;
 /// Inequalities tried for each factor of a wrong monomial, and cuts kept for that monomial.
 const MOST_FACTORS: usize = 10;
 const MOST_PER_MONOMIAL: usize = 3;
-/// Monomials that one cut may bring into the relaxation.
-const MOST_NEW_MONOMIALS: usize = 6;
 /// A relative violation below this is taken for a rounding error.
 const TOLERANCE: f64 = 1e-11;
 
@@ -77,8 +75,9 @@ impl Separation<'_> {
                 let product = left.times(right);
                 let value = self.value(&product).or_else(|| {
                     new_monomials += 1;
-                    let fits =
-                        new_monomials <= MOST_NEW_MONOMIALS && product.degree() <= self.degree;
+                    let fits = new_monomials
+                        <= (budget.tuning().nra_cuts_most_new_monomials as usize)
+                        && product.degree() <= self.degree;
                     Some(self.value(left)? * self.value(right)?).filter(|_| fits)
                 });
                 let Some(value) = value else { return Ok(None) };

@@ -13,8 +13,6 @@ const MARGINS: [f64; 3] = [1e-3, 1e-6, 1e-9];
 /// A distance below this counts as none.
 const TOLERANCE: f64 = 1e-11;
 const MOST_STEPS: usize = 60;
-/// Steps without real progress after which a margin is given up.
-const MOST_IDLE_STEPS: usize = 6;
 
 /// `result = function(argument)`.
 #[derive(Clone, Debug)]
@@ -240,7 +238,7 @@ impl Descent {
             let error = error_at(point, margin);
             idle = if error < 0.97 * least { 0 } else { idle + 1 };
             least = least.min(error);
-            if idle > MOST_IDLE_STEPS || error.is_nan() {
+            if idle > (budget.tuning().nra_descent_most_idle_steps as usize) || error.is_nan() {
                 break;
             }
             while damping < 1e6 {

@@ -10,9 +10,6 @@ use super::{Constraint, Monomial, Polynomial, Problem, Reasons, Step, Variable};
 use crate::budget::{Budget, Stop};
 use crate::term::{Real, Relation};
 
-/// A substitution is not made if it could give a constraint more terms than this.
-const MOST_TERMS: usize = 400;
-
 /// A problem without its solved variables.
 pub struct Eliminated {
     pub problem: Problem,
@@ -107,7 +104,9 @@ impl Eliminated {
             polynomial.monomials().map(expanded).fold(0, usize::saturating_add)
         };
         let grows = |c: &Constraint| {
-            terms_after(&c.polynomial) > MOST_TERMS.max(c.polynomial.terms().len())
+            terms_after(&c.polynomial)
+                > (budget.tuning().nra_elimination_most_terms as usize)
+                    .max(c.polynomial.terms().len())
         };
         if constraints.iter().any(grows) {
             return Ok(());

@@ -10,8 +10,6 @@ use crate::term::{Math, Rational};
 
 /// A value that is right to so many bits is not refined, and no grid is finer.
 const FINEST_BITS: i64 = 44;
-/// What one enclosure costs.
-const WORK: u64 = 8_000;
 
 /// The line `slope * x + offset` is above the function, or below it, from `low` to `high` within
 /// its domain. A missing end is infinite.
@@ -129,7 +127,7 @@ pub fn pieces_against(
         }
         _ => x.clone(),
     };
-    budget.spend(WORK)?;
+    budget.spend(budget.tuning().nra_pieces_work)?;
     let Some(truth) = function.enclose(&x.clone().into(), FINEST_BITS as u32 + 8) else {
         return Ok(Vec::new());
     };
@@ -148,7 +146,7 @@ pub fn pieces_against(
         _ => x.magnitude().max(0) + 1,
     };
     for grid in (x.magnitude().min(0) - FINEST_BITS..=coarsest).rev().map(Rational::two_to) {
-        budget.spend(6 * WORK)?;
+        budget.spend(6 * budget.tuning().nra_pieces_work)?;
         let low = &(&x / &grid).floor() * &grid;
         let high =
             if function == Math::Asin { (&low + &grid).min(Rational::ONE) } else { &low + &grid };

@@ -8,11 +8,6 @@ use super::{Constraint, Interval, Monomial, Problem, Reasons};
 use crate::budget::{Budget, Stop};
 use crate::term::{Rational, Relation};
 
-/// Bounds may creep towards a limit for ever, so only so many sweeps are made.
-const MOST_SWEEPS: usize = 8;
-/// A conflict with more constraints is not made smaller.
-const LARGEST_MINIMISED: usize = 24;
-
 /// What is known of each variable, and why.
 pub struct Bounds {
     pub intervals: Vec<Interval>,
@@ -86,7 +81,7 @@ pub fn propagate(problem: &Problem, budget: &Budget) -> Result<Bounds, Stop> {
     };
     let mut constraints: Vec<&Constraint> = problem.constraints.iter().collect();
     constraints.sort_by_key(|constraint| constraint.polynomial.monomials().count());
-    for _ in 0..MOST_SWEEPS {
+    for _ in 0..(budget.tuning().nra_propagation_most_sweeps as usize) {
         let mut has_moved = false;
         for constraint in &constraints {
             let size =
@@ -113,7 +108,9 @@ pub fn conflict_of_bounds(problem: &Problem, budget: &Budget) -> Result<Option<R
     let Some(used) = propagate(&numbered, budget)?.conflict else { return Ok(None) };
     let mut core: Vec<usize> = used.numbers().collect();
     for dropped in core.clone().into_iter().rev() {
-        if core.len() <= LARGEST_MINIMISED && core.contains(&dropped) {
+        if core.len() <= (budget.tuning().nra_propagation_largest_minimised as usize)
+            && core.contains(&dropped)
+        {
             let kept = core.iter().filter(|&&position| position != dropped);
             let rest = numbered.with(kept.map(|&at| numbered.constraints[at].clone()).collect());
             if let Some(used) = propagate(&rest, budget)?.conflict {

@@ -21,10 +21,6 @@ use crate::term::{Linear, Rational, Real, Relation};
 /// Wrong monomials that one round cuts, and that one round splits.
 const MOST_CUT: usize = 40;
 const MOST_SPLIT: usize = 2;
-/// Cuts alone may creep, so every so many rounds there is a split anyway.
-const ROUNDS_PER_SPLIT: usize = 4;
-/// A relaxation whose numbers have grown so long is converging on a tie that it cannot decide.
-const LONGEST_SPLIT: u64 = 160;
 /// So many points in a row whose errors are all below this are taken for a real solution,
 /// which an irrational coordinate may keep out of reach.
 const PATIENT_ROUNDS: usize = 10;
@@ -334,11 +330,16 @@ impl<'a> Relaxation<'a> {
             let cuts = separation.cuts(&wrong, budget)?;
             self.sat.reset(&mut self.arithmetic);
             let before = self.inequalities.len();
-            if cuts.is_empty() || round % ROUNDS_PER_SPLIT == 0 {
+            if cuts.is_empty()
+                || round % (budget.tuning().nra_relaxation_rounds_per_split as usize) == 0
+            {
                 for monomial in to_split {
                     let [a, b] = factorisations(&monomial).swap_remove(0);
                     let points = split_point(&values[&a], &values[&b], &values[&monomial]);
-                    if points.iter().all(|point| point.bits() <= LONGEST_SPLIT) {
+                    if points
+                        .iter()
+                        .all(|point| point.bits() <= budget.tuning().nra_relaxation_longest_split)
+                    {
                         self.split(&a, &points[0]);
                         self.split(&b, &points[1]);
                     }

@@ -8,15 +8,12 @@ use crate::random::Random;
 use crate::term::real::are_surely_coprime;
 use crate::term::{Rational, Real};
 
-/// A product with more pairs of terms is not attempted: it could not be stopped in time.
-const MOST_PAIRS: usize = 400_000;
-
 fn one() -> Polynomial {
     Rational::ONE.into()
 }
 
 fn product(a: &Polynomial, b: &Polynomial, budget: &Budget) -> Result<Polynomial, Stop> {
-    if a.terms().len() * b.terms().len() > MOST_PAIRS {
+    if a.terms().len() * b.terms().len() > (budget.tuning().nra_resultant_most_pairs as usize) {
         return Err(budget.exhaust());
     }
     budget.spend(30 + 40 * a.weight() * b.weight())?;

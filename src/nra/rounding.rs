@@ -9,9 +9,6 @@ use crate::term::real::Enclosure;
 use crate::term::real::real_roots;
 use crate::term::{Rational, Real, Relation};
 
-/// No root is taken over a field of a higher degree.
-const LARGEST_FIELD: usize = 16;
-
 /// The simplest fraction within `tolerance` of `value`, if both are finite.
 pub fn fraction_near(value: f64, tolerance: f64) -> Option<Rational> {
     let exact = |float: f64| num_rational::BigRational::from_float(float).map(Rational::from);
@@ -51,7 +48,9 @@ impl Rounding<'_> {
             let inverse = factor.reciprocal().filter(|inverse| *inverse != Real::ZERO);
             return Ok(inverse.map(|inverse| -&(rest * &inverse)));
         }
-        if !coefficients.iter().all(|c| c.is_exact() && c.field() <= LARGEST_FIELD) {
+        if !coefficients.iter().all(|c| {
+            c.is_exact() && c.field() <= budget.tuning().nra_rounding_largest_field as usize
+        }) {
             return Ok(None);
         }
         let distance = |root: &Real| (root.enclosure(20).low.to_f64() - self.near[variable]).abs();

@@ -15,9 +15,6 @@ use super::{
 use crate::budget::{Budget, Stop};
 use crate::term::{Rational, Relation};
 
-/// No step is made that could give a constraint more terms than this.
-const MOST_TERMS: usize = 3000;
-
 /// `constraint` as `coefficient * variable + rest`, with what shows the coefficient's sign.
 struct LinearIn {
     position: usize,
@@ -156,7 +153,11 @@ impl Eliminated {
                     inequalities,
                 )
             };
-            if cost < best.as_ref().map_or(MOST_TERMS, |(least, ..)| *least) {
+            if cost
+                < best
+                    .as_ref()
+                    .map_or(budget.tuning().nra_signs_most_terms as usize, |(least, ..)| *least)
+            {
                 best = Some((cost, variable, forms));
             }
         }

@@ -10,9 +10,6 @@ use crate::term::{Op, Relation, Sort, Substitution, Term, TermStore};
 /// Solving a longer sum would make every row that uses its variable dense.
 const LONGEST_SOLVED_SUM: usize = 3;
 
-/// Each round may expose more equations, at the cost of one more pass.
-const MOST_ROUNDS: usize = 8;
-
 /// The variables that have been solved for, with their values.
 #[derive(Default)]
 pub struct Definitions {
@@ -35,7 +32,7 @@ impl Definitions {
         budget: &Budget,
     ) -> Result<Term, Stop> {
         let mut formula = self.expand(terms, formula);
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..(budget.tuning().smt_definitions_most_rounds as usize) {
             let mut candidates = Map::default();
             let mut order = Vec::new();
             for conjunct in terms.conjuncts(formula) {

@@ -17,8 +17,6 @@ use crate::schedule::Tell;
 /// Each goal's allowance in the first round, and the factor from one round to the next.
 const FIRST_ALLOWANCE: u64 = 100_000_000;
 const GROWTH: u64 = 4;
-/// The work that may go into finding that no run is fair.
-const VACUITY_WORK: u64 = 20_000_000;
 
 pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, tell: Tell<News>) {
     let question = |asked: &Asked| match &problem.goals[asked.goal].claim {
@@ -76,7 +74,9 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
             // The answer may end this job, so the warning comes before it.
             if answer.verdict == Verdict::Valid
                 && !std::mem::replace(&mut is_examined, true)
-                && budget.limited(VACUITY_WORK, || checker.has_fair_run(budget)) == Ok(Some(false))
+                && budget.limited(budget.tuning().driver_branching_vacuity_work, || {
+                    checker.has_fair_run(budget)
+                }) == Ok(Some(false))
             {
                 tell(News::NoFairRun);
             }

@@ -5,9 +5,6 @@ use super::{Cube, Spacer};
 use crate::budget::{Budget, Stop};
 use crate::term::{Rational, Term};
 
-/// Sums are tried only in cubes with at most this many bounds.
-const MOST_BOUNDS_TO_COMBINE: usize = 6;
-
 impl Spacer<'_> {
     /// Generalises a cube that is blocked at `level`, and adds it as high as it holds.
     pub(super) fn learn(
@@ -46,7 +43,7 @@ impl Spacer<'_> {
             .iter()
             .filter_map(|&own| Some((own, self.rules.terms.as_constraint(own)?)))
             .collect();
-        if bounds.len() > MOST_BOUNDS_TO_COMBINE {
+        if bounds.len() > (budget.tuning().spacer_generalise_most_bounds_to_combine as usize) {
             return Ok(None);
         }
         for (position, (a, (a_form, a_relation))) in bounds.iter().enumerate() {

@@ -9,9 +9,6 @@ use crate::collections::Set;
 use crate::interp::eliminate::dependents;
 use crate::term::{BitOp, Op, Rational, Relation, Sort, Substitution, Term, TermStore, Value};
 
-/// The literals of one variable that are solved for it.
-const MOST_SOLVED: usize = 12;
-
 /// Replaces `variable` in `literals` by a term under which they stay true, if one is found, and
 /// returns that term.
 pub fn substitute_witness(
@@ -31,7 +28,7 @@ pub fn substitute_witness(
     own.sort_by_key(|&literal| !is_equation(literal));
     let mut search = Search { terms, variable, dependent: &dependent, model };
     let mut candidates = Vec::new();
-    for &literal in own.iter().take(MOST_SOLVED) {
+    for &literal in own.iter().take(budget.tuning().project_witness_most_solved as usize) {
         candidates.extend(search.candidates(literal));
     }
     let mut witness = None;

@@ -66,8 +66,6 @@ struct Reach {
 /// reach the end of the stretch, and there are many of those.
 const SEED_REACH: Reach = Reach { moves: 5, real_steps: 240 };
 const SOLVER_REACH: Reach = Reach { moves: 3, real_steps: 8 };
-/// Every claim slows every engine, so only this many are shared of an invariant that proves nothing.
-const MOST_IDLE_CLAIMS: usize = 24;
 
 /// What has been seen of one cone.
 struct Survey {
@@ -305,7 +303,7 @@ impl Survey {
         }
         if is_any_left {
             let news = news(&mut worker.system, stepper, invariant, budget)?;
-            if news.len() <= MOST_IDLE_CLAIMS {
+            if news.len() <= (budget.tuning().accel_invariants_most_idle_claims as usize) {
                 share(worker, stepper, news, invariant, budget)?;
             }
         }

@@ -22,8 +22,6 @@ use crate::term::Term;
 /// The work granted to a property's first turn, and the factor from one turn to the next.
 const FIRST_ALLOWANCE: u64 = 8_000_000;
 const GROWTH: u64 = 4;
-/// BMC gets one part in this many of a turn.
-const BMC_PARTS: u64 = 4;
 /// Loops of two steps, as under a blinker or a chattering input, are rarer than those of one.
 const PERIODS: [usize; 2] = [1, 2];
 const LONGER_PERIOD_HANDICAP: u64 = 4;
@@ -135,7 +133,7 @@ impl LeapSearch {
 fn decide(board: &Arc<Board>, leaps: Term, allowance: u64, budget: &Budget) -> Result<(), Stop> {
     let mut worker = Worker::new(Engine::Acceleration, board);
     let mut bmc = Bmc::new(&worker);
-    budget.limited(allowance / BMC_PARTS, || {
+    budget.limited(allowance / budget.tuning().accel_search_bmc_parts, || {
         while !board.is_finished() && bmc.advance(&mut worker, budget)? == Progress::Continuing {}
         Ok(())
     })?;

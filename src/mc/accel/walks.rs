@@ -21,8 +21,6 @@ pub const ENDLESS: u64 = 1 << 56;
 /// The real steps of one move. The largest are enough for three nested prescalers.
 const REAL_STEPS: [usize; 12] = [2, 3, 3, 4, 4, 5, 6, 8, 12, 24, 60, 240];
 const MOVES_IN_A_WALK: usize = 8;
-/// A cone is left to the other engines after this many walks.
-const MOST_WALKS: usize = 600;
 
 /// What to do next, until the runner halts.
 pub struct Move {
@@ -160,7 +158,7 @@ impl Search for Walks {
             trail.cone.properties.retain(|&open| open != property);
         }
         trail.walks += 1;
-        if trail.walks < MOST_WALKS {
+        if trail.walks < (budget.tuning().accel_walks_most_walks as usize) {
             self.trails.push_back(trail);
         }
         Ok(Progress::Continuing)

@@ -14,10 +14,6 @@ use crate::smt::Solver;
 use crate::system::{System, Trace};
 use crate::term::{Substitution, Term, Value};
 
-/// The work for each attempt that comes before the engines.
-const ATTEMPT_WORK: u64 = 10_000_000;
-/// The work for making a known answer smaller.
-const SHRINKING_WORK: u64 = 400_000_000;
 /// Counterexamples that are longer, and proofs that are deeper, are left as the engines give them.
 const LONGEST_RUN: usize = 64;
 const DEEPEST_PROOF: usize = 24;
@@ -109,11 +105,18 @@ impl<'a> Oracle<'a> {
             }
             Ok(None)
         };
-        if let Some(trace) = budget.limited(ATTEMPT_WORK, &mut attempt)?.flatten() {
+        if let Some(trace) =
+            budget.limited(budget.tuning().cores_oracle_attempt_work, &mut attempt)?.flatten()
+        {
             return self.refuted(trace, kept, sparingly, budget);
         }
         let proves = |inductive: &[Term]| claims.iter().all(|claim| inductive.contains(claim));
-        let mut inductive = self.surviving((&[], self.depth), &setting, ATTEMPT_WORK, budget)?;
+        let mut inductive = self.surviving(
+            (&[], self.depth),
+            &setting,
+            budget.tuning().cores_oracle_attempt_work,
+            budget,
+        )?;
         if !proves(&inductive) {
             let (verdict, found, depth) = self.run_engines(&removed, &inductive, budget)?;
             match verdict {
@@ -125,7 +128,12 @@ impl<'a> Oracle<'a> {
                 Verdict::Valid => {}
             }
             let depth = depth.clamp(self.depth, DEEPEST_PROOF);
-            inductive = self.surviving((&found, depth), &setting, SHRINKING_WORK, budget)?;
+            inductive = self.surviving(
+                (&found, depth),
+                &setting,
+                budget.tuning().cores_oracle_shrinking_work,
+                budget,
+            )?;
             if !proves(&inductive) {
                 return Ok(Reply::Valid(kept.to_vec()));
             }
@@ -174,7 +182,7 @@ impl<'a> Oracle<'a> {
         budget: &Budget,
     ) -> Result<Reply, Shortfall> {
         let claims = self.claims();
-        let shrunk = budget.limited(SHRINKING_WORK, || {
+        let shrunk = budget.limited(budget.tuning().cores_oracle_shrinking_work, || {
             let needed = self.switched.support(&claims, inductive, setting, budget)?;
             let core = self.switched.sufficient(&needed, setting.split_at(kept.len()), budget)?;
             Ok(core.map(|core| (needed, Set::from_iter(core))))
@@ -209,7 +217,8 @@ impl<'a> Oracle<'a> {
         let spare = || switched.refute_sparingly((&claims, end), &required, wishes, budget);
         if sparingly
             && elements.len() > 1
-            && let Some(Some(spared)) = budget.limited(SHRINKING_WORK, spare)?
+            && let Some(Some(spared)) =
+                budget.limited(budget.tuning().cores_oracle_shrinking_work, spare)?
         {
             let values = self.original.latches.iter().map(|latch| latch.state).zip(&spared.initial);
             let raised: Set<Term> = values.filter(|v| v.1.is_true()).map(|v| v.0).collect();

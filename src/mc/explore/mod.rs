@@ -18,13 +18,6 @@ use crate::collections::Set;
 use crate::system::Trace;
 use crate::term::Value;
 
-/// Steps in a row that find nothing new, after which a state counts as expanded.
-const PATIENCE: usize = 10;
-/// The most successors taken from one state at a time.
-const WIDEST_EXPANSION: usize = 12;
-/// The search ends once its tree holds this many values.
-const LARGEST_TREE: usize = 1 << 20;
-
 struct Node {
     /// `None` for the values that the latches start with.
     parent: Option<usize>,
@@ -65,8 +58,9 @@ impl Exploration {
 
     fn expand(&mut self, worker: &Worker, node: usize, budget: &Budget) -> Result<(), Stop> {
         let (system, mut open) = (&worker.system, worker.board.open());
-        let (mut misses, full) = (0, self.tree.len() + WIDEST_EXPANSION);
-        while misses < PATIENCE && self.tree.len() < full {
+        let (mut misses, full) =
+            (0, self.tree.len() + (budget.tuning().explore_widest_expansion as usize));
+        while misses < (budget.tuning().explore_patience as usize) && self.tree.len() < full {
             misses += 1;
             self.walker.change_temperament(system);
             let Node { parent, state, .. } = &self.tree[node];
@@ -101,7 +95,9 @@ impl Exploration {
 impl Search for Exploration {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         let system = &worker.system;
-        if self.tree.len() * (4 + system.latches.len() + system.inputs.len()) > LARGEST_TREE {
+        if self.tree.len() * (4 + system.latches.len() + system.inputs.len())
+            > (budget.tuning().explore_largest_tree as usize)
+        {
             return Ok(Progress::Finished);
         }
         self.turns += 1;

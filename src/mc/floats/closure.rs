@@ -15,13 +15,6 @@ use crate::mc::worker::{Progress, Search, Worker};
 use crate::system::{Latch, System};
 use crate::term::{Evaluator, FloatOp, Model, Op, Sort, Term, TermStore, Value};
 
-/// A longer list of states is no use to the solver that must recheck it.
-const MOST_STATES: usize = 5000;
-/// A number of more bits than this is taken to grow for ever.
-const LONGEST_VALUE: u64 = 200;
-/// Every state is stepped under every setting of the switches.
-const MOST_SWITCHES: usize = 8;
-
 /// The engine, which has one step.
 pub struct Closure;
 
@@ -113,14 +106,16 @@ impl Driven {
                 let next =
                     |latch: &Latch| evaluator.value(&system.terms, &Model::default(), latch.next);
                 let state: Vec<Value> = self.latches.iter().map(next).collect();
-                if state.iter().any(|value| value.number().bits() > LONGEST_VALUE) {
+                if state.iter().any(|value| {
+                    value.number().bits() > budget.tuning().floats_closure_longest_value
+                }) {
                     return Ok(None);
                 }
                 if seen.insert(state.clone()) {
                     found.push(state);
                 }
             }
-            if found.len() > MOST_STATES {
+            if found.len() > (budget.tuning().floats_closure_most_states as usize) {
                 return Ok(None);
             }
             position += 1;
@@ -143,7 +138,9 @@ impl Search for Closure {
         let driven = Driven::of(system);
         let has_float =
             driven.latches.iter().any(|latch| system.terms.format(latch.state).is_some());
-        if !has_float || driven.switches.len() > MOST_SWITCHES {
+        if !has_float
+            || driven.switches.len() > (budget.tuning().floats_closure_most_switches as usize)
+        {
             return Ok(Progress::Finished);
         }
         let Some(states) = driven.reachable(system, budget)? else { return Ok(Progress::Finished) };

@@ -23,8 +23,6 @@ use crate::term::{Evaluator, FloatOp, Model, Rational, Rounding, Substitution, T
 /// The work of a relaxation's first turn, and the factor from one turn to the next.
 const FIRST_ALLOWANCE: u64 = 8_000_000;
 const GROWTH: u64 = 4;
-/// Spurious counterexamples after which a relaxation gives way to the next one.
-const REFINEMENTS_IN_A_TURN: usize = 3;
 /// The random runs that bounds are guessed from, and their length.
 const SAMPLE_RUNS: usize = 6;
 const SAMPLE_LENGTH: usize = 40;
@@ -147,7 +145,7 @@ impl Search for Relaxations {
         let relaxed =
             turn.relaxed.get_or_insert_with(|| Relaxed::new(&worker.system, &turn.bounds));
         let mut outlook = Outlook::Refined;
-        for _ in 0..REFINEMENTS_IN_A_TURN {
+        for _ in 0..(budget.tuning().floats_relaxed_refinements_in_a_turn as usize) {
             if outlook == Outlook::Refined && !worker.board.is_finished() {
                 outlook = self.run(worker, relaxed, turn.allowance, budget)?;
             }

@@ -10,9 +10,6 @@ use crate::term::{Op, Relation, Sort, Term, TermStore};
 /// A conjunction of literals over latches, sorted.
 pub type Cube = Vec<Term>;
 
-/// Clauses in the solver, beyond twice the live ones, at which the guards are renewed.
-const STALE_CLAUSE_SLACK: usize = 50;
-
 pub struct Lemma {
     pub cube: Cube,
     /// The time, by [`Frames::time`], at which it last failed to move up.
@@ -150,7 +147,11 @@ impl Frames {
         budget: &Budget,
     ) -> Result<(), Stop> {
         let live = self.cubes_from(0).count();
-        if self.clauses_in_solver <= 2 * live + STALE_CLAUSE_SLACK + self.levels.len() {
+        if self.clauses_in_solver
+            <= 2 * live
+                + (budget.tuning().ic3_frames_stale_clause_slack as usize)
+                + self.levels.len()
+        {
             return Ok(());
         }
         self.clauses_in_solver = live;

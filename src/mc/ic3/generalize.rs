@@ -11,9 +11,6 @@ use crate::mc::accel::extrapolate;
 use crate::system::System;
 use crate::term::{Op, Rational, Term, TermStore};
 
-/// Sums are tried only in cubes with at most this many bounds.
-const MOST_BOUNDS_TO_COMBINE: usize = 6;
-
 /// What a literal is about: its left side if it is a bound.
 fn subject(terms: &TermStore, literal: Term) -> Term {
     if matches!(terms.op(literal), Op::Compare(_)) {
@@ -71,7 +68,9 @@ impl Ic3 {
     ) -> Result<Option<Cube>, Stop> {
         let terms = &mut system.terms;
         let bounds = cube.iter().filter(|&&literal| matches!(terms.op(literal), Op::Compare(_)));
-        if !(2..=MOST_BOUNDS_TO_COMBINE).contains(&bounds.count()) {
+        if !(2..=budget.tuning().ic3_generalize_most_bounds_to_combine as usize)
+            .contains(&bounds.count())
+        {
             return Ok(None);
         }
         let mut shape: Vec<(Term, bool)> =
@@ -129,7 +128,7 @@ impl Ic3 {
         let own = cube.iter().filter(|literal| !self.relevant.contains(literal));
         let bounds: Vec<_> =
             own.filter_map(|&l| Some((l, system.terms.as_constraint(l)?))).collect();
-        if bounds.len() > MOST_BOUNDS_TO_COMBINE {
+        if bounds.len() > (budget.tuning().ic3_generalize_most_bounds_to_combine as usize) {
             return Ok(None);
         }
         for (position, (a, (a_form, a_relation))) in bounds.iter().enumerate() {

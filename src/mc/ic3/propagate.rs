@@ -9,9 +9,6 @@ use crate::smt::Answer;
 use crate::system::System;
 use crate::term::Term;
 
-/// The search for an inductive subset may take one part in this many of the engine's work.
-const SUBSET_SHARE: u64 = 6;
-
 impl Ic3 {
     /// Adds a frame and fills it. Then shares the inductive lemmas, and proves what they imply.
     pub(super) fn propagate(&mut self, worker: &mut Worker, budget: &Budget) -> Result<(), Stop> {
@@ -28,7 +25,11 @@ impl Ic3 {
         }
         let inductive = match fixpoint {
             Some(level) => self.frames.cubes_from(level).cloned().collect(),
-            None if self.subset_work * SUBSET_SHARE > budget.spent() => Vec::new(),
+            None if self.subset_work * budget.tuning().ic3_propagate_subset_share
+                > budget.spent() =>
+            {
+                Vec::new()
+            }
             None => {
                 let before = budget.spent();
                 let subset = self.inductive_subset(

@@ -36,10 +36,6 @@ const SEED_LENGTH: usize = 24;
 /// Random steps that teach nothing, after which a walk from a solver's state ends.
 const PATIENCE: usize = 6;
 const LONGEST_WALK: usize = 200;
-/// After each stage, the properties are tried by induction up to this depth.
-const INDUCTION_DEPTH: usize = 1;
-/// A tighter range for one signal may allow a tighter one for those that read it.
-const MOST_TIGHTENINGS: usize = 3;
 
 pub struct Invariants {
     stage: usize,
@@ -77,7 +73,8 @@ impl Invariants {
                 ranges::tightened(&mut worker.system, &mut stepper, self.relevant, &loose, budget)?;
             self.tightenings += 1;
             let is_news = self.share_news(worker, tight.clone(), budget)?;
-            if is_news && self.tightenings < MOST_TIGHTENINGS {
+            if is_news && self.tightenings < (budget.tuning().invariants_most_tightenings as usize)
+            {
                 self.loose = tight;
             }
             return Ok(Some(is_news));
@@ -226,7 +223,7 @@ impl Search for Invariants {
 fn prove_by_short_induction(worker: &mut Worker, budget: &Budget) -> Result<(), Stop> {
     let mut base = Bmc::new(worker);
     let mut induction = Induction::new(worker);
-    for _ in 0..=INDUCTION_DEPTH {
+    for _ in 0..=(budget.tuning().invariants_induction_depth as usize) {
         while induction.advance(worker, budget)? == Progress::Waiting {
             base.advance(worker, budget)?;
         }

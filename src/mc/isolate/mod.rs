@@ -24,8 +24,6 @@ use partition::Partition;
 
 /// The properties that are tried alone get together one part in so many of what their group gets.
 const ALONE_DILUTION: u64 = 3;
-/// The work that may go into finding a filler, for each constraint.
-const FILLER_WORK: u64 = 100_000;
 /// While many jobs wait, counterexamples are held back until the search has done this much work
 /// for each term of the system, which bounds what their replay adds.
 const WORK_PER_REPLAYED_TERM: u64 = 400;
@@ -124,7 +122,8 @@ pub fn check(
 /// If the constraints leave no filler, properties may hold for that reason alone, so none is set apart.
 fn partition_with_filler(system: &System, budget: &Budget) -> (Partition, Trace) {
     let partition = Partition::of(system);
-    let allowance = FILLER_WORK.saturating_mul(1 + system.constraints.len() as u64);
+    let allowance =
+        budget.tuning().isolate_filler_work.saturating_mul(1 + system.constraints.len() as u64);
     match budget.limited(allowance, || merge::filler(system, &partition, budget)) {
         Ok(Some(Some(filler))) => (partition, filler),
         _ => {

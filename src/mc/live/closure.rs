@@ -14,13 +14,6 @@ use crate::smt::{Answer, Solver};
 use crate::system::{System, Trace};
 use crate::term::{Term, Value};
 
-/// The most steps that closing adds to a trace. A longer loop would help no reader.
-const MOST_ADDED_STEPS: usize = 1100;
-/// The most turns for which the solver is asked for inputs.
-const MOST_STEERED_TURNS: usize = 4;
-/// The work for each way of closing: some tens of milliseconds.
-const CLOSING_WORK: u64 = 20_000_000;
-
 /// A run whose steps from `loop_start` on repeat, at least in the cone.
 pub struct Closure {
     pub trace: Trace,
@@ -58,7 +51,7 @@ pub fn close(
     }
     // Closing only improves on a refutation that stands, so a stop merely ends the attempt.
     let within_work = |attempt: &dyn Fn() -> Result<Option<Closure>, Stop>| {
-        budget.limited(CLOSING_WORK, attempt).ok().flatten().flatten()
+        budget.limited(budget.tuning().live_closure_closing_work, attempt).ok().flatten().flatten()
     };
     let closed = within_work(&|| repeated(system, &given, budget))
         .or_else(|| within_work(&|| steered(system, observed, &given, budget)));
@@ -113,7 +106,7 @@ fn first_recurrence(system: &System, lasso: &Closure, mut trace: Trace) -> Optio
 /// Takes the same inputs at every turn.
 fn repeated(system: &System, lasso: &Closure, budget: &Budget) -> Result<Option<Closure>, Stop> {
     let period = lasso.trace.steps.len() - lasso.loop_start;
-    let most_turns = 2 + MOST_ADDED_STEPS / period;
+    let most_turns = 2 + (budget.tuning().live_closure_most_added_steps as usize) / period;
     let step_work = 10 * system.terms.len() as u64;
     let mut turns = 1;
     while turns < most_turns {
@@ -138,7 +131,7 @@ fn steered(
     if system.inputs.iter().all(|input| in_cone[input.index()]) {
         return Ok(None);
     }
-    let mut trace = unwound(lasso, MOST_STEERED_TURNS);
+    let mut trace = unwound(lasso, budget.tuning().live_closure_most_steered_turns as usize);
     let (mut own, length) = (system.clone(), trace.steps.len());
     let mut window = Unrolling::new(Origin::Start);
     let mut required = Vec::new();

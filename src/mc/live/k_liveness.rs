@@ -9,9 +9,6 @@ use crate::budget::Budget;
 use crate::mc::Engine;
 use crate::term::{Relation, Sort};
 
-/// Counterexamples to one attempt, after which the other engines get their turn first.
-const BOUNDS_PER_ATTEMPT: usize = 4;
-
 #[derive(Default)]
 pub struct KLiveness {
     bound: usize,
@@ -25,7 +22,11 @@ impl Method for KLiveness {
         budget: &Budget,
     ) -> Result<Option<(Engine, Evidence)>, Undecided> {
         self.attempts += 1;
-        for _ in 0..if self.attempts == 1 { 1 } else { BOUNDS_PER_ATTEMPT } {
+        for _ in 0..if self.attempts == 1 {
+            1
+        } else {
+            budget.tuning().live_k_liveness_bounds_per_attempt as usize
+        } {
             let bound = self.bound;
             let monitor = |problem: &mut Problem| {
                 if bound == 0 {

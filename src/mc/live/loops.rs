@@ -13,13 +13,6 @@ use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::{Answer, Solver};
 use crate::term::{Evaluator, Model, Rational, Relation, Sort, Substitution, Term, Value};
 
-/// Times that a guard is strengthened on the way to a recurrent set.
-const STRENGTHENINGS: usize = 6;
-/// The work granted to reaching one candidate set.
-const REACHING_WORK: u64 = 3_000_000;
-/// Repetitions of a loop in the search for a contradiction.
-const MOST_REPETITIONS: usize = 8;
-
 pub struct Loop {
     period: usize,
     window: Unrolling,
@@ -90,7 +83,13 @@ impl Loop {
     ) -> Result<Option<Evidence>, Undecided> {
         let inputs = self.window.inputs(self.period);
         let mut tried = Vec::new();
-        for plain_rounds in [None, Some(0), Some(1), Some(2), Some(STRENGTHENINGS)] {
+        for plain_rounds in [
+            None,
+            Some(0),
+            Some(1),
+            Some(2),
+            Some(budget.tuning().live_loops_strengthenings as usize),
+        ] {
             let literals = match plain_rounds {
                 // The inputs may differ from turn to turn.
                 None => Some(self.guard.clone()),
@@ -113,7 +112,9 @@ impl Loop {
                         Err(Undecided::Stopped(stop)) => Err(stop),
                         outcome => Ok(outcome.map_err(|error| fault = Some(error)).ok().flatten()),
                     };
-                if let Some(evidence) = budget.limited(REACHING_WORK, reach)?.flatten() {
+                if let Some(evidence) =
+                    budget.limited(budget.tuning().live_loops_reaching_work, reach)?.flatten()
+                {
                     return Ok(Some(evidence));
                 }
                 fault.map_or(Ok(()), Err)?;
@@ -137,7 +138,7 @@ impl Loop {
             advance.bind(latch.state, self.window.at(system, self.period, latch.state));
         }
         let (terms, mut solver, mut guard) = (&mut system.terms, Solver::new(), self.guard.clone());
-        for round in 0..=STRENGTHENINGS {
+        for round in 0..=(budget.tuning().live_loops_strengthenings as usize) {
             let known = guard.clone();
             if solver.check(terms, &known, budget)? == Answer::Unsat {
                 break;
@@ -235,7 +236,7 @@ impl Loop {
         let (relation, inputs) =
             (system.terms.all(self.relation.iter().copied()), self.window.inputs(self.period));
         let (terms, mut current) = (&mut system.terms, self.measured.latches.clone());
-        for _ in 0..MOST_REPETITIONS {
+        for _ in 0..(budget.tuning().live_loops_most_repetitions as usize) {
             let (mut copy, mut back) = (Substitution::default(), Substitution::default());
             inputs.iter().for_each(|&input| copy.bind(input, terms.variable(terms.sort(input))));
             for ((&latch, &next), now) in

@@ -19,8 +19,6 @@ use crate::mc::stepper::claim_about_states;
 use crate::smt::{Answer, Solver};
 use crate::term::{Linear, Op, Rational, Relation, Sort, Substitution, Term, TermStore};
 
-/// Rounds that may split an edge at one location into phases.
-const MOST_PHASES: usize = 4;
 /// Comparisons that a piecewise rank may distinguish.
 const MOST_PIECES: usize = 10;
 
@@ -60,7 +58,9 @@ pub fn rank(
                 next_edges.extend_from_slice(cycle);
                 continue;
             }
-            let may_split = cycle.iter().all(|edge| phases[edge.source] < MOST_PHASES);
+            let may_split = cycle.iter().all(|edge| {
+                phases[edge.source] < (budget.tuning().live_ranking_most_phases as usize)
+            });
             match lower_some_edges(terms, graph, cycle, may_split, budget)? {
                 None => result.remaining.extend_from_slice(cycle),
                 Some((shape, functions, rest)) => {

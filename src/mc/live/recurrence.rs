@@ -13,9 +13,6 @@ use crate::budget::Budget;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::term::Term;
 
-/// Shrinking a set need not end, so it is given up after this many rounds beyond the graph's size.
-const MOST_ROUNDS: usize = 6;
-
 /// Looks for a fair run that reaches and stays among the unranked `cycles` of `graph`.
 pub fn within(
     problem: &mut Problem,
@@ -56,7 +53,9 @@ pub fn within(
         );
     }
     let mut set = system.terms.all(bounds);
-    for _ in 0..MOST_ROUNDS + graph.locations.len().min(MOST_ROUNDS) {
+    for _ in 0..(budget.tuning().live_recurrence_most_rounds as usize)
+        + graph.locations.len().min(budget.tuning().live_recurrence_most_rounds as usize)
+    {
         let sustaining = sustaining_states(problem, set, 1, &ranks, budget)?;
         if implies(&mut problem.system.terms, set, sustaining, budget)? {
             return reach(problem, sustaining, 1, ranks, budget);

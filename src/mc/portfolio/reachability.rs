@@ -7,12 +7,6 @@ use crate::mc::worker::{Progress, Search, Worker};
 use crate::problem::symbolic::{Finite, Formulas, Machine, Phase, Reach, Set, Stage};
 use crate::smt::Solver;
 
-/// A search this deep is counting, which other engines do better.
-const MOST_RINGS: usize = 100_000;
-/// For each so many nodes, a step is charged its work once more, so that an engine whose diagrams
-/// grow gives way to the others.
-const NODES_PER_SURCHARGE: usize = 500_000;
-
 pub struct Reachability {
     /// They watch the properties.
     phases: [Phase; 2],
@@ -90,10 +84,12 @@ impl Search for Reachability {
         if !self.search.advance(&mut self.machine, budget)? {
             return self.conclude(worker, budget).map(|()| Progress::Finished);
         }
-        if self.search.rings.len() > MOST_RINGS {
+        if self.search.rings.len() > (budget.tuning().portfolio_reachability_most_rings as usize) {
             return Err(Stop::Incomplete("the reachable states are more than 100,000 steps deep"));
         }
-        let surcharges = (self.machine.sets.manager().len() / NODES_PER_SURCHARGE) as u64;
+        let surcharges = (self.machine.sets.manager().len()
+            / (budget.tuning().portfolio_reachability_nodes_per_surcharge as usize))
+            as u64;
         budget.spend(surcharges * (budget.spent() - before)).map(|()| Progress::Continuing)
     }
 }

@@ -17,17 +17,11 @@ use crate::mc::unroll::Origin;
 use crate::smt::{Answer, Solver};
 use crate::term::{Term, TermStore};
 
-/// An invariant is sought before this round, and before each that is a power of two after it.
-const FIRST_ROUND_WITH_DOMAIN: usize = 4;
 /// That search gets this much work more than the rounds have had.
 const LEAST_DOMAIN_WORK: u64 = 5_000_000;
 
-/// A ranked round is first tried after so many plain ones in a row, and then at each doubling.
-const PLAIN_ROUNDS_BEFORE_DESCENT: usize = 4;
 /// That gets this much work more than the rounds have had.
 const LEAST_DESCENT_WORK: u64 = 2_000_000;
-/// How often the states of a descent are narrowed to those that are lost, before it is given up.
-const MOST_NARROWINGS: usize = 4;
 
 /// How the component wins.
 #[derive(Clone)]
@@ -98,7 +92,9 @@ impl Fixpoint {
         let before = budget.spent();
         loop {
             let round = self.rounds.len();
-            if self.domain.is_none() && round >= FIRST_ROUND_WITH_DOMAIN && round.is_power_of_two()
+            if self.domain.is_none()
+                && round >= (budget.tuning().realize_fixpoint_first_round_with_domain as usize)
+                && round.is_power_of_two()
             {
                 let work = LEAST_DOMAIN_WORK + budget.spent() - before;
                 self.domain = match budget.limited(work, || domain(arena, &self.guarantees, budget))
@@ -135,7 +131,9 @@ impl Fixpoint {
             }
             self.end_round(&mut arena.system.terms, None, budget)?;
             let plain = self.added.len();
-            if plain >= PLAIN_ROUNDS_BEFORE_DESCENT && plain.is_power_of_two() {
+            if plain >= (budget.tuning().realize_fixpoint_plain_rounds_before_descent as usize)
+                && plain.is_power_of_two()
+            {
                 let work = LEAST_DESCENT_WORK + budget.spent() - before;
                 let outcome = budget.limited(work, || self.descend(arena, budget));
                 self.losses.clear();
@@ -178,7 +176,7 @@ impl Fixpoint {
         let open = terms.and(viable, self.domain.unwrap_or(Term::TRUE));
         solver.assert(terms, open, budget)?;
         for mut descent in guesses(terms, older, newer) {
-            for _ in 0..MOST_NARROWINGS {
+            for _ in 0..(budget.tuning().realize_fixpoint_most_narrowings as usize) {
                 self.losses.clear();
                 self.step(arena, Origin::Later, viable, Some(descent), budget)?;
                 let terms = &mut arena.system.terms;

@@ -13,8 +13,6 @@ use crate::interp::{dependents, minimal_core};
 use crate::smt::{Answer, Definitions, Solver};
 use crate::term::{Op, Sort, Term, TermStore, Value};
 
-/// After so many responses that miss the challenger's situation, the responder is held to it.
-const MISSES_BEFORE_PINNING: usize = 4;
 /// After so many, a lost situation is no longer widened to a region.
 const MOST_MISSES: usize = 400;
 
@@ -129,13 +127,22 @@ impl Synthesis {
         known.extend(part.covers.iter().map(|cover| !cover.0));
         for misses in 0..MOST_MISSES {
             budget.spend(30 * known.len() as u64)?;
-            let pinned = misses == MISSES_BEFORE_PINNING || misses + 1 == MOST_MISSES;
+            let pinned = misses
+                == (budget.tuning().realize_synthesis_misses_before_pinning as usize)
+                || misses + 1 == MOST_MISSES;
             if pinned {
                 let point = pins(terms, &mut self.challenger, &[part.goal], &part.outputs);
                 let assumed = [&point[..], &[part.goal]].concat();
                 match self.responder.check(terms, &assumed, budget)? {
                     Answer::Sat => {}
-                    Answer::Unsat if widen && misses == MISSES_BEFORE_PINNING => continue,
+                    Answer::Unsat
+                        if widen
+                            && misses
+                                == (budget.tuning().realize_synthesis_misses_before_pinning
+                                    as usize) =>
+                    {
+                        continue;
+                    }
                     Answer::Unsat => return Ok(Some(terms.all(point))),
                 }
             } else if let Some(core) =

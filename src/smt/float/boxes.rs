@@ -7,9 +7,6 @@ use super::{Interval, Ranges};
 use crate::budget::{Budget, Stop};
 use crate::term::{Evaluator, Model, Rational, Term, TermStore, Value};
 
-/// With more variables, the boxes that are needed are too many.
-const MOST_VARIABLES: usize = 12;
-
 /// The end of a search.
 pub enum Finding {
     /// No box holds a model.
@@ -58,8 +55,9 @@ impl Boxes {
                     return Ok(Finding::Model(model));
                 }
                 if !sides.iter().any(Interval::is_empty) {
-                    let Some(halves) = split(&sides).filter(|_| sides.len() <= MOST_VARIABLES)
-                    else {
+                    let Some(halves) = split(&sides).filter(|_| {
+                        sides.len() <= budget.tuning().float_boxes_most_variables as usize
+                    }) else {
                         self.open.push(sides);
                         return Ok(Finding::Stuck);
                     };

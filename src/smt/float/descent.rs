@@ -10,8 +10,6 @@ use crate::collections::Map;
 use crate::random::Random;
 use crate::term::{Evaluator, FloatOp, Model, Op, Rational, Sort, Term, TermStore, Value};
 
-/// Moves without gain, for each variable, after which the search starts elsewhere.
-const PATIENCE: usize = 150;
 /// The distance of a false atom that has no finer measure, and of a comparison with NaN.
 const FAR: f64 = 70.0;
 
@@ -98,7 +96,9 @@ impl Descent {
                 return Ok(None);
             }
             budget.spend(self.move_cost)?;
-            if self.idle_moves > PATIENCE * self.variables.len() {
+            if self.idle_moves
+                > (budget.tuning().float_descent_patience as usize) * self.variables.len()
+            {
                 self.restart(terms);
                 continue;
             }

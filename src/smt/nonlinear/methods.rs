@@ -22,8 +22,6 @@ const ALLOWANCE_PER_NODE: u64 = 1_000;
 const SUCCESS_DISCOUNT: u64 = 8;
 /// With mathematical functions the lemmas do most of the work, and a method gets this part of it.
 const SHARE_WITH_FUNCTIONS: u64 = 3;
-/// Coverings of more variables are hopeless, and would nest too deeply.
-const LARGEST_COVERING: usize = 120;
 /// With so few variables a covering nearly always ends soon, so its allowance starts doubled so often.
 const FEW_VARIABLES: usize = 4;
 const FAVOUR: u32 = 5;
@@ -208,7 +206,9 @@ impl Methods {
 fn cover(problem: &nra::Problem, number: usize, budget: &Budget) -> Result<Outcome, Stop> {
     let variables = problem.constraints.iter().flat_map(|c| c.polynomial.variables());
     match variables.collect::<Set<Variable>>().len() {
-        0..=LARGEST_COVERING => nra::cover(problem, number, budget),
+        count if count as u64 <= budget.tuning().nonlinear_methods_largest_covering => {
+            nra::cover(problem, number, budget)
+        }
         _ => Ok(Outcome::Unknown),
     }
 }

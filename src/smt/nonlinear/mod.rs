@@ -28,8 +28,6 @@ use taylor::Taylor;
 /// A query is given up after about half a minute's work, or so many rounds without a lemma.
 const MOST_WORK: u64 = 8_000_000_000;
 const MOST_IDLE_ROUNDS: usize = 5;
-/// Exact models that the solver's user cannot take, after which a query is given up.
-const MOST_IRRATIONAL_MODELS: usize = 6;
 
 const UNDECIDED: Stop =
     Stop::Incomplete("nonlinear arithmetic: no exact model or refutation found");
@@ -110,7 +108,9 @@ impl Refiner for Nonlinear {
             }
             self.irrational_models +=
                 usize::from(std::mem::take(&mut checker.has_refused_irrational));
-            if self.irrational_models > MOST_IRRATIONAL_MODELS {
+            if self.irrational_models
+                > (budget.tuning().smt_nonlinear_most_irrational_models as usize)
+            {
                 return Err(IRRATIONAL);
             }
             if self.methods.work(budget) > MOST_WORK {

@@ -12,8 +12,6 @@ use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
 const MOST_MONOMIALS: usize = 36;
 const HIGHEST_DEGREE: usize = 8;
 
-/// Products that each wrong one is compared with.
-const MOST_COMPARED: usize = 24;
 /// Tangents at longer numbers only make the next model's longer still.
 const LONGEST_POINT: u64 = 200;
 
@@ -54,10 +52,15 @@ pub fn lemmas(
     let mut found = Vec::new();
     for (position, sample) in products.iter().enumerate().filter(|(_, s)| !s.is_exact()) {
         budget.spend(4000)?;
-        let near = products.iter().skip(position.saturating_sub(MOST_COMPARED / 2));
-        let broken = near.take(MOST_COMPARED).find_map(|other| {
-            monotonicity(terms, sample, other).or_else(|| monotonicity(terms, other, sample))
-        });
+        let near = products.iter().skip(
+            position
+                .saturating_sub((budget.tuning().nonlinear_products_most_compared as usize) / 2),
+        );
+        let broken = near.take(budget.tuning().nonlinear_products_most_compared as usize).find_map(
+            |other| {
+                monotonicity(terms, sample, other).or_else(|| monotonicity(terms, other, sample))
+            },
+        );
         let formulas = broken.into_iter().chain(refutation(terms, sample));
         found.extend(formulas.map(|formula| Lemma { owner: sample.product, formula }));
     }

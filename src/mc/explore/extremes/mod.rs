@@ -19,16 +19,12 @@ use tape::{CERTAIN, Tape};
 
 /// A value is one of the levels from 0 to this, spread evenly over its range.
 const TOP_LEVEL: u8 = 64;
-/// The lengths of runs are this, times powers of two in Luby's order.
-const SHORTEST_RUN: usize = 32;
 /// A run holds at most this many values of latches and inputs.
 const LARGEST_RUN: usize = 1 << 21;
 const MOST_RUNS: usize = 4_096;
 /// Moves from one start, and draws of a start that the constraints allow.
 const MOST_MOVES: usize = 8;
 const MOST_DRAWS: usize = 16;
-/// A run is too costly to confirm and to show once a value has more bits than this.
-const LARGEST_VALUE_BITS: u64 = 60_000;
 
 /// The values that are tried for a variable.
 struct Scale {
@@ -254,7 +250,7 @@ impl Extremes {
             trace.steps.push(inputs);
             let mut value = |term| evaluator.value(&system.terms, &Model::default(), term);
             let is_allowed = system.constraints.iter().all(|own| value(own.holds).is_true());
-            if !is_allowed || bits > LARGEST_VALUE_BITS {
+            if !is_allowed || bits > budget.tuning().explore_extremes_largest_value_bits {
                 break;
             }
             if !value(system.properties[property]).is_true() {
@@ -270,7 +266,10 @@ impl Search for Extremes {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         self.runs += 1;
         let longest = LARGEST_RUN / (self.initial.len() + self.inputs.len());
-        let length = (SHORTEST_RUN << (2 * self.runs.trailing_zeros())).min(longest).max(1);
+        let length = ((budget.tuning().explore_extremes_shortest_run as usize)
+            << (2 * self.runs.trailing_zeros()))
+        .min(longest)
+        .max(1);
         for property in worker.board.open() {
             if let Some(stimulus) = self.descend(property, length, budget)?
                 && let Some(trace) = self.confirmed(&worker.system, &stimulus, property, budget)?

@@ -33,10 +33,6 @@ const STRATEGIES: [(Saturations, Scope); 3] = [
 /// The forms that one comparison is split into, and those of them that are bounded.
 const MOST_BRANCHES: usize = 16;
 const MOST_DIRECTIONS: usize = 4;
-/// The comparisons of one property that are tried.
-const MOST_COMPARISONS: usize = 8;
-/// The work granted to one ellipsoid.
-const ATTEMPT_WORK: u64 = 300_000_000;
 
 /// One comparison of a property, as the linear forms over real latches that it may compare.
 struct Target {
@@ -66,7 +62,7 @@ impl Quadratic {
             let system = &mut worker.system;
             let claim = ranges.image(&mut system.terms, Phase::Later, system.properties[property]);
             let mut sides = compared_reals(system, claim);
-            sides.truncate(MOST_COMPARISONS);
+            sides.truncate(budget.tuning().invariants_quadratic_most_comparisons as usize);
             for side in sides {
                 budget.spend(200 * system.latches.len() as u64)?;
                 let directions = directions(system, side);
@@ -218,7 +214,9 @@ impl Search for Quadratic {
         self.attempts += 1;
         if worker.board.open().contains(&self.targets[target].property) {
             let attempt = || self.attempt(worker, target, strategy, budget);
-            if budget.limited(ATTEMPT_WORK, attempt)? == Some(true) {
+            if budget.limited(budget.tuning().invariants_quadratic_attempt_work, attempt)?
+                == Some(true)
+            {
                 prove_by_short_induction(worker, budget)?;
             }
         }
