@@ -319,6 +319,11 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         console.note(&text::message(&message));
         messages.push(message);
     }
+    if let Some(model) = subject.lustre() {
+        let found = model.vacuous_guarantees(&properties, &options, &budget);
+        console.note(&found.iter().map(text::message).collect::<String>());
+        messages.extend(found);
+    }
     let dialect = subject.lustre().map(Model::dialect);
     if arguments.json {
         messages.extend(
