@@ -71,7 +71,8 @@ fn only_the_command_line_does_input_and_output() {
 
 #[test]
 fn the_trusted_checker_imports_no_search_no_term_store_and_no_lowering() {
-    let allowed = ["budget", "collections", "guard", "ltl", "lustre", "problem", "segments"];
+    let allowed =
+        ["budget", "cert", "collections", "guard", "ltl", "lustre", "problem", "segments"];
     // Of `term`, only the names of sorts and operators, and plain values.
     let allowed = [&allowed[..], &["term::BitOp", "term;"]].concat();
     for (_, path, code) in files().into_iter().filter(|file| file.0 == "cert") {
