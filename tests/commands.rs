@@ -101,15 +101,12 @@ fn faults(case: &str) -> Vec<String> {
         "--timeout=60",
         "--save-traces",
         saved.to_str().unwrap(),
+        "--certificate",
+        certified.to_str().unwrap(),
     ];
-    // A certificate does not record these flags, and is refused with them.
-    let unrecorded = ["--real-as", "--int-as", "--check-float"];
-    let certifies = !flags.iter().any(|flag| unrecorded.iter().any(|own| flag.starts_with(own)));
-    let certify = ["--certificate", certified.to_str().unwrap()];
-    let certify: &[&str] = if certifies { &certify } else { &[] };
-    let outcome = run(&[&fixed[..], certify, &flags[..]].concat(), case);
+    let outcome = run(&[&fixed, &flags[..]].concat(), case);
     let (report, mut faults) = (outcome.json(), annotation_faults(case, "-", &outcome));
-    if certifies && outcome.code != 3 {
+    if outcome.code != 3 {
         let all = items(&report["properties"]).iter().filter_map(|found| found["verdict"].as_str());
         faults.extend(certificates::fault(&certified, case, &all.collect::<Vec<_>>()));
     }

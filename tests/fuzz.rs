@@ -196,6 +196,18 @@ fn smtlib() {
 }
 
 #[test]
+fn transition_systems() {
+    fuzz("in.vmt", &[], &["check in.vmt --jobs=1"], cases("tests/formats", "vmt", "; case:"));
+    fuzz("in.btor2", &[], &["check in.btor2 --jobs=1"], cases("tests/formats", "btor2", "; case:"));
+}
+
+#[test]
+fn horn_clauses() {
+    let commands = ["horn clauses.smt2 --jobs=1 --model"];
+    fuzz("clauses.smt2", &[], &commands, cases("tests/horn", "smt2", "; case:"));
+}
+
+#[test]
 fn traces() {
     let model = "type Mode = enum { Off, On }; type Point = struct { x: real; tags: bool^2 };
         node main(n: int8; m: Mode; p: Point) returns (s: real); let s = pre s + p.x; tel";

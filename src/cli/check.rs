@@ -142,7 +142,6 @@ pub struct Arguments {
     pub traces: Detail,
     /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
     #[arg(long, value_name = "DIR")]
-    #[arg(conflicts_with_all = ["real_as", "int_as", "check_float"])]
     pub certificate: Option<PathBuf>,
     #[command(flatten)]
     pub artifacts: Artifacts,

@@ -16,7 +16,7 @@ use super::{LoadOptions, Model};
 use crate::budget::Budget;
 use crate::cert::Fault;
 use crate::cert::format;
-use crate::lustre::{Abstraction, Dialect, RuntimeChecks};
+use crate::lustre::{Abstraction, Dialect, FloatType, RuntimeChecks, WordType};
 
 /// Evidence for the verdicts of one check, which can be checked without trusting the solver.
 ///
@@ -58,6 +58,12 @@ impl Certificate {
             modular: has("modular"),
             compositional: has("compositional"),
             runtime_checks: RuntimeChecks { overflow, division, bounds, domain },
+            check_float: has("check-float"),
+            real_as: FloatType::ALL
+                .iter()
+                .copied()
+                .find(|ty| has(&format!("real-as {}", ty.name()))),
+            int_as: WordType::ALL.iter().copied().find(|ty| has(&format!("int-as {}", ty.name()))),
             ..LoadOptions::default()
         }
     }
@@ -93,11 +99,16 @@ impl Model {
             ("check-division", division),
             ("check-bounds", bounds),
             ("check-domain", domain),
+            ("check-float", self.rules.check_float),
         ];
+        let flags =
+            flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned());
+        let real_as = self.rules.real_as.map(|ty| format!("real-as {}", ty.name()));
+        let int_as = self.rules.int_as.map(|ty| format!("int-as {}", ty.name()));
         format::Reading {
             dialect: self.dialect().name().into(),
             main: self.rules.main.clone(),
-            flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0.into()).collect(),
+            flags: flags.chain(real_as).chain(int_as).collect(),
         }
     }
 }

@@ -5,7 +5,7 @@ use clap::Args;
 use crate::analysis::Reading;
 use crate::cert::Fault;
 use crate::collections::Set;
-use crate::lustre::Dialect;
+use crate::lustre::{Dialect, FloatType, WordType};
 
 // A certificate of another reading is rejected. What no flag mentions is left to the certificate.
 #[derive(Args, Clone, Default, PartialEq)]
@@ -35,6 +35,15 @@ pub struct Pinned {
     /// Require the checks that every index is within its array
     #[arg(long)]
     check_bounds: bool,
+    /// Require the checks that floats stay finite
+    #[arg(long)]
+    check_float: bool,
+    /// Require that every `real` was read as this type
+    #[arg(long, value_name = "TYPE")]
+    real_as: Option<FloatType>,
+    /// Require that every `int` was read as this type
+    #[arg(long, value_name = "TYPE")]
+    int_as: Option<WordType>,
     /// Require the checks that every mathematical function is called within its domain
     #[arg(long)]
     check_domain: bool,
@@ -67,6 +76,19 @@ impl Pinned {
             let own = if reading.main.is_empty() { &reading.nodes } else { &reading.main };
             return differs(listed(own), listed(&self.main));
         }
+        let types = [
+            ("real-as", self.real_as.map(FloatType::name)),
+            ("int-as", self.int_as.map(WordType::name)),
+        ];
+        for (flag, wanted) in types {
+            let own = reading.flags.iter().find_map(|own| own.strip_prefix(flag)).map(str::trim);
+            if own != wanted && (wanted.is_some() || self.exact_reading) {
+                let worded = |ty: Option<&str>| {
+                    ty.map_or(format!("without --{flag}"), |ty| format!("with --{flag} {ty}"))
+                };
+                return differs(worded(own), worded(wanted));
+            }
+        }
         for (flag, is_given) in flags {
             match (reading.flags.iter().any(|own| own == flag), is_given) {
                 (false, true) => return differs(format!("without --{flag}"), "with it".into()),
@@ -84,13 +106,14 @@ impl Pinned {
         Fault::require(*self == Pinned::default(), || "it is not about a reactive model".into())
     }
 
-    fn flags(&self) -> [(&'static str, bool); 6] {
+    fn flags(&self) -> [(&'static str, bool); 7] {
         [
             ("modular", self.modular),
             ("compositional", self.compositional),
             ("check-overflow", self.check_overflow),
             ("check-division", self.check_division),
             ("check-bounds", self.check_bounds),
+            ("check-float", self.check_float),
             ("check-domain", self.check_domain),
         ]
     }
