@@ -17,9 +17,10 @@
 
 pub use crate::budget::{Budget, Interrupter, Stop};
 pub use crate::interp::{eliminate, sequence_interpolants};
+use crate::smt;
 pub use crate::smt::{Answer, Statistics};
+use crate::term;
 pub use crate::term::{BitOp, Function, Rational, Sort, Term, TermStore};
-use crate::{smt, term};
 
 /// The value of a term.
 // The solver's own values grow with its theories. Users match on these, so they do not.

@@ -275,7 +275,7 @@ fn a_bad_trace_is_refused_with_its_cause() {
         ("a,c\n1,true\n", "expected the header `x,b`"),
         ("x,b\n", "only 0 steps"),
         ("[{\"x\": 1,", "line 1 column 9"),
-        ("{\"version\": 2}", "version 2"),
+        ("{\"version\": 3}", "version 3"),
         (
             "{\"version\": 1, \"inputs\": [{\"x\": 1, \"b\": true}], \"choices\": {\"c\": []}}",
             "no choice `c`",

@@ -1,7 +1,7 @@
 //! Random programs over sets, maps and arrays, each checked twice: with tracked keys, and with a key
 //! type or a size that makes the same program exact. The two must never disagree.
 
-use lustrate::{Budget, CheckOptions, LoadOptions, Model, Verdict};
+use lustrate::{Budget, CheckKind, CheckOptions, LoadOptions, Model, Verdict};
 
 /// Programs of each family. `LUSTRATE_PROGRAMS` asks for more.
 const PROGRAMS: u64 = 12;
@@ -88,7 +88,7 @@ fn expand(template: &str, grammar: Grammar, depth: usize, state: &mut u64) -> St
     text
 }
 
-/// For each property, whether it is valid, if that is decided.
+/// For each `check`, whether it is valid, if that is decided.
 fn verdicts(text: &str) -> Vec<Option<bool>> {
     let budget = Budget::unlimited();
     let model = Model::load("random.lus", text.into(), &LoadOptions::default(), &budget);
@@ -100,7 +100,8 @@ fn verdicts(text: &str) -> Vec<Option<bool>> {
         Verdict::Unknown(_) => None,
         other => panic!("{other:?}\n{text}"),
     };
-    model.check(&CheckOptions::default(), &budget, &mut |_| {}).into_iter().map(verdict).collect()
+    let properties = model.check(&CheckOptions::default(), &budget, &mut |_| {}).into_iter();
+    properties.filter(|property| property.kind == CheckKind::Invariant).map(verdict).collect()
 }
 
 fn compare(template: &str, grammar: Grammar, [tracked, exact]: [&str; 2]) {
@@ -109,8 +110,8 @@ fn compare(template: &str, grammar: Grammar, [tracked, exact]: [&str; 2]) {
     for mut seed in 0..count {
         let program = expand(template, grammar, 2, &mut seed);
         let [found, wanted] = [tracked, exact].map(|head| verdicts(&format!("{head}{program}")));
-        // The three checks come last, after any conditions of types.
-        for (found, wanted) in found.iter().rev().zip(wanted.iter().rev()).take(3) {
+        assert_eq!([found.len(), wanted.len()], [3, 3], "{program}");
+        for (found, wanted) in found.iter().zip(&wanted) {
             if let (Some(found), Some(wanted)) = (found, wanted) {
                 assert_eq!(found, wanted, "{tracked}{program}");
                 agreed[usize::from(*found)] += 1;

@@ -183,6 +183,12 @@ fn value_of(end: &Option<End>) -> Option<&Real> {
     end.as_ref().map(|end| &end.value)
 }
 
+/// The work of comparing a number with the ends of `cell`. An irrational one must first be enclosed.
+fn comparison_work(cell: &Cell) -> u64 {
+    let mut ends = [&cell.low, &cell.high].into_iter().filter_map(value_of);
+    if ends.any(|end| matches!(end, Real::Irrational(_))) { 2_000 } else { 60 }
+}
+
 /// Cells that cover the line, or else a good number that none contains.
 fn covering_or_gap(cells: &[Cell]) -> Result<Vec<Cell>, Real> {
     let mut chain: Vec<Cell> = Vec::new();
@@ -248,7 +254,8 @@ impl Search<'_> {
         let mut waiting = self.constraints[level].clone();
         waiting.sort_by_key(|c| (c.polynomial.degree_in(level), c.polynomial.terms().len()));
         loop {
-            self.budget.spend(200 + 60 * (cells.len() * cells.len()) as u64)?;
+            let comparisons: u64 = cells.iter().map(comparison_work).sum();
+            self.budget.spend(200 + comparisons * cells.len() as u64)?;
             let value = match covering_or_gap(&cells) {
                 Ok(covering) => return Ok(Found::Covering(covering)),
                 Err(value) => value,

@@ -217,8 +217,12 @@ fn report_word(
         }
         BitOp::SignedDivide | BitOp::SignedRemainder => {
             let size = |word: &Rational| word.clone().min(&power(widths.operand) - word);
-            let quotient = Operation::Floor(&size(&a) / &size(&b));
-            operations.extend([sign(&a), quotient, Operation::Other(b)]);
+            let ratio = &size(&a) / &size(&b);
+            let quotient = ratio.floor();
+            let remainder = &size(&a) - &(&quotient * &size(&b));
+            operations.extend([sign(&a), Operation::Floor(ratio), Operation::Other(b)]);
+            // A negated result wraps unless it is zero.
+            operations.extend([Operation::Sign(quotient), Operation::Sign(remainder)]);
         }
         _ => operations.extend([Operation::Other(a), Operation::Other(b)]),
     }

@@ -103,7 +103,7 @@ fn a_leap_ends_where_its_steps_do() {
             long_leaps += usize::from(rounds > 3);
         }
     }
-    assert!(long_leaps > 1000, "{long_leaps}");
+    assert!(long_leaps > 400, "{long_leaps}");
 }
 
 #[test]

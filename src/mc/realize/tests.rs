@@ -6,6 +6,7 @@ use crate::budget::Budget;
 use crate::source::Span;
 use crate::system::{Constraint, Game, System};
 use crate::term::{Sort, Term};
+use crate::tuning::Tuning;
 
 /// A level starts at 0 and must stay at most 3. Each step adds an input up to 2, less an output up
 /// to `drain`. Also returns the input and the output.
@@ -58,7 +59,11 @@ fn a_wrong_plan_is_rejected() {
 fn a_wrong_attack_is_rejected() {
     let (mut game, input, output) = tank(1);
     let arena = &mut Arena::new(&mut game);
-    let Winner::Environment(attack) = solve(arena) else { panic!() };
+    // A ranked round would lose every state, and so make some of these changes harmless.
+    let mut tuning = Tuning::default();
+    tuning.set("realize_fixpoint_plain_rounds_before_descent", 16).unwrap();
+    let winner = Fixpoint::new(&[0, 1]).solve(arena, &Budget::unlimited().tuned(tuning));
+    let Ok(Winner::Environment(attack)) = winner else { panic!() };
     let terms = &mut arena.system.terms;
     let two = terms.integer(2);
     let (forbidden, cheating) = (terms.less(two, input), terms.less(two, output));
@@ -82,4 +87,19 @@ fn a_wrong_attack_is_rejected() {
     let mut fault = |attack| recheck::attack(arena, attack, &Budget::unlimited()).unwrap();
     assert_eq!(fault(&attack), None);
     assert!(wrong.iter().all(|attack| fault(attack).is_some()));
+}
+
+#[test]
+fn a_wrong_rank_is_rejected() {
+    let (mut game, input, _) = tank(1);
+    let arena = &mut Arena::new(&mut game);
+    let Winner::Environment(attack) = solve(arena) else { panic!() };
+    let ranked = attack.rounds.iter().position(|round| round.rank.is_some()).unwrap();
+    let constant = arena.system.terms.integer(5);
+    assert_eq!(recheck::attack(arena, &attack, &Budget::unlimited()).unwrap(), None);
+    for rank in [None, Some(constant), Some(input)] {
+        let mut wrong = attack.clone();
+        wrong.rounds[ranked].rank = rank;
+        assert!(recheck::attack(arena, &wrong, &Budget::unlimited()).unwrap().is_some());
+    }
 }
