@@ -4,6 +4,8 @@
 //! stands for it (see `floats`). A node's arguments are
 //! older than it. The only simplifications are those in [`Logic::simplified`].
 
+use std::hash::{Hash, Hasher};
+
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -73,7 +75,7 @@ pub enum Math {
     Asin,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Op {
     Truth(bool),
     Number(Number),
@@ -104,6 +106,21 @@ pub enum Op {
     Root(Format),
     /// The last argument holds for all values of the others. No rule reasons about this.
     Forall,
+}
+
+/// A number is hashed by its parts, which are in lowest terms. Its own hash expands a continued
+/// fraction, at a cost that grows with the square of its length.
+impl Hash for Op {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match self {
+            Op::Truth(truth) => truth.hash(state),
+            Op::Number(number) => (number.numer(), number.denom()).hash(state),
+            Op::Symbol(symbol) => symbol.hash(state),
+            // The other parameters have few values, which equality tells apart.
+            _ => {}
+        }
+    }
 }
 
 pub struct Entry {
