@@ -147,6 +147,8 @@ table! {
         "Clauses in the solver, beyond twice the live ones, at which the guards are renewed";
     ic3_generalize_most_bounds_to_combine = 6 in 2..=24,
         "Sums are tried only in cubes with at most this many bounds";
+    ic3_most_low_bits = 4 in 0..=64,
+        "A lemma about one value of a word is tried on this many low bits, and then on fewer";
     ic3_propagate_subset_share = 6 in 2..=24,
         "The search for an inductive subset may take one part in this many of the engine's work";
     invariants_induction_depth = 1 in 1..=4,
@@ -191,6 +193,8 @@ table! {
         "A ranked round is first tried after so many plain ones in a row, and then at each doubling";
     realize_fixpoint_most_narrowings = 4 in 2..=16,
         "How often the states of a descent are narrowed to those that are lost, before it is given up";
+    realize_fixpoint_least_filter_work = 40_000_000 in WORK,
+        "The search for bounds on filters gets this much work more than the rounds have had";
     realize_synthesis_misses_before_pinning = 4 in 2..=16,
         "After so many responses that miss the challenger's situation, the responder is held to it";
     simulate_attempts = 12 in 1..=192,

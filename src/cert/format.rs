@@ -164,7 +164,7 @@ pub fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// The operators that need no more than a name.
-pub const OPERATORS: [(&str, Op); 18] = [
+pub const OPERATORS: [(&str, Op); 19] = [
     ("not", Op::Not),
     ("and", Op::And),
     ("ite", Op::If),
@@ -183,6 +183,7 @@ pub const OPERATORS: [(&str, Op); 18] = [
     ("cos", Op::Math(Math::Cos)),
     ("atan", Op::Math(Math::Atan)),
     ("asin", Op::Math(Math::Asin)),
+    ("erf", Op::Math(Math::Erf)),
 ];
 
 /// The operator with this name.

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::Fault;
-use super::format::{Choices, Evidence, Round, Term, Trace};
+use super::format::{Choices, Evidence, Lemma, Round, Term, Trace};
 use super::liveness::falls;
 use super::logic::{FALSE, Node, Op, Sort, TRUE};
 use super::operators::fitted;
@@ -35,11 +35,13 @@ impl Game {
     ) -> Game {
         let logic = &mut system.logic;
         let mut moved = own.clone();
-        for node in logic.cone(&[&assumed[..], &system.constraints].concat(), |_| false) {
+        let conditions = [&assumed[..], &system.constraints, &system.initial].concat();
+        for node in logic.cone(&conditions, |_| false) {
             if logic[node].args.iter().any(|arg| moved.contains(arg)) {
                 moved.insert(node);
             }
         }
+        system.initial.retain(|node| !moved.contains(node));
         let split = |all: &[Node]| -> (Vec<Node>, Vec<Node>) {
             all.iter().partition(|node| moved.contains(*node))
         };
@@ -54,6 +56,13 @@ impl Game {
 }
 
 impl Checker<'_> {
+    /// Proves `lemmas` of every step up to which a play has kept the assumptions and what must be
+    /// possible, whatever else either side does.
+    pub fn lemmas_of_plays(&mut self, game: &Game, lemmas: &[Lemma]) -> Result<(), Fault> {
+        self.system.constraints = vec![game.assumed, game.possible];
+        self.lemmas(lemmas)
+    }
+
     pub fn game(&mut self, game: &Game, evidence: &Evidence) -> Result<(), Fault> {
         match evidence {
             Evidence::Viable { region, strategies } => {
@@ -141,6 +150,7 @@ impl Checker<'_> {
         let given = self.system.logic.all([
             game.assumed,
             game.possible,
+            self.facts,
             if first == TRUE { TRUE } else { region },
         ]);
         let given = seen.at(&mut self.system, 0, given, self.budget)?;

@@ -73,6 +73,7 @@ pub enum Math {
     Cos,
     Atan,
     Asin,
+    Erf,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -408,7 +409,7 @@ impl Logic {
             Math::Sqrt => self.at_most(zero, x),
             Math::Log => self.less(zero, x),
             Math::Asin => self.between(x, ((-1).into(), 1.into())),
-            Math::Exp | Math::Sin | Math::Cos | Math::Atan => TRUE,
+            Math::Exp | Math::Sin | Math::Cos | Math::Atan | Math::Erf => TRUE,
         }
     }
 
@@ -423,7 +424,7 @@ impl Logic {
             }
             Math::Exp => self.less(zero, y),
             Math::Log => TRUE,
-            Math::Sin | Math::Cos => self.between(y, ((-1).into(), 1.into())),
+            Math::Sin | Math::Cos | Math::Erf => self.between(y, ((-1).into(), 1.into())),
             // π/2 is less than 1.5707963268.
             Math::Atan | Math::Asin => {
                 let scaled = self.scaled(10_000_000_000_i64, y);

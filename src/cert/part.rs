@@ -1,6 +1,6 @@
 //! Checks the claims of one part of a certificate.
 
-use super::format::{Claim, Evidence, Part, Terms};
+use super::format::{Claim, Evidence, Lemma, Part, Terms};
 use super::game::Game;
 use super::liveness::Monitor;
 use super::logic::{Node, TRUE};
@@ -94,10 +94,13 @@ pub fn check_part(
     if let Question::Game { controlled, assumed, duties, is_component } = question {
         let controlled = controlled.into_iter().collect();
         let game = Game::new(&mut checker.system, controlled, [assumed, duties], is_component);
+        checker.lemmas_of_plays(&game, &part.lemmas)?;
         return Ok(part.claims.iter().map(|claim| checker.game(&game, &claim.evidence)).collect());
     }
     let proved = if part.claims.iter().any(|claim| claim.evidence.is_proof()) {
-        checker.lemmas(part)
+        let typing = checker.system.initial.clone();
+        let typed = checker.induct("the typing of enumerations", typing, 1, (&[], &[]));
+        typed.and_then(|()| checker.lemmas(&part.lemmas))
     } else {
         Ok(())
     };
@@ -120,9 +123,8 @@ pub fn check_part(
 }
 
 impl Checker<'_> {
-    fn lemmas(&mut self, part: &Part) -> Result<(), Fault> {
-        self.induct("the typing of enumerations", self.system.initial.clone(), 1, (&[], &[]))?;
-        let mut numbered = part.lemmas.iter().zip(1..);
+    pub(super) fn lemmas(&mut self, lemmas: &[Lemma]) -> Result<(), Fault> {
+        let mut numbered = lemmas.iter().zip(1..);
         numbered.try_for_each(|(lemma, number)| self.lemma(&format!("lemma {number}"), lemma))
     }
 

@@ -57,12 +57,12 @@ pub struct Proved {
 }
 
 impl Proved {
-    /// The claims, copied into the store of the board's system.
+    /// The claims that others may assume, copied into the store of the board's system.
     pub fn import(&self, target: &mut TermStore) -> Vec<Term> {
-        self.import_proofs(target).into_iter().flat_map(|proof| proof.claims).collect()
+        self.import_proofs(target).iter().flat_map(|proof| proof.results(target)).collect()
     }
 
-    /// The proofs, copied likewise.
+    /// The proofs, copied there too.
     pub fn import_proofs(&self, target: &mut TermStore) -> Vec<Proof> {
         let mut proofs = self.proofs.clone();
         for claim in proofs.iter_mut().flat_map(|proof| &mut proof.claims) {

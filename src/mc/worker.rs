@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::board::Board;
+use super::board::{Board, Proved};
 use super::recheck::{self, Proof};
 use super::{Engine, Verdict, Watch};
 use crate::budget::{Budget, Stop};
@@ -46,6 +46,19 @@ pub struct Worker {
 impl Worker {
     pub fn new(engine: Engine, board: &Arc<Board>) -> Self {
         Worker { engine, system: board.lowered.sliced(), board: Arc::clone(board) }
+    }
+
+    /// What `work` shares on a board of its own. It has not been rechecked.
+    pub fn alone(
+        engine: Engine,
+        system: System,
+        watch: Option<Arc<dyn Watch>>,
+        work: impl FnOnce(&mut Worker) -> Result<(), Stop>,
+    ) -> Result<Proved, Stop> {
+        let (sender, _events) = std::sync::mpsc::channel();
+        let board = Arc::new(Board::new(system, &[], watch, sender));
+        work(&mut Worker::new(engine, &board))?;
+        Ok(board.into_proved(false))
     }
 
     /// A solver for this engine. All of them are made here.

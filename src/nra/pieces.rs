@@ -6,6 +6,7 @@
 
 use crate::budget::{Budget, Stop};
 use crate::term::real::Enclosure;
+use crate::term::real::elementary::steepest_of_erf;
 use crate::term::{Math, Rational};
 
 /// A value that is right to so many bits is not refined, and no grid is finer.
@@ -27,7 +28,7 @@ pub struct Piece {
 /// Bounds on all values of a function, if it has any.
 pub fn range_of(function: Math) -> Option<Enclosure> {
     let size = match function {
-        Math::Sin | Math::Cos => Rational::ONE,
+        Math::Sin | Math::Cos | Math::Erf => Rational::ONE,
         // A little above π/2.
         Math::Atan | Math::Asin => &Rational::from(15_707_963_268) / &10_000_000_000.into(),
         Math::Sqrt | Math::Exp | Math::Log => return None,
@@ -59,6 +60,10 @@ fn slope(
             let x = if greatest { Some(nearest) } else { farthest };
             x.map_or(Rational::ZERO, |x| (&Rational::ONE + &(&x * &x)).reciprocal())
         }
+        (Math::Erf, _) => match if greatest { Some(nearest) } else { farthest } {
+            Some(x) => pick(&at(Math::Exp, &-(&x * &x))? * &steepest_of_erf(bits)?),
+            None => Rational::ZERO,
+        },
         (Math::Asin, _) => {
             let x = if greatest { farthest? } else { nearest };
             let slope =

@@ -32,6 +32,11 @@ impl Domain {
         self.dependencies.push(SmallVec::new());
         self.membership.push(Membership::Outside);
     }
+
+    /// The variables that have entered the domain for this query, in that order.
+    pub fn this_query(&self) -> &[Var] {
+        &self.this_query
+    }
 }
 
 impl Solver {
@@ -41,6 +46,9 @@ impl Solver {
             return;
         }
         self.domain.dependencies[user.index()].push(used);
+        if self.is_suspended() && self.in_domain(user) {
+            self.include(used, Membership::ThisQuery);
+        }
         if self.domain.membership[user.index()] == Membership::Always {
             self.add_root(used);
         }
@@ -70,17 +78,19 @@ impl Solver {
     pub fn demand_decision(&mut self, var: Var) {
         self.include(var, Membership::ThisQuery);
         self.set_decided(var);
-        self.order.insert(var);
     }
 
     /// Has the search choose a value for `var` whenever it is in the domain.
     pub fn set_decided(&mut self, var: Var) {
         self.order.set_decided(var);
+        if self.trail.is_open(var) {
+            self.order.insert(var);
+        }
     }
 
     /// Puts `var` in the domain of every query.
     pub fn add_root(&mut self, var: Var) {
-        debug_assert!(self.domain.this_query.is_empty());
+        debug_assert!(self.domain.this_query.is_empty() || self.is_suspended());
         self.include(var, Membership::Always);
     }
 
@@ -99,6 +109,10 @@ impl Solver {
 
     pub(super) fn leave_query_domain(&mut self) {
         for var in self.domain.this_query.drain(..) {
+            // A lemma may have made it part of every query.
+            if self.domain.membership[var.index()] == Membership::Always {
+                continue;
+            }
             self.domain.membership[var.index()] = Membership::Outside;
             if self.trail.is_open(var) {
                 self.trail.set_unassigned(var, state::OUTSIDE);

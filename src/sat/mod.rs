@@ -9,6 +9,7 @@
 mod analyze;
 mod arena;
 mod domain;
+mod late;
 mod literal;
 mod order;
 mod proof;
@@ -29,6 +30,7 @@ pub use trail::Trail;
 use analyze::Analysis;
 use arena::{Arena, ClauseRef};
 use domain::Domain;
+use late::Late;
 use order::Order;
 use propagate::Watch;
 use reduce::Housekeeping;
@@ -63,6 +65,8 @@ pub struct Solver {
     /// The literals of the current conflict, all false.
     conflict: Vec<Lit>,
     core: Vec<Lit>,
+    /// Present while a query is suspended.
+    late: Option<Late>,
     statistics: Statistics,
 }
 
@@ -93,11 +97,15 @@ impl Solver {
         self.statistics
     }
 
-    /// Drops the last query's assignment. Clauses and dependencies are added only after this.
+    /// Drops the last query's assignment. Clauses and dependencies are added only after this, or
+    /// after [`Self::suspend`].
     pub fn reset(&mut self, theory: &mut impl Theory) {
         self.order.stop();
         self.backtrack(0, theory);
         self.leave_query_domain();
+        for clause in self.late.take().into_iter().flat_map(|late| late.clauses) {
+            self.add_clause(&clause);
+        }
     }
 
     /// Adds a clause that every query must satisfy.
@@ -120,6 +128,9 @@ impl Solver {
     /// Adds a clause without touching the domain: a consequence of the others, or part of a
     /// definition whose dependencies are declared with [`Self::add_dependency`].
     pub fn add_clause(&mut self, literals: &[Lit]) {
+        if let Some(late) = &mut self.late {
+            return late.clauses.push(literals.to_vec());
+        }
         debug_assert_eq!(self.trail.level(), 0);
         self.trail.log(literals.iter().copied(), false);
         let mut clause = std::mem::take(&mut self.conflict);

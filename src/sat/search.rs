@@ -61,7 +61,7 @@ impl Solver {
         answer
     }
 
-    fn search(
+    pub(super) fn search(
         &mut self,
         assumptions: &[Lit],
         theory: &mut impl Theory,

@@ -99,6 +99,34 @@ fn incremental_queries_over_circuits_agree_with_varisat() {
 }
 
 #[test]
+fn clauses_against_a_kept_assignment_agree_with_varisat() {
+    let (budget, mut resumed) = (Budget::unlimited(), 0);
+    for seed in 0..150 {
+        let mut pair = Pair::new(seed, 14);
+        (0..20).for_each(|_| pair.assert_random_clause());
+        (0..6).for_each(|_| pair.define_random_gate());
+        let (assumptions, owner) = (pair.literals(2), pair.ours.new_var(false));
+        pair.ours.add_root(owner);
+        let mut clauses: Vec<Vec<Lit>> = Vec::new();
+        while pair.ours.resume(&assumptions, &mut NoTheory, &budget) == Ok(Answer::Sat) {
+            let model = pair.ours.trail().literals().to_vec();
+            assert!(clauses.iter().all(|clause| clause.iter().any(|own| model.contains(own))));
+            assert!(pair.oracle_accepts(&model), "{seed}");
+            pair.ours.suspend();
+            for count in [3, 2 + seed as usize % 3] {
+                clauses.push(pair.literals(count));
+                pair.ours.define(owner, &clauses[clauses.len() - 1]);
+                pair.oracle.add_clause(&translate(&clauses[clauses.len() - 1]));
+            }
+            resumed += 1;
+        }
+        assert!(!pair.oracle_accepts(&assumptions), "{seed}");
+        resumed -= pair.ours.statistics().queries - 1;
+    }
+    assert!(resumed > 500, "most queries go on without a restart: {resumed}");
+}
+
+#[test]
 fn hard_formulas_agree_with_varisat_across_clause_deletion() {
     let mut most_conflicts = 0;
     for seed in 0..4 {

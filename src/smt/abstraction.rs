@@ -157,7 +157,7 @@ impl Encoding {
         self.abstractions.queries += 1;
         loop {
             self.define_pending(terms, budget)?;
-            let answer = self.sat.solve(assumptions, &mut self.theories, budget)?;
+            let answer = self.sat.resume(assumptions, &mut self.theories, budget)?;
             if answer == Answer::Unsat || self.abstractions.free.is_empty() {
                 return Ok(answer);
             }
@@ -166,7 +166,11 @@ impl Encoding {
                 return Ok(Answer::Sat);
             }
             self.abstractions.refinements += 1;
-            self.reset();
+            // Lemmas about products come a few at a time, and leave most of a model as it is.
+            match Theory::of(terms, lemmas[0].owner) {
+                Some(Theory::Nonlinear) => self.sat.suspend(),
+                _ => self.reset(),
+            }
             let mut progress = false;
             for Lemma { owner, formula } in lemmas {
                 progress |= self.add_lemma(terms, self.abstractions.anchors[&owner], formula);

@@ -164,7 +164,15 @@ impl Encoding {
     fn define(&mut self, terms: &mut TermStore, term: Term, budget: &Budget) -> Result<(), Stop> {
         let op = terms.op(term);
         let reads_words = Blaster::reads_words(terms, term);
-        let is_free = Theory::of(terms, term).is_some();
+        let theory = Theory::of(terms, term);
+        let is_free = theory.is_some();
+        // The congruence graph takes new nodes only between queries.
+        let has_nodes = theory == Some(Theory::Functions)
+            || op == Op::Equal && !reads_words
+            || matches!(self.image(term), Image::Node(..));
+        if has_nodes && self.sat.is_suspended() {
+            self.reset();
+        }
         let (anchor, probe) = match self.image(term) {
             _ if terms.is_variable(term) => return Ok(()),
             Image::None => return self.define_word(terms, term, budget),

@@ -22,12 +22,14 @@ pub enum Math {
     Atan,
     /// The arc sine, of a number within ±1.
     Asin,
+    /// The error function.
+    Erf,
 }
 
 impl Math {
     /// Every function.
-    pub const ALL: [Math; 7] =
-        [Math::Sqrt, Math::Exp, Math::Log, Math::Sin, Math::Cos, Math::Atan, Math::Asin];
+    pub const ALL: [Math; 8] =
+        [Math::Sqrt, Math::Exp, Math::Log, Math::Sin, Math::Cos, Math::Atan, Math::Asin, Math::Erf];
 
     /// The name in C.
     pub fn name(self) -> &'static str {
@@ -39,6 +41,7 @@ impl Math {
             Math::Cos => "cos",
             Math::Atan => "atan",
             Math::Asin => "asin",
+            Math::Erf => "erf",
         }
     }
 
@@ -48,11 +51,12 @@ impl Math {
             Math::Sqrt => !point.is_negative(),
             Math::Log => point.is_positive(),
             Math::Asin => point.abs() <= Rational::ONE,
-            Math::Exp | Math::Sin | Math::Cos | Math::Atan => true,
+            Math::Exp | Math::Sin | Math::Cos | Math::Atan | Math::Erf => true,
         }
     }
 
-    /// The value at `point`, if it is rational. By Lindemann's theorem there are no other cases.
+    /// The value at `point`, if it is known to be rational. By Lindemann's theorem only `erf` might
+    /// have other cases.
     pub fn rational_value(self, point: &Rational) -> Option<Rational> {
         match self {
             _ if !self.is_defined_at(point) => Some(Rational::ZERO),
@@ -63,7 +67,7 @@ impl Math {
             }
             Math::Log => point.is_one().then_some(Rational::ZERO),
             Math::Exp | Math::Cos => point.is_zero().then_some(Rational::ONE),
-            Math::Sin | Math::Atan | Math::Asin => point.is_zero().then_some(Rational::ZERO),
+            Math::Sin | Math::Atan | Math::Asin | Math::Erf => point.is_zero().then_some(Rational::ZERO),
         }
     }
 
@@ -78,6 +82,15 @@ impl Math {
             Math::Sin => point.sin(),
             Math::Cos => point.cos(),
             Math::Atan => point.atan(),
+            Math::Erf if point.abs() > 6.0 => point.signum(),
+            // The host has none. This series has only positive terms, so nothing cancels.
+            Math::Erf => {
+                let term = |last: &mut f64, n: u32| {
+                    Some(std::mem::replace(last, *last * 2.0 * point * point / f64::from(2 * n + 1)))
+                };
+                let sum: f64 = (1..150).scan(point, term).sum();
+                std::f64::consts::FRAC_2_SQRT_PI * (-point * point).exp() * sum
+            }
         }
     }
 }

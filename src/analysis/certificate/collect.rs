@@ -199,11 +199,15 @@ impl Collector {
         let signed_widths = system.signed_widths();
         let mut knowledge = Knowledge::default();
         knowledge.share(vocabulary);
-        let exporter =
+        let mut exporter =
             Exporter::new(&mut knowledge.draft, &system.terms, vocabulary, &signed_widths);
+        let lemmas = match strategy {
+            Strategy::Component { lemmas, .. } => drafted(&mut exporter, lemmas),
+            Strategy::Environment { .. } => Vec::new(),
+        };
         let mut roots = Roots { exporter, nodes: Vec::new() };
         let mut evidence = match strategy {
-            Strategy::Component { viable, outputs } => Evidence::Viable {
+            Strategy::Component { viable, outputs, .. } => Evidence::Viable {
                 region: roots.refer(&[*viable])[0],
                 strategies: outputs.each_ref().map(|outputs| roots.choices(outputs)),
             },
@@ -219,7 +223,7 @@ impl Collector {
             }
         };
         let roots = roots.nodes;
-        let (part, positions) = knowledge.part(&[], &roots);
+        let (part, positions) = knowledge.part(&lemmas, &roots);
         references(&mut evidence).into_iter().for_each(|term| *term = positions[*term]);
         let claims = vec![Claim { property: party.into(), evidence }];
         self.push(about, Part { claims, bits: system.has_words(), ..part });

@@ -104,8 +104,8 @@ impl Kernel<'_> {
                 facts.push((domains, logic.equal(sides[0], sides[1])));
             }
         }
-        // The cosine is even, and these others are odd.
-        if function == other && matches!(function, Math::Sin | Math::Cos | Math::Atan | Math::Asin)
+        // The cosine is even, and `sin`, `atan`, `asin` and `erf` are odd.
+        if function == other && !matches!(function, Math::Sqrt | Math::Exp | Math::Log)
         {
             let opposite = logic.scaled(-1, b);
             let mirrored = if function == Math::Cos { z } else { logic.scaled(-1, z) };

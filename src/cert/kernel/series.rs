@@ -1,7 +1,8 @@
 //! Checks bounds on the mathematical functions and on their slopes, in exact arithmetic.
 //!
-//! Only `exp`, `sin` and `cos` are computed, by their Taylor series at 0. A bound on `log`, `atan`
-//! or `asin` is checked by applying the inverse function to it. "False" means only "not shown".
+//! Only `exp`, `sin`, `cos` and `erf` are computed, by their Taylor series at 0. A bound on `log`,
+//! `atan` or `asin` is checked by applying the inverse function to it. "False" means only
+//! "not shown".
 
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
@@ -74,12 +75,44 @@ fn sine(order: usize, x: &Number, side: Side) -> Option<Number> {
     series(signs, x, side)
 }
 
+/// A number on `side` of `2 / sqrt π`, which is 1.12837916709551257389615890312154…
+fn steepest_of_erf(side: Side) -> Number {
+    let digits = 1_128_379_167_095_512_573_896_158_903_121_u128 + u128::from(side == Side::Above);
+    Number::new(digits.into(), BigInt::from(10).pow(30))
+}
+
+/// A number on `side` of `erf x = 2/√π Σ (-1)^n x^(2n+1) / (n! (2n+1))`.
+fn erf(x: &Number, side: Side) -> Option<Number> {
+    if x.is_negative() {
+        return Some(-erf(&-x, side.opposite())?);
+    }
+    // It rises towards 1, and is within 10^-28 of that here.
+    if *x > whole(8) {
+        return if side == Side::Above { Some(Number::one()) } else { erf(&whole(8), side) };
+    }
+    let square = Some(x * x).filter(|_| x.denom().bits() <= LONGEST_ARGUMENT)?;
+    let mut sum = Number::zero();
+    let mut power = x.clone();
+    let mut n = 0;
+    // From `n > x²` on the terms alternate and fall, so the tail is smaller than its first.
+    while whole(n) <= square
+        || !power.is_zero() && power.numer().bits() + PRECISION > power.denom().bits()
+    {
+        sum += &power / whole(2 * n + 1);
+        n += 1;
+        power *= -&square / whole(n);
+    }
+    let tail = if side == Side::Above { power.abs() } else { -power.abs() };
+    Some((sum + tail).max(Number::zero()) * steepest_of_erf(side))
+}
+
 /// Whether `bound` lies on `side` of the function's value at `x`, which is in its domain.
 pub fn bounds_value(function: Math, x: &Number, side: Side, bound: &Number) -> Option<bool> {
     Some(match function {
         Math::Exp => side.has(bound, &exp(x, side)?),
         Math::Sin => side.has(bound, &sine(0, x, side)?),
         Math::Cos => side.has(bound, &sine(1, x, side)?),
+        Math::Erf => side.has(bound, &erf(x, side)?),
         Math::Log => side.has(&exp(bound, side.opposite())?, x),
         // These two have their values within ±π/2, which within ±3 is where the cosine is positive.
         Math::Atan | Math::Asin
@@ -114,7 +147,7 @@ pub fn bounds_slope(
         .fold(Number::zero(), Number::max);
     let farthest = || Some(low?.abs().max(high?.abs()));
     Some(match (function, side) {
-        (Math::Exp | Math::Log | Math::Atan, Side::Below) if !bound.is_positive() => true,
+        (Math::Exp | Math::Log | Math::Atan | Math::Erf, Side::Below) if !bound.is_positive() => true,
         (Math::Exp, Side::Below) => *bound <= exp(low?, side)?,
         (Math::Exp, Side::Above) => *bound >= exp(high?, side)?,
         // 1 / x
@@ -123,6 +156,11 @@ pub fn bounds_slope(
         // 1 / (1 + x²)
         (Math::Atan, Side::Below) => bound * (&one + farthest()?.pow(2)) <= one,
         (Math::Atan, Side::Above) => bound * (&one + nearest.pow(2)) >= one,
+        // exp(-x²) · 2 / sqrt π
+        (Math::Erf, _) => {
+            let x = if side == Side::Above { nearest.min(whole(14)) } else { farthest()? };
+            side.has(bound, &(exp(&-x.pow(2), side)? * steepest_of_erf(side)))
+        }
         // 1 / sqrt(1 - x²)
         (Math::Asin, Side::Below) => bound.pow(2) * (&one - nearest.pow(2)) <= one,
         (Math::Asin, Side::Above) => {

@@ -6,14 +6,24 @@ use crate::random::Random;
 type Host = fn(f64) -> f64;
 
 /// Each function, with the host's value and slope, and the size of its arguments.
-const FUNCTIONS: [(Math, Host, Host, f64); 6] = [
+const FUNCTIONS: [(Math, Host, Host, f64); 7] = [
     (Math::Exp, f64::exp, f64::exp, 6.0),
     (Math::Log, f64::ln, f64::recip, 6.0),
     (Math::Sin, f64::sin, f64::cos, 6.0),
     (Math::Cos, f64::cos, |x| -x.sin(), 6.0),
     (Math::Atan, f64::atan, |x| 1.0 / (1.0 + x * x), 6.0),
     (Math::Asin, f64::asin, |x| 1.0 / (1.0 - x * x).sqrt(), 0.99),
+    (Math::Erf, erf, erf_slope, 3.0),
 ];
+
+fn erf_slope(x: f64) -> f64 {
+    std::f64::consts::FRAC_2_SQRT_PI * (-x * x).exp()
+}
+
+/// By the midpoint rule.
+fn erf(x: f64) -> f64 {
+    (0..1000).map(|i| erf_slope(x * (f64::from(i) + 0.5) / 1000.0) * x / 1000.0).sum()
+}
 
 fn exact(value: f64) -> Number {
     Number::from_float((value * 1048576.0).round() / 1048576.0).unwrap()

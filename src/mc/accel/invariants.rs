@@ -16,7 +16,6 @@ use super::templates::Templates;
 use super::walks::Move;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::mc::board::Board;
 use crate::mc::stepper::{Stepper, claim_about_states, preimages};
 use crate::mc::worker::{Progress, Search, Worker};
 use crate::mc::{Engine, Watch};
@@ -320,24 +319,23 @@ pub fn generate(
     if !Cone::whole(system).has_long_timer(system, budget)? {
         return Ok(Vec::new());
     }
-    let (sender, _events) = std::sync::mpsc::channel();
-    let board = Arc::new(Board::new(system.clone(), &[], watch, sender));
-    let mut worker = Worker::new(Engine::Acceleration, &board);
-    let mut survey = Survey::new(&worker.system, Cone::whole(&worker.system));
-    survey.pass = 1;
-    let work = PASSES[survey.pass].work;
-    let pass = || {
-        let mut stepper = Stepper::new(&mut worker, budget)?;
-        let invariant = survey.invariant(&mut worker, &mut stepper, budget)?;
-        let news = news(&mut worker.system, &mut stepper, &invariant, budget)?;
-        share(&mut worker, &mut stepper, news, &invariant, budget)
+    let pass = |worker: &mut Worker| {
+        let mut survey = Survey::new(&worker.system, Cone::whole(&worker.system));
+        survey.pass = 1;
+        let work = PASSES[survey.pass].work;
+        let search = || {
+            let mut stepper = Stepper::new(worker, budget)?;
+            let invariant = survey.invariant(worker, &mut stepper, budget)?;
+            let news = news(&mut worker.system, &mut stepper, &invariant, budget)?;
+            share(worker, &mut stepper, news, &invariant, budget)
+        };
+        match budget.limited(work, search) {
+            Ok(_) | Err(Stop::Incomplete(_)) => Ok(()),
+            Err(stop) => Err(stop),
+        }
     };
-    match budget.limited(work, pass) {
-        Ok(_) | Err(Stop::Incomplete(_)) => {}
-        Err(stop) => return Err(stop),
-    }
-    drop(worker);
-    Ok(board.into_proved(false).import(&mut system.terms))
+    let proved = Worker::alone(Engine::Acceleration, system.clone(), watch, pass)?;
+    Ok(proved.import(&mut system.terms))
 }
 
 /// The claims of `invariant` that neither the known facts nor earlier claims imply.

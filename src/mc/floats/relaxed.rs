@@ -18,7 +18,7 @@ use crate::mc::worker::{Progress, Search, Worker};
 use crate::mc::{Event, Options, Outcome, Verdict, run_engines};
 use crate::smt::float::{Interval, Relaxation};
 use crate::system::{Constraint, Latch, System, Trace};
-use crate::term::{Evaluator, FloatOp, Model, Rational, Rounding, Substitution, Term, TermStore};
+use crate::term::{Evaluator, FloatOp, Model, Op, Rational, Rounding, Substitution, Term, TermStore};
 
 /// The work of a relaxation's first turn, and the factor from one turn to the next.
 const FIRST_ALLOWANCE: u64 = 8_000_000;
@@ -117,10 +117,12 @@ impl Relaxations {
         }
         if let Some(shown_depth) = valid.iter().map(|&(_, depth)| depth).max() {
             let properties: Vec<usize> = valid.into_iter().map(|(property, _)| property).collect();
-            let proof = relaxed.proof_back(&mut worker.system, &proved, &properties);
-            match budget.limited(allowance, || holds_exactly(worker, &proof, budget))? {
+            let proofs = relaxed.proofs_back(&mut worker.system, &proved, &properties);
+            match budget.limited(allowance, || hold_exactly(worker, &proofs, budget))? {
                 Some(true) => {
-                    worker.board.publish(&worker.system.terms, proof);
+                    for proof in proofs {
+                        worker.board.publish(&worker.system.terms, proof);
+                    }
                     worker.prove(&properties, 0, shown_depth, budget)?;
                 }
                 Some(false) => {}
@@ -158,10 +160,10 @@ impl Search for Relaxations {
     }
 }
 
-/// Whether `proof` passes the recheck, which a guess about the first step can make it fail.
-fn holds_exactly(worker: &Worker, proof: &Proof, budget: &Budget) -> Result<bool, Stop> {
+/// Whether `proofs` pass the recheck, which a guess about the first step can make them fail.
+fn hold_exactly(worker: &Worker, proofs: &[Proof], budget: &Budget) -> Result<bool, Stop> {
     let mut system = worker.system.clone();
-    match recheck::first_fault(&mut system, &mut [proof.clone()], 0, &|| worker.solver(), budget) {
+    match recheck::first_fault(&mut system, &mut proofs.to_vec(), 0, &|| worker.solver(), budget) {
         Err(Stop::Incomplete(_)) => Ok(false),
         fault => Ok(fault?.is_none()),
     }
@@ -271,26 +273,44 @@ impl Relaxed {
         Ok(self.constrain(lemmas))
     }
 
-    /// One proof of `properties`, the guess and the invariants about states, which may all need
-    /// each other.
-    fn proof_back(&mut self, given: &mut System, proved: &Proved, properties: &[usize]) -> Proof {
+    /// The proofs in the words of floats. The last is of `properties`, the guess and the invariants
+    /// about states, which may all need each other. Before it come the sums of squares, which hold
+    /// whatever their variables stand for.
+    fn proofs_back(&self, given: &mut System, proved: &Proved, properties: &[usize]) -> Vec<Proof> {
         let mut system = self.system.clone();
-        let claims = proved.import(&mut system.terms);
-        let mut back = Substitution::default();
-        for (original, latch) in given.latches.iter().zip(&system.latches) {
-            if original.state != latch.state {
-                back.bind(latch.state, system.terms.float_op(FloatOp::ToReal, &[original.state]));
+        let (sums, others): (Vec<Proof>, Vec<Proof>) = (proved.import_proofs(&mut system.terms))
+            .into_iter()
+            .partition(|proof| proof.is_polynomial && proof.depth == 0);
+        let claims = system.about_states(others.into_iter().flat_map(|own| own.claims).collect());
+        let mut back = self.meanings(given, &mut system.terms);
+        let mut in_floats = |claims: Vec<Term>| -> Vec<Term> {
+            let restate = |claim| {
+                let claim = back.apply(&mut system.terms, claim);
+                given.terms.import(&system.terms, self.common, claim)
+            };
+            claims.into_iter().map(restate).collect()
+        };
+        let restate = |proof: Proof| Proof { claims: in_floats(proof.claims), ..proof };
+        let mut proofs: Vec<Proof> = sums.into_iter().map(restate).collect();
+        let mut claims = in_floats([claims, self.guess.clone()].concat());
+        claims.extend(properties.iter().map(|&property| given.properties[property]));
+        proofs.push(Proof { is_polynomial: !proofs.is_empty(), ..Proof::new(claims, proved.depth) });
+        proofs
+    }
+
+    /// What the variables stand for. A choice of a next value stands for that value as a whole,
+    /// since a product with it is no product with its branches.
+    fn meanings(&self, given: &System, terms: &mut TermStore) -> Substitution {
+        let mut meanings = self.relaxation.meanings(terms);
+        let mut later = Substitution::default();
+        later.bind(given.first, Term::FALSE);
+        for (original, latch) in given.latches.iter().zip(&self.system.latches) {
+            let [float, real] = [original, latch].map(|own| later.apply(terms, own.next));
+            if terms.format(float).is_some() && terms.op(real) == Op::Ite {
+                meanings.bind(real, terms.float_op(FloatOp::ToReal, &[float]));
             }
         }
-        let claims = system.about_states(claims);
-        let mut claims: Vec<Term> =
-            claims.into_iter().map(|claim| back.apply(&mut system.terms, claim)).collect();
-        claims.extend(&self.guess);
-        claims
-            .iter_mut()
-            .for_each(|claim| *claim = given.terms.import(&system.terms, self.common, *claim));
-        claims.extend(properties.iter().map(|&property| given.properties[property]));
-        Proof::new(claims, proved.depth)
+        meanings
     }
 }
 

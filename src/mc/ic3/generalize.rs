@@ -40,6 +40,9 @@ impl Ic3 {
         {
             cube = self.drop_literals(system, wider, level, budget)?;
         }
+        if self.predicates.is_none() {
+            cube = self.with_fewest_low_bits(system, cube, level, budget)?;
+        }
         while level < self.frames.top()
             && let Some(part) = self.blocked_part(system, &cube, level + 1, budget)?
         {
@@ -85,7 +88,7 @@ impl Ic3 {
     }
 
     /// A blocked part of any cube, which may have initial states.
-    fn try_block(
+    pub(super) fn try_block(
         &mut self,
         system: &mut System,
         cube: &[Term],

@@ -9,6 +9,7 @@ mod abstraction;
 mod counterexample;
 mod frames;
 mod generalize;
+mod low_bits;
 mod propagate;
 
 use std::cmp::Reverse;

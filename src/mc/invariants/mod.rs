@@ -12,18 +12,17 @@ mod implications;
 pub mod intervals;
 pub mod quadratic;
 mod ranges;
+mod support;
 mod templates;
 
-use std::sync::Arc;
+pub use support::{filter_bounds, generate};
 
 use super::bmc::Bmc;
-use super::board::Board;
 use super::induction::Induction;
 use super::relevance::relevant_literals;
 use super::simulate::Walker;
 use super::stepper::{Stepper, claim_about_states};
 use super::worker::{Progress, Search, Worker};
-use super::{Engine, Watch};
 use crate::budget::{Budget, Stop};
 use crate::smt::Answer;
 use crate::system::System;
@@ -190,21 +189,6 @@ impl Invariants {
         worker.share(claims);
         Ok(is_news)
     }
-}
-
-/// Claims about `system` from the richest templates, inductive together but not yet rechecked.
-pub fn generate(
-    system: &mut System,
-    watch: Option<Arc<dyn Watch>>,
-    budget: &Budget,
-) -> Result<Vec<Term>, Stop> {
-    let (sender, _events) = std::sync::mpsc::channel();
-    let board = Arc::new(Board::new(system.clone(), &[], watch, sender));
-    let mut worker = Worker::new(Engine::Invariants, &board);
-    let mut engine = Invariants::new(&mut worker, budget)?;
-    engine.share_stage(&mut worker, Stage::Rich, budget)?;
-    drop(worker);
-    Ok(board.into_proved(false).import(&mut system.terms))
 }
 
 impl Search for Invariants {

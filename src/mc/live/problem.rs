@@ -83,7 +83,7 @@ impl Problem {
             if is_bounded {
                 *engine == Engine::Bmc
             } else {
-                ![Engine::Diagrams, Engine::Quadratic, Engine::Extremes].contains(engine)
+                ![Engine::Diagrams, Engine::Extremes].contains(engine)
             }
         };
         let options = Options {
@@ -115,7 +115,9 @@ impl Problem {
             let watch = &self.options.watch;
             let mut claims = invariants::generate(&mut self.system, watch.clone(), budget)?;
             claims.extend(accel::generate(&mut self.system, watch.clone(), budget)?);
-            self.add_inductive_facts(claims, budget)?;
+            let mut proofs = vec![Proof::new(claims, 1)];
+            proofs.extend(invariants::filter_bounds(&mut self.system, watch.clone(), budget)?);
+            self.add_proofs(proofs, budget)?;
             self.has_generated_invariants = true;
         }
         Ok(())
@@ -127,7 +129,12 @@ impl Problem {
         claims: Vec<Term>,
         budget: &Budget,
     ) -> Result<(), Undecided> {
-        let mut proofs = [self.facts.clone(), claims.clone()].map(|claims| Proof::new(claims, 1));
+        self.add_proofs(vec![Proof::new(claims, 1)], budget)
+    }
+
+    /// Rechecks `proofs`, which may assume the facts, and adds their results to those.
+    fn add_proofs(&mut self, mut proofs: Vec<Proof>, budget: &Budget) -> Result<(), Undecided> {
+        proofs.insert(0, Proof::new(self.facts.clone(), 1));
         if let Some(fault) =
             recheck::first_fault(&mut self.system, &mut proofs, 1, &Solver::new, budget)?
         {
@@ -135,7 +142,7 @@ impl Problem {
                 "a supporting invariant failed its recheck: {fault}"
             )));
         }
-        self.facts.extend(claims);
+        self.facts.extend(proofs[1..].iter().flat_map(|proof| proof.results(&self.system.terms)));
         self.proofs.extend(proofs.into_iter().skip(1));
         Ok(())
     }

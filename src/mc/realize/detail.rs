@@ -6,6 +6,7 @@ use super::witness::Response;
 use super::{Arena, Group, Realizability, overall};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::mc::Proof;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::{Answer, Solver};
 use crate::system::{Game, Trace};
@@ -14,7 +15,8 @@ use crate::term::Term;
 /// A winning strategy, as terms of the game.
 pub enum Strategy {
     /// The outputs at the first step and at later ones keep the play in the `viable` states.
-    Component { viable: Term, outputs: [Response; 2] },
+    /// That may rest on `lemmas` about all plays.
+    Component { viable: Term, outputs: [Response; 2], lemmas: Vec<Proof> },
     /// The rounds remove states until the opening has no answer.
     Environment { domain: Term, rounds: Vec<Removal>, opening: Trace },
 }
@@ -35,6 +37,7 @@ pub fn strategy(
 ) -> Result<Option<Strategy>, Stop> {
     let (verdict, mut regions, mut outputs) =
         (overall(groups), Vec::new(), <[Response; 2]>::default());
+    let mut lemmas = Vec::new();
     for group in groups.iter().filter(|group| group.verdict == verdict) {
         match (&group.winner, &verdict) {
             (Some(Winner::Environment(attack)), Realizability::Unrealizable) => {
@@ -42,13 +45,16 @@ pub fn strategy(
             }
             (Some(Winner::Component(plan)), _) => {
                 regions.extend([plan.domain, plan.remaining]);
+                if lemmas.is_empty() {
+                    lemmas.clone_from(&plan.lemmas);
+                }
                 outputs.iter_mut().zip(&plan.strategies).for_each(|(all, own)| all.extend(own));
             }
             _ => {}
         }
     }
     let viable = game.system.terms.all(regions);
-    Ok((verdict == Realizability::Realizable).then_some(Strategy::Component { viable, outputs }))
+    Ok((verdict == Realizability::Realizable).then_some(Strategy::Component { viable, outputs, lemmas }))
 }
 
 fn moves(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Result<Strategy, Stop> {

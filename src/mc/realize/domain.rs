@@ -2,15 +2,37 @@
 //!
 //! States outside it cannot matter. Among them the fixpoint often goes on for ever, as it does
 //! through the negative values of a counter that starts at zero.
+//!
+//! An ellipsoid cannot be part of that formula, since rounds need linear ones. It is proved of all
+//! plays beforehand, and the bounds that follow from it join the assumptions.
 
 use super::Arena;
 use crate::budget::{Budget, Stop};
-use crate::mc::invariants;
 use crate::mc::unroll::Origin;
+use crate::mc::{accel, invariants, recheck};
 use crate::smt::{Answer, Solver};
 use crate::source::Span;
 use crate::system::Constraint;
 use crate::term::Term;
+
+/// Adds the bounds that hold of the filters in every play to the assumptions, with their proofs.
+pub(super) fn assume_filter_bounds(arena: &mut Arena, budget: &Budget) -> Result<(), Stop> {
+    let system = &mut *arena.system;
+    let mut proofs = invariants::filter_bounds(system, None, budget)?;
+    let results = proofs.iter().flat_map(|proof| proof.results(&system.terms)).collect();
+    let bounds = system.about_states(results);
+    if bounds.is_empty()
+        || recheck::first_fault(system, &mut proofs, 0, &Solver::new, budget)?.is_some()
+    {
+        proofs.clear();
+    } else {
+        let bounds = system.terms.all(bounds);
+        let holds = system.terms.or(system.first, bounds);
+        system.constraints.push(Constraint { holds, origin: Span::default() });
+    }
+    arena.lemmas = Some(proofs);
+    Ok(())
+}
 
 /// A formula over latches that every step leads into, as long as `guarantees` are kept.
 pub(super) fn domain(
@@ -24,6 +46,7 @@ pub(super) fn domain(
     system.constraints.push(Constraint { holds: !was_broken, origin: Span::default() });
     system.properties = vec![Term::FALSE];
     let mut claims = invariants::generate(&mut system, None, budget)?;
+    claims.extend(accel::generate(&mut system, None, budget)?);
     claims.retain(|&claim| system.terms.variables_of([claim]).iter().all(|v| v.index() < common));
     let about_states = |claim| {
         let claim = arena.system.terms.import(&system.terms, common, claim);

@@ -7,12 +7,13 @@
 
 use super::Arena;
 use super::descent::{Descent, guesses};
-use super::domain::domain;
+use super::domain::{assume_filter_bounds, domain};
 use super::synthesis::{Synthesis, Synthesized};
 use super::witness::Response;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp::{minimal_core, project};
+use crate::mc::Proof;
 use crate::mc::unroll::Origin;
 use crate::smt::{Answer, Solver};
 use crate::term::{Term, TermStore};
@@ -32,6 +33,8 @@ pub struct Plan {
     pub remaining: Term,
     /// Its outputs, by [`Origin`].
     pub strategies: [Response; 2],
+    /// The proofs of what it assumes beyond the contract's assumptions.
+    pub lemmas: Vec<Proof>,
 }
 
 /// States that are lost, because the environment can move from each into a region.
@@ -70,6 +73,8 @@ pub enum Winner {
 #[derive(Default)]
 pub struct Fixpoint {
     guarantees: Vec<usize>,
+    /// How many assumptions the game had when the first round began.
+    assumption_count: usize,
     /// An invariant, once one has been found.
     domain: Option<Term>,
     rounds: Vec<Round>,
@@ -91,11 +96,20 @@ impl Fixpoint {
     pub(super) fn solve(&mut self, arena: &mut Arena, budget: &Budget) -> Result<Winner, Stop> {
         let before = budget.spent();
         loop {
-            let round = self.rounds.len();
-            if self.domain.is_none()
-                && round >= (budget.tuning().realize_fixpoint_first_round_with_domain as usize)
-                && round.is_power_of_two()
-            {
+            let first_round = budget.tuning().realize_fixpoint_first_round_with_domain as usize;
+            let is_due = self.rounds.len() >= first_round && self.rounds.len().is_power_of_two();
+            if is_due && arena.lemmas.is_none() {
+                let work = budget.tuning().realize_fixpoint_least_filter_work + budget.spent() - before;
+                match budget.limited(work, || assume_filter_bounds(arena, budget)) {
+                    Err(Stop::Incomplete(_)) => arena.lemmas = Some(Vec::new()),
+                    outcome => _ = outcome?,
+                }
+            }
+            // The environment may no longer have the moves that earlier rounds rest on.
+            let assumption_count = arena.system.constraints.len();
+            if self.assumption_count != assumption_count {
+                *self = Fixpoint { assumption_count, ..Fixpoint::new(&self.guarantees) };
+            } else if is_due && self.domain.is_none() {
                 let work = LEAST_DOMAIN_WORK + budget.spent() - before;
                 self.domain = match budget.limited(work, || domain(arena, &self.guarantees, budget))
                 {
@@ -127,6 +141,7 @@ impl Fixpoint {
                     domain,
                     remaining: viable,
                     strategies,
+                    lemmas: arena.lemmas.clone().unwrap_or_default(),
                 }));
             }
             self.end_round(&mut arena.system.terms, None, budget)?;

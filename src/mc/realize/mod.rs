@@ -23,6 +23,7 @@ pub use detail::{Removal, Strategy, strategy};
 pub use example::example;
 pub(super) use witness::{response, substitution};
 
+use super::Proof;
 use super::unroll::{Origin, Unrolling};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
@@ -120,6 +121,8 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
                     }
                     Ok(Some(Winner::Environment(attack))) => {
                         is_lost = true;
+                        // Its moves must stay allowed.
+                        arena.lemmas.get_or_insert_default();
                         let fault = recheck::attack(&mut arena, &attack, budget);
                         groups[*position].winner = Some(Winner::Environment(attack));
                         confirmed(fault, Realizability::Unrealizable)
@@ -181,13 +184,15 @@ struct Arena<'a> {
     /// Both by [`Origin`].
     steps: [Unrolling; 2],
     outputs: [Set<Term>; 2],
+    /// The proofs of what has been added to the assumptions, once nothing more will be.
+    lemmas: Option<Vec<Proof>>,
 }
 
 impl<'a> Arena<'a> {
     fn new(Game { system, controlled, .. }: &'a mut Game) -> Self {
         let later = system.inputs.iter().copied().filter(|i| controlled.contains(i)).collect();
         let steps = [Origin::Start, Origin::Later].map(Unrolling::new);
-        Arena { system, steps, outputs: [controlled.clone(), later] }
+        Arena { system, steps, outputs: [controlled.clone(), later], lemmas: None }
     }
 
     /// What the component may set in such a step.

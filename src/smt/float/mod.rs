@@ -6,6 +6,7 @@
 
 mod boxes;
 mod descent;
+mod exact;
 mod interval;
 mod ranges;
 mod relax;

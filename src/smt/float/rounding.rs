@@ -8,7 +8,7 @@
 use std::collections::BTreeSet;
 
 use super::Interval;
-use super::relax::{Exact, Shape};
+use super::exact::{Exact, Shape};
 use crate::term::{Format, Rational, Relation, Rounding, Sort, Term, TermStore, Value};
 
 /// A rounded result, or a free float, which is its own exact value.
@@ -17,7 +17,7 @@ pub struct Rounded {
     mode: Rounding,
     shape: Shape,
     /// For a root, the radicand.
-    exact: Term,
+    pub exact: Term,
     pub result: Term,
     /// Whether the float is finite. Otherwise `result` is not used, and equals `exact`.
     pub is_ordinary: Term,

@@ -53,7 +53,7 @@ fn domain(terms: &mut TermStore, function: Math, x: Term) -> Term {
             ];
             terms.all(sides)
         }
-        Math::Exp | Math::Sin | Math::Cos | Math::Atan => Term::TRUE,
+        Math::Exp | Math::Sin | Math::Cos | Math::Atan | Math::Erf => Term::TRUE,
     }
 }
 
@@ -95,7 +95,7 @@ impl Taylor {
                 facts.push(always(at_least(terms, y, &Rational::ZERO)));
                 facts.push(Fact { guard: defined, conclusion: terms.equal(square, x) });
             }
-            Math::Log | Math::Sin | Math::Cos | Math::Atan | Math::Asin => {}
+            Math::Log | Math::Sin | Math::Cos | Math::Atan | Math::Asin | Math::Erf => {}
         }
         if let (Math::Exp, Op::Math(inner @ Math::Log))
         | (Math::Log, Op::Math(inner @ Math::Exp))
@@ -252,7 +252,7 @@ fn symmetry(
 ) -> Option<Fact> {
     let sign = match function {
         Math::Cos => Rational::ONE,
-        Math::Sin | Math::Atan | Math::Asin => Rational::MINUS_ONE,
+        Math::Sin | Math::Atan | Math::Asin | Math::Erf => Rational::MINUS_ONE,
         Math::Sqrt | Math::Exp | Math::Log => return None,
     };
     let are_opposite = (first.args[0].number() + second.args[0].number()).is_zero();

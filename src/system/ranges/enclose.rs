@@ -205,7 +205,7 @@ impl Knowledge {
 fn image(function: Math, arguments: &Interval) -> Interval {
     let within = |size: i64| Interval::between((-size).into(), size.into());
     let everywhere = match function {
-        Math::Sin | Math::Cos => within(1),
+        Math::Sin | Math::Cos | Math::Erf => within(1),
         Math::Atan | Math::Asin => within(8).scaled(&Rational::from(5).reciprocal()),
         Math::Sqrt | Math::Exp => Interval::at_least(Rational::ZERO),
         Math::Log => Interval::default(),

@@ -94,6 +94,38 @@ fn asin(x: &Rational, bits: u32) -> Option<Enclosure> {
     Some(Math::Atan.enclose(&tangent, bits)?.scaled(&2.into()))
 }
 
+/// `2 / sqrt π`, the slope of `erf` at 0.
+pub(crate) fn steepest_of_erf(bits: u32) -> Option<Enclosure> {
+    Math::Sqrt.enclose(&quarter_pi(bits), bits + GUARD_BITS)?.reciprocal()
+}
+
+/// `erf x = 2/√π Σ (-1)^n x^(2n+1) / (n! (2n+1))`. From `n > x²` on the terms fall, so each then
+/// bounds the tail that it starts.
+fn erf(x: &Rational, bits: u32) -> Option<Enclosure> {
+    let square = x * x;
+    if x.is_negative() {
+        return Some(-&erf(&-x, bits)?);
+    }
+    // `1 - erf x <= exp(-x²) <= 2^(-x²)`.
+    if square >= i64::from(bits).into() {
+        let low = &Rational::ONE - &Rational::two_to(-i64::from(bits));
+        return Some(Enclosure { low, high: Rational::ONE });
+    }
+    // The greatest term is below `4^(x²)`, and that much cancels.
+    let working = 3 * bits + GUARD_BITS;
+    let negligible = x * &Rational::two_to(-i64::from(bits + GUARD_BITS));
+    let mut power = Enclosure::from(x.clone());
+    let mut sum = Enclosure::from(Rational::ZERO);
+    let mut n = 0;
+    while Rational::from(n) <= square || power.high > negligible {
+        let sign = if n % 2 == 0 { 1 } else { -1 };
+        sum = (&sum + &power.scaled(&fraction(sign, 2 * n + 1))).rounded(working);
+        n += 1;
+        power = power.scaled(&(&square / &n.into())).rounded(working);
+    }
+    Some(&(&sum + &Enclosure::around(&Rational::ZERO, &power.high)) * &steepest_of_erf(bits)?)
+}
+
 /// `sin(x + quarters * π/2)`. Its slope is at most 1, so one point and a radius suffice.
 fn sine(x: &Enclosure, quarters: i64, bits: u32) -> Enclosure {
     let whole_range = Enclosure { low: Rational::MINUS_ONE, high: Rational::ONE };
@@ -135,6 +167,7 @@ impl Math {
             Math::Log => |x, bits| Some(log(x, bits)),
             Math::Atan => |x, bits| Some(atan(x, bits)),
             Math::Asin => asin,
+            Math::Erf => erf,
         };
         let mut range = rising(&argument.low, bits)?;
         if !is_point {

@@ -9,7 +9,7 @@
 //! Defining polynomials need not be irreducible, so an "irrational" may equal a rational, and equal
 //! numbers may look different: `==` compares the form, and [`Real::compare`] the value.
 
-mod elementary;
+pub(crate) mod elementary;
 mod enclosure;
 mod generator;
 mod minimal;
@@ -242,7 +242,7 @@ impl Real {
         let is_outside = match function {
             Math::Sqrt | Math::Log => self.sign()?.is_le(),
             Math::Asin => (self * self).compare(&Real::ONE)?.is_gt(),
-            Math::Exp | Math::Sin | Math::Cos | Math::Atan => false,
+            Math::Exp | Math::Sin | Math::Cos | Math::Atan | Math::Erf => false,
         };
         if is_outside {
             return Some(Real::ZERO);

@@ -74,6 +74,23 @@ impl Quadratic {
         Ok(Quadratic { ranges, targets, attempts: 0, searched: Vec::new() })
     }
 
+    /// Makes the next attempt, if there is one, and says whether it has shared anything.
+    pub fn share_next(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Option<bool>, Stop> {
+        let count = self.targets.len();
+        if self.attempts == count * STRATEGIES.len() {
+            return Ok(None);
+        }
+        let target = self.attempts % count;
+        let strategy = STRATEGIES[self.attempts / count];
+        self.attempts += 1;
+        if !worker.board.open().contains(&self.targets[target].property) {
+            return Ok(Some(false));
+        }
+        let work = budget.tuning().invariants_quadratic_attempt_work;
+        let outcome = budget.limited(work, || self.attempt(worker, target, strategy, budget))?;
+        Ok(Some(outcome == Some(true)))
+    }
+
     /// Shares bounds on a target, and says whether it found any that ranges do not give.
     fn attempt(
         &mut self,
@@ -206,19 +223,10 @@ fn directions(system: &System, side: Term) -> Vec<Linear> {
 
 impl Search for Quadratic {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
-        let count = self.targets.len();
-        if self.attempts == count * STRATEGIES.len() {
-            return Ok(Progress::Finished);
-        }
-        let (target, strategy) = (self.attempts % count, STRATEGIES[self.attempts / count]);
-        self.attempts += 1;
-        if worker.board.open().contains(&self.targets[target].property) {
-            let attempt = || self.attempt(worker, target, strategy, budget);
-            if budget.limited(budget.tuning().invariants_quadratic_attempt_work, attempt)?
-                == Some(true)
-            {
-                prove_by_short_induction(worker, budget)?;
-            }
+        match self.share_next(worker, budget)? {
+            None => return Ok(Progress::Finished),
+            Some(true) => prove_by_short_induction(worker, budget)?,
+            Some(false) => {}
         }
         Ok(Progress::Continuing)
     }
