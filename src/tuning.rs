@@ -1,5 +1,8 @@
 //! The one table of tuning constants. None of them can change a verdict, only whether and when one
 //! is found. Work is counted in the units of [`crate::Budget`], a few nanoseconds each.
+//!
+//! The table has every constant that shares out work. Limits on the size of a data structure, and
+//! the prices of steps in work, stand beside their code.
 
 use std::ops::RangeInclusive;
 
@@ -69,6 +72,8 @@ macro_rules! table {
 
 /// The range of any amount of work: up to about an hour.
 const WORK: RangeInclusive<u64> = 1_000..=1_000_000_000_000;
+/// The range of a weight, or of what one is divided by.
+const SHARE: RangeInclusive<u64> = 1..=1_000;
 
 table! {
     shortest_turn = 100_000 in WORK, "The work of a thread's first turns";
@@ -83,33 +88,115 @@ table! {
     opening_work = 400_000 in WORK, "The work of BMC and induction before any engine's thread starts";
     opening_steps = 3 in 0..=100, "The most steps of BMC and induction before any engine's thread starts";
 
-    cores_premise_work = 30_000_000 in 30_000..=30_000_000_000,
+    share_ranges = 6 in SHARE, "The share of range analysis";
+    share_invgen = 6 in SHARE, "The share of invariant generation";
+    share_ic3 = 6 in SHARE, "The share of IC3";
+    share_bmc = 3 in SHARE, "The share of BMC";
+    share_kind = 2 in SHARE, "The share of k-induction";
+    share_sim = 1 in SHARE, "The share of random runs";
+    share_explore = 1 in SHARE, "The share of the search tree of states";
+    share_local = 3 in SHARE, "The share of localisation";
+    share_walks = 2 in SHARE, "The share of walks from event to event";
+    share_rates = 4 in SHARE, "The share of invariants from rates";
+    share_leaps = 3 in SHARE, "The share of BMC and IC3 with leaps";
+    share_ic3ia = 1 in SHARE, "The share of IC3 over predicates";
+    share_bdd = 2 in SHARE, "The share of decision diagrams";
+    share_quad = 12 in SHARE, "The share of ellipsoids";
+    share_extremes = 2 in SHARE, "The share of extreme inputs";
+    share_custom = 6 in SHARE,
+        "The share of each engine that a program has added";
+    share_float_closure = 6 in SHARE,
+        "The share of listing the states of floats";
+    share_float_relaxation = 10 in SHARE,
+        "The share of all engines on the relaxation of floats";
+    share_float_sim = 4 in SHARE,
+        "The share of random runs with floats, which find drift and absorption";
+
+    allowance_growth = 4 in 2..=16,
+        "The factor from one round's allowance of work to the next";
+    ctl_first_allowance = 100_000_000 in WORK,
+        "The work for each goal in CTL in the first round";
+    accel_first_allowance = 8_000_000 in WORK,
+        "The work for each system with leaps in the first round";
+    floats_first_allowance = 8_000_000 in WORK,
+        "The work for each relaxation of floats in the first round";
+    localise_first_allowance = 4_000_000 in WORK,
+        "The work for each property's abstraction in the first round";
+    live_growth = 3 in 2..=16,
+        "The factor from one round of the liveness engines to the next";
+    live_first_allowance = 1_500_000 in WORK,
+        "The work for each liveness engine in the first round";
+    live_vacuity_allowance = 5_000_000 in WORK,
+        "The allowance up to which a proof of liveness is examined for vacuity";
+    live_moves_work = 500_000_000 in WORK,
+        "The most work that goes into the moves of a recurrent set, for a certificate";
+    nonlinear_opening = 20 in 1..=1_000,
+        "The factor by which the opening of a nonlinear system is longer";
+    alone_dilution = 3 in SHARE,
+        "Properties that are tried alone together get one part in this many of what their group gets";
+    views_linear_dilution = 6 in SHARE,
+        "By how much the share of the bits is divided, if words are only added, scaled and compared";
+    views_linear_head_start = 3_000_000 in WORK,
+        "The work for which words are integers alone, if they are only added, scaled and compared";
+    ranges_step_work = 3_000_000 in WORK,
+        "The work for confirming one range within a step";
+    ranges_confirming_work = 30_000_000 in WORK,
+        "The work for confirming the ranges of the latches through nonlinear terms";
+    realize_first_turn = 5_000_000 in WORK,
+        "The work of the first turn of each group of guarantees";
+    realize_last_turn_after_loss = 20_000_000 in WORK,
+        "Once a group of guarantees is unrealizable, the others get no turn longer than this";
+    realize_satisfiability_work = 60_000_000 in WORK,
+        "The work that may go into whether an unrealizable contract is satisfiable";
+    realize_fixpoint_least_domain_work = 5_000_000 in WORK,
+        "The search for a game's invariant gets this much work more than the rounds have had";
+    realize_fixpoint_least_descent_work = 2_000_000 in WORK,
+        "A ranked round gets this much work beside its share of what the rounds have had";
+    realize_keeping_work = 50_000_000 in WORK,
+        "The work that may go into keeping the other groups of guarantees on the way to a deadlock";
+    cores_first_pass_work = 300_000_000 in WORK,
+        "The work for each set of elements in the first pass of a search for cores or cuts";
+    accel_simplifying_work = 3_000_000 in WORK,
+        "The work that may go into simplifying a long counterexample";
+    float_first_work = 400_000 in WORK,
+        "The work of the relaxation's first turn in a query about floats";
+    nonlinear_most_work = 8_000_000_000 in WORK,
+        "A nonlinear query is given up after this much work: about half a minute";
+    bdd_range_work = 30_000_000 in WORK,
+        "The work that may go into finding that a system's integers are bounded";
+    sat_restart_unit = 100 in 1..=100_000,
+        "The conflicts in the shortest interval between restarts";
+    fresh_share = 256 in SHARE,
+        "The weight of a job that has not yet had its quantum";
+    full_share = 48 in SHARE,
+        "The weight of any other job, before it is diluted";
+    cores_premise_work = 30_000_000 in WORK,
         "The work that may go into the premises of one analysis";
-    driver_branching_vacuity_work = 20_000_000 in 20_000..=20_000_000_000,
+    driver_branching_vacuity_work = 20_000_000 in WORK,
         "The work that may go into finding that no run is fair";
-    liveness_shortening_work = 1_000_000 in 1_000..=1_000_000_000,
+    liveness_shortening_work = 1_000_000 in WORK,
         "The work that may go into shortening one expression";
     long_usual_shown_steps = 100 in 6..=1_600,
         "A long run is taken to show about this many steps, when room is made for its callees";
-    replay_smoothing_work = 500_000_000 in 500_000..=500_000_000_000,
+    replay_smoothing_work = 500_000_000 in WORK,
         "The most work that goes into smoothing one trace: a few seconds";
     spacer_generalise_most_bounds_to_combine = 6 in 2..=24,
         "Sums are tried only in cubes with at most this many bounds";
-    interp_eliminate_least_simplifying_work = 300_000 in 1_000..=300_000_000,
+    interp_eliminate_least_simplifying_work = 300_000 in WORK,
         "Simplification gets this much work more than the elimination took";
     interp_instantiate_rounds = 2 in 2..=8,
         "An instance can apply functions at new points, which the next round matches";
     interp_instantiate_most_instances = 512 in 32..=8_192,
         "The instances of one formula in one round";
-    interp_interpolate_word_level_work = 2_000_000 in 2_000..=2_000_000_000,
+    interp_interpolate_word_level_work = 2_000_000 in WORK,
         "The work granted to word-level interpolants, which say more than those over bits";
     project_witness_most_solved = 12 in 1..=192,
         "The literals of one variable that are solved for it";
-    interp_simplify_usual_work = 20_000_000 in 20_000..=20_000_000_000,
+    interp_simplify_usual_work = 20_000_000 in WORK,
         "The work granted to each of the two normal forms";
     lia_integers_plain_rounds = 4 in 2..=16,
         "Rounds of one query in which branching is the only step";
-    lia_integers_first_complete_work = 500_000 in 1_000..=500_000_000,
+    lia_integers_first_complete_work = 500_000 in WORK,
         "The allowance of the complete search, which doubles whenever it runs out";
     accel_invariants_most_idle_claims = 24 in 1..=384,
         "Every claim slows every engine, so only this many are shared of an invariant that proves nothing";
@@ -121,9 +208,9 @@ table! {
         "Unrolling ends at this many terms, which bounds its memory when every step is trivial";
     bmc_least_steps = 100 in 6..=1_600,
         "A large system is unrolled this far all the same";
-    cores_oracle_attempt_work = 10_000_000 in 10_000..=10_000_000_000,
+    cores_oracle_attempt_work = 10_000_000 in WORK,
         "The work for each attempt that comes before the engines";
-    cores_oracle_shrinking_work = 400_000_000 in 400_000..=400_000_000_000,
+    cores_oracle_shrinking_work = 400_000_000 in WORK,
         "The work for making a known answer smaller";
     explore_extremes_shortest_run = 32 in 2..=512,
         "The lengths of runs are this, times powers of two in Luby's order";
@@ -157,21 +244,21 @@ table! {
         "A tighter range for one signal may allow a tighter one for those that read it";
     invariants_quadratic_most_comparisons = 8 in 2..=32,
         "The comparisons of one property that are tried";
-    invariants_quadratic_attempt_work = 300_000_000 in 300_000..=300_000_000_000,
+    invariants_quadratic_attempt_work = 300_000_000 in WORK,
         "The work granted to one ellipsoid";
-    isolate_filler_work = 100_000 in 1_000..=100_000_000,
+    isolate_filler_work = 100_000 in WORK,
         "The work that may go into finding a filler, for each constraint";
     live_closure_most_added_steps = 1_100 in 68..=17_600,
         "The most steps that closing adds to a trace. A longer loop would help no reader";
     live_closure_most_steered_turns = 4 in 2..=16,
         "The most turns for which the solver is asked for inputs";
-    live_closure_closing_work = 20_000_000 in 20_000..=20_000_000_000,
+    live_closure_closing_work = 20_000_000 in WORK,
         "The work for each way of closing: some tens of milliseconds";
     live_k_liveness_bounds_per_attempt = 4 in 2..=16,
         "Counterexamples to one attempt, after which the other engines get their turn first";
     live_loops_strengthenings = 6 in 2..=24,
         "Times that a guard is strengthened on the way to a recurrent set";
-    live_loops_reaching_work = 3_000_000 in 3_000..=3_000_000_000,
+    live_loops_reaching_work = 3_000_000 in WORK,
         "The work granted to reaching one candidate set";
     live_loops_most_repetitions = 8 in 2..=32,
         "Repetitions of a loop in the search for a contradiction";
@@ -179,7 +266,7 @@ table! {
         "Rounds that may split an edge at one location into phases";
     live_recurrence_most_rounds = 6 in 2..=24,
         "Shrinking a set need not end, so it is given up after this many rounds beyond the graph's size";
-    localise_largest_percent = 70 in 4..=1_120,
+    localise_largest_percent = 70 in 1..=100,
         "An abstraction with more than this share of the system's latches is left to the other engines";
     localise_largest_unrolling = 100_000 in 6_250..=1_600_000,
         "A refinement unrolls at most this many latches and inputs";
@@ -203,19 +290,19 @@ table! {
         "A run ends once a value needs more bits than this";
     simulate_largest_trace = 524_288 in 32_768..=8_388_608,
         "The engine's runs hold at most this many input values";
-    simulate_shortening_work = 1_000_000 in 1_000..=1_000_000_000,
+    simulate_shortening_work = 1_000_000 in WORK,
         "The work that may go into shortening a counterexample";
-    vacuity_allowance = 200_000 in 1_000..=200_000_000,
+    vacuity_allowance = 200_000 in WORK,
         "Work allowed after the first step, which is always decided";
-    views_head_start = 300_000 in 18_750..=4_800_000,
-        "The same for any other system";
+    views_head_start = 300_000 in WORK,
+        "The work for which words are integers alone, if they are also multiplied or masked";
     nra_cuts_most_new_monomials = 6 in 2..=24,
         "Monomials that one cut may bring into the relaxation";
     nra_descent_most_idle_steps = 6 in 2..=24,
         "Steps without real progress after which a margin is given up";
     nra_elimination_most_terms = 400 in 25..=6_400,
         "A substitution is not made if it could give a constraint more terms than this";
-    nra_pieces_work = 8_000 in 500..=128_000,
+    nra_pieces_work = 8_000 in WORK,
         "What one enclosure costs";
     nra_propagation_most_sweeps = 8 in 2..=32,
         "Bounds may creep towards a limit for ever, so only so many sweeps are made";

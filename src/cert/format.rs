@@ -13,6 +13,7 @@ use super::logic::{FALSE, Logic, Math, Node, Number, Op, Sort, TRUE, Word};
 use super::operators::fitted;
 use super::rounding::Format;
 use super::system::System;
+use crate::problem::ctl;
 use crate::segments::Segment;
 
 pub const VERSION: u64 = 1;
@@ -87,14 +88,44 @@ pub struct Claim {
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Evidence {
     Invariant {},
-    Trace { trace: Trace },
-    Ranking { ranks: Vec<Term> },
-    Bounded { bound: usize },
-    Relations { observed: Vec<Term>, constants: Vec<Term>, ranks: Vec<Term> },
-    Lasso { trace: Trace, loop_start: usize },
-    Recurrence { trace: Trace, set: Term, ranks: Vec<Term>, moves: Vec<Move> },
-    Viable { region: Term, strategies: [Choices; 2] },
-    Deadlock { domain: Term, rounds: Vec<Round>, opening: Trace },
+    Trace {
+        trace: Trace,
+    },
+    Ranking {
+        ranks: Vec<Term>,
+    },
+    Bounded {
+        bound: usize,
+    },
+    Relations {
+        observed: Vec<Term>,
+        constants: Vec<Term>,
+        ranks: Vec<Term>,
+    },
+    Lasso {
+        trace: Trace,
+        loop_start: usize,
+    },
+    Recurrence {
+        trace: Trace,
+        set: Term,
+        ranks: Vec<Term>,
+        moves: Vec<Move>,
+    },
+    /// The evidence's terms are positions in `table`.
+    Branching {
+        table: Vec<Term>,
+        evidence: ctl::Evidence,
+    },
+    Viable {
+        region: Term,
+        strategies: [Choices; 2],
+    },
+    Deadlock {
+        domain: Term,
+        rounds: Vec<Round>,
+        opening: Trace,
+    },
 }
 
 /// For each of some steps, the inputs as terms over the state before them all.

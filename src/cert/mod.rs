@@ -1,11 +1,12 @@
 //! Certificates, and the trusted code that checks them; see `docs/trust.md`.
 //!
 //! `translate` gives a Lustre program its meaning, and `problem` any other model.
-//! `safety`, `liveness` and `game` turn evidence into
+//! `safety`, `liveness`, `branching` and `game` turn evidence into
 //! obligations, which are formulas that must be unsatisfiable. `kernel` refutes those, with hints
 //! that it does not trust, and `script` prints them for other solvers. Nothing here imports any
 //! search code.
 
+mod branching;
 pub mod floats;
 pub mod format;
 mod game;

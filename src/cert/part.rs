@@ -1,5 +1,6 @@
 //! Checks the claims of one part of a certificate.
 
+use super::branching::Graph;
 use super::format::{Claim, Evidence, Lemma, Part, Terms};
 use super::game::Game;
 use super::liveness::Monitor;
@@ -10,6 +11,7 @@ use super::{Fault, tableau};
 use crate::budget::Budget;
 use crate::collections::Map;
 use crate::ltl::Formula;
+use crate::problem::ctl;
 
 /// What a part is about, whatever the model's language.
 pub struct Meaning {
@@ -36,6 +38,8 @@ pub enum Question {
         atoms: Vec<Node>,
         fairness: Vec<Node>,
     },
+    /// A question in CTL. It has a part to itself, whose system is a graph of states.
+    Branching(Graph),
     /// Whether the side that sets `controlled` can keep `duties` for as long as `assumed` is kept.
     Game {
         controlled: Vec<Node>,
@@ -65,6 +69,10 @@ impl Evidence {
                 | Evidence::Lasso { .. }
                 | Evidence::Recurrence { .. }
                 | Evidence::Deadlock { .. }
+                | Evidence::Branching {
+                    evidence: ctl::Evidence { answer: ctl::Answer::Fails, .. },
+                    ..
+                }
         )
     }
 }
@@ -91,6 +99,13 @@ pub fn check_part(
     let agree = checker.system.logic.all(agreements);
     let disagree = checker.system.logic.not(agree);
     checker.refute("delays that share a latch are written alike", disagree)?;
+    if let Question::Branching(graph) = &question {
+        let outcome = |claim: &Claim| match &claim.evidence {
+            Evidence::Branching { table, evidence } => checker.branching(graph, table, evidence),
+            _ => Err(Fault::rejected("this kind of evidence does not decide a formula of CTL")),
+        };
+        return Ok(part.claims.iter().map(outcome).collect());
+    }
     if let Question::Game { controlled, assumed, duties, is_component } = question {
         let controlled = controlled.into_iter().collect();
         let game = Game::new(&mut checker.system, controlled, [assumed, duties], is_component);

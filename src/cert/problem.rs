@@ -6,14 +6,17 @@
 //!
 //! This shares no code with lowering or with the term store.
 
-use super::format::Part;
+use super::branching::Graph;
+use super::format::{Evidence, Part};
 use super::logic::{FALSE, Node, Op, Sort, Symbol, TRUE, Word};
 use super::operators::{fitted, on_words};
 use super::part::{Meaning, Question};
 use super::system::System;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::problem::{self, Claim, Expr, Function, Problem, Role, Temporal, Variable, When};
+use crate::problem::{
+    self, Branching, Claim, Expr, Function, Problem, Role, Rules, Temporal, Variable, When,
+};
 use crate::term;
 
 /// The work of translating one node.
@@ -25,6 +28,11 @@ pub fn variable_name(variable: &Variable) -> String {
 
 pub fn previous_name(variable: &Variable) -> String {
     format!("pre {}", variable.name)
+}
+
+/// The input of a step in a graph of states that is the variable's next value.
+pub fn next_name(variable: &Variable) -> String {
+    format!("next {}", variable.name)
 }
 
 pub fn function_name(function: &Function) -> String {
@@ -69,10 +77,20 @@ pub fn linear(claim: &Claim) -> Option<Temporal> {
 /// What `part` is about.
 pub fn meaning(problem: &Problem, part: &Part, budget: &Budget) -> Result<Meaning, Stop> {
     let mut translator = Translator::new(problem, budget);
-    translator.add_behaviour()?;
     let mut checks = Map::default();
     let mut question = Question::Safety;
-    for (goal, name) in problem.goals.iter().zip(goal_names(problem)) {
+    let mut goals: Vec<_> = problem.goals.iter().zip(goal_names(problem)).collect();
+    if let [claim] = &part.claims[..]
+        && matches!(claim.evidence, Evidence::Branching { .. })
+        && let Some((goal, _)) = goals.iter().find(|(_, name)| *name == claim.property)
+        && let (Claim::Branching(branching), Ok(rules)) = (&goal.claim, problem.rules())
+    {
+        question = Question::Branching(translator.graph(branching, &rules)?);
+        goals.clear();
+    } else {
+        translator.add_behaviour()?;
+    }
+    for (goal, name) in goals {
         match &goal.claim {
             &Claim::Invariant(condition) => {
                 _ = checks.insert(name, translator.check(condition, false)?)
@@ -112,6 +130,8 @@ struct Translator<'a> {
     values: Vec<Node>,
     previous: Vec<Option<Node>>,
     functions: Vec<usize>,
+    /// Whether the system is a graph of states, in which a step knows the next values.
+    is_graph: bool,
     /// By whether it is read on arrival, and expression.
     images: Map<(bool, Expr), Node>,
 }
@@ -142,7 +162,16 @@ impl<'a> Translator<'a> {
             system.logic.symbols.push(Symbol { name, parameters, sort: sort(function.result) });
         }
         let previous = vec![None; variables.len()];
-        Translator { problem, budget, system, values, previous, functions, images: Map::default() }
+        Translator {
+            problem,
+            budget,
+            system,
+            values,
+            previous,
+            functions,
+            is_graph: false,
+            images: Map::default(),
+        }
     }
 
     fn add_behaviour(&mut self) -> Result<(), Stop> {
@@ -162,6 +191,45 @@ impl<'a> Translator<'a> {
             });
         }
         Ok(())
+    }
+
+    /// Makes the system a graph of states, in the place of [`Self::add_behaviour`].
+    fn graph(&mut self, branching: &Branching, rules: &Rules) -> Result<Graph, Stop> {
+        self.is_graph = true;
+        let (mut states, mut choices) = (Vec::new(), Vec::new());
+        for (position, variable) in self.problem.graph.variables.iter().enumerate() {
+            let is_state = variable.role == Role::State;
+            let next = match variable.next {
+                _ if !is_state => self.values[position],
+                Some(function) => self.translate(function, false)?,
+                None => self.system.variable(next_name(variable), sort(variable.sort)),
+            };
+            self.system.next.extend(is_state.then_some((self.values[position], next)));
+            states.push(is_state.then_some(self.values[position]));
+            choices.push((!is_state || variable.next.is_none()).then_some(next));
+        }
+        let lists = [
+            &branching.atoms,
+            &self.problem.fairness,
+            &rules.initially,
+            &rules.of_states,
+            &rules.of_steps,
+        ];
+        let [atoms, fairness, initially, of_states, of_steps] = lists.map(|exprs| {
+            exprs.iter().map(|&expr| self.translate(expr, false)).collect::<Result<Vec<_>, _>>()
+        });
+        let logic = &mut self.system.logic;
+        Ok(Graph {
+            formula: branching.formula.clone(),
+            question: branching.question,
+            atoms: atoms?,
+            fairness: fairness?,
+            initially: logic.all(initially?),
+            of_states: logic.all(of_states?),
+            of_steps: logic.all(of_steps?),
+            states,
+            choices,
+        })
     }
 
     /// What holds at every step of every run if `condition` always does, or if `is_denied` never.
@@ -202,6 +270,7 @@ impl<'a> Translator<'a> {
             Variable(at) if on_arrival && graph.variables[at].role != Role::Choice => {
                 self.previous(at)
             }
+            Next(at) if self.is_graph => self.system.next[&self.values[at]],
             Variable(at) | Next(at) => self.values[at],
             Apply(at) => logic.make(Op::Symbol(self.functions[at]), args),
             Not => logic.not(args[0]),

@@ -12,9 +12,7 @@ use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
 use crate::system::{System, Trace};
 use crate::term::Term;
-
-/// The share of the work that such an engine gets: that of the strongest built-in ones.
-const SHARE: u64 = 6;
+use crate::tuning::Tuning;
 
 /// An engine that runs to its end in one call. Its budget makes it take turns.
 pub trait Guest: std::fmt::Debug + Send + Sync {
@@ -32,9 +30,11 @@ impl Search for Visit {
     }
 }
 
-pub fn task(guest: &Arc<dyn Guest>) -> Task {
+pub fn task(guest: &Arc<dyn Guest>, tuning: &Tuning) -> Task {
     let guest = Arc::clone(guest);
-    Task::new(Engine::Custom, SHARE, move |_, _| Ok(Box::new(Visit(Arc::clone(&guest)))))
+    Task::new(Engine::Custom, tuning.share_custom, move |_, _| {
+        Ok(Box::new(Visit(Arc::clone(&guest))))
+    })
 }
 
 impl Host<'_> {

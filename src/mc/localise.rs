@@ -22,10 +22,6 @@ use crate::smt::{Answer, Solver};
 use crate::system::{Constraint, Latch, System, Trace};
 use crate::term::{Op, Sort, Substitution, Term};
 
-/// The work granted to a property's first turn, and the factor from one turn to the next.
-const FIRST_ALLOWANCE: u64 = 4_000_000;
-const GROWTH: u64 = 4;
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Part {
     Latch(usize),
@@ -90,7 +86,7 @@ impl Localisation {
             property,
             kept: Vec::new(),
             claims: Vec::new(),
-            allowance: FIRST_ALLOWANCE,
+            allowance: budget.tuning().localise_first_allowance,
         };
         let attempts = worker.board.open().into_iter().map(attempt).collect();
         let inputs = system.inputs.clone();
@@ -297,7 +293,7 @@ impl Localisation {
 fn alternate(board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
     let mut worker = Worker::new(Engine::Localisation, board);
     let (mut ic3, mut stages) = (Ic3::new(&mut worker, budget)?, None);
-    let (mut turn_end, mut turn) = (budget.spent(), FIRST_ALLOWANCE / 8);
+    let (mut turn_end, mut turn) = (budget.spent(), budget.tuning().localise_first_allowance / 8);
     while !board.is_finished() {
         ic3.advance(&mut worker, budget)?;
         if budget.spent() > turn_end + turn && !board.is_finished() {
@@ -339,7 +335,7 @@ impl Search for Localisation {
         let Some(mut attempt) = self.attempts.pop_front() else { return Ok(Progress::Finished) };
         let allowance = attempt.allowance;
         if budget.limited(allowance, || self.pursue(worker, &mut attempt, budget))?.is_none() {
-            attempt.allowance = allowance.saturating_mul(GROWTH);
+            attempt.allowance = allowance.saturating_mul(budget.tuning().allowance_growth);
             self.attempts.push_back(attempt);
         }
         Ok(Progress::Continuing)

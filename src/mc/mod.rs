@@ -177,25 +177,24 @@ fn run_board(
         let needs_base = task.engine == Engine::Bmc && options.engines.contains(&Engine::Induction);
         needs_base || options.engines.contains(&task.engine)
     };
-    let mut tasks: Vec<Task> = portfolio::safety_tasks().into_iter().filter(selected).collect();
+    let tuning = budget.tuning();
+    let mut tasks: Vec<Task> =
+        portfolio::safety_tasks(tuning).into_iter().filter(selected).collect();
     if floats::has_floats(&board.lowered) {
-        tasks = floats::tasks(tasks, options);
+        tasks = floats::tasks(tasks, options, tuning);
     }
-    tasks.extend(options.guests.iter().map(custom::task));
+    tasks.extend(options.guests.iter().map(|guest| custom::task(guest, tuning)));
     for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
         bmc.steps = options.max_steps.unwrap_or(usize::MAX);
     }
     // What a bundle leaves open costs a race for each group, so its opening is worth more steps.
-    let steps = if effort == Effort::Opening {
-        budget.tuning().bundle_steps
-    } else {
-        budget.tuning().opening_steps
-    };
+    let steps = if effort == Effort::Opening { tuning.bundle_steps } else { tuning.opening_steps };
     let terms = &board.lowered.terms;
     let is_nonlinear =
         |node| matches!(terms.op(Term::from_index(node)), Op::Product | Op::Quotient | Op::Math(_));
-    let factor = if (0..terms.len()).any(is_nonlinear) { NONLINEAR_OPENING } else { 1 };
-    let work = budget.tuning().opening_work.saturating_mul(factor);
+    // Nonlinear queries cost more, and every engine would begin with the same one.
+    let factor = if (0..terms.len()).any(is_nonlinear) { tuning.nonlinear_opening } else { 1 };
+    let work = tuning.opening_work.saturating_mul(factor);
     let opening = budget.limited(work, || open(&mut tasks, steps, &board, budget));
     events.try_iter().for_each(&mut *report);
     let stop = match opening {
@@ -207,9 +206,6 @@ fn run_board(
     events.try_iter().for_each(&mut *report);
     board.into_proved(true)
 }
-
-/// Nonlinear queries cost so many times more, and every engine would begin with the same one.
-const NONLINEAR_OPENING: u64 = 20;
 
 /// Many properties fall to the first steps, in less time than threads take to start.
 fn open(tasks: &mut [Task], steps: u64, board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {

@@ -12,9 +12,10 @@ use super::invariants::Invariants;
 use super::invariants::intervals::{self, RangeAnalysis};
 use super::invariants::quadratic::{self, Quadratic};
 use super::localise::Localisation;
-use super::race::Task;
+use super::race::{Task, Wave};
 use super::simulate::Simulation;
-use crate::budget::Stop;
+use crate::system::System;
+use crate::tuning::Tuning;
 use reachability::Reachability;
 
 /// A method of proof or refutation.
@@ -81,15 +82,6 @@ impl Engine {
         Engine::Diagrams,
     ];
 
-    /// Whether it is for models that the general engines do not decide at once, and so waits for
-    /// them to have tried.
-    pub(super) fn starts_late(self) -> bool {
-        matches!(
-            self,
-            Engine::Acceleration | Engine::Localisation | Engine::Ic3ia | Engine::Diagrams
-        )
-    }
-
     /// The name used on the command line and in reports.
     pub fn name(self) -> &'static str {
         match self {
@@ -116,52 +108,58 @@ impl Engine {
 }
 
 /// Every safety engine, with its share of the work.
-pub fn safety_tasks() -> Vec<Task> {
+pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
+    let late = |_: &System| Some(Wave::Second);
     vec![
-        Task::new(Engine::Ranges, 6, |worker, _| {
-            only_if(intervals::applies_to(&worker.system))?;
-            Ok(Box::new(RangeAnalysis))
-        }),
-        Task::new(Engine::Invariants, 6, |worker, budget| {
+        Task::new(Engine::Ranges, tuning.share_ranges, |_, _| Ok(Box::new(RangeAnalysis)))
+            .in_wave(intervals::wave),
+        Task::new(Engine::Invariants, tuning.share_invgen, |worker, budget| {
             Ok(Box::new(Invariants::new(worker, budget)?))
         }),
-        Task::new(Engine::Ic3, 6, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
-        Task::new(Engine::Bmc, 3, |worker, _| Ok(Box::new(Bmc::new(worker)))),
-        Task::new(Engine::Induction, 2, |worker, _| Ok(Box::new(Induction::new(worker)))),
-        Task::new(Engine::Simulation, 1, |worker, budget| {
+        Task::new(Engine::Ic3, tuning.share_ic3, |worker, budget| {
+            Ok(Box::new(Ic3::new(worker, budget)?))
+        }),
+        Task::new(Engine::Bmc, tuning.share_bmc, |worker, _| Ok(Box::new(Bmc::new(worker)))),
+        Task::new(Engine::Induction, tuning.share_kind, |worker, _| {
+            Ok(Box::new(Induction::new(worker)))
+        }),
+        Task::new(Engine::Simulation, tuning.share_sim, |worker, budget| {
             Ok(Box::new(Simulation::new(worker, budget)?))
         }),
-        Task::new(Engine::Simulation, 1, |worker, budget| {
+        Task::new(Engine::Simulation, tuning.share_explore, |worker, budget| {
             Ok(Box::new(Exploration::new(worker, budget)?))
         }),
-        Task::new(Engine::Localisation, 3, |worker, budget| {
+        Task::new(Engine::Localisation, tuning.share_local, |worker, budget| {
             Ok(Box::new(Localisation::new(worker, budget)?))
-        }),
-        Task::new(Engine::Acceleration, 2, |worker, budget| {
+        })
+        .in_wave(late),
+        Task::new(Engine::Acceleration, tuning.share_walks, |worker, budget| {
             Ok(Box::new(Walks::new(worker, budget)?))
-        }),
-        Task::new(Engine::Acceleration, 4, |worker, budget| {
+        })
+        .in_wave(late),
+        Task::new(Engine::Acceleration, tuning.share_rates, |worker, budget| {
             Ok(Box::new(RateInvariants::new(worker, budget)?))
-        }),
-        Task::new(Engine::Acceleration, 3, |worker, budget| {
+        })
+        .in_wave(late),
+        Task::new(Engine::Acceleration, tuning.share_leaps, |worker, budget| {
             Ok(Box::new(LeapSearch::new(worker, budget)?))
-        }),
-        Task::new(Engine::Ic3ia, 1, |worker, budget| Ok(Box::new(Ic3::new(worker, budget)?))),
-        Task::new(Engine::Diagrams, 2, |worker, budget| {
+        })
+        .in_wave(late),
+        Task::new(Engine::Ic3ia, tuning.share_ic3ia, |worker, budget| {
+            Ok(Box::new(Ic3::new(worker, budget)?))
+        })
+        .in_wave(late),
+        Task::new(Engine::Diagrams, tuning.share_bdd, |worker, budget| {
             Ok(Box::new(Reachability::new(worker, budget)?))
-        }),
-        Task::new(Engine::Quadratic, 12, |worker, budget| {
-            only_if(quadratic::applies_to(&worker.system))?;
+        })
+        .in_wave(late),
+        Task::new(Engine::Quadratic, tuning.share_quad, |worker, budget| {
             Ok(Box::new(Quadratic::new(worker, budget)?))
-        }),
-        Task::new(Engine::Extremes, 2, |worker, budget| {
-            only_if(extremes::applies_to(&worker.system))?;
+        })
+        .in_wave(|system| quadratic::applies_to(system).then_some(Wave::First)),
+        Task::new(Engine::Extremes, tuning.share_extremes, |worker, budget| {
             Ok(Box::new(Extremes::new(worker, budget)?))
-        }),
+        })
+        .in_wave(|system| extremes::applies_to(system).then_some(Wave::Second)),
     ]
-}
-
-/// Ends an engine that has nothing to do, without making that a reason for any outcome.
-fn only_if(applies: bool) -> Result<(), Stop> {
-    if applies { Ok(()) } else { Err(Stop::Cancelled) }
 }

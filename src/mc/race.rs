@@ -13,11 +13,19 @@ use super::worker::{Progress, Search, Worker};
 use super::{Engine, Event, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::schedule::Team;
+use crate::system::System;
 
 const WAITING_PAUSE: Duration = Duration::from_micros(100);
 
 /// Sets an engine up.
 pub type Start = dyn Fn(&mut Worker, &Budget) -> Result<Box<dyn Search>, Stop> + Send;
+
+/// Most models fall to the general engines at once, so the special ones wait for those to have tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wave {
+    First,
+    Second,
+}
 
 /// An engine, which is set up at its first turn.
 pub struct Task {
@@ -26,6 +34,8 @@ pub struct Task {
     pub share: u64,
     /// How many more steps it may take.
     pub steps: usize,
+    /// When it starts on a sliced system, if it has anything to do there.
+    wave: fn(&System) -> Option<Wave>,
     start: Box<Start>,
     running: Option<(Worker, Box<dyn Search>)>,
 }
@@ -36,7 +46,13 @@ impl Task {
         share: u64,
         start: impl Fn(&mut Worker, &Budget) -> Result<Box<dyn Search>, Stop> + Send + 'static,
     ) -> Self {
-        Task { engine, share, steps: usize::MAX, start: Box::new(start), running: None }
+        let start = Box::new(start);
+        Task { engine, share, steps: usize::MAX, wave: |_| Some(Wave::First), start, running: None }
+    }
+
+    /// This task, which gets its thread in the `wave` that the system calls for.
+    pub fn in_wave(self, wave: fn(&System) -> Option<Wave>) -> Self {
+        Task { wave, ..self }
     }
 
     /// Does one step of the engine's work.
@@ -97,8 +113,7 @@ pub fn run(
     let race = Arc::new(Race { board: Arc::clone(board), jobs, entrants, stops });
     let mut team = Team::new(jobs, budget);
     board.ring_on_news(team.bell());
-    let (late, early): (Vec<Task>, Vec<Task>) =
-        tasks.into_iter().partition(|task| task.engine.starts_late());
+    let [early, late] = in_waves(tasks, &board.lowered.sliced());
     let mut outcome = budget.poll();
     for (wave, until) in [(early, budget.spent() + budget.tuning().late_start), (late, u64::MAX)] {
         if outcome.is_ok() && !board.is_finished() {
@@ -120,6 +135,16 @@ pub fn run(
     let reasons = stops.iter().copied().filter(|&stop| stop != Stop::Cancelled);
     let reason = reasons.min_by_key(|stop| matches!(stop, Stop::Incomplete(_)));
     outcome.err().or(reason).unwrap_or(Stop::Incomplete("the selected engines cannot decide it"))
+}
+
+fn in_waves(tasks: Vec<Task>, system: &System) -> [Vec<Task>; 2] {
+    let mut waves = [Vec::new(), Vec::new()];
+    for task in tasks {
+        if let Some(wave) = (task.wave)(system) {
+            waves[wave as usize].push(task);
+        }
+    }
+    waves
 }
 
 /// Gives each task a thread.

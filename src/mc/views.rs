@@ -10,11 +10,6 @@ use super::{Event, Outcome, Proofs, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::schedule::{self, Agenda, Pace, Plan, Tell};
 
-/// The work for which the integers run alone, if the words are only added, scaled and compared; and
-/// by how much the bits' share is then divided.
-const LINEAR_HEAD_START: u64 = 3_000_000;
-const LINEAR_DILUTION: u64 = 6;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
     Integers,
@@ -33,7 +28,8 @@ enum Status {
 }
 
 struct Views<'a> {
-    is_linear: bool,
+    /// By how much the share of the bits is divided.
+    dilution: u64,
     statuses: Vec<Status>,
     proofs: Vec<Proofs>,
     report: &'a mut dyn FnMut(Event),
@@ -49,11 +45,16 @@ pub fn race(
     report: &mut dyn FnMut(Event),
 ) -> Vec<Proofs> {
     let statuses = (0..count).map(|_| Status::Open(None)).collect();
-    let mut views = Views { is_linear, statuses, proofs: Vec::new(), report };
+    let dilution = if is_linear { budget.tuning().views_linear_dilution } else { 1 };
+    let mut views = Views { dilution, statuses, proofs: Vec::new(), report };
     let pace = Pace {
         jobs,
         lanes: 1,
-        quantum: if is_linear { LINEAR_HEAD_START } else { budget.tuning().views_head_start },
+        quantum: if is_linear {
+            budget.tuning().views_linear_head_start
+        } else {
+            budget.tuning().views_head_start
+        },
     };
     let work = |view, budget: &Budget, tell: Tell<News>| {
         let mut has_proof = false;
@@ -118,6 +119,6 @@ impl Plan for Views<'_> {
     }
 
     fn dilution(&self, view: &View) -> u64 {
-        if self.is_linear && *view == View::Bits { LINEAR_DILUTION } else { 1 }
+        if *view == View::Bits { self.dilution } else { 1 }
     }
 }

@@ -26,7 +26,7 @@ pub mod tests;
 
 pub use frames::Frames;
 pub use graph::{Expr, Graph, Op};
-pub use kripke::Kripke;
+pub use kripke::{Kripke, Rules};
 pub use lower::{Lowered, Lowering};
 pub use replay::Run;
 

@@ -76,15 +76,14 @@ impl Solver {
             return;
         }
         // The best watches come first: true early, then open, then false late.
-        clause.sort_by_key(|&l| {
-            (falsified_at(l).map(Reverse), satisfied_at(l).unwrap_or(u32::MAX))
-        });
+        clause
+            .sort_by_key(|&l| (falsified_at(l).map(Reverse), satisfied_at(l).unwrap_or(u32::MAX)));
         let [first, second, ..] = clause[..] else {
             self.backtrack(0, theory);
             return self.add_clause(&given);
         };
-        let unit_at = falsified_at(second)
-            .filter(|&level| satisfied_at(first).is_none_or(|own| own > level));
+        let unit_at =
+            falsified_at(second).filter(|&level| satisfied_at(first).is_none_or(|own| own > level));
         let is_tied = unit_at.is_some() && falsified_at(first) == unit_at;
         self.trail.log(given.into_iter(), false);
         if let Some(level) = unit_at {

@@ -8,7 +8,6 @@ use crate::budget::{Budget, Stop};
 
 /// Conflicts in one query after which variables are ordered exactly.
 const CONFLICTS_BEFORE_HEAP: u64 = 50;
-const RESTART_UNIT: u64 = 100;
 
 /// The answer to a query.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,12 +23,13 @@ struct Restarts {
     conflicts: u64,
     last: u64,
     pair: (u64, u64),
+    unit: u64,
 }
 
 impl Restarts {
     fn take_due(&mut self) -> bool {
         let (count, interval) = self.pair;
-        let due = self.conflicts >= self.last + RESTART_UNIT * interval;
+        let due = self.conflicts >= self.last + self.unit * interval;
         if due {
             self.last = self.conflicts;
             let is_peak = 1 << count.trailing_zeros() == interval;
@@ -69,7 +69,8 @@ impl Solver {
         mut work: u64,
     ) -> Result<Answer, Stop> {
         let assumption_levels = assumptions.len() as u32;
-        let mut restarts = Restarts { conflicts: 0, last: 0, pair: (1, 1) };
+        let unit = budget.tuning().sat_restart_unit;
+        let mut restarts = Restarts { conflicts: 0, last: 0, pair: (1, 1), unit };
         loop {
             budget.spend(std::mem::take(&mut work))?;
             let assumed = self.trail.level() >= assumption_levels;

@@ -10,10 +10,6 @@ use std::sync::mpsc;
 use super::{Handle, Team};
 use crate::budget::{Budget, Stop};
 
-/// The weight of a fresh job, and of any other that its plan does not hold back.
-const FRESH_SHARE: u64 = 256;
-const FULL_SHARE: u64 = 48;
-
 /// How a job tells its plan of news.
 pub type Tell<'a, News> = &'a mut dyn FnMut(News);
 
@@ -134,7 +130,7 @@ pub fn run<P: Plan>(
             while outcome.is_ok()
                 && let Some((waiting, job)) = crew.next_job(budget.spent() - began)
             {
-                let (member, handle) = team.enrol(FRESH_SHARE, true);
+                let (member, handle) = team.enrol(budget.tuning().fresh_share, true);
                 crew.admit(waiting, handle);
                 let (sender, bell) = (sender.clone(), team.bell());
                 let mut tell = move |news| {
@@ -193,11 +189,11 @@ impl<P: Plan> Crew<'_, P> {
     }
 
     fn admit(&mut self, Waiting { ticket, patience }: Waiting<P::Ticket>, handle: Handle) {
-        let share = (FULL_SHARE / self.plan.dilution(&ticket).max(1)).max(1);
+        let share = (self.budget.tuning().full_share / self.plan.dilution(&ticket).max(1)).max(1);
         let is_fresh = patience.is_none();
         // Four times as much each time, so that all earlier starts cost a third of the last.
         let alarm = patience.map_or(self.pace.quantum, |work| work.saturating_mul(4));
-        handle.set_terms(if is_fresh { FRESH_SHARE } else { share }, alarm);
+        handle.set_terms(if is_fresh { self.budget.tuning().fresh_share } else { share }, alarm);
         self.running.push(Running { ticket, handle, share, alarm, is_fresh, gives_way: false });
     }
 

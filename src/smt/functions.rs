@@ -141,7 +141,10 @@ impl Encoding {
         let Symbols { numbers, equations, has_numeric_functions, .. } = &mut self.symbols;
         equations.extend(equation);
         *has_numeric_functions |= equation.is_none();
-        while *has_numeric_functions && !self.sat.is_suspended() && let Some((atom, gate)) = equations.pop() {
+        while *has_numeric_functions
+            && !self.sat.is_suspended()
+            && let Some((atom, gate)) = equations.pop()
+        {
             let (left, bound) = (terms.args(atom)[0], terms.numbers(atom)[0].clone());
             let sides = match terms.linear(left).monomials() {
                 [_] => [left, terms.number(terms.sort(left), bound)],

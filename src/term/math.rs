@@ -67,7 +67,9 @@ impl Math {
             }
             Math::Log => point.is_one().then_some(Rational::ZERO),
             Math::Exp | Math::Cos => point.is_zero().then_some(Rational::ONE),
-            Math::Sin | Math::Atan | Math::Asin | Math::Erf => point.is_zero().then_some(Rational::ZERO),
+            Math::Sin | Math::Atan | Math::Asin | Math::Erf => {
+                point.is_zero().then_some(Rational::ZERO)
+            }
         }
     }
 
@@ -86,7 +88,10 @@ impl Math {
             // The host has none. This series has only positive terms, so nothing cancels.
             Math::Erf => {
                 let term = |last: &mut f64, n: u32| {
-                    Some(std::mem::replace(last, *last * 2.0 * point * point / f64::from(2 * n + 1)))
+                    Some(std::mem::replace(
+                        last,
+                        *last * 2.0 * point * point / f64::from(2 * n + 1),
+                    ))
                 };
                 let sum: f64 = (1..150).scan(point, term).sum();
                 std::f64::consts::FRAC_2_SQRT_PI * (-point * point).exp() * sum

@@ -52,6 +52,11 @@ fn faults(place: &Path, seed: u64) -> Vec<String> {
         }
     }
     faults.extend(expected.keys().map(|name| format!("{name} is missing: {}", report["messages"])));
+    let certificate = fs::read_to_string(place.join("proof/certificate.json")).unwrap();
+    let undecided = &serde_json::from_str::<Value>(&certificate).unwrap()["undecided"];
+    faults.extend(
+        undecided.as_array().unwrap().iter().map(|property| format!("{property} has no evidence")),
+    );
     let verified = run_in(place, &["verify", "proof", "case.smv"]);
     if !verified.status.success() {
         faults.push(format!("verify: {}", String::from_utf8_lossy(&verified.stdout)));
@@ -75,4 +80,44 @@ fn an_invariant_is_about_transitions_even_if_its_next_is_simplified_away() {
     let model = "MODULE main VAR x : boolean; INIT !x TRANS x INVARSPEC FALSE ? next(x) : x";
     let report = check_and_certify(&scratch("smv-next-kept"), model, &[]);
     assert_eq!(report["properties"][0]["verdict"], "valid");
+}
+
+/// The evidence for each formula on one model must not pass for a model on which it is false.
+#[test]
+fn evidence_for_another_model_is_rejected() {
+    let model = |steps: &str, formula: &str| {
+        format!(
+            "MODULE main VAR n : 0..3; ASSIGN init(n) := 0; next(n) := [{steps}][n];\n{formula}\n"
+        )
+    };
+    let cases = [
+        ("SPEC EX n = 1", "{1, 2}, 0, 0, 0", "2, 0, 0, 0"),
+        ("SPEC AX EX n = 0", "{1, 2}, 0, 0, 0", "{1, 2}, 0, 1, 0"),
+        ("SPEC AG EF n = 0", "1, 2, {0, 3}, 2", "1, 2, {0, 3}, 3"),
+        ("SPEC EG n < 3", "1, 2, {1, 3}, 3", "1, 2, 3, 3"),
+        ("SPEC EG TRUE -> EG n < 3 FAIRNESS n > 1", "1, {1, 2}, {1, 3}, 3", "1, {1, 2}, 3, 3"),
+        ("SPEC AF EX n = 3", "1, 2, 3, 3", "1, {1, 2}, 3, 3"),
+        ("SPEC AF EX n = 3 FAIRNESS n != 1", "1, {1, 2}, 3, 3", "1, {0, 1, 2}, 3, 3"),
+        ("COMPUTE MIN[n = 0, n = 3]", "1, 2, 3, 3", "{1, 2}, 2, 3, 3"),
+        ("COMPUTE MAX[n = 0, n = 3]", "2, 3, 3, 3", "{1, 2}, 2, 3, 3"),
+    ];
+    let place = scratch("branching-evidence");
+    let path = place.join("proof/certificate.json");
+    let read = || serde_json::from_str::<Value>(&fs::read_to_string(&path).unwrap()).unwrap();
+    for (formula, steps, other_steps) in cases {
+        let report = check_and_certify(&place, &model(steps, formula), &["--engine=bdd"]);
+        assert_eq!(report["properties"][0]["verdict"], "valid", "{formula}");
+        assert_eq!(
+            run_in(&place, &["verify", "proof", "case.smv"]).status.code(),
+            Some(0),
+            "{formula}"
+        );
+        let parts = read()["parts"].take();
+        check_and_certify(&place, &model(other_steps, formula), &["--engine=bdd"]);
+        let mut forged = read();
+        forged["parts"] = parts;
+        fs::write(&path, forged.to_string()).unwrap();
+        let outcome = run_in(&place, &["verify", "proof", "case.smv"]);
+        assert_eq!(outcome.status.code(), Some(40), "{formula}");
+    }
 }

@@ -84,6 +84,23 @@ fn a_long_deadline_is_explained_and_its_ranks_are_checked() {
 }
 
 #[test]
+fn a_strategy_may_rest_on_an_ellipsoid_but_only_with_its_lemmas() {
+    let model = "node resonator(u: real) returns (y: real); var y1, y2: real;
+        let y1 = 0.0 -> pre y; y2 = 0.0 -> pre y1; y = 1.96 * y1 - 0.9801 * y2 + 0.01 * u; tel
+        node imported follow(u: real) returns (out: real);
+        con assume -1.0 <= u and u <= 1.0; guarantee out >= resonator(u); guarantee out <= 20.0; noc";
+    let room = scratch("ellipsoid-game");
+    let (outcome, mut certificate) = certified(&room, "realize", model);
+    assert_eq!((outcome.code, verify(&room, model, &certificate)), (0, 0), "{}", outcome.out);
+    assert_eq!(certified(&room, "realize", &model.replace("20.0", "0.2")).0.code, 40);
+    certified(&room, "realize", model);
+    for part in certificate["parts"].as_array_mut().unwrap() {
+        part["lemmas"] = json!([]);
+    }
+    assert_eq!(verify(&room, model, &certificate), 40);
+}
+
+#[test]
 fn every_format_of_a_long_trace_is_small_and_has_the_true_steps() {
     let room = scratch("long-formats");
     let page = room.join("page.html");

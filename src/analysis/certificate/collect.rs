@@ -9,12 +9,15 @@ use crate::analysis::front::FrontEnd;
 use crate::budget::Budget;
 use crate::cert::format::{self, Claim, Evidence, Lemma, Part, Round};
 use crate::cert::logic::Node;
+use crate::cert::problem::{goal_names, variable_name};
 use crate::cert::{COUNT, IS_SAVED, SAVE, node_name};
 use crate::collections::Map;
 use crate::ltl::Shared;
+use crate::mc::live::branching;
 use crate::mc::live::{self, Decision, Origin};
 use crate::mc::realize::{Removal, Strategy};
 use crate::mc::{Proof, Proofs};
+use crate::problem::{Kripke, Problem};
 use crate::system::{System, Trace};
 use crate::term::{Sort, Term};
 
@@ -187,6 +190,32 @@ impl Collector {
         self.push(about, Part { claims, bits, ..part });
     }
 
+    /// Adds the evidence for the goal of `problem` at this position, which is in CTL.
+    pub fn add_branching(
+        &mut self,
+        about: &About,
+        problem: &Problem,
+        goal: usize,
+        kripke: &Kripke,
+        decision: &branching::Decision,
+    ) {
+        let (system, signed_widths) = (&kripke.system, Default::default());
+        let mut vocabulary = Vocabulary::of(system);
+        for (latch, &position) in system.latches.iter().zip(&kripke.latch_variables) {
+            vocabulary
+                .variables
+                .insert(latch.state, variable_name(&problem.graph.variables[position]));
+        }
+        let mut knowledge = Knowledge::default();
+        let mut exporter =
+            Exporter::new(&mut knowledge.draft, &system.terms, &vocabulary, &signed_widths);
+        let roots = exporter.nodes(&decision.table);
+        let (part, table) = knowledge.part(&[], &roots);
+        let evidence = Evidence::Branching { table, evidence: decision.evidence.clone() };
+        let claims = vec![Claim { property: goal_names(problem).swap_remove(goal), evidence }];
+        self.push(about, Part { claims, bits: system.has_words(), ..part });
+    }
+
     /// Adds the winner's strategy in the game of one `party` to a contract.
     pub fn add_game(
         &mut self,
@@ -231,7 +260,15 @@ impl Collector {
 
     fn push(&mut self, about: &About, part: Part) {
         let About { analysis, node, concrete } = about.clone();
-        self.parts.push(Part { analysis, node, concrete, ..part });
+        let part = Part { analysis, node, concrete, ..part };
+        // A goal in CTL may have two jobs, and both may decide it.
+        let is_repeated = |known: &Part| {
+            matches!(&part.claims[..], [only] if known.claims_only(&only.property))
+                && (known.analysis, &known.concrete) == (part.analysis, &part.concrete)
+        };
+        if !self.parts.iter().any(is_repeated) {
+            self.parts.push(part);
+        }
     }
 }
 

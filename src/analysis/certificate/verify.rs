@@ -9,6 +9,7 @@ use crate::cert::logic::{Logic, Node};
 use crate::cert::{self, Fault, kernel, script, words};
 use crate::collections::Set;
 use crate::hints;
+use crate::problem::ctl::Answer;
 
 /// The work for which either way to expand words is tried first: about a second.
 const TRIAL_WORK: u64 = 100_000_000;
@@ -176,7 +177,7 @@ pub fn verify(
         let outcomes = outcomes.unwrap_or_else(|fault| vec![Err(fault); part.claims.len()]);
         found.claims.extend(part.claims.iter().zip(outcomes).map(|(claim, outcome)| Checked {
             node: part.node.clone(),
-            property: claim.property.clone(),
+            property: subject(claim),
             verdict: verdict(claim),
             abstracted: abstracted.clone(),
             outcome,
@@ -222,6 +223,18 @@ pub fn scripts(
     let parts = certificate.0.parts.iter().enumerate();
     let proofs = parts.filter(|(_, part)| part.claims.iter().any(|c| c.evidence.has_obligations()));
     proofs.map(|(position, part)| (position, script_of(part.clone()))).collect()
+}
+
+/// The property, with the distance that is claimed for it if it asks for one.
+fn subject(claim: &Claim) -> String {
+    match &claim.evidence {
+        Evidence::Branching { evidence, .. }
+            if !matches!(evidence.answer, Answer::Holds | Answer::Fails) =>
+        {
+            format!("{} = {}", claim.property, evidence.answer)
+        }
+        _ => claim.property.clone(),
+    }
 }
 
 /// The name of a property starts with its kind.

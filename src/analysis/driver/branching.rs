@@ -14,18 +14,8 @@ use crate::mc::live::branching::{Checker, Counterexample, Decision};
 use crate::problem::{Branching, Claim, Problem, ctl};
 use crate::schedule::Tell;
 
-/// Each goal's allowance in the first round, and the factor from one round to the next.
-const FIRST_ALLOWANCE: u64 = 100_000_000;
-const GROWTH: u64 = 4;
-
 pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, tell: Tell<News>) {
     let question = |asked: &Asked| match &problem.goals[asked.goal].claim {
-        // Only the job for its equivalent gives a certificate.
-        Claim::Branching(branching)
-            if context.collector.is_some() && branching.as_linear().is_some() =>
-        {
-            None
-        }
         Claim::Branching(branching) => Some((*asked, branching)),
         _ => None,
     };
@@ -46,7 +36,7 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
         Err(stop) => return (0..goals.len()).for_each(|position| give_up(position, stop, tell)),
     };
     let mut open: Vec<usize> = (0..goals.len()).collect();
-    let mut allowance = FIRST_ALLOWANCE;
+    let mut allowance = budget.tuning().ctl_first_allowance;
     let mut is_examined = false;
     while !open.is_empty() {
         for position in std::mem::take(&mut open) {
@@ -71,6 +61,12 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
                 }
             };
             let answer = answer(problem, &decision, budget).unwrap_or_else(Answer::from);
+            if answer.engine.is_some() {
+                let goal = goals[position].goal;
+                context.collect(|own| {
+                    own.add_branching(&job.about, problem, goal, &checker.kripke, &decision)
+                });
+            }
             // The answer may end this job, so the warning comes before it.
             if answer.verdict == Verdict::Valid
                 && !std::mem::replace(&mut is_examined, true)
@@ -82,7 +78,7 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
             }
             tell(answer.of(goals[position]));
         }
-        allowance = allowance.saturating_mul(GROWTH);
+        allowance = allowance.saturating_mul(budget.tuning().allowance_growth);
     }
 }
 

@@ -10,9 +10,6 @@ use crate::mc::live::{self, Evidence, Undecided};
 use crate::schedule::Tell;
 use crate::term::{Term, TermStore};
 
-/// The most work that goes into the moves of a recurrent set, for a certificate: a few seconds.
-const MOVES_WORK: u64 = 500_000_000;
-
 pub fn decide(job: &Job, asked: Asked, context: &Context, budget: &Budget, tell: Tell<News>) {
     let lowering = match job.lower(&job.safety, budget) {
         Ok(lowering) => lowering,
@@ -71,7 +68,10 @@ fn answer(
     let argument = of_lasso.unwrap_or_else(|| argument(&mut decision, system.first, &name, budget));
     if context.collector.is_some() && (run.is_none() || !job.can_refine) {
         // Without moves, the evidence is reported as unchecked.
-        let moves = budget.limited(MOVES_WORK, || decision.moves(budget)).ok().flatten();
+        let moves = budget
+            .limited(budget.tuning().live_moves_work, || decision.moves(budget))
+            .ok()
+            .flatten();
         let moves = moves.unwrap_or_default();
         let vocabulary = lowering.vocabulary();
         let evidence = Endless { decision: &mut decision, moves, shared: &violations.shared };

@@ -105,8 +105,7 @@ impl Kernel<'_> {
             }
         }
         // The cosine is even, and `sin`, `atan`, `asin` and `erf` are odd.
-        if function == other && !matches!(function, Math::Sqrt | Math::Exp | Math::Log)
-        {
+        if function == other && !matches!(function, Math::Sqrt | Math::Exp | Math::Log) {
             let opposite = logic.scaled(-1, b);
             let mirrored = if function == Math::Cos { z } else { logic.scaled(-1, z) };
             facts.push((vec![logic.equal(a, opposite)], logic.equal(y, mirrored)));

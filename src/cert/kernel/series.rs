@@ -147,7 +147,9 @@ pub fn bounds_slope(
         .fold(Number::zero(), Number::max);
     let farthest = || Some(low?.abs().max(high?.abs()));
     Some(match (function, side) {
-        (Math::Exp | Math::Log | Math::Atan | Math::Erf, Side::Below) if !bound.is_positive() => true,
+        (Math::Exp | Math::Log | Math::Atan | Math::Erf, Side::Below) if !bound.is_positive() => {
+            true
+        }
         (Math::Exp, Side::Below) => *bound <= exp(low?, side)?,
         (Math::Exp, Side::Above) => *bound >= exp(high?, side)?,
         // 1 / x

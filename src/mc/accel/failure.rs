@@ -10,7 +10,6 @@ use crate::system::{System, Trace};
 
 /// The steps that may be taken for real to try a simpler run.
 const MOST_TRIAL_STEPS: usize = 600;
-const SIMPLIFYING_WORK: u64 = 3_000_000;
 /// Holding the inputs still is worth a run that is up to this many times as long.
 const STILLNESS_PRICE: u64 = 2;
 
@@ -30,7 +29,7 @@ pub fn counterexample(
     if !failure.adopts(&proposed.segments, MOST_CONFIRMED_STEPS)? {
         return Ok(None);
     }
-    budget.limited(SIMPLIFYING_WORK, || failure.simplify())?;
+    budget.limited(budget.tuning().accel_simplifying_work, || failure.simplify())?;
     let trace = Trace { steps: failure.runner.inputs, segments: failure.plan, ..proposed };
     Ok(Some(trace.compacted()))
 }

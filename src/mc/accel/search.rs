@@ -19,9 +19,6 @@ use crate::segments;
 use crate::system::{System, Trace};
 use crate::term::Term;
 
-/// The work granted to a property's first turn, and the factor from one turn to the next.
-const FIRST_ALLOWANCE: u64 = 8_000_000;
-const GROWTH: u64 = 4;
 /// Loops of two steps, as under a blinker or a chattering input, are rarer than those of one.
 const PERIODS: [usize; 2] = [1, 2];
 const LONGER_PERIOD_HANDICAP: u64 = 4;
@@ -47,7 +44,8 @@ impl LeapSearch {
         let cones = Cone::timed(&worker.system, worker.board.open(), Purpose::Proof, budget)?;
         let mut attempts = VecDeque::new();
         for period in PERIODS {
-            let allowance = FIRST_ALLOWANCE / if period > 1 { LONGER_PERIOD_HANDICAP } else { 1 };
+            let allowance = budget.tuning().accel_first_allowance
+                / if period > 1 { LONGER_PERIOD_HANDICAP } else { 1 };
             for cone in &cones {
                 attempts.extend(cone.properties.iter().map(|&property| Attempt {
                     cone: cone.clone(),
@@ -155,7 +153,7 @@ impl Search for LeapSearch {
             outcome => outcome?,
         };
         if goes_on {
-            attempt.allowance = attempt.allowance.saturating_mul(GROWTH);
+            attempt.allowance = attempt.allowance.saturating_mul(budget.tuning().allowance_growth);
             self.attempts.push_back(attempt);
         }
         Ok(Progress::Continuing)

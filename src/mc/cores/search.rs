@@ -9,8 +9,7 @@ use super::{Core, Cut, Shortfall};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 
-/// In a first pass, a set gets this much work, and one of so many parts of the time that is left.
-const FIRST_PASS_WORK: u64 = 300_000_000;
+/// In a first pass, a set gets one of so many parts of the time that is left.
 const PARTS_OF_TIME: usize = 3;
 
 type Outcome = Result<(), Shortfall>;
@@ -62,8 +61,11 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// The reply for the elements `kept`; `None` if it is put off.
     fn decide(&mut self, kept: &[usize]) -> Result<Option<Reply>, Shortfall> {
-        let (parts, work) =
-            if self.is_first_pass { (PARTS_OF_TIME, FIRST_PASS_WORK) } else { (1, u64::MAX) };
+        let (parts, work) = if self.is_first_pass {
+            (PARTS_OF_TIME, self.budget.tuning().cores_first_pass_work)
+        } else {
+            (1, u64::MAX)
+        };
         let budget = &self.budget.share(parts);
         let reply =
             budget.limited(work, || Ok(self.oracle.decide(kept, self.collects_cuts, budget)))?;

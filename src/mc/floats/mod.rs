@@ -10,13 +10,9 @@ mod relaxed;
 use super::race::Task;
 use super::{Engine, Options};
 use crate::system::System;
+use crate::tuning::Tuning;
 use closure::Closure;
 use relaxed::Relaxations;
-
-/// The shares of the work. Simulation is what finds drift and absorption, after thousands of steps.
-const SIMULATION_SHARE: u64 = 4;
-const RELAXATION_SHARE: u64 = 10;
-const CLOSURE_SHARE: u64 = 6;
 
 /// Whether any term of `system` is a float.
 pub fn has_floats(system: &System) -> bool {
@@ -24,22 +20,26 @@ pub fn has_floats(system: &System) -> bool {
 }
 
 /// The tasks for a system with floats, given those that were selected for any system.
-pub fn tasks(mut selected: Vec<Task>, options: &Options) -> Vec<Task> {
+pub fn tasks(mut selected: Vec<Task>, options: &Options, tuning: &Tuning) -> Vec<Task> {
     selected
         .retain(|task| matches!(task.engine, Engine::Bmc | Engine::Induction | Engine::Simulation));
     if let Some(random) = selected.iter_mut().find(|task| task.engine == Engine::Simulation) {
-        random.share = SIMULATION_SHARE;
+        random.share = tuning.share_float_sim;
     }
     if options.engines.contains(&Engine::Invariants) {
-        selected.push(Task::new(Engine::Invariants, CLOSURE_SHARE, |_, _| Ok(Box::new(Closure))));
+        selected.push(Task::new(Engine::Invariants, tuning.share_float_closure, |_, _| {
+            Ok(Box::new(Closure))
+        }));
     }
     let mut options = Options { guests: Vec::new(), reads_segments: false, ..options.clone() };
     options.engines.retain(|&engine| engine != Engine::Simulation);
     if !options.engines.is_empty() {
         // It reports under the names of the engines that it runs.
-        selected.push(Task::new(Engine::Invariants, RELAXATION_SHARE, move |worker, budget| {
-            Ok(Box::new(Relaxations::new(worker, options.clone(), budget)?))
-        }));
+        selected.push(Task::new(
+            Engine::Invariants,
+            tuning.share_float_relaxation,
+            move |worker, budget| Ok(Box::new(Relaxations::new(worker, options.clone(), budget)?)),
+        ));
     }
     selected
 }

@@ -18,11 +18,10 @@ use crate::mc::worker::{Progress, Search, Worker};
 use crate::mc::{Event, Options, Outcome, Verdict, run_engines};
 use crate::smt::float::{Interval, Relaxation};
 use crate::system::{Constraint, Latch, System, Trace};
-use crate::term::{Evaluator, FloatOp, Model, Op, Rational, Rounding, Substitution, Term, TermStore};
+use crate::term::{
+    Evaluator, FloatOp, Model, Op, Rational, Rounding, Substitution, Term, TermStore,
+};
 
-/// The work of a relaxation's first turn, and the factor from one turn to the next.
-const FIRST_ALLOWANCE: u64 = 8_000_000;
-const GROWTH: u64 = 4;
 /// The random runs that bounds are guessed from, and their length.
 const SAMPLE_RUNS: usize = 6;
 const SAMPLE_LENGTH: usize = 40;
@@ -70,7 +69,11 @@ impl Relaxations {
             Bounds::default(),
         ];
         guesses.dedup();
-        let turn = |bounds| Turn { bounds, relaxed: None, allowance: FIRST_ALLOWANCE };
+        let turn = |bounds| Turn {
+            bounds,
+            relaxed: None,
+            allowance: budget.tuning().floats_first_allowance,
+        };
         Ok(Relaxations { options, turns: guesses.into_iter().map(turn).collect() })
     }
 
@@ -153,7 +156,8 @@ impl Search for Relaxations {
             }
         }
         if outlook != Outlook::Spent {
-            turn.allowance = turn.allowance.saturating_mul(GROWTH).min(u64::MAX / 2);
+            turn.allowance =
+                turn.allowance.saturating_mul(budget.tuning().allowance_growth).min(u64::MAX / 2);
             self.turns.push_back(turn);
         }
         Ok(Progress::Continuing)
@@ -294,7 +298,8 @@ impl Relaxed {
         let mut proofs: Vec<Proof> = sums.into_iter().map(restate).collect();
         let mut claims = in_floats([claims, self.guess.clone()].concat());
         claims.extend(properties.iter().map(|&property| given.properties[property]));
-        proofs.push(Proof { is_polynomial: !proofs.is_empty(), ..Proof::new(claims, proved.depth) });
+        proofs
+            .push(Proof { is_polynomial: !proofs.is_empty(), ..Proof::new(claims, proved.depth) });
         proofs
     }
 

@@ -6,26 +6,28 @@
 use super::prove_by_short_induction;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
+use crate::mc::race::Wave;
 use crate::mc::recheck::{self, Proof};
 use crate::mc::worker::{Progress, Search, Worker};
 use crate::system::System;
 use crate::system::ranges::{Interval, Phase, Ranges};
-use crate::term::{Op, Term, TermStore};
+use crate::term::{Op, Sort, Term, TermStore};
 
-/// The work that the solver may need to confirm the latches' ranges through nonlinear terms, and
-/// to confirm one claim about a single step.
-const CONFIRMING_WORK: u64 = 30_000_000;
-const STEP_WORK: u64 = 3_000_000;
 /// The most claims about terms within a step that are tried, since each is a proof of its own.
 const MOST_STEPPING_STONES: usize = 64;
 
 pub struct RangeAnalysis;
 
-/// Whether a system has a number to remember, or a term that the solver may find hard to bound.
-pub fn applies_to(system: &System) -> bool {
+/// It starts at once where the solver may find a term hard to bound, or a real is remembered. The
+/// general engines bound most integers sooner.
+pub fn wave(system: &System) -> Option<Wave> {
     let terms = &system.terms;
-    system.latches.iter().any(|latch| terms.sort(latch.state).is_numeric())
-        || (0..terms.len()).any(|index| is_nonlinear(terms, Term::from_index(index)))
+    let remembers = |sort| system.latches.iter().any(|latch| terms.sort(latch.state) == sort);
+    let mut nodes = (0..terms.len()).map(Term::from_index);
+    match remembers(Sort::Real) || nodes.any(|node| is_nonlinear(terms, node)) {
+        true => Some(Wave::First),
+        false => remembers(Sort::Int).then_some(Wave::Second),
+    }
 }
 
 impl Search for RangeAnalysis {
@@ -36,7 +38,12 @@ impl Search for RangeAnalysis {
             && !prove_settled(worker, &mut ranges, budget)?
         {
             for claims in stepping_stones(&mut worker.system, &mut ranges) {
-                is_news |= confirm(worker, Proof::new(claims, 0), STEP_WORK, budget)?;
+                is_news |= confirm(
+                    worker,
+                    Proof::new(claims, 0),
+                    budget.tuning().ranges_step_work,
+                    budget,
+                )?;
             }
             prove_settled(worker, &mut ranges, budget)?;
         }
@@ -59,7 +66,8 @@ fn prove_settled(worker: &mut Worker, ranges: &mut Ranges, budget: &Budget) -> R
         if ![Phase::First, Phase::Later].into_iter().all(holds_in) {
             continue;
         }
-        match confirm(worker, Proof::new(vec![claim], 0), STEP_WORK, budget)? {
+        match confirm(worker, Proof::new(vec![claim], 0), budget.tuning().ranges_step_work, budget)?
+        {
             true => worker.prove(&[property], 0, 0, budget)?,
             false => are_proved = false,
         }
@@ -106,12 +114,18 @@ pub fn share_ranges(worker: &mut Worker, ranges: &Ranges, budget: &Budget) -> Re
         worker.share(claims);
         return Ok(true);
     }
-    if confirm(worker, Proof::new(claims.clone(), 1), CONFIRMING_WORK, budget)? {
+    if confirm(
+        worker,
+        Proof::new(claims.clone(), 1),
+        budget.tuning().ranges_confirming_work,
+        budget,
+    )? {
         return Ok(true);
     }
     budget.spend((claims.len() * worker.system.terms.len()) as u64)?;
     claims.retain(|&claim| is_linear(&worker.system, &[claim]));
-    Ok(!claims.is_empty() && confirm(worker, Proof::new(claims, 1), CONFIRMING_WORK, budget)?)
+    Ok(!claims.is_empty()
+        && confirm(worker, Proof::new(claims, 1), budget.tuning().ranges_confirming_work, budget)?)
 }
 
 /// Whether the solver decides every question about `claims`, as far as their operators tell.

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
+use super::Invariants;
 use super::intervals::share_ranges;
 use super::quadratic::{self, Quadratic};
 use super::templates::Stage;
-use super::Invariants;
 use crate::budget::{Budget, Stop};
 use crate::mc::worker::Worker;
 use crate::mc::{Engine, Proof, Watch};

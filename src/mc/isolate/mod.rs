@@ -22,8 +22,6 @@ use crate::system::{System, Trace};
 use merge::Refutation;
 use partition::Partition;
 
-/// The properties that are tried alone get together one part in so many of what their group gets.
-const ALONE_DILUTION: u64 = 3;
 /// While many jobs wait, counterexamples are held back until the search has done this much work
 /// for each term of the system, which bounds what their replay adds.
 const WORK_PER_REPLAYED_TERM: u64 = 400;
@@ -304,7 +302,7 @@ impl Plan for Isolation<'_> {
 
     fn dilution(&self, ticket: &Ticket) -> u64 {
         match *ticket {
-            Ticket::Alone { among, .. } => ALONE_DILUTION * among as u64,
+            Ticket::Alone { among, .. } => self.budget.tuning().alone_dilution * among as u64,
             _ => 1,
         }
     }

@@ -33,12 +33,6 @@ use crate::system::System;
 use crate::term::Term;
 use problem::Problem;
 
-/// Each engine's allowance in the first round, and the factor from one round to the next.
-const FIRST_ALLOWANCE: u64 = 1_500_000;
-const GROWTH: u64 = 3;
-/// The allowance up to which a proof is examined for vacuity.
-const VACUITY_ALLOWANCE: u64 = 5_000_000;
-
 /// Rechecked evidence, with what is needed to read it.
 pub struct Decision {
     pub engine: Engine,
@@ -109,10 +103,11 @@ pub fn check(
         })
     };
     let (mut problem, (mut engine, mut evidence)) =
-        attempt(&options.engines, FIRST_ALLOWANCE, budget).or_else(|_| in_lanes())??;
+        attempt(&options.engines, budget.tuning().live_first_allowance, budget)
+            .or_else(|_| in_lanes())??;
     // A loop is easier to read than a set of states, so one is shown if it is quickly found.
     if matches!(evidence, Evidence::Recurrence { .. }) && options.engines.contains(&Engine::Lasso) {
-        match search(&mut problem, &[Engine::Lasso], FIRST_ALLOWANCE, budget) {
+        match search(&mut problem, &[Engine::Lasso], budget.tuning().live_first_allowance, budget) {
             Ok(lasso) => (engine, evidence) = lasso,
             Err(Undecided::Stopped(_)) => {}
             Err(fault) => return Err(fault),
@@ -134,7 +129,7 @@ pub fn has_no_fair_run(
     }
     let mut problem = Problem::new(system, fairness, &[], options);
     let engines = [Engine::Lasso, Engine::Ranking, Engine::KLiveness];
-    search(&mut problem, &engines, VACUITY_ALLOWANCE, budget)
+    search(&mut problem, &engines, budget.tuning().live_vacuity_allowance, budget)
         .is_ok_and(|(_, evidence)| evidence.is_proof())
 }
 
@@ -156,7 +151,7 @@ fn search(
     let mut methods: Vec<Box<dyn Method>> =
         all.into_iter().filter_map(|(used, method)| used.then_some(method)).collect();
     let mut reason = Stop::Incomplete("the selected engines cannot decide it");
-    let mut allowance = FIRST_ALLOWANCE;
+    let mut allowance = budget.tuning().live_first_allowance;
     while !methods.is_empty() && allowance <= most {
         for mut method in std::mem::take(&mut methods) {
             let attempt = || match method.attempt(problem, budget) {
@@ -175,7 +170,7 @@ fn search(
                 Err(stop) => return Err(stop.into()),
             }
         }
-        allowance = allowance.saturating_mul(GROWTH);
+        allowance = allowance.saturating_mul(budget.tuning().live_growth);
     }
     Err(reason.into())
 }

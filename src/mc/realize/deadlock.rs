@@ -19,8 +19,6 @@ use crate::term::Term;
 /// than the second number, the search for a shortest goes on.
 const STEPS_BEFORE_ACCELERATION: usize = 12;
 const LONGEST_SHORTEST_RUN: u64 = 60;
-/// The work that may go into a late deadlock before which other groups' guarantees hold too.
-const KEEPING_WORK: u64 = 50_000_000;
 
 /// A run that keeps the assumptions, and whose last inputs leave no legal outputs. Guarantees are
 /// named by their positions, and are all stated ones.
@@ -97,7 +95,7 @@ impl Search<'_> {
         if attack.rounds.iter().all(|round| round.rank.is_none()) {
             return Ok(None);
         }
-        let wider = choices.iter().map(|kept| (&kept[..], KEEPING_WORK));
+        let wider = choices.iter().map(|kept| (&kept[..], budget.tuning().realize_keeping_work));
         for (kept, work) in wider.chain([(own, u64::MAX)]) {
             let search = || approach(&game.system, attack, &self.held(kept), budget);
             let Some(Approach { mut trace, state }) = budget.limited(work, search)?.flatten()

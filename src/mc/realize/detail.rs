@@ -54,7 +54,11 @@ pub fn strategy(
         }
     }
     let viable = game.system.terms.all(regions);
-    Ok((verdict == Realizability::Realizable).then_some(Strategy::Component { viable, outputs, lemmas }))
+    Ok((verdict == Realizability::Realizable).then_some(Strategy::Component {
+        viable,
+        outputs,
+        lemmas,
+    }))
 }
 
 fn moves(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Result<Strategy, Stop> {

@@ -18,11 +18,8 @@ use crate::mc::unroll::Origin;
 use crate::smt::{Answer, Solver};
 use crate::term::{Term, TermStore};
 
-/// That search gets this much work more than the rounds have had.
-const LEAST_DOMAIN_WORK: u64 = 5_000_000;
-
-/// That gets this much work more than the rounds have had.
-const LEAST_DESCENT_WORK: u64 = 2_000_000;
+/// A ranked round gets one part in so many of the work that the rounds have had.
+const DESCENT_PARTS: u64 = 8;
 
 /// How the component wins.
 #[derive(Clone)]
@@ -99,7 +96,8 @@ impl Fixpoint {
             let first_round = budget.tuning().realize_fixpoint_first_round_with_domain as usize;
             let is_due = self.rounds.len() >= first_round && self.rounds.len().is_power_of_two();
             if is_due && arena.lemmas.is_none() {
-                let work = budget.tuning().realize_fixpoint_least_filter_work + budget.spent() - before;
+                let work =
+                    budget.tuning().realize_fixpoint_least_filter_work + budget.spent() - before;
                 match budget.limited(work, || assume_filter_bounds(arena, budget)) {
                     Err(Stop::Incomplete(_)) => arena.lemmas = Some(Vec::new()),
                     outcome => _ = outcome?,
@@ -110,7 +108,8 @@ impl Fixpoint {
             if self.assumption_count != assumption_count {
                 *self = Fixpoint { assumption_count, ..Fixpoint::new(&self.guarantees) };
             } else if is_due && self.domain.is_none() {
-                let work = LEAST_DOMAIN_WORK + budget.spent() - before;
+                let work =
+                    budget.tuning().realize_fixpoint_least_domain_work + budget.spent() - before;
                 self.domain = match budget.limited(work, || domain(arena, &self.guarantees, budget))
                 {
                     Err(Stop::Incomplete(_)) => Some(Term::TRUE),
@@ -149,7 +148,8 @@ impl Fixpoint {
             if plain >= (budget.tuning().realize_fixpoint_plain_rounds_before_descent as usize)
                 && plain.is_power_of_two()
             {
-                let work = LEAST_DESCENT_WORK + budget.spent() - before;
+                let work = budget.tuning().realize_fixpoint_least_descent_work
+                    + (budget.spent() - before) / DESCENT_PARTS;
                 let outcome = budget.limited(work, || self.descend(arena, budget));
                 self.losses.clear();
                 match outcome {

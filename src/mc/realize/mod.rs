@@ -33,13 +33,6 @@ use crate::system::{Constraint, Game, System};
 use crate::term::Term;
 use fixpoint::{Fixpoint, Winner};
 
-/// The work of each group's first turn. Every further turn is four times as long.
-const FIRST_TURN: u64 = 5_000_000;
-/// Once a group is unrealizable, the others get no turn longer than this.
-const LAST_TURN_AFTER_LOSS: u64 = 20_000_000;
-/// The work that may go into satisfiability.
-const SATISFIABILITY_WORK: u64 = 60_000_000;
-
 /// The answer for a contract, or for a group of its guarantees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -108,8 +101,8 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
     let mut arena = Arena::new(game);
     let mut open: Vec<(usize, Fixpoint)> =
         groups.iter().map(|group| Fixpoint::new(&group.guarantees)).enumerate().collect();
-    let (mut won, mut turn, mut is_lost) = (Vec::new(), FIRST_TURN, false);
-    while !open.is_empty() && (!is_lost || turn <= LAST_TURN_AFTER_LOSS) {
+    let (mut won, mut turn, mut is_lost) = (Vec::new(), budget.tuning().realize_first_turn, false);
+    while !open.is_empty() && (!is_lost || turn <= budget.tuning().realize_last_turn_after_loss) {
         let work = if open.len() == 1 && !is_lost { u64::MAX } else { turn };
         open.retain_mut(|(position, fixpoint)| {
             groups[*position].verdict =
@@ -161,7 +154,7 @@ pub fn assume_possible(game: &mut Game, duties: &[usize], budget: &Budget) -> Re
 /// Whether some endless run keeps every assumption and guarantee, if limited work can tell.
 pub fn is_satisfiable(game: &Game, budget: &Budget) -> Option<bool> {
     let solve = || Ok(overall(&realize(&mut game.cooperative(), budget)));
-    match budget.limited(SATISFIABILITY_WORK, solve) {
+    match budget.limited(budget.tuning().realize_satisfiability_work, solve) {
         Ok(Some(Realizability::Realizable)) => Some(true),
         Ok(Some(Realizability::Unrealizable)) => Some(false),
         _ => None,

@@ -11,8 +11,6 @@ use crate::smt::{Answer, Solver};
 use crate::system::System;
 use crate::term::{Op, Relation, Sort, Term, TermStore};
 
-const INFERENCE_WORK: u64 = 30_000_000;
-
 #[derive(Clone, Copy, Default)]
 pub struct Range {
     low: Option<i64>,
@@ -91,7 +89,9 @@ pub fn infer(system: &mut System, phases: &[Phase; 2], budget: &Budget) -> Resul
         let mut candidates: Vec<i64> = numbers.chain([0]).flat_map(near).collect();
         candidates.sort_unstable();
         candidates.dedup();
-        match budget.limited(INFERENCE_WORK, || weaken(system, &watched, &candidates, budget)) {
+        match budget.limited(budget.tuning().bdd_range_work, || {
+            weaken(system, &watched, &candidates, budget)
+        }) {
             Ok(inferred) => ranges.extend(inferred.unwrap_or_default()),
             Err(Stop::Incomplete(_)) => {}
             Err(stop) => return Err(stop),

@@ -15,7 +15,8 @@ use super::rounding::{self, Rounded};
 use super::{Interval, Ranges};
 use crate::collections::Map;
 use crate::term::{
-    BitOp, FloatOp, Format, Op, Rational, Relation, Rounding, Sort, Substitution, Term, TermStore, Value,
+    BitOp, FloatOp, Format, Op, Rational, Relation, Rounding, Sort, Substitution, Term, TermStore,
+    Value,
 };
 
 /// A comparison is traced back to roundings through at most so many branches.
@@ -428,4 +429,3 @@ impl Relaxation {
         Number { value, specials }
     }
 }
-

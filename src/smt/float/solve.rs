@@ -17,9 +17,6 @@ use crate::collections::Set;
 use crate::smt::{Answer, Solver};
 use crate::term::{Evaluator, Model, Term, TermStore, Value};
 
-/// The work of the relaxation's first turn, which is enough for the step of a small controller.
-const FIRST_WORK: u64 = 400_000;
-
 /// A formula, and the guard that it is asserted under.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Assertion {
@@ -155,7 +152,7 @@ impl Solver {
         let mut attempt = Attempt { assumptions, clause, assertions, formula, guess, may_relax };
         let mut descent = None;
         let mut boxes = None;
-        let mut work = FIRST_WORK;
+        let mut work = budget.tuning().float_first_work;
         floats.core = None;
         self.encoding.abstractions.additions = Model::default();
         let shortcut = loop {

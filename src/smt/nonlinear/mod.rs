@@ -25,8 +25,7 @@ use methods::{Attempt, Finding, Methods};
 use models::Checker;
 use taylor::Taylor;
 
-/// A query is given up after about half a minute's work, or so many rounds without a lemma.
-const MOST_WORK: u64 = 8_000_000_000;
+/// A query is given up after so many rounds without a lemma.
 const MOST_IDLE_ROUNDS: usize = 5;
 
 const UNDECIDED: Stop =
@@ -113,7 +112,7 @@ impl Refiner for Nonlinear {
             {
                 return Err(IRRATIONAL);
             }
-            if self.methods.work(budget) > MOST_WORK {
+            if self.methods.work(budget) > budget.tuning().nonlinear_most_work {
                 break;
             }
             if !lemmas.is_empty() {

@@ -75,7 +75,11 @@ impl Quadratic {
     }
 
     /// Makes the next attempt, if there is one, and says whether it has shared anything.
-    pub fn share_next(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Option<bool>, Stop> {
+    pub fn share_next(
+        &mut self,
+        worker: &mut Worker,
+        budget: &Budget,
+    ) -> Result<Option<bool>, Stop> {
         let count = self.targets.len();
         if self.attempts == count * STRATEGIES.len() {
             return Ok(None);
