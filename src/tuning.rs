@@ -151,7 +151,7 @@ table! {
     realize_fixpoint_least_domain_work = 5_000_000 in WORK,
         "The search for a game's invariant gets this much work more than the rounds have had";
     realize_fixpoint_least_descent_work = 2_000_000 in WORK,
-        "A ranked round gets this much work beside its share of what the rounds have had";
+        "A ranked round gets this much work more than the plain ones have had";
     realize_keeping_work = 50_000_000 in WORK,
         "The work that may go into keeping the other groups of guarantees on the way to a deadlock";
     cores_first_pass_work = 300_000_000 in WORK,

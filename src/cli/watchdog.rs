@@ -78,7 +78,7 @@ impl Watchdog {
     fn wait_for_stop(&self) -> Stop {
         let started = Instant::now();
         loop {
-            if self.megabytes.zip(resident_megabytes()).is_some_and(|(limit, used)| used >= limit) {
+            if self.megabytes.is_some_and(|limit| resident_megabytes() >= Some(limit)) {
                 self.budget.interrupter().stop(Stop::Memory);
             }
             if let Err(stop) = self.budget.poll() {

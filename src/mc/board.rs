@@ -160,13 +160,27 @@ impl Board {
     }
 
     /// Adds a proof whose claims are in `source`, and returns the number of proofs with it.
-    pub fn publish(&self, source: &TermStore, mut proof: Proof) -> usize {
+    pub fn publish(&self, source: &TermStore, proof: Proof) -> usize {
         let mut shared = self.lock();
+        self.append(&mut shared, source, proof);
+        shared.proofs.len()
+    }
+
+    /// Adds proofs that have been rechecked given earlier ones. If all of those have been too,
+    /// these need no second recheck.
+    pub fn publish_rechecked(&self, source: &TermStore, proofs: Vec<Proof>) {
+        let mut shared = self.lock();
+        if shared.rechecked == shared.proofs.len() {
+            shared.rechecked += proofs.len();
+        }
+        proofs.into_iter().for_each(|proof| self.append(&mut shared, source, proof));
+    }
+
+    fn append(&self, shared: &mut Shared, source: &TermStore, mut proof: Proof) {
         for claim in &mut proof.claims {
             *claim = shared.terms.import(source, self.lowered.terms.len(), *claim);
         }
         shared.proofs.push(proof);
-        shared.proofs.len()
     }
 
     /// Copies into `target` the claims of the proofs after the first `seen`, and counts them in.

@@ -2,7 +2,7 @@
 
 mod reachability;
 
-use super::accel::{LeapSearch, RateInvariants, Walks};
+use super::accel::{self, LeapSearch, RateInvariants, Walks};
 use super::bmc::Bmc;
 use super::explore::Exploration;
 use super::explore::extremes::{self, Extremes};
@@ -14,6 +14,7 @@ use super::invariants::quadratic::{self, Quadratic};
 use super::localise::Localisation;
 use super::race::{Task, Wave};
 use super::simulate::Simulation;
+use crate::budget::Budget;
 use crate::system::System;
 use crate::tuning::Tuning;
 use reachability::Reachability;
@@ -109,7 +110,7 @@ impl Engine {
 
 /// Every safety engine, with its share of the work.
 pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
-    let late = |_: &System| Some(Wave::Second);
+    let late = |_: &System, _: &Budget| Some(Wave::Second);
     vec![
         Task::new(Engine::Ranges, tuning.share_ranges, |_, _| Ok(Box::new(RangeAnalysis)))
             .in_wave(intervals::wave),
@@ -136,11 +137,11 @@ pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
         Task::new(Engine::Acceleration, tuning.share_walks, |worker, budget| {
             Ok(Box::new(Walks::new(worker, budget)?))
         })
-        .in_wave(late),
+        .in_wave(accel::wave),
         Task::new(Engine::Acceleration, tuning.share_rates, |worker, budget| {
             Ok(Box::new(RateInvariants::new(worker, budget)?))
         })
-        .in_wave(late),
+        .in_wave(accel::wave),
         Task::new(Engine::Acceleration, tuning.share_leaps, |worker, budget| {
             Ok(Box::new(LeapSearch::new(worker, budget)?))
         })
@@ -156,10 +157,10 @@ pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
         Task::new(Engine::Quadratic, tuning.share_quad, |worker, budget| {
             Ok(Box::new(Quadratic::new(worker, budget)?))
         })
-        .in_wave(|system| quadratic::applies_to(system).then_some(Wave::First)),
+        .in_wave(|system, _| quadratic::applies_to(system).then_some(Wave::First)),
         Task::new(Engine::Extremes, tuning.share_extremes, |worker, budget| {
             Ok(Box::new(Extremes::new(worker, budget)?))
         })
-        .in_wave(|system| extremes::applies_to(system).then_some(Wave::Second)),
+        .in_wave(|system, _| extremes::applies_to(system).then_some(Wave::Second)),
     ]
 }

@@ -35,7 +35,7 @@ pub struct Task {
     /// How many more steps it may take.
     pub steps: usize,
     /// When it starts on a sliced system, if it has anything to do there.
-    wave: fn(&System) -> Option<Wave>,
+    wave: fn(&System, &Budget) -> Option<Wave>,
     start: Box<Start>,
     running: Option<(Worker, Box<dyn Search>)>,
 }
@@ -47,11 +47,18 @@ impl Task {
         start: impl Fn(&mut Worker, &Budget) -> Result<Box<dyn Search>, Stop> + Send + 'static,
     ) -> Self {
         let start = Box::new(start);
-        Task { engine, share, steps: usize::MAX, wave: |_| Some(Wave::First), start, running: None }
+        Task {
+            engine,
+            share,
+            steps: usize::MAX,
+            wave: |_, _| Some(Wave::First),
+            start,
+            running: None,
+        }
     }
 
     /// This task, which gets its thread in the `wave` that the system calls for.
-    pub fn in_wave(self, wave: fn(&System) -> Option<Wave>) -> Self {
+    pub fn in_wave(self, wave: fn(&System, &Budget) -> Option<Wave>) -> Self {
         Task { wave, ..self }
     }
 
@@ -113,7 +120,7 @@ pub fn run(
     let race = Arc::new(Race { board: Arc::clone(board), jobs, entrants, stops });
     let mut team = Team::new(jobs, budget);
     board.ring_on_news(team.bell());
-    let [early, late] = in_waves(tasks, &board.lowered.sliced());
+    let [early, late] = in_waves(tasks, &board.lowered.sliced(), budget);
     let mut outcome = budget.poll();
     for (wave, until) in [(early, budget.spent() + budget.tuning().late_start), (late, u64::MAX)] {
         if outcome.is_ok() && !board.is_finished() {
@@ -137,10 +144,10 @@ pub fn run(
     outcome.err().or(reason).unwrap_or(Stop::Incomplete("the selected engines cannot decide it"))
 }
 
-fn in_waves(tasks: Vec<Task>, system: &System) -> [Vec<Task>; 2] {
+fn in_waves(tasks: Vec<Task>, system: &System, budget: &Budget) -> [Vec<Task>; 2] {
     let mut waves = [Vec::new(), Vec::new()];
     for task in tasks {
-        if let Some(wave) = (task.wave)(system) {
+        if let Some(wave) = (task.wave)(system, budget) {
             waves[wave as usize].push(task);
         }
     }

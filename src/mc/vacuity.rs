@@ -16,6 +16,8 @@ pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Op
     }
     budget.check_clock()?;
     let mut system = System { properties: Vec::new(), ..system.clone() }.sliced();
+    // Without memory, a second step can be repeated for ever.
+    let longest = if system.latches.is_empty() { 2 } else { LONGEST_RUN };
     let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
     let mut search = |steps: std::ops::Range<usize>| {
         for step in steps {
@@ -28,9 +30,9 @@ pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Op
         Ok(None)
     };
     match search(0..1)? {
-        None => Ok(budget
-            .limited(budget.tuning().vacuity_allowance, || search(1..LONGEST_RUN))?
-            .flatten()),
+        None => {
+            Ok(budget.limited(budget.tuning().vacuity_allowance, || search(1..longest))?.flatten())
+        }
         found => Ok(found),
     }
 }

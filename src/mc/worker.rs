@@ -78,6 +78,22 @@ impl Worker {
         }
     }
 
+    /// Shares `proofs` if they pass their recheck, given what has been shared, and says whether
+    /// they did.
+    pub fn share_if_proved(&mut self, proofs: Vec<Proof>, budget: &Budget) -> Result<bool, Stop> {
+        let mut all = vec![Proof::new(self.new_facts(&mut 0), 1)];
+        all.extend(proofs);
+        budget.spend(10 * self.system.terms.len() as u64)?;
+        // The system is the one that a verdict's recheck would use.
+        let mut system = System { terms: self.system.terms.clone(), ..self.board.evidence(0).0 };
+        match recheck::first_fault(&mut system, &mut all, 1, &|| self.solver(), budget) {
+            Ok(None) => self.board.publish_rechecked(&system.terms, all.split_off(1)),
+            Ok(Some(_)) | Err(Stop::Incomplete(_)) => return Ok(false),
+            Err(stop) => return Err(stop),
+        }
+        Ok(true)
+    }
+
     /// Reports `properties` as valid, if the recheck finds them `depth`-inductive given what has
     /// been shared. The user is told `shown_depth`, which is how deep the engine went.
     pub fn prove(

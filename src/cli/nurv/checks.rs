@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use super::words::Flags;
-use super::{Outcome, conclude};
+use super::{Given, Outcome, conclude, misuse};
 use crate::analysis::front::ProblemModel;
 use crate::analysis::{CheckOptions, Finding, Property, Verdict, driver};
 use crate::budget::Stop;
@@ -158,8 +158,8 @@ impl Session<'_> {
     }
 
     /// What NuSMV does without a shell.
-    fn batch(&mut self, flags: &[String], index: Option<&str>, length: Option<&str>) -> Outcome {
-        let has = |flag: &str| flags.iter().any(|own| own == flag);
+    fn batch(&mut self, given: &Given) -> Outcome {
+        let has = |flag| given.has(flag);
         self.line("go")?;
         if has("-lp") {
             return self.line("show_property");
@@ -168,7 +168,7 @@ impl Session<'_> {
             self.check_fsm()?;
         }
         let all = &self.parts()?.0.assumption.model.specifications;
-        let only = index.map(|text| {
+        let only = given.value(&["-n"]).map(|text| {
             text.parse()
                 .ok()
                 .filter(|&own: &usize| own < all.len())
@@ -181,7 +181,7 @@ impl Session<'_> {
         let of_kind = |(logic, _)| (0..all.len()).filter(move |&own| all[own].logic == logic);
         let indices: Vec<usize> =
             kinds.flat_map(of_kind).filter(|&own| only.is_none_or(|only| only == own)).collect();
-        let bound = has("-bmc").then(|| bound(length)).transpose()?;
+        let bound = has("-bmc").then(|| bound(given.value(&["-bmc_length"]))).transpose()?;
         self.decide(&indices, only.is_none() && bound.is_none(), bound)?;
         if has("-r") { self.print_reachable_states() } else { Ok(()) }
     }
@@ -191,52 +191,21 @@ impl Session<'_> {
 pub fn run_nusmv(arguments: &super::Arguments, console: &mut Console) -> Exit {
     let mut session = Session::new(console.plain_budget(None), console);
     session.style.is_nusmv = true;
-    let (mut script, mut index, mut length) = (None, None, None);
-    let mut flags = Vec::new();
-    let mut words = arguments.words.iter().map(|word| word.to_string_lossy().into_owned());
-    while let Some(word) = words.next() {
-        let mut unused = None;
-        let slot = match &word[..] {
-            "-source" | "-load" => &mut script,
-            "-i" => &mut session.order_file,
-            "-n" => &mut index,
-            "-bmc_length" => &mut length,
-            flag if TUNING_WITH_VALUE.contains(&flag) => &mut unused,
-            flag if ["-int", "-dcx", "-r", "-ctt", "-lp", "-bmc", "-allow-shell"]
-                .contains(&flag)
-                || TUNING.contains(&flag)
-                || BATCH.iter().any(|&(_, skip)| skip == flag) =>
-            {
-                flags.push(word);
-                continue;
-            }
-            _ if !word.starts_with('-') && session.input_file.is_none() => {
-                session.input_file = Some(word);
-                continue;
-            }
-            _ => {
-                session
-                    .console
-                    .note(&format!("error: the argument `{word}` is not supported\n{USAGE}"));
-                return Exit::Usage;
-            }
-        };
-        *slot = words.next();
-        if slot.is_none() {
-            session.console.note(&format!("error: `{word}` needs a value\n{USAGE}"));
-            return Exit::Usage;
-        }
-    }
-    let has = |flag: &str| flags.iter().any(|own| own == flag);
-    session.style.hides_traces = has("-dcx");
-    session.allows_shell = has("-allow-shell");
-    let outcome = match &script {
+    let skips = BATCH.map(|(_, skip)| skip);
+    let switches = [&["-dcx", "-r", "-ctt", "-lp", "-bmc"][..], &TUNING, &skips].concat();
+    let with_value = [&["-n", "-bmc_length"][..], &TUNING_WITH_VALUE].concat();
+    let given = match arguments.read(&switches, &with_value, &mut session) {
+        Ok(given) => given,
+        Err(cause) => return misuse(&mut session, &cause, USAGE),
+    };
+    session.style.hides_traces = given.has("-dcx");
+    let outcome = match given.script() {
         Some(script) => session.source(script),
-        None if has("-int") => Ok(()),
+        None if given.has("-int") => Ok(()),
         None => {
             session.input_file.get_or_insert_with(|| "-".into());
-            session.batch(&flags, index.as_deref(), length.as_deref())
+            session.batch(&given)
         }
     };
-    conclude(&mut session, outcome, has("-int"))
+    conclude(&mut session, outcome, given.has("-int"))
 }

@@ -54,37 +54,68 @@ impl<T: Into<String>> From<T> for Interruption {
 
 type Outcome<T = ()> = Result<T, Interruption>;
 
+/// The flags of a command line, each with its value or else an empty text.
+struct Given(Vec<(String, String)>);
+
+impl Given {
+    /// The value of the last of these `flags`.
+    fn value(&self, flags: &[&str]) -> Option<&str> {
+        self.0.iter().rfind(|(flag, _)| flags.contains(&&flag[..])).map(|(_, value)| &value[..])
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.value(&[flag]).is_some()
+    }
+
+    fn script(&self) -> Option<&str> {
+        self.value(&["-source", "-load"])
+    }
+}
+
+impl Arguments {
+    /// Gives `session` what both tools' command lines may set, and returns every flag. Beside those
+    /// common ones, there are `switches` and flags `with_value`.
+    fn read(
+        &self,
+        switches: &[&str],
+        with_value: &[&str],
+        session: &mut Session,
+    ) -> Result<Given, String> {
+        let mut given = Given(Vec::new());
+        let mut words = self.words.iter().map(|word| word.to_string_lossy().into_owned());
+        while let Some(word) = words.next() {
+            let is_among = |flags: &[&str]| flags.contains(&&word[..]);
+            if is_among(&["-int", "-allow-shell", "--allow-shell"]) || is_among(switches) {
+                given.0.push((word, String::new()));
+            } else if is_among(&["-source", "-load", "-i"]) || is_among(with_value) {
+                let value = words.next().ok_or_else(|| format!("`{word}` needs a value"))?;
+                given.0.push((word, value));
+            } else if !word.starts_with('-') && session.input_file.is_none() {
+                session.input_file = Some(word);
+            } else {
+                return Err(format!("the argument `{word}` is not supported"));
+            }
+        }
+        session.order_file = given.value(&["-i"]).map(str::to_owned);
+        session.allows_shell = given.has("-allow-shell") || given.has("--allow-shell");
+        Ok(given)
+    }
+}
+
+fn misuse(session: &mut Session, cause: &str, usage: &str) -> Exit {
+    session.console.note(&format!("error: {cause}\n{usage}"));
+    Exit::Usage
+}
+
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let mut session = Session::new(console.plain_budget(None), console);
-    let (mut script, mut is_interactive) = (None, false);
-    let mut words = arguments.words.iter().map(|word| word.to_string_lossy().into_owned());
-    while let Some(word) = words.next() {
-        let slot = match &word[..] {
-            "-int" | "-allow-shell" | "--allow-shell" | "-quiet" | "-cpp" => {
-                is_interactive |= word == "-int";
-                session.allows_shell |= word.ends_with("-allow-shell");
-                continue;
-            }
-            "-source" | "-load" => &mut script,
-            "-i" => &mut session.order_file,
-            _ if !word.starts_with('-') && session.input_file.is_none() => {
-                session.input_file = Some(word);
-                continue;
-            }
-            _ => {
-                session
-                    .console
-                    .note(&format!("error: the argument `{word}` is not supported\n{USAGE}"));
-                return Exit::Usage;
-            }
-        };
-        *slot = words.next();
-        if slot.is_none() {
-            session.console.note(&format!("error: `{word}` needs a file\n{USAGE}"));
-            return Exit::Usage;
-        }
-    }
-    let outcome = match &script {
+    let given = match arguments.read(&["-quiet", "-cpp"], &[], &mut session) {
+        Ok(given) => given,
+        Err(cause) => return misuse(&mut session, &cause, USAGE),
+    };
+    let script = given.script();
+    let is_interactive = given.has("-int");
+    let outcome = match script {
         Some(script) => session.source(script),
         None if is_interactive || session.input_file.is_none() => Ok(()),
         // As NuRV does without a shell: check what the model states.

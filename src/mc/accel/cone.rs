@@ -2,12 +2,13 @@
 
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
+use crate::mc::race::Wave;
 use crate::system::{Constraint, Latch, System};
 use crate::term::{BitOp, Op, Rational, Term, TermStore};
 
 /// A timer is long if it may need this many steps to reach some constant. The other engines do
 /// well on shorter ones.
-const LONG_TIMER: i64 = 48;
+pub const LONG_TIMER: i64 = 48;
 
 /// What a cone is for, which decides the constraints that it keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,18 +157,51 @@ impl Cone {
     }
 
     pub fn has_long_timer(&self, system: &System, budget: &Budget) -> Result<bool, Stop> {
+        self.is_slow_to_reach(system, |_| true, budget)
+    }
+
+    /// Whether a timer needs long to reach some constant that `counts`.
+    fn is_slow_to_reach(
+        &self,
+        system: &System,
+        counts: impl Fn(&Rational) -> bool,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
         let mut slowest: Option<Rational> = None;
         for latch in &self.latches {
             let operands = operands(&system.terms, latch.next);
             budget.spend(20 * operands.len() as u64)?;
             match least_increment(&system.terms, latch.state, &operands) {
-                Some(_) if system.terms.width(latch.state) > 0 => return Ok(true),
+                Some(_) if system.terms.width(latch.state) > 0 => {
+                    return Ok(counts(&Rational::power_of_two(system.terms.width(latch.state))));
+                }
                 increment => slowest = slowest.into_iter().chain(increment).min(),
             }
         }
         let Some(slowest) = slowest else { return Ok(false) };
         let far = &slowest * &LONG_TIMER.into();
-        Ok(self.constants(system).last().is_some_and(|largest| *largest >= far))
+        Ok(self.constants(system).iter().any(|constant| *constant >= far && counts(constant)))
+    }
+}
+
+/// The size of the greatest number that `system` mentions.
+pub fn largest_constant(system: &System) -> Rational {
+    Cone::whole(system).constants(system).pop().expect("0 is among them")
+}
+
+/// Acceleration starts at once if a model states a long time. Every counter in a word takes long to
+/// wrap, and that seldom matters, so numbers near a power of two state none.
+pub fn wave(system: &System, budget: &Budget) -> Option<Wave> {
+    let is_stated = |constant: &Rational| {
+        let powers = [constant.magnitude() - 1, constant.magnitude(), constant.magnitude() + 1];
+        powers
+            .into_iter()
+            .all(|power| power < 7 || (constant - &Rational::two_to(power)).abs() > 16.into())
+    };
+    let look = || Cone::whole(system).is_slow_to_reach(system, is_stated, budget);
+    match budget.limited(budget.tuning().shortest_turn, look) {
+        Ok(Some(true)) => Some(Wave::First),
+        _ => Some(Wave::Second),
     }
 }
 

@@ -23,6 +23,7 @@ mod templates;
 mod tests;
 mod walks;
 
+pub use cone::{LONG_TIMER, largest_constant, wave};
 pub use invariants::{RateInvariants, generate};
 pub use runner::last_state;
 pub use search::LeapSearch;

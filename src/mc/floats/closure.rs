@@ -134,8 +134,10 @@ impl Driven {
 
 impl Search for Closure {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
+        let mut simpler = super::without_idle_choices(&worker.system);
+        let driven = Driven::of(&mut simpler);
         let system = &mut worker.system;
-        let driven = Driven::of(system);
+        system.terms = simpler.terms;
         let has_float =
             driven.latches.iter().any(|latch| system.terms.format(latch.state).is_some());
         if !has_float

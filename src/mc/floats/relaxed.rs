@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::board::Proved;
-use crate::mc::recheck::{self, Proof};
+use crate::mc::recheck::Proof;
 use crate::mc::simulate::Walker;
 use crate::mc::worker::{Progress, Search, Worker};
 use crate::mc::{Event, Options, Outcome, Verdict, run_engines};
@@ -121,13 +121,9 @@ impl Relaxations {
         if let Some(shown_depth) = valid.iter().map(|&(_, depth)| depth).max() {
             let properties: Vec<usize> = valid.into_iter().map(|(property, _)| property).collect();
             let proofs = relaxed.proofs_back(&mut worker.system, &proved, &properties);
-            match budget.limited(allowance, || hold_exactly(worker, &proofs, budget))? {
-                Some(true) => {
-                    for proof in proofs {
-                        worker.board.publish(&worker.system.terms, proof);
-                    }
-                    worker.prove(&properties, 0, shown_depth, budget)?;
-                }
+            // A guess about the first step can make them fail.
+            match budget.limited(allowance, || worker.share_if_proved(proofs, budget))? {
+                Some(true) => worker.prove(&properties, 0, shown_depth, budget)?,
                 Some(false) => {}
                 None => outlook = outlook.max(Outlook::NeedsWork),
             }
@@ -164,23 +160,14 @@ impl Search for Relaxations {
     }
 }
 
-/// Whether `proofs` pass the recheck, which a guess about the first step can make them fail.
-fn hold_exactly(worker: &Worker, proofs: &[Proof], budget: &Budget) -> Result<bool, Stop> {
-    let mut system = worker.system.clone();
-    match recheck::first_fault(&mut system, &mut proofs.to_vec(), 0, &|| worker.solver(), budget) {
-        Err(Stop::Incomplete(_)) => Ok(false),
-        fault => Ok(fault?.is_none()),
-    }
-}
-
 impl Relaxed {
     fn new(given: &System, bounds: &Bounds) -> Relaxed {
-        let mut system = given.clone();
+        let mut system = super::without_idle_choices(given);
         let terms = &mut system.terms;
         let mut relaxation = Relaxation::default();
         let mut guess = Vec::new();
         let mut keeps_guess = Vec::new();
-        for latch in &given.latches {
+        for latch in &system.latches {
             let Some((format, size)) = terms.format(latch.state).zip(bounds.get(&latch.state))
             else {
                 continue;
@@ -191,7 +178,7 @@ impl Relaxed {
             guess.push(terms.or(given.first, is_within));
             keeps_guess.push(lies_in(terms, latch.next, &range));
         }
-        let constraints: Vec<Term> = given.constraints.iter().map(|own| own.holds).collect();
+        let constraints: Vec<Term> = system.constraints.iter().map(|own| own.holds).collect();
         relaxation.ranges.assume(terms, &constraints);
 
         for property in &mut system.properties {

@@ -44,10 +44,13 @@ impl AffineHull {
         true
     }
 
-    /// The equalities worth proposing.
-    pub fn equalities(&self) -> impl Iterator<Item = &Linear> {
-        self.equalities
-            .iter()
-            .filter(|form| form.monomials().iter().all(|m| m.1.bits() <= LONGEST_COEFFICIENT_BITS))
+    /// The equalities worth proposing. A long coefficient is no accident if the system `mentions` it.
+    pub fn equalities(
+        &self,
+        mentions: impl Fn(&Rational) -> bool,
+    ) -> impl Iterator<Item = &Linear> {
+        let is_likely =
+            move |own: &Rational| own.bits() <= LONGEST_COEFFICIENT_BITS || mentions(own);
+        self.equalities.iter().filter(move |form| form.monomials().iter().all(|m| is_likely(&m.1)))
     }
 }

@@ -7,7 +7,7 @@ use super::prove_by_short_induction;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::mc::race::Wave;
-use crate::mc::recheck::{self, Proof};
+use crate::mc::recheck::Proof;
 use crate::mc::worker::{Progress, Search, Worker};
 use crate::system::System;
 use crate::system::ranges::{Interval, Phase, Ranges};
@@ -20,7 +20,7 @@ pub struct RangeAnalysis;
 
 /// It starts at once where the solver may find a term hard to bound, or a real is remembered. The
 /// general engines bound most integers sooner.
-pub fn wave(system: &System) -> Option<Wave> {
+pub fn wave(system: &System, _: &Budget) -> Option<Wave> {
     let terms = &system.terms;
     let remembers = |sort| system.latches.iter().any(|latch| terms.sort(latch.state) == sort);
     let mut nodes = (0..terms.len()).map(Term::from_index);
@@ -99,7 +99,7 @@ fn stepping_stones(system: &mut System, ranges: &mut Ranges) -> Vec<Vec<Term>> {
 
 /// Shares `proof` if it passes its recheck within so much `work`, and says whether it did.
 fn confirm(worker: &mut Worker, proof: Proof, work: u64, budget: &Budget) -> Result<bool, Stop> {
-    Ok(budget.limited(work, || share_if_proved(worker, vec![proof], budget))? == Some(true))
+    Ok(budget.limited(work, || worker.share_if_proved(vec![proof], budget))? == Some(true))
 }
 
 /// Shares the latches' ranges, and says whether any was new.
@@ -137,26 +137,4 @@ fn is_linear(system: &System, claims: &[Term]) -> bool {
 
 fn is_nonlinear(terms: &TermStore, node: Term) -> bool {
     matches!(terms.op(node), Op::Product | Op::Quotient | Op::Math(_))
-}
-
-/// Shares `proofs` if they pass their recheck, given what has been shared, and says whether they did.
-pub fn share_if_proved(
-    worker: &mut Worker,
-    proofs: Vec<Proof>,
-    budget: &Budget,
-) -> Result<bool, Stop> {
-    let mut all = vec![Proof::new(worker.new_facts(&mut 0), 1)];
-    all.extend(proofs);
-    budget.spend(10 * worker.system.terms.len() as u64)?;
-    // The system is the one that a verdict's recheck will use.
-    let mut system = System { terms: worker.system.terms.clone(), ..worker.board.evidence(0).0 };
-    match recheck::first_fault(&mut system, &mut all, 1, &|| worker.solver(), budget) {
-        Ok(None) => {}
-        Ok(Some(_)) | Err(Stop::Incomplete(_)) => return Ok(false),
-        Err(stop) => return Err(stop),
-    }
-    for proof in all.into_iter().skip(1) {
-        worker.board.publish(&system.terms, proof);
-    }
-    Ok(true)
 }

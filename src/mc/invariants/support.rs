@@ -10,8 +10,8 @@ use super::templates::Stage;
 use crate::budget::{Budget, Stop};
 use crate::mc::worker::Worker;
 use crate::mc::{Engine, Proof, Watch};
-use crate::system::System;
 use crate::system::ranges::Ranges;
+use crate::system::{Latch, System};
 use crate::term::{Op, Sort, Term};
 
 /// Claims about `system` from the richest templates, inductive together.
@@ -34,7 +34,11 @@ pub fn filter_bounds(
     budget: &Budget,
 ) -> Result<Vec<Proof>, Stop> {
     let terms = &system.terms;
-    if !system.latches.iter().any(|latch| terms.sort(latch.state) == Sort::Real) {
+    let is_filter = |latch: &Latch| {
+        terms.sort(latch.state) == Sort::Real && system.influence([latch.next])[latch.state.index()]
+    };
+    budget.spend((system.latches.len() * terms.len() / 16) as u64)?;
+    if !system.latches.iter().any(is_filter) {
         return Ok(Vec::new());
     }
     // The newest comparisons are the nearest to what is asked.

@@ -262,7 +262,8 @@ impl Templates {
             if full_rank != Some(hull.rank()) {
                 let equal_to_zero =
                     |form: &Linear| terms.compare_to_zero(form.clone(), Relation::Equal);
-                bodies.extend(hull.equalities().map(equal_to_zero));
+                let mentions = |own: &Rational| self.thresholds.values.binary_search(own).is_ok();
+                bodies.extend(hull.equalities(mentions).map(equal_to_zero));
             }
             full_rank.get_or_insert(hull.rank());
             for (&form, [upper, lower]) in self.forms.iter().zip(ceilings) {

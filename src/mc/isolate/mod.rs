@@ -88,12 +88,8 @@ pub fn check(
     let (partition, filler) = partition_with_filler(system, budget);
     let has_property = |&own: &usize| !partition.components[own].properties.is_empty();
     let groups: Vec<usize> = (0..partition.components.len()).filter(has_property).collect();
-    let agenda = match groups[..] {
-        [only] => Agenda::from_iter([Ticket::Group(only)]),
-        _ => (groups.chunks(budget.tuning().bundle_size as usize))
-            .map(|bundle| Ticket::Bundle(bundle.to_vec()))
-            .collect(),
-    };
+    let bundles = groups.chunks(budget.tuning().bundle_size as usize);
+    let agenda = bundles.map(|bundle| Ticket::Bundle(bundle.to_vec())).collect();
     let count = system.properties.len();
     let mut plan = Isolation {
         system,

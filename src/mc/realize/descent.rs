@@ -5,9 +5,10 @@
 //! plain ones as the deadline has steps (compare Heim and Dimitrova, POPL 2024).
 
 use super::Arena;
+use crate::mc::accel::LONG_TIMER;
 use crate::mc::accel::extrapolate::{limit, with_equations_split};
 use crate::mc::unroll::Origin;
-use crate::term::{Rational, Relation, Sort, Term, TermStore};
+use crate::term::{Linear, Rational, Relation, Sort, Term, TermStore};
 
 /// Of the cubes that one round has removed, so many are matched with those of the round before.
 const MOST_CUBES: usize = 12;
@@ -34,7 +35,16 @@ impl Descent {
 }
 
 /// Descents that carry on from the `older` cubes through the `newer`, the widest first.
-pub fn guesses(terms: &mut TermStore, older: &[Term], newer: &[Term]) -> Vec<Descent> {
+/// Those that soon pass the game's `largest` constant are left to plain rounds.
+pub fn guesses(
+    terms: &mut TermStore,
+    [older, newer]: [&[Term]; 2],
+    largest: &Rational,
+) -> Vec<Descent> {
+    let is_long = |distance: &Linear| {
+        let mut rates = distance.monomials().iter().map(|(_, rate)| rate);
+        rates.any(|rate| &rate.abs() * largest >= LONG_TIMER.into())
+    };
     let mut literals = |cubes: &[Term]| -> Vec<Vec<Term>> {
         let split = |&cube: &Term| {
             let conjuncts = terms.conjuncts(cube);
@@ -45,9 +55,8 @@ pub fn guesses(terms: &mut TermStore, older: &[Term], newer: &[Term]) -> Vec<Des
     let older = literals(older);
     let mut found: Vec<Descent> = Vec::new();
     for newer in literals(newer) {
-        let Some(line) = older.iter().find_map(|older| limit(terms, older, &newer)) else {
-            continue;
-        };
+        let line = older.iter().find_map(|older| limit(terms, older, &newer));
+        let Some(line) = line.filter(|line| line.distances.iter().any(is_long)) else { continue };
         let mut rank = terms.sum(Sort::Real, &line.distances[0]);
         for distance in &line.distances[1..] {
             let distance = terms.sum(Sort::Real, distance);

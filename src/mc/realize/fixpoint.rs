@@ -14,12 +14,10 @@ use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp::{minimal_core, project};
 use crate::mc::Proof;
+use crate::mc::accel::largest_constant;
 use crate::mc::unroll::Origin;
 use crate::smt::{Answer, Solver};
 use crate::term::{Term, TermStore};
-
-/// A ranked round gets one part in so many of the work that the rounds have had.
-const DESCENT_PARTS: u64 = 8;
 
 /// How the component wins.
 #[derive(Clone)]
@@ -148,8 +146,8 @@ impl Fixpoint {
             if plain >= (budget.tuning().realize_fixpoint_plain_rounds_before_descent as usize)
                 && plain.is_power_of_two()
             {
-                let work = budget.tuning().realize_fixpoint_least_descent_work
-                    + (budget.spent() - before) / DESCENT_PARTS;
+                let work =
+                    budget.tuning().realize_fixpoint_least_descent_work + budget.spent() - before;
                 let outcome = budget.limited(work, || self.descend(arena, budget));
                 self.losses.clear();
                 match outcome {
@@ -186,11 +184,16 @@ impl Fixpoint {
             return Ok(());
         };
         let viable = last.remaining;
-        let mut solver = Solver::new();
+        let largest = largest_constant(arena.system);
         let terms = &mut arena.system.terms;
+        let descents = guesses(terms, [older, newer], &largest);
+        if descents.is_empty() {
+            return Ok(());
+        }
+        let mut solver = Solver::new();
         let open = terms.and(viable, self.domain.unwrap_or(Term::TRUE));
         solver.assert(terms, open, budget)?;
-        for mut descent in guesses(terms, older, newer) {
+        for mut descent in descents {
             for _ in 0..(budget.tuning().realize_fixpoint_most_narrowings as usize) {
                 self.losses.clear();
                 self.step(arena, Origin::Later, viable, Some(descent), budget)?;

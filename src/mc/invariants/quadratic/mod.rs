@@ -10,7 +10,7 @@ mod modes;
 mod semidefinite;
 mod squares;
 
-use super::intervals::{share_if_proved, share_ranges};
+use super::intervals::share_ranges;
 use super::prove_by_short_induction;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
@@ -173,7 +173,7 @@ impl Quadratic {
             Proof { is_polynomial: true, ..Proof::new(lemmas, 0) },
             Proof { is_polynomial: true, ..Proof::new(claims, 1) },
         ];
-        share_if_proved(worker, proofs, budget)
+        worker.share_if_proved(proofs, budget)
     }
 }
 
