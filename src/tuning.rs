@@ -278,6 +278,8 @@ table! {
         "An invariant is sought before this round, and before each that is a power of two after it";
     realize_fixpoint_plain_rounds_before_descent = 4 in 2..=16,
         "A ranked round is first tried after so many plain ones in a row, and then at each doubling";
+    realize_fixpoint_patient_rounds = 32 in 0..=1024,
+        "Before so many rounds, a ranked round is tried only for a long descent";
     realize_fixpoint_most_narrowings = 4 in 2..=16,
         "How often the states of a descent are narrowed to those that are lost, before it is given up";
     realize_fixpoint_least_filter_work = 40_000_000 in WORK,

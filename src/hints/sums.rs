@@ -17,13 +17,20 @@ struct Summand {
     factors: [Node; 2],
 }
 
-/// `sum` as constants times products, if that is all that it is.
-fn summands(logic: &Logic, sum: Node) -> Option<Vec<Summand>> {
+struct Sum {
+    summands: Vec<Summand>,
+    /// What is left of the products whose factors are known, as some are at the first step.
+    constant: Number,
+}
+
+/// `sum` as constants times several products, if that is all that it is.
+fn written(logic: &Logic, sum: Node) -> Option<Sum> {
     let mut found = Vec::new();
+    let mut constant = Number::zero();
     let mut pending = vec![(sum, Number::one())];
     while let Some((node, weight)) = pending.pop() {
         match (&logic[node].op, &logic[node].args[..]) {
-            (Op::Number(number), _) if number.is_zero() => {}
+            (Op::Number(number), _) => constant += weight * number,
             (Op::Add, args) if node == sum => {
                 pending.extend(args.iter().map(|&a| (a, weight.clone())))
             }
@@ -35,7 +42,7 @@ fn summands(logic: &Logic, sum: Node) -> Option<Vec<Summand>> {
             _ => return None,
         }
     }
-    Some(found).filter(|found| !found.is_empty())
+    (found.len() > 1).then_some(Sum { summands: found, constant })
 }
 
 fn polynomial(kernel: &Kernel, node: Node) -> Polynomial {
@@ -77,11 +84,9 @@ impl Search {
         let mut clauses = Vec::new();
         for sum in sums {
             budget.spend(100)?;
-            let Some(summands) = summands(kernel.logic(), sum).filter(|own| own.len() > 1) else {
-                continue;
-            };
-            budget.spend(10_000 * summands.len() as u64)?;
-            clauses.extend(self.sign_of_sum(kernel, sum, &summands)?);
+            let Some(written) = written(kernel.logic(), sum) else { continue };
+            budget.spend(10_000 * written.summands.len() as u64)?;
+            clauses.extend(self.sign_of_sum(kernel, sum, &written)?);
         }
         self.read = kernel.clauses().len();
         self.conclusions = clauses;
@@ -93,7 +98,7 @@ impl Search {
         &self,
         kernel: &mut Kernel,
         sum: Node,
-        summands: &[Summand],
+        Sum { summands, constant }: &Sum,
     ) -> Result<Option<Vec<Lit>>, Fault> {
         let value_of = |kernel: &Kernel, node| self.value(kernel, node).number().clone();
         let value = value_of(kernel, sum);
@@ -108,7 +113,8 @@ impl Search {
                 false => !product.is_negative(),
             }
         };
-        if value.is_zero() || !summands.iter().all(agrees) {
+        let is_raised = !constant.is_zero() && constant.is_negative() == is_flipped;
+        if value.is_zero() || is_raised || !summands.iter().all(agrees) {
             return Ok(None);
         }
         let whole = negated_if(polynomial(kernel, sum), is_flipped);

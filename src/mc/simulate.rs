@@ -13,8 +13,9 @@ use crate::smt::float::{Interval, Ranges};
 use crate::system::{Snapshot, System, Trace};
 use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Value};
 
-/// What the value of one mathematical function costs.
+/// What the value of one mathematical function costs, and that of one float.
 const FUNCTION_WORK: u64 = 60_000;
+const FLOAT_WORK: u64 = 12;
 
 /// The numbers that a system mentions, with 0, in order.
 pub fn constants_of(system: &System) -> Vec<Rational> {
@@ -65,17 +66,20 @@ impl Walker {
         let mut advance = Substitution::default();
         system.latches.iter().for_each(|latch| advance.bind(latch.state, latch.next));
         let (constraint, stays) = (system.constraint(), advance.apply(&mut system.terms, relevant));
-        let size =
-            system.cone(system.properties.iter().copied()).into_iter().filter(|&used| used).count();
         let cone = system.cone(system.properties.iter().copied());
-        let is_function = |node| matches!(system.terms.op(Term::from_index(node)), Op::Math(_));
-        let functions = (0..cone.len()).filter(|&node| cone[node] && is_function(node)).count();
+        let work = |node| match system.terms.op(node) {
+            Op::Math(_) => FUNCTION_WORK,
+            _ if system.terms.format(node).is_some() => FLOAT_WORK,
+            _ => 3,
+        };
+        let nodes = (0..cone.len()).filter(|&node| cone[node]).map(Term::from_index);
+        let step_cost = 20 + nodes.map(work).sum::<u64>();
         Walker {
             random: Random::new(0),
             evaluator: Evaluator::default(),
             constants: constants_of(system),
             admissible: system.terms.and(constraint, stays),
-            step_cost: 20 + 3 * size as u64 + FUNCTION_WORK * functions as u64,
+            step_cost,
             temperament: Vec::new(),
             float_ranges: float_ranges(system, constraint),
             inputs: system

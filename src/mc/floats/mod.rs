@@ -27,7 +27,8 @@ pub fn has_floats(system: &System) -> bool {
 fn without_idle_choices(system: &System) -> System {
     let mut system = system.clone();
     let roots: Vec<Term> = system.roots().collect();
-    let phases = Phase::both(&mut system, &roots);
+    let watched = system.properties.clone();
+    let phases = Phase::both(&mut system, &watched);
     let System { terms, first, latches, constraints, properties, .. } = &mut system;
     let read = terms.variables_of(phases.iter().flat_map(Phase::roots));
     let read: Set<Term> = read.into_iter().collect();

@@ -35,15 +35,15 @@ impl Descent {
 }
 
 /// Descents that carry on from the `older` cubes through the `newer`, the widest first.
-/// Those that soon pass the game's `largest` constant are left to plain rounds.
+/// Those that soon pass `largest`, if that is given, are left to plain rounds.
 pub fn guesses(
     terms: &mut TermStore,
     [older, newer]: [&[Term]; 2],
-    largest: &Rational,
+    largest: Option<&Rational>,
 ) -> Vec<Descent> {
     let is_long = |distance: &Linear| {
         let mut rates = distance.monomials().iter().map(|(_, rate)| rate);
-        rates.any(|rate| &rate.abs() * largest >= LONG_TIMER.into())
+        largest.is_none_or(|largest| rates.any(|rate| &rate.abs() * largest >= LONG_TIMER.into()))
     };
     let mut literals = |cubes: &[Term]| -> Vec<Vec<Term>> {
         let split = |&cube: &Term| {

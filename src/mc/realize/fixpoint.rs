@@ -184,9 +184,11 @@ impl Fixpoint {
             return Ok(());
         };
         let viable = last.remaining;
-        let largest = largest_constant(arena.system);
+        // Plain rounds end a short descent more cheaply, unless it can start at any height.
+        let is_early = self.rounds.len() < budget.tuning().realize_fixpoint_patient_rounds as usize;
+        let largest = is_early.then(|| largest_constant(arena.system));
         let terms = &mut arena.system.terms;
-        let descents = guesses(terms, [older, newer], &largest);
+        let descents = guesses(terms, [older, newer], largest.as_ref());
         if descents.is_empty() {
             return Ok(());
         }
