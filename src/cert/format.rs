@@ -60,6 +60,9 @@ pub struct Part {
     pub same: BTreeMap<String, String>,
     pub terms: Vec<String>,
     pub lemmas: Vec<Lemma>,
+    /// So many of the first lemmas hold of the model alone, without the tableau of a formula.
+    #[serde(skip_serializing_if = "num_traits::Zero::is_zero")]
+    pub inherited: usize,
     pub claims: Vec<Claim>,
 }
 

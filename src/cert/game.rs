@@ -60,7 +60,7 @@ impl Checker<'_> {
     /// possible, whatever else either side does.
     pub fn lemmas_of_plays(&mut self, game: &Game, lemmas: &[Lemma]) -> Result<(), Fault> {
         self.system.constraints = vec![game.assumed, game.possible];
-        self.lemmas(lemmas)
+        self.lemmas(lemmas, 1)
     }
 
     pub fn game(&mut self, game: &Game, evidence: &Evidence) -> Result<(), Fault> {

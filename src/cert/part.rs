@@ -88,6 +88,7 @@ pub fn check_part(
         mut system, checks, question, mut agreements, is_refinable, is_approximate, ..
     } = meaning;
     let mut monitor = None;
+    let own_constraints = system.constraints.len();
     if let Question::Temporal { formula, atoms, fairness } = &question {
         let sharing = tableau::Sharing { same: &part.same, agreements: &mut agreements };
         let accept = tableau::accepting(&mut system, formula, atoms, fairness, sharing);
@@ -113,9 +114,7 @@ pub fn check_part(
         return Ok(part.claims.iter().map(|claim| checker.game(&game, &claim.evidence)).collect());
     }
     let proved = if part.claims.iter().any(|claim| claim.evidence.is_proof()) {
-        let typing = checker.system.initial.clone();
-        let typed = checker.induct("the typing of enumerations", typing, 1, (&[], &[]));
-        typed.and_then(|()| checker.lemmas(&part.lemmas))
+        checker.lemmas_of_runs(part, own_constraints)
     } else {
         Ok(())
     };
@@ -138,8 +137,22 @@ pub fn check_part(
 }
 
 impl Checker<'_> {
-    pub(super) fn lemmas(&mut self, lemmas: &[Lemma]) -> Result<(), Fault> {
-        let mut numbered = lemmas.iter().zip(1..);
+    /// Proves the lemmas of `part`. The inherited ones get only the model's `own_constraints`: a
+    /// shortest run of the model repeats no state, but one of the model with a tableau may.
+    fn lemmas_of_runs(&mut self, part: &Part, own_constraints: usize) -> Result<(), Fault> {
+        let missing = || Fault::rejected("an inherited lemma is missing");
+        let (inherited, rest) = part.lemmas.split_at_checked(part.inherited).ok_or_else(missing)?;
+        let tableau = self.system.constraints.split_off(own_constraints);
+        let typing = self.system.initial.clone();
+        let typed = self.induct("the typing of enumerations", typing, 1, (&[], &[]));
+        let proved = typed.and_then(|()| self.lemmas(inherited, 1));
+        self.system.constraints.extend(tableau);
+        proved.and_then(|()| self.lemmas(rest, inherited.len() + 1))
+    }
+
+    /// Proves `lemmas`, which messages count from `first_number`.
+    pub(super) fn lemmas(&mut self, lemmas: &[Lemma], first_number: usize) -> Result<(), Fault> {
+        let mut numbered = lemmas.iter().zip(first_number..);
         numbered.try_for_each(|(lemma, number)| self.lemma(&format!("lemma {number}"), lemma))
     }
 

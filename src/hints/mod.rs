@@ -57,7 +57,7 @@ pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
     let mut tangent_rounds = 0;
     let mut product_clauses = 0..0;
     while search.solve(kernel, &product_clauses, budget)? == Answer::Sat {
-        if search.refine_functions(kernel)? || search.refine_sums(kernel, budget)? {
+        if search.refine_sums(kernel, budget)? || search.refine_functions(kernel)? {
             continue;
         }
         let start = kernel.clauses().len();

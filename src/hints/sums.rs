@@ -70,8 +70,8 @@ impl Search {
         kernel: &mut Kernel,
         budget: &Budget,
     ) -> Result<bool, Fault> {
-        // Rules about roundings are waiting, and the end of this function would mark them as read.
-        if self.read != kernel.clauses().len() {
+        debug_assert_eq!(self.read, kernel.clauses().len(), "no clause would be passed over");
+        if !self.has_wrong_product() {
             return Ok(false);
         }
         let logic = kernel.logic();

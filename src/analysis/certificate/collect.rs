@@ -145,7 +145,9 @@ impl Collector {
             }
         }
         let mut lemmas = Vec::new();
+        let mut inherited = 0;
         if decision.evidence.is_proof() {
+            inherited = knowledge.lemmas.len();
             lemmas = [knowledge.lemmas.clone(), drafted(&mut exporter, &decision.proofs)].concat();
         }
         let mut roots = Roots { exporter, nodes: Vec::new() };
@@ -187,7 +189,7 @@ impl Collector {
         let bits = searched
             .variables()
             .any(|variable| matches!(searched.terms.sort(variable), Sort::BitVec(_)));
-        self.push(about, Part { claims, bits, ..part });
+        self.push(about, Part { claims, bits, inherited, ..part });
     }
 
     /// Adds the evidence for the goal of `problem` at this position, which is in CTL.

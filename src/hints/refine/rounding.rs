@@ -21,7 +21,7 @@ struct Sample {
 
 impl Search {
     /// Whether the model has a wrong product, which no rule about roundings would ever mend.
-    pub(super) fn has_wrong_product(&self) -> bool {
+    pub(in crate::hints) fn has_wrong_product(&self) -> bool {
         let is_wrong = |product: &Vec<usize>| {
             let factors = [&product[..1], &product[1..]].map(|part| self.monomial_value(part));
             &factors[0] * &factors[1] != self.monomial_value(product)
