@@ -46,6 +46,8 @@ struct Search {
     facts: Vec<kernel::Lit>,
     /// The pairs of applications whose relation has been added.
     related: Set<[Node; 2]>,
+    /// How many models have had a rounding refined.
+    rounding_rounds: usize,
 }
 
 /// Has the kernel refute its formula, or says why that cannot be done.

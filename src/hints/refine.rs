@@ -14,6 +14,9 @@ use crate::term::{Rational, Value};
 
 /// Tangents at longer numbers only make the next model's longer still.
 const LONGEST_POINT: u64 = 400;
+/// For so many rounds a wrong product waits while roundings get rules. A proof by an ellipsoid
+/// needs the bounds on its errors, and no product's value.
+const ROUNDINGS_BEFORE_PRODUCTS: usize = 60;
 
 fn single(monomial: &[usize]) -> Polynomial {
     Polynomial::from_terms([(monomial.to_vec(), Number::from_integer(1.into()))])
@@ -56,9 +59,12 @@ impl Search {
     }
 
     /// Adds congruences and facts of rounding that the model breaks, and says whether there were any.
-    pub(super) fn refine_functions(&self, kernel: &mut Kernel) -> Result<bool, Fault> {
-        if self.refine_roundings(kernel)? && !self.has_wrong_product() {
-            return Ok(true);
+    pub(super) fn refine_functions(&mut self, kernel: &mut Kernel) -> Result<bool, Fault> {
+        if self.refine_roundings(kernel)? {
+            self.rounding_rounds += 1;
+            if self.rounding_rounds <= ROUNDINGS_BEFORE_PRODUCTS || !self.has_wrong_product() {
+                return Ok(true);
+            }
         }
         let mut seen: Map<(Op, Vec<Value>), (Node, Value)> = Map::default();
         let mut broken = Vec::new();
