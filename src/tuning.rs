@@ -91,6 +91,7 @@ table! {
     share_ranges = 6 in SHARE, "The share of range analysis";
     share_invgen = 6 in SHARE, "The share of invariant generation";
     share_ic3 = 6 in SHARE, "The share of IC3";
+    share_ic3_quantified = 10 in SHARE, "The share of IC3 with quantified lemmas, over arrays";
     share_bmc = 3 in SHARE, "The share of BMC";
     share_kind = 2 in SHARE, "The share of k-induction";
     share_sim = 1 in SHARE, "The share of random runs";
@@ -238,6 +239,9 @@ table! {
         "A lemma about one value of a word is tried on this many low bits, and then on fewer";
     ic3_propagate_subset_share = 6 in 2..=24,
         "The search for an inductive subset may take one part in this many of the engine's work";
+    ic3_quantified_most_instances = 60 in 1..=1_000,
+        "IC3 with quantified lemmas ends once they have this many instances";
+    ic3_quantified_most_variables = 2 in 1..=8, "Bound variables of one sort in a quantified lemma";
     invariants_induction_depth = 1 in 1..=4,
         "After each stage, the properties are tried by induction up to this depth";
     invariants_most_tightenings = 3 in 2..=12,
@@ -290,6 +294,8 @@ table! {
         "Draws of the inputs for one step, before the run is given up";
     simulate_largest_value_bits = 200 in 12..=3_200,
         "A run ends once a value needs more bits than this";
+    simulate_most_array_scalars = 1_000 in 0..=1_000_000,
+        "A run ends once its arrays list more indices and elements than this";
     simulate_largest_trace = 524_288 in 32_768..=8_388_608,
         "The engine's runs hold at most this many input values";
     simulate_shortening_work = 1_000_000 in WORK,

@@ -33,6 +33,13 @@ pub enum Value {
     Tuple(Vec<Value>),
     /// An array's elements.
     Array(Vec<Value>),
+    /// An array of VMT or BTOR2, which may have any number of elements.
+    Table {
+        /// Some indices, each with its element.
+        places: Vec<(Value, Value)>,
+        /// The element at every other index.
+        fill: Box<Value>,
+    },
 }
 
 impl Value {
@@ -121,6 +128,11 @@ impl fmt::Display for Value {
             }
             Value::Tuple(parts) => write!(out, "({})", list(parts)),
             Value::Array(parts) => write!(out, "[{}]", list(parts)),
+            Value::Table { places, fill } => {
+                let places: String =
+                    places.iter().map(|(at, it)| format!("{at}: {it}, ")).collect();
+                write!(out, "[{places}else: {fill}]")
+            }
             Value::Record(fields) => {
                 let fields: Vec<String> =
                     fields.iter().map(|(name, value)| format!("{name} = {value}")).collect();

@@ -6,7 +6,7 @@ use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::lustre::Role;
 use crate::problem::{self, Expr, Notation, Op, Problem, Run, Signal};
-use crate::term::{self, Rational, Sort};
+use crate::term::{self, ArrayShape, ArraySorts, Rational, Sort, Table};
 
 /// What reports call the top of a problem.
 pub const MAIN: &str = "main";
@@ -40,7 +40,7 @@ pub fn execution(
         let is_choice = matches!(*graph.op(*value), Op::Variable(at) if graph.variables[at].role == problem::Role::Choice);
         let at = |step: usize| {
             (!is_choice || step + 1 < rows.len())
-                .then(|| shown(sort, notation, &rows[step][column]))
+                .then(|| shown_in(&graph.array_sorts, sort, notation, &rows[step][column]))
         };
         let place = hierarchy.place(instance);
         hierarchy.nodes[place].streams.push(Stream {
@@ -117,13 +117,28 @@ fn shape(sort: Sort, notation: &Notation, type_name: &str) -> Shape {
             Shape::Enum { name: type_name.into(), values: values.clone() }
         }
         (Sort::Bool, _) => Shape::Bool,
+        (Sort::Array(_), _) => Shape::Abstract(type_name.into()),
         (Sort::Real, _) => Shape::Real,
         (Sort::BitVec(width), _) => Shape::Word { signed: *notation == Notation::Signed, width },
         _ => Shape::Int,
     }
 }
 
-/// A value of `sort`, as reports show it.
+/// A value of any sort, as reports show it.
+fn shown_in(arrays: &ArraySorts, sort: Sort, notation: &Notation, value: &term::Value) -> Value {
+    let Some(ArrayShape { index, element }) = arrays.shape_of(sort) else {
+        return shown(sort, notation, value);
+    };
+    let Table { fill, places } = Table::of(value, element);
+    let place =
+        |(at, it)| (shown(index, &Notation::Plain, at), shown_in(arrays, element, notation, it));
+    Value::Table {
+        places: places.iter().map(place).collect(),
+        fill: Box::new(shown_in(arrays, element, notation, &fill)),
+    }
+}
+
+/// A scalar of `sort`, as reports show it.
 pub fn shown(sort: Sort, notation: &Notation, value: &term::Value) -> Value {
     let number = value.number();
     let position = number.to_i64().and_then(|number| usize::try_from(number).ok());

@@ -1,16 +1,17 @@
-//! BTOR2's arrays, as one cell for each index.
+//! BTOR2's arrays. A small one is a variable for each index, and a large one is held *whole*, as
+//! one array of the graph.
 //!
-//! The memories of hardware are small, and IC3 learns most about them cell by cell. A cell's
+//! Register files and FIFOs are small, and IC3 learns most about them cell by cell. A cell's
 //! variable is named after its array, a space, and its index in brackets; no symbol has a space.
 
 use super::lines::{Line, Word};
 use super::{Entry, Reader, operators, sort_of};
 use crate::guard::{Fallible, refuse};
 use crate::problem::{Expr, Op, Role};
-use crate::term::Rational;
+use crate::term::{Rational, Sort};
 
-/// The most bits of an index.
-const WIDEST_INDEX: u32 = 12;
+/// The most bits of the index of an array that has cells. Certificates depend on it.
+const WIDEST_CELL_INDEX: u32 = 6;
 
 /// The widths of an array's indices and elements.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,9 +20,16 @@ pub struct Shape {
     element: u32,
 }
 
+impl Shape {
+    fn is_whole(self) -> bool {
+        self.index > WIDEST_CELL_INDEX
+    }
+}
+
 #[derive(Clone)]
 pub struct Array {
     shape: Shape,
+    /// By index; or the one array, if it is whole.
     cells: Vec<Expr>,
 }
 
@@ -35,12 +43,26 @@ impl Reader<'_> {
         if self.next_entry(line).is_some_and(|entry| matches!(entry, Entry::ArraySort(_))) {
             return refuse(keyword.span, "arrays of arrays are not supported");
         }
-        if index > WIDEST_INDEX {
-            let cause =
-                format!("arrays with more than {WIDEST_INDEX} bits of index are not supported");
-            return refuse(keyword.span, cause);
-        }
         Ok(Entry::ArraySort(Shape { index, element: self.width(line)? }))
+    }
+
+    /// The sort of each of the `cells` of an array.
+    fn cell_sort(&mut self, shape: Shape) -> Sort {
+        match shape.is_whole() {
+            true => {
+                self.problem.graph.array_sorts.sort(sort_of(shape.index), sort_of(shape.element))
+            }
+            false => sort_of(shape.element),
+        }
+    }
+
+    /// The `cells` of the array that has `element` everywhere; `None` if its sort does not suit.
+    fn filled(&mut self, shape: Shape, element: Expr) -> Option<Vec<Expr>> {
+        let sort = self.cell_sort(shape);
+        Some(match shape.is_whole() {
+            true => vec![self.problem.graph.checked(Op::Fill(sort), &[element])?],
+            false => vec![element; 1 << shape.index],
+        })
     }
 
     /// What the next word of `line` refers to.
@@ -69,6 +91,10 @@ impl Reader<'_> {
                 return result.map_or_else(misfit, |result| Ok(Some(Entry::Node(result))));
             }
             ("read" | "write", ..) => return misfit(),
+            ("output", Some(Entry::Array(_)), _) => {
+                line.next();
+                return Ok(Some(Entry::Statement));
+            }
             _ => return Ok(None),
         };
         line.next();
@@ -88,13 +114,18 @@ impl Reader<'_> {
                 // One element stands for an array that has it everywhere.
                 let value = match self.next_entry(line) {
                     Some(Entry::Array(_)) => self.array(line)?,
-                    _ => Array { shape, cells: vec![self.operand(line)?; 1 << shape.index] },
+                    _ => {
+                        let element = self.operand(line)?;
+                        let Some(cells) = self.filled(shape, element) else { return misfit() };
+                        Array { shape, cells }
+                    }
                 };
                 if state.shape != shape || value.shape != shape {
                     return misfit();
                 }
+                let sort = self.cell_sort(shape);
                 for (&cell, &value) in state.cells.iter().zip(&value.cells) {
-                    self.assign(keyword, sort_of(shape.element), cell, value)?;
+                    self.assign(keyword, sort, cell, value)?;
                 }
                 return Ok(Some(Entry::Statement));
             }
@@ -115,13 +146,14 @@ impl Reader<'_> {
 
     fn cells(&mut self, id: u64, role: Role, shape: Shape, line: &Line) -> Vec<Expr> {
         let name = self.new_name(id, role, line);
+        let sort = self.cell_sort(shape);
+        if shape.is_whole() {
+            return vec![self.declare(name.clone(), &name, sort, role)];
+        }
         let bits = shape.index as usize;
         let cell = |index: usize| {
             let own = format!("{name} [{index:0bits$b}]");
-            let position = self.problem.graph.declare(own, sort_of(shape.element), role);
-            let value = self.problem.graph.make(Op::Variable(position), &[]);
-            self.show(&format!("{name}[{index}]"), value, role == Role::Input);
-            value
+            self.declare(own, &format!("{name}[{index}]"), sort, role)
         };
         (0..1 << shape.index).map(cell).collect()
     }
@@ -140,6 +172,9 @@ impl Reader<'_> {
             return Ok(None);
         };
         let graph = &mut self.problem.graph;
+        if shape.is_whole() {
+            return Ok(Some(vec![graph.make(Op::Store, &[array.cells[0], index, element])]));
+        }
         let cell = |(position, old): (i64, Expr)| {
             let place = match shape.index {
                 1 => graph.truth(position == 1),
@@ -165,6 +200,9 @@ impl Reader<'_> {
         }
         let Some(index) = self.operand_of_width(shape.index, line)? else { return Ok(None) };
         let graph = &mut self.problem.graph;
+        if shape.is_whole() {
+            return Ok(Some(graph.make(Op::Select, &[cells[0], index])));
+        }
         // Each bit of the index, from the lowest, halves the cells.
         for position in 0..shape.index {
             let Some(bit) = operators::apply(graph, "slice", &[index], &[position; 2]) else {

@@ -195,14 +195,23 @@ impl Reader<'_> {
     fn variable(&mut self, id: u64, role: Role, line: &mut Line) -> Fallible<Entry> {
         let sort = sort_of(self.width(line)?);
         let name = self.new_name(id, role, line);
-        let position = self.problem.graph.declare(name.clone(), sort, role);
+        Ok(Entry::Node(self.declare(name.clone(), &name, sort, role)))
+    }
+
+    /// A new variable, which traces show under `path`.
+    fn declare(&mut self, name: String, path: &str, sort: Sort, role: Role) -> Expr {
+        let position = self.problem.graph.declare(name, sort, role);
         let value = self.problem.graph.make(Op::Variable(position), &[]);
-        self.show(&name, value, role == Role::Input);
-        Ok(Entry::Node(value))
+        self.show(path, value, role == Role::Input);
+        value
     }
 
     fn show(&mut self, path: &str, value: Expr, is_input: bool) {
-        let type_name = format!("bitvec {}", self.problem.graph.width(value).max(1));
+        let sort = self.problem.graph.sort(value);
+        let type_name = match self.problem.graph.array_sorts.shape_of(sort) {
+            Some(shape) => format!("array {} {}", width_of(shape.index), width_of(shape.element)),
+            None => format!("bitvec {}", width_of(sort)),
+        };
         let (instance, name) =
             path.rsplit_once('.').filter(|parts| !parts.1.is_empty()).unwrap_or(("", path));
         let (instance, name) = (instance.to_owned(), name.to_owned());
@@ -309,4 +318,8 @@ impl Reader<'_> {
 
 fn sort_of(width: u32) -> Sort {
     if width == 1 { Sort::Bool } else { Sort::BitVec(width) }
+}
+
+fn width_of(scalar: Sort) -> u32 {
+    if let Sort::BitVec(width) = scalar { width } else { 1 }
 }

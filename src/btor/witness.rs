@@ -1,7 +1,7 @@
 //! Counterexamples in BTOR2's witness format, which `btorsim` replays.
 
-use crate::problem::{Claim, Problem, Role, Run, Variable};
-use crate::term::{Sort, Value};
+use crate::problem::{Claim, Graph, Problem, Role, Run, Variable};
+use crate::term::{Sort, Table, Value};
 
 /// The witness that `run` refutes the goal at `position`.
 pub fn write(problem: &Problem, position: usize, run: &Run) -> String {
@@ -20,9 +20,9 @@ pub fn write(problem: &Problem, position: usize, run: &Run) -> String {
                 let (name, index) = variable.name.split_once(' ').unwrap_or((&variable.name, ""));
                 count += usize::from(!index.contains('1'));
                 if is_free(variable) {
-                    let space = if index.is_empty() { "" } else { " " };
-                    let bits = bits(variable.sort, value);
-                    lines += &format!("{}{space}{index} {bits} {name}{mark}{step}\n", count - 1);
+                    for words in assignments(&problem.graph, variable.sort, index, value) {
+                        lines += &format!("{} {words} {name}{mark}{step}\n", count - 1);
+                    }
                 }
             }
             lines
@@ -36,8 +36,21 @@ pub fn write(problem: &Problem, position: usize, run: &Run) -> String {
     text + ".\n"
 }
 
+/// What stands between the number and the name of a variable, on each of its lines. A cell has an
+/// `index`. In a whole array `[*]` is every index, and what no line sets is zero.
+fn assignments(graph: &Graph, sort: Sort, index: &str, value: &Value) -> Vec<String> {
+    let Some(shape) = graph.array_sorts.shape_of(sort) else {
+        return vec![format!("{index} {}", bits(sort, value)).trim_start().to_owned()];
+    };
+    let Table { fill, places } = Table::of(value, shape.element);
+    let everywhere =
+        (!fill.number().is_zero()).then(|| format!("[*] {}", bits(shape.element, &fill)));
+    let place = |(at, it)| format!("[{}] {}", bits(shape.index, at), bits(shape.element, it));
+    everywhere.into_iter().chain(places.iter().map(place)).collect()
+}
+
 fn bits(sort: Sort, value: &Value) -> String {
-    let width = if let Sort::BitVec(width) = sort { width as usize } else { 1 };
+    let width = super::width_of(sort) as usize;
     let digits = value.number().to_bigint().to_str_radix(2);
     "0".repeat(width - digits.len()) + &digits
 }

@@ -13,11 +13,12 @@ use super::logic::{FALSE, Logic, Math, Node, Number, Op, Sort, TRUE, Word};
 use super::operators::fitted;
 use super::rounding::Format;
 use super::system::System;
-use crate::problem::ctl;
+use crate::problem::{WrittenArray, ctl};
 use crate::segments::Segment;
 
 pub const VERSION: u64 = 1;
 const WIDEST_WORD: u32 = 1 << 14;
+const MOST_DIMENSIONS: usize = 16;
 
 /// A position among a part's terms.
 pub type Term = usize;
@@ -58,6 +59,9 @@ pub struct Part {
     pub bits: bool,
     /// Delays, and nodes of a temporal formula, that share the latch of another.
     pub same: BTreeMap<String, String>,
+    /// The types of Lustre whose values are arrays here, and not lists of scalars.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arrays: Vec<String>,
     pub terms: Vec<String>,
     pub lemmas: Vec<Lemma>,
     /// So many of the first lemmas hold of the model alone, without the tableau of a formula.
@@ -78,6 +82,9 @@ pub struct Lemma {
     /// The latches that make up such a state.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub state: Vec<String>,
+    /// The uses of a lemma with bound variables. Each pairs some of those with terms.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instances: Vec<Vec<[Term; 2]>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -198,7 +205,7 @@ pub fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// The operators that need no more than a name.
-pub const OPERATORS: [(&str, Op); 19] = [
+pub const OPERATORS: [(&str, Op); 21] = [
     ("not", Op::Not),
     ("and", Op::And),
     ("ite", Op::If),
@@ -210,6 +217,8 @@ pub const OPERATORS: [(&str, Op); 19] = [
     ("div", Op::Div),
     ("floor", Op::Floor),
     ("bitand", Op::BitAnd),
+    ("select", Op::Select),
+    ("store", Op::Store),
     ("sqrt", Op::Math(Math::Sqrt)),
     ("exp", Op::Math(Math::Exp)),
     ("log", Op::Math(Math::Log)),
@@ -238,12 +247,42 @@ fn constant(logic: &mut Logic, text: &str) -> Option<Node> {
     })
 }
 
+/// `bool`, `int`, `real` or the width of an unsigned word. An array has its index's sort, and then
+/// that of its elements.
+fn sort(logic: &mut Logic, text: &str) -> Option<Sort> {
+    let scalar = |name: &str| {
+        Some(match name {
+            "bool" => Sort::Bool,
+            "int" => Sort::Int,
+            "real" => Sort::Real,
+            _ => Sort::Word(Word { signed: false, width: width(name)? }),
+        })
+    };
+    let mut sorts: Vec<Sort> = text.split(' ').map(scalar).collect::<Option<_>>()?;
+    let element = sorts.pop().filter(|_| sorts.len() <= MOST_DIMENSIONS)?;
+    Some(sorts.into_iter().rfold(element, |element, index| logic.array_sort(index, element)))
+}
+
+fn width(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|width| (1..=WIDEST_WORD).contains(width))
+}
+
 /// Stands before a fraction that is only near an irrational value.
 pub const ABOUT: char = '~';
 
 /// A constant of `sort`. A word is wrapped. A float that no fraction gives is `nan`, `inf`, `-inf`
 /// or `-0`.
 pub fn value(logic: &mut Logic, sort: Sort, text: &str) -> Result<Node, Fault> {
+    if let (Some(shape), Some(written)) = (logic.shape(sort), WrittenArray::parse(text)) {
+        let fill = value(logic, shape.element, written.fill)?;
+        let mut array = logic.make(Op::Fill(sort), vec![fill]);
+        for [at, it] in written.places {
+            let args =
+                vec![array, value(logic, shape.index, at)?, value(logic, shape.element, it)?];
+            array = logic.make(Op::Store, args);
+        }
+        return Ok(array);
+    }
     if text.starts_with(ABOUT) {
         return Err(Fault::unchecked("the trace gives an input an irrational value"));
     }
@@ -280,10 +319,13 @@ impl Terms {
             "value" => return constant(&mut system.logic, detail),
             "apply" => Op::Symbol(*system.functions.get(detail)?),
             kind @ ("signed" | "unsigned") => {
-                let width =
-                    detail.parse().ok().filter(|width| (1..=WIDEST_WORD).contains(width))?;
-                Op::Wrap(Word { signed: kind == "signed", width })
+                Op::Wrap(Word { signed: kind == "signed", width: width(detail)? })
             }
+            "bound" => {
+                let sort = sort(&mut system.logic, detail.split_once(' ')?.1)?;
+                return Some(system.bound_variable(detail, sort));
+            }
+            "fill" => Op::Fill(sort(&mut system.logic, detail)?),
             name if name != "floor" && name.starts_with('f') => {
                 let (_, op) = FloatOp::NAMED.into_iter().find(|(own, _)| *own == name)?;
                 Op::Float(op, Format::of_width(detail.parse().ok()?)?)
@@ -292,6 +334,9 @@ impl Terms {
         };
         let args = words.map(|word| self.0.get(word.parse::<usize>().ok()?).copied());
         let args: Vec<Node> = args.collect::<Option<_>>()?;
+        if matches!(op, Op::Select | Op::Store | Op::Fill(_)) {
+            return system.logic.on_arrays(op, &args);
+        }
         system.logic.well_sorted(&op, &args).then(|| system.logic.make(op, args))
     }
 

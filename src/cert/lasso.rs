@@ -30,7 +30,11 @@ impl Checker<'_> {
         if before == after {
             return Ok(());
         }
-        let unchanged = before.iter().zip(after).filter(|(before, after)| before == after);
+        // Equal arrays need not be written alike.
+        let unchanged = before
+            .iter()
+            .zip(after)
+            .filter(|(before, after)| before == after || self.system.logic.is_array(before.1));
         let mut known: State = unchanged.map(|(&entry, _)| entry).collect();
         // The greatest set of latches that return whatever the others hold.
         loop {

@@ -80,6 +80,9 @@ impl Checker<'_> {
             }
             Evidence::Relations { observed, constants, ranks } => {
                 let observed = self.terms.get(&self.system.logic, observed, None)?;
+                if observed.iter().any(|&term| self.system.logic.is_array(term)) {
+                    return Err(Fault::unchecked("relations that observe arrays have no rule"));
+                }
                 self.finiteness(&observed, constants)?;
                 self.relations(monitor, &observed, ranks)
             }

@@ -1,4 +1,4 @@
-//! The checker's own formulas: truth values and exact numbers.
+//! The checker's own formulas: truth values, exact numbers and `arrays`.
 //!
 //! An integer is a real, a machine word is an integer within a range, and a float is a real that
 //! stands for it (see `floats`). A node's arguments are
@@ -11,6 +11,7 @@ use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{One, Signed, Zero};
 
+use super::arrays::Shape;
 use super::floats::{self, FloatOp};
 use super::rounding::Format;
 use crate::collections::{Map, Set};
@@ -46,7 +47,7 @@ impl Word {
     }
 }
 
-/// Only symbols have the sorts `Word` and `Float`; as nodes they are `Int` with a range, and `Real`.
+/// No node has the sort `Word` or `Float`; their values are `Int` with a range, and `Real`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
     Bool,
@@ -54,6 +55,19 @@ pub enum Sort {
     Real,
     Word(Word),
     Float(Format),
+    /// The arrays at this position in the [`Logic`].
+    Array(usize),
+}
+
+impl Sort {
+    /// The sort of a node that has a value of this one.
+    fn of_nodes(self) -> Sort {
+        match self {
+            Sort::Word(_) => Sort::Int,
+            Sort::Float(_) => Sort::Real,
+            own => own,
+        }
+    }
 }
 
 /// An uninterpreted function; without parameters, a variable.
@@ -105,6 +119,12 @@ pub enum Op {
     Round(Format),
     /// The float nearest to the square root; see [`Format::root`].
     Root(Format),
+    /// The element of an array at an index.
+    Select,
+    /// An array, but at an index with a new element.
+    Store,
+    /// The array of this sort that has its argument everywhere.
+    Fill(Sort),
     /// The last argument holds for all values of the others. No rule reasons about this.
     Forall,
 }
@@ -137,6 +157,7 @@ pub struct Logic {
     entries: Vec<Entry>,
     known: Map<(Op, Vec<Node>), Node>,
     pub symbols: Vec<Symbol>,
+    pub arrays: Vec<Shape>,
 }
 
 impl std::ops::Index<Node> for Logic {
@@ -150,7 +171,12 @@ impl Default for Logic {
     fn default() -> Self {
         let truth =
             |value| Entry { op: Op::Truth(value), args: vec![], sort: Sort::Bool, range: None };
-        Logic { entries: vec![truth(false), truth(true)], known: Map::default(), symbols: vec![] }
+        Logic {
+            entries: vec![truth(false), truth(true)],
+            known: Map::default(),
+            symbols: vec![],
+            arrays: vec![],
+        }
     }
 }
 
@@ -190,6 +216,7 @@ impl Logic {
             (Op::Equal, &[FALSE, a] | &[a, FALSE]) => self.not(a),
             (Op::Equal, &[a, b]) => truth(self.value(a)? == self.value(b)?),
             (Op::AtMost, &[a, b]) => truth(self.value(a)? <= self.value(b)?),
+            (Op::Select, &[array, index]) => self.evident_element(array, index)?,
             (Op::Floor, &[a]) if self[a].sort == Sort::Int => a,
             (Op::Wrap(word), &[a]) if self.is_within(a, &word.range()) => a,
             (&Op::Float(op, format), _) if args.iter().all(|&arg| self.value(arg).is_some()) => {
@@ -209,7 +236,7 @@ impl Logic {
     /// Whether `node` may stand where `sort` is expected. Ranges are not looked at.
     pub fn has_sort(&self, node: Node, sort: Sort) -> bool {
         match self[node].sort {
-            Sort::Int => sort != Sort::Bool,
+            Sort::Int => !matches!(sort, Sort::Bool | Sort::Array(_)),
             Sort::Real => matches!(sort, Sort::Real | Sort::Float(_)),
             own => own == sort,
         }
@@ -217,7 +244,7 @@ impl Logic {
 
     pub fn well_sorted(&self, op: &Op, args: &[Node]) -> bool {
         let all = |args: &[Node], sort| args.iter().all(|&arg| self.has_sort(arg, sort));
-        let alike = |args: &[Node]| all(args, Sort::Bool) || all(args, Sort::Real);
+        let alike = |args: &[Node]| all(args, self[args[0]].sort) || all(args, Sort::Real);
         match (op, args.len()) {
             (Op::Truth(_) | Op::Number(_), 0) => true,
             (&Op::Symbol(symbol), count) => {
@@ -240,15 +267,17 @@ impl Logic {
         let has_real = args.iter().any(|&arg| self[arg].sort == Sort::Real);
         match op {
             Op::Truth(_) | Op::Not | Op::And | Op::Equal | Op::AtMost | Op::Forall => Sort::Bool,
-            Op::If if self[args[1]].sort == Sort::Bool => Sort::Bool,
+            Op::If if !self.has_sort(args[1], Sort::Real) => self[args[1]].sort,
+            Op::Store => self[args[0]].sort,
+            &Op::Fill(sort) => sort,
+            Op::Select => {
+                self.shape(self[args[0]].sort).expect("it is well sorted").element.of_nodes()
+            }
             Op::If | Op::Add | Op::Multiply if has_real => Sort::Real,
             Op::Number(number) if !number.is_integer() => Sort::Real,
             Op::Float(op, _) if op.is_test() => Sort::Bool,
             Op::Divide | Op::Math(_) | Op::Float(..) | Op::Round(_) | Op::Root(_) => Sort::Real,
-            &Op::Symbol(id) if matches!(self.symbols[id].sort, Sort::Float(_)) => Sort::Real,
-            &Op::Symbol(id) if !matches!(self.symbols[id].sort, Sort::Word(_)) => {
-                self.symbols[id].sort
-            }
+            &Op::Symbol(id) => self.symbols[id].sort.of_nodes(),
             _ => Sort::Int,
         }
     }
@@ -313,9 +342,20 @@ impl Logic {
         (0..self.entries.len()).map(Node).filter(|&node| self.as_variable(node).is_some()).collect()
     }
 
-    /// False or zero, whichever has the sort of `node`.
+    /// False or zero, or an array of that, whichever has the sort of `node`.
     pub fn default_like(&mut self, node: Node) -> Node {
-        if self[node].sort == Sort::Bool { FALSE } else { self.integer(0) }
+        self.default_of(self[node].sort)
+    }
+
+    fn default_of(&mut self, sort: Sort) -> Node {
+        match self.shape(sort) {
+            Some(shape) => {
+                let element = self.default_of(shape.element);
+                self.make(Op::Fill(sort), vec![element])
+            }
+            None if sort == Sort::Bool => FALSE,
+            None => self.integer(0),
+        }
     }
 
     /// The value of a node that is a constant number.
@@ -400,79 +440,6 @@ impl Logic {
     pub fn remainder(&mut self, a: Node, b: Node, quotient: Node) -> Node {
         let multiple = self.make(Op::Multiply, vec![b, quotient]);
         self.subtract(a, multiple)
-    }
-
-    /// That `x` is in the domain of `function`.
-    pub fn domain(&mut self, function: Math, x: Node) -> Node {
-        let zero = self.integer(0);
-        match function {
-            Math::Sqrt => self.at_most(zero, x),
-            Math::Log => self.less(zero, x),
-            Math::Asin => self.between(x, ((-1).into(), 1.into())),
-            Math::Exp | Math::Sin | Math::Cos | Math::Atan | Math::Erf => TRUE,
-        }
-    }
-
-    /// The range of `y`, which is `function` of `x` in its domain, and how it undoes an inverse.
-    fn range_of_function(&mut self, function: Math, x: Node, y: Node) -> Node {
-        let zero = self.integer(0);
-        let range = match function {
-            Math::Sqrt => {
-                let square = self.make(Op::Multiply, vec![y, y]);
-                let sides = [self.at_most(zero, y), self.equal(square, x)];
-                self.all(sides)
-            }
-            Math::Exp => self.less(zero, y),
-            Math::Log => TRUE,
-            Math::Sin | Math::Cos | Math::Erf => self.between(y, ((-1).into(), 1.into())),
-            // π/2 is less than 1.5707963268.
-            Math::Atan | Math::Asin => {
-                let scaled = self.scaled(10_000_000_000_i64, y);
-                self.between(scaled, ((-15_707_963_268_i64).into(), 15_707_963_268_i64.into()))
-            }
-        };
-        let (Op::Math(inner), &[original]) = (self[x].op.clone(), &self[x].args[..]) else {
-            return range;
-        };
-        if !matches!(
-            (function, inner),
-            (Math::Exp, Math::Log) | (Math::Log, Math::Exp) | (Math::Sin, Math::Asin)
-        ) {
-            return range;
-        }
-        let [is_defined, is_undone] = [self.domain(inner, original), self.equal(y, original)];
-        let undone = self.implies(is_defined, is_undone);
-        self.all([range, undone])
-    }
-
-    /// What determines a quotient, a floor or a square root, given its arguments, and what limits
-    /// another function; true for any other node.
-    pub fn definition(&mut self, node: Node) -> Node {
-        let zero = self.integer(0);
-        match (self[node].op.clone(), &self[node].args[..]) {
-            (Op::Floor, &[a]) => {
-                let successor = self.shifted(node, 1);
-                let sides = [self.at_most(node, a), self.less(a, successor)];
-                self.all(sides)
-            }
-            (Op::Math(function), &[x]) => {
-                let inside = self.range_of_function(function, x, node);
-                let [is_defined, is_zero] = [self.domain(function, x), self.equal(node, zero)];
-                self.choose(is_defined, inside, is_zero)
-            }
-            (op @ (Op::Divide | Op::Div), &[a, b]) => {
-                let (rest, negated) = (self.remainder(a, b, node), self.scaled(-1, b));
-                let below = [self.less(rest, b), self.less(rest, negated)];
-                let fits = match op {
-                    Op::Div => [self.at_most(zero, rest), self.any(below)],
-                    _ => [self.equal(rest, zero), TRUE],
-                };
-                let [by_zero, is_zero, fits] =
-                    [self.equal(b, zero), self.equal(node, zero), self.all(fits)];
-                self.choose(by_zero, is_zero, fits)
-            }
-            _ => TRUE,
-        }
     }
 }
 

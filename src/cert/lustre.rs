@@ -7,6 +7,7 @@ use super::part::{Meaning, Question};
 use super::translate::{Translation, translate};
 use crate::budget::Budget;
 use crate::lustre::contract::Roles;
+use crate::lustre::layout::Layout;
 use crate::lustre::{self, Failure, StreamId};
 
 /// The meaning of a call tree. With `roles`, the claims of `part` are about that game.
@@ -17,10 +18,12 @@ pub fn meaning(
     budget: &Budget,
 ) -> Result<Meaning, Fault> {
     let Translation { system, checks, observed, choices, constants, agreements } =
-        translate(names, &part.same, budget).map_err(|failure| match failure {
-            Failure::Stopped(stop) => stop.into(),
-            _ => Fault::unchecked("the model is nested too deeply"),
-        })?;
+        translate(names, &part.same, &Layout::named(names.program, &part.arrays), budget).map_err(
+            |failure| match failure {
+                Failure::Stopped(stop) => stop.into(),
+                _ => Fault::unchecked("the model is nested too deeply"),
+            },
+        )?;
     let root = &names.program.nodes[names.instances[0].node];
     let is_claimed = |&at: &usize| part.claims_only(&names.of(0, lustre::Part::Temporal(at), 0));
     let values = |streams: &[StreamId]| streams.iter().map(|own| observed[&own.index()]).collect();

@@ -6,7 +6,9 @@
 //! that it does not trust, and `script` prints them for other solvers. Nothing here imports any
 //! search code.
 
+mod arrays;
 mod branching;
+mod definitions;
 pub mod floats;
 pub mod format;
 mod game;
@@ -19,6 +21,7 @@ mod names;
 pub mod operators;
 mod part;
 pub mod problem;
+mod quantified;
 pub mod rounding;
 mod safety;
 pub mod script;

@@ -161,7 +161,7 @@ fn on_floats(
 /// A number as a value of `sort`: rounded down, and wrapped. For a float it is a code, or else 0.
 pub fn fitted(logic: &mut Logic, sort: Sort, exact: Node) -> Node {
     match sort {
-        Sort::Bool | Sort::Real => exact,
+        Sort::Bool | Sort::Real | Sort::Array(_) => exact,
         Sort::Float(format) => {
             let is_code = floats::is_code(logic, format, exact);
             let zero = logic.integer(0);

@@ -144,7 +144,7 @@ impl Checker<'_> {
         let (inherited, rest) = part.lemmas.split_at_checked(part.inherited).ok_or_else(missing)?;
         let tableau = self.system.constraints.split_off(own_constraints);
         let typing = self.system.initial.clone();
-        let typed = self.induct("the typing of enumerations", typing, 1, (&[], &[]));
+        let typed = self.induct("the typing of enumerations", typing, &[], 1, (&[], &[]));
         let proved = typed.and_then(|()| self.lemmas(inherited, 1));
         self.system.constraints.extend(tableau);
         proved.and_then(|()| self.lemmas(rest, inherited.len() + 1))

@@ -8,7 +8,7 @@
 
 use super::branching::Graph;
 use super::format::{Evidence, Part};
-use super::logic::{FALSE, Node, Op, Sort, Symbol, TRUE, Word};
+use super::logic::{FALSE, Logic, Node, Op, Sort, Symbol, TRUE, Word};
 use super::operators::{fitted, on_words};
 use super::part::{Meaning, Question};
 use super::system::System;
@@ -136,8 +136,14 @@ struct Translator<'a> {
     images: Map<(bool, Expr), Node>,
 }
 
-fn sort(sort: term::Sort) -> Sort {
-    match sort {
+/// The checker's sort for one of a problem.
+pub fn sort(logic: &mut Logic, arrays: &term::ArraySorts, given: term::Sort) -> Sort {
+    match given {
+        term::Sort::Array(array) => {
+            let shape = arrays.shape(array);
+            let [index, element] = [shape.index, shape.element].map(|own| sort(logic, arrays, own));
+            logic.array_sort(index, element)
+        }
         term::Sort::Bool => Sort::Bool,
         term::Sort::Real => Sort::Real,
         term::Sort::BitVec(width) => Sort::Word(Word { signed: false, width }),
@@ -145,21 +151,30 @@ fn sort(sort: term::Sort) -> Sort {
     }
 }
 
+/// A new variable of `system`, with the sort of `like`.
+fn declare(system: &mut System, graph: &problem::Graph, name: String, like: &Variable) -> Node {
+    let sort = sort(&mut system.logic, &graph.array_sorts, like.sort);
+    system.variable(name, sort)
+}
+
 impl<'a> Translator<'a> {
     fn new(problem: &'a Problem, budget: &'a Budget) -> Self {
         let mut system = System::default();
-        let variables = &problem.graph.variables;
-        let values = variables
-            .iter()
-            .map(|own| system.variable(variable_name(own), sort(own.sort)))
-            .collect();
+        let graph = &problem.graph;
+        let variables = &graph.variables;
+        let values = variables.iter().map(|own| declare(&mut system, graph, variable_name(own), own)).collect();
         let mut functions = Vec::new();
         for function in &problem.graph.functions {
             let name = function_name(function);
-            let parameters = function.parameters.iter().copied().map(sort).collect();
+            let parameters = function
+                .parameters
+                .iter()
+                .map(|&own| sort(&mut system.logic, &graph.array_sorts, own))
+                .collect();
+            let sort = sort(&mut system.logic, &graph.array_sorts, function.result);
             functions.push(system.logic.symbols.len());
             system.functions.insert(name.clone(), system.logic.symbols.len());
-            system.logic.symbols.push(Symbol { name, parameters, sort: sort(function.result) });
+            system.logic.symbols.push(Symbol { name, parameters, sort });
         }
         let previous = vec![None; variables.len()];
         Translator {
@@ -202,7 +217,7 @@ impl<'a> Translator<'a> {
             let next = match variable.next {
                 _ if !is_state => self.values[position],
                 Some(function) => self.translate(function, false)?,
-                None => self.system.variable(next_name(variable), sort(variable.sort)),
+                None => declare(&mut self.system, &self.problem.graph, next_name(variable), variable),
             };
             self.system.next.extend(is_state.then_some((self.values[position], next)));
             states.push(is_state.then_some(self.values[position]));
@@ -262,8 +277,8 @@ impl<'a> Translator<'a> {
     fn node(&mut self, expr: Expr, args: Vec<Node>, on_arrival: bool) -> Node {
         use problem::Op::*;
         let graph = &self.problem.graph;
-        let own_sort = sort(graph.sort(expr));
         let logic = &mut self.system.logic;
+        let own_sort = sort(logic, &graph.array_sorts, graph.sort(expr));
         match *graph.op(expr) {
             Constant(term::Sort::Bool, ref value) => [FALSE, TRUE][usize::from(value.is_true())],
             Constant(_, ref value) => logic.number(value.number().to_big().into_owned()),
@@ -291,6 +306,9 @@ impl<'a> Translator<'a> {
                 logic.remainder(args[0], args[1], quotient)
             }
             Floor => logic.make(Op::Floor, args),
+            Select => logic.make(Op::Select, args),
+            Store => logic.make(Op::Store, args),
+            Fill(_) => logic.make(Op::Fill(own_sort), args),
             Bits(op) => {
                 let ends = [0, args.len() - 1];
                 let widths = ends.map(|at| graph.width(graph.args(expr)[at]));
@@ -302,8 +320,9 @@ impl<'a> Translator<'a> {
 
     fn previous(&mut self, position: usize) -> Node {
         *self.previous[position].get_or_insert_with(|| {
-            let variable = &self.problem.graph.variables[position];
-            let latch = self.system.variable(previous_name(variable), sort(variable.sort));
+            let graph = &self.problem.graph;
+            let variable = &graph.variables[position];
+            let latch = declare(&mut self.system, graph, previous_name(variable), variable);
             self.system.next.insert(latch, self.values[position]);
             latch
         })

@@ -47,6 +47,7 @@ impl Checker<'_> {
         if formula == FALSE {
             return Ok(());
         }
+        let formula = super::arrays::expand(&mut self.system.logic, formula, self.budget)?;
         let formula = super::floats::expand(&mut self.system.logic, formula, self.budget)?;
         (self.discharge)(title, &mut self.system.logic, formula)
             .map_err(|fault| fault.within(title))
@@ -72,7 +73,11 @@ impl Checker<'_> {
         if !lemma.distinct.is_empty() {
             self.require_closed(title, &holds, &state)?;
         }
-        self.induct(title, holds, lemma.depth, (&lemma.distinct, &state))
+        let mut instances = Vec::new();
+        for bindings in &lemma.instances {
+            instances.extend(self.instance(&holds, bindings)?);
+        }
+        self.induct(title, holds, &instances, lemma.depth, (&lemma.distinct, &state))
     }
 
     /// Shows that the latches outside `state` make no difference at a later step: neither to
@@ -100,11 +105,13 @@ impl Checker<'_> {
         self.refute(&format!("the state of {title} is all that it depends on"), failure)
     }
 
-    /// Proves `conjuncts`, and adds them to the facts.
+    /// Proves `conjuncts`, and adds them to the facts. The `instances` hold at any step at which the
+    /// conjuncts do for all values of their bound variables.
     pub fn induct(
         &mut self,
         title: &str,
         conjuncts: Vec<Node>,
+        instances: &[Node],
         depth: usize,
         (distinct, compared): (&[(usize, usize)], &[Node]),
     ) -> Result<(), Fault> {
@@ -114,6 +121,7 @@ impl Checker<'_> {
             return Ok(());
         }
         let [mut start, mut later] = [TRUE, FALSE].map(|first| Window::new(system, first, None));
+        let instantiated = system.logic.all(instances);
         let (mut base, mut step) = (FALSE, Vec::new());
         for time in (0..=depth).rev() {
             let holds_now = start.at(system, time, holds, budget)?;
@@ -124,6 +132,9 @@ impl Checker<'_> {
             let holds_now = later.at(system, time, holds, budget)?;
             step.push(if time == depth { system.logic.not(holds_now) } else { holds_now });
             step.push(later.given(system, time, self.facts, budget)?);
+            if time < depth {
+                step.push(later.at(system, time, instantiated, budget)?);
+            }
         }
 
         for &(a, b) in distinct {
@@ -139,7 +150,7 @@ impl Checker<'_> {
         let step = system.logic.all(step);
         self.refute(&format!("{title} holds at the start"), base)?;
         self.refute(&format!("{title} is {depth}-inductive"), step)?;
-        self.facts = self.system.logic.all([self.conjuncts(), conjuncts].concat());
+        self.facts = self.system.logic.all([&self.conjuncts(), &conjuncts, instances].concat());
         Ok(())
     }
 
@@ -158,7 +169,7 @@ impl Checker<'_> {
         }
         match self.evaluate(trace, check, &[], 0)?.watched.last() {
             None | Some(&TRUE) => Err(Fault::rejected("the trace does not end in a violation")),
-            // It is false, or rests on mathematical functions of constants.
+            // It is false, or rests on mathematical functions of constants or on equal arrays.
             Some(&holds) => self.refute("the trace ends in a violation", holds),
         }
     }
@@ -174,9 +185,13 @@ impl Checker<'_> {
     ) -> Result<Run, Fault> {
         Fault::require(trace.segments.is_empty(), || "this trace cannot be in segments".into())?;
         let Run { watched, states, tables } = self.evaluate(trace, watched, also, mark)?;
-        let is_constant = |node: &Node| *node <= TRUE || self.system.logic.value(*node).is_some();
+        let logic = &self.system.logic;
+        let is_constant =
+            |&node: &Node| node <= TRUE || logic.value(node).is_some() || logic.is_array(node);
         if !watched.iter().chain(states.iter().flatten().map(|(_, value)| value)).all(is_constant) {
-            return Err(Fault::unchecked("the run rests on irrational values"));
+            return Err(Fault::unchecked(
+                "the run rests on irrational values, or on an equation between arrays",
+            ));
         }
         Ok(Run {
             watched: watched.into_iter().map(|holds| holds == TRUE).collect(),

@@ -19,6 +19,7 @@ fn sort_name(sort: Sort) -> &'static str {
         Sort::Bool => "Bool",
         Sort::Real | Sort::Float(_) => "Real",
         Sort::Int | Sort::Word(_) => "Int",
+        Sort::Array(_) => unreachable!("an obligation has no arrays"),
     }
 }
 

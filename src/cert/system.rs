@@ -24,6 +24,8 @@ pub struct System {
     /// What a certificate can refer to. Soundness does not depend on what has which name.
     pub names: Map<String, Node>,
     pub functions: Map<String, usize>,
+    /// The bound variables of a certificate's lemmas, by name.
+    pub bound: Map<String, Node>,
 }
 
 pub const FIRST: &str = "first step";
@@ -34,7 +36,18 @@ impl Default for System {
         let first = logic.variable(FIRST.into(), Sort::Bool);
         let (next, constraints, initial, typings, results, functions) = Default::default();
         let names = Map::from_iter([(FIRST.into(), first)]);
-        System { logic, first, next, constraints, initial, typings, results, names, functions }
+        System {
+            logic,
+            first,
+            next,
+            constraints,
+            initial,
+            typings,
+            results,
+            names,
+            functions,
+            bound: Map::default(),
+        }
     }
 }
 

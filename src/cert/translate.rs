@@ -1,7 +1,9 @@
 //! The meaning of the typed core of Lustre, as a transition system.
 //!
 //! This shares no code with lowering or with the term store. Every check and constraint of every
-//! instance is translated, operator by operator, and a value is the list of its scalars.
+//! instance is translated, operator by operator, and a value is the list that its layout gives.
+
+mod arrays;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -14,6 +16,7 @@ use super::system::System;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::guard::{Fallible, Guard};
+use crate::lustre::layout::{Layout, Leaf};
 use crate::lustre::{self, BASE_CLOCK, ClockId, Expr, ExprId, FunctionId, Part, Type, TypeId};
 
 /// A system, with what has to be shown of it before it may be used.
@@ -36,11 +39,13 @@ pub struct Translation {
 pub fn translate(
     names: &Names,
     same: &BTreeMap<String, String>,
+    layout: &Layout,
     budget: &Budget,
 ) -> Fallible<Translation> {
     Guard::run(budget, |guard| {
         let (out, values, clocks, delays, writes) = Default::default();
-        let mut this = Translator { names, same, guard, out, values, clocks, delays, writes };
+        let mut this =
+            Translator { names, same, layout, guard, out, values, clocks, delays, writes };
         for instance in 0..names.instances.len() {
             for constraint in &this.node(instance).constraints {
                 let holds = this.on_ticks(instance, constraint.clock, constraint.holds)?;
@@ -69,6 +74,7 @@ type Scalars = Rc<[Node]>;
 struct Translator<'a> {
     names: &'a Names<'a>,
     same: &'a BTreeMap<String, String>,
+    layout: &'a Layout,
     guard: &'a Guard<'a>,
     out: Translation,
     values: Map<(usize, ExprId), Scalars>,
@@ -146,7 +152,7 @@ impl<'a> Translator<'a> {
         let types = &self.names.program.types;
         let type_of =
             |arg: Option<&ExprId>| arg.map_or(expr.ty, |&a| self.node(instance).exprs[a].ty);
-        let (whole, width) = (type_of(expr.args.first()), types.scalars(expr.ty));
+        let (whole, width) = (type_of(expr.args.first()), self.layout.width(types, expr.ty));
         let sorts = [expr.ty, type_of(expr.args.last())].map(|ty| self.sort(ty));
         self.guard.budget.spend(20 * width as u64)?;
         Ok(match expr.op {
@@ -156,27 +162,21 @@ impl<'a> Translator<'a> {
                 self.select(first, &args[0], &args[1]).into()
             }
             lustre::Op::If => self.select(args[0][0], &args[1], &args[2]).into(),
+            lustre::Op::Construct if self.layout.is_whole(expr.ty) => {
+                self.whole_array(expr.ty, &args)?.into()
+            }
             lustre::Op::Construct => args.concat().into(),
+            lustre::Op::Select(position) if self.layout.is_whole(whole) => {
+                let index = self.out.system.logic.integer(position);
+                self.read(whole, &args[0], index).into()
+            }
             lustre::Op::Select(position) => {
-                let before = match types.get(whole) {
-                    Type::Array(..) => position * width,
-                    _ => types.parts(whole).take(position).map(|part| types.scalars(part)).sum(),
-                };
-                args[0][before..][..width].into()
+                args[0][self.layout.offset(types, whole, position)..][..width].into()
             }
-            lustre::Op::Index => {
-                let mut result = args[2].to_vec();
-                for (position, element) in args[0].chunks(width.max(1)).enumerate().rev() {
-                    result = self.select_at(args[1][0], position, element, &result)?;
-                }
-                result.into()
-            }
-            lustre::Op::Update => {
-                let mut result = Vec::new();
-                for (position, old) in args[0].chunks(args[2].len().max(1)).enumerate() {
-                    result.extend(self.select_at(args[1][0], position, &args[2], old)?);
-                }
-                result.into()
+            lustre::Op::Index => self.index(whole, &args[0], args[1][0], &args[2])?.into(),
+            lustre::Op::Update => self.update(whole, &args[0], args[1][0], &args[2])?.into(),
+            lustre::Op::Equal if self.layout.has_whole_part(types, whole) => {
+                [self.agree(whole, &args[0], &args[1])?].into()
             }
             _ => {
                 let result = operate(&mut self.out.system.logic, &expr.op, sorts, args.concat());
@@ -191,27 +191,14 @@ impl<'a> Translator<'a> {
         a.iter().zip(b).map(|(&a, &b)| self.out.system.logic.choose(test, a, b)).collect()
     }
 
-    /// `a` if `index` is `position`, and else `b`.
-    fn select_at(
-        &mut self,
-        index: Node,
-        position: usize,
-        a: &[Node],
-        b: &[Node],
-    ) -> Fallible<Vec<Node>> {
-        self.guard.budget.spend(50 * a.len() as u64)?;
-        let position = self.out.system.logic.integer(position);
-        let is_here = self.out.system.logic.equal(index, position);
-        Ok(self.select(is_here, a, b))
-    }
-
     fn choice(&mut self, instance: usize, position: usize, ty: TypeId) -> Scalars {
-        let leaves = self.names.program.types.leaves(ty).into_iter().enumerate();
-        let input = |(scalar, leaf)| {
+        let leaves = self.leaves(ty).into_iter().enumerate();
+        let input = |(scalar, leaf): (usize, Leaf)| {
             let name = self.names.of(instance, Part::Choice(position), scalar);
-            let input = self.out.system.variable(name, self.sort(leaf));
+            let sort = self.sort_of_leaf(leaf);
+            let input = self.out.system.variable(name, sort);
             self.out.choices.extend((instance == 0).then_some((position, input)));
-            let belongs = self.belongs(input, leaf);
+            let belongs = self.belongs(input, leaf.scalar);
             self.out.system.constraints.push(belongs);
             input
         };
@@ -224,8 +211,10 @@ impl<'a> Translator<'a> {
         let leaves =
             program.functions[id].parameters.iter().flat_map(|&ty| program.types.leaves(ty));
         let parameters: Vec<Sort> = leaves.map(|leaf| self.sort(leaf)).collect();
-        let result = |(scalar, leaf)| {
-            let (name, sort) = (self.names.of(0, Part::Function(id), scalar), self.sort(leaf));
+        let results = self.leaves(ty);
+        let result = |(scalar, leaf): (usize, Leaf)| {
+            let (name, sort) =
+                (self.names.of(0, Part::Function(id), scalar), self.sort_of_leaf(leaf));
             let System { logic, functions, names, next, .. } = &mut self.out.system;
             let symbol = *functions.entry(name.clone()).or_insert_with(|| {
                 logic.symbols.push(Symbol {
@@ -241,20 +230,21 @@ impl<'a> Translator<'a> {
                 next.insert(result, result);
                 self.out.constants.push(result);
             }
-            let (belongs, range) = (self.belongs(result, leaf), self.enumerated(leaf));
+            let (belongs, range) =
+                (self.belongs(result, leaf.scalar), self.enumerated(leaf.scalar));
             self.out.system.results.extend(range.map(|range| (symbol, range)));
             self.out.system.typings.push(belongs);
             self.out.system.constraints.push(belongs);
             result
         };
-        program.types.leaves(ty).into_iter().enumerate().map(result).collect()
+        results.into_iter().enumerate().map(result).collect()
     }
 
     /// The latches of a `pre`. Their first values are never observed, so delays may share them.
     fn delay(&mut self, instance: usize, part: Part, ty: TypeId) -> Fallible<Scalars> {
         let mut latches = Vec::new();
-        for (scalar, leaf) in self.names.program.types.leaves(ty).into_iter().enumerate() {
-            let (own, sort) = (self.names.of(instance, part, scalar), self.sort(leaf));
+        for (scalar, leaf) in self.leaves(ty).into_iter().enumerate() {
+            let (own, sort) = (self.names.of(instance, part, scalar), self.sort_of_leaf(leaf));
             let (name, system) = (self.same.get(&own).unwrap_or(&own), &mut self.out.system);
             // With the sort in the key, only delays of one sort can share.
             let key = format!("{name} {sort:?}");
@@ -262,7 +252,7 @@ impl<'a> Translator<'a> {
                 .delays
                 .entry(key)
                 .or_insert_with(|| system.logic.variable(name.clone(), sort));
-            let belongs = self.belongs(latch, leaf);
+            let belongs = self.belongs(latch, leaf.scalar);
             self.out.system.initial.push(belongs);
             self.out.system.names.insert(own, latch);
             latches.push(latch);

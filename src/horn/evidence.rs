@@ -11,7 +11,7 @@ use crate::problem::{Claim, Expr, Goal, Op, Problem, Run};
 use crate::script::{Meaning, Script, expand};
 use crate::smtlib::Reader;
 use crate::source::Span;
-use crate::term::{Rational, Sort, Value};
+use crate::term::{Sort, Value};
 
 /// One use of a clause. It derives the head, if earlier steps have derived the body.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,24 +19,9 @@ use crate::term::{Rational, Sort, Value};
 pub struct Step {
     /// The position of the clause among the script's assertions.
     pub clause: usize,
-    /// For each of its variables: `true`, `false`, an integer or a fraction. A word is unsigned.
+    /// For each of its variables: `true`, `false`, an integer, a fraction or an array such as
+    /// `[3: 7, else: 0]`. A word is unsigned.
     pub values: Vec<String>,
-}
-
-fn value(sort: Sort, text: &str) -> Option<Value> {
-    if sort == Sort::Bool {
-        return text.parse().ok().map(Value::Bool);
-    }
-    let (numerator, denominator) = text.split_once('/').unwrap_or((text, "1"));
-    let number = &Rational::from_decimal(numerator)? / &Rational::from_decimal(denominator)?;
-    let fits = match sort {
-        Sort::Real => true,
-        Sort::BitVec(width) => {
-            number.is_integer() && (Rational::ZERO..Rational::power_of_two(width)).contains(&number)
-        }
-        _ => number.is_integer(),
-    };
-    fits.then_some(Value::Number(number))
 }
 
 impl Clauses {
@@ -63,7 +48,7 @@ impl Clauses {
                 return fault("fits no clause");
             };
             for (&variable, text) in clause.variables.iter().zip(&step.values) {
-                let Some(value) = value(variables[variable].sort, text) else {
+                let Some(value) = problem.graph.parse_value(variables[variable].sort, text) else {
                     return fault("has a value of the wrong sort");
                 };
                 run.states[0][variable] = value;

@@ -34,6 +34,9 @@ pub fn solve(rules: &mut Rules, options: &mc::Options, budget: &Budget) -> Resul
     });
     let no_run = || Solution::InternalError("a counterexample is no derivation".into());
     match verdict {
+        Verdict::Valid if proofs.iter().flat_map(|own| &own.list).any(|own| own.is_quantified) => {
+            Ok(Solution::Quantified)
+        }
         Verdict::Valid => Ok(Solution::Hints(encoding.hints(rules, &proofs))),
         Verdict::Falsified(trace) => {
             Ok(encoding.uses(rules, &trace).map_or_else(no_run, Solution::Derivation))

@@ -52,6 +52,8 @@ enum Solution {
     Model(Vec<Vec<Term>>),
     /// A k-inductive proof has been rechecked. By predicate, formulas that may be part of a model.
     Hints(Vec<Vec<Term>>),
+    /// A proof with quantified lemmas has been rechecked.
+    Quantified,
     /// Uses of rules, each after those that it needs, of which the last is a query's.
     Derivation(Vec<Use>),
     InternalError(String),

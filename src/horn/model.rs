@@ -28,6 +28,9 @@ impl Proof {
                 spacer.assume(hints, budget)?;
                 spacer.solve(budget)?
             }
+            Solution::Quantified => {
+                return Err(Stop::Incomplete("it would need quantifiers"));
+            }
             solution => solution,
         };
         let Solution::Model(kept) = kept else { return Ok(Err("a proof has no model".into())) };

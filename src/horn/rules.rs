@@ -105,6 +105,7 @@ impl Rules {
     pub fn of(clauses: &Clauses, budget: &Budget) -> Result<Rules, Stop> {
         let mut graph = clauses.graph().clone();
         let mut terms = TermStore::new();
+        terms.array_sorts = graph.array_sorts.clone();
         let predicates = std::mem::take(&mut graph.functions);
         let parameters = (predicates.iter())
             .map(|predicate| {
@@ -178,11 +179,10 @@ impl Rules {
                 .zip(values)
                 .for_each(|(&own, value)| evaluator.assign(own, value.clone()));
             for Instance { clause, values } in &rule.origin {
-                let text =
-                    |&term: &Term| match evaluator.value(&self.terms, &Model::default(), term) {
-                        Value::Bool(truth) => truth.to_string(),
-                        number => number.number().to_big().to_string(),
-                    };
+                let text = |&term: &Term| {
+                    let value = evaluator.value(&self.terms, &Model::default(), term);
+                    self.terms.array_sorts.text(self.terms.sort(term), &value)
+                };
                 let values: Vec<String> = values.iter().map(text).collect();
                 if seen.insert((*clause, values.clone())) {
                     steps.push(Step { clause: *clause, values });

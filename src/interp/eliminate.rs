@@ -110,7 +110,13 @@ impl Patience {
         let is_foreign = |&node: &Term| {
             matches!(
                 terms.op(node),
-                Op::Product | Op::Quotient | Op::Math(_) | Op::Apply(_) | Op::Bits(_) | Op::Equal
+                Op::Product
+                    | Op::Quotient
+                    | Op::Math(_)
+                    | Op::Apply(_)
+                    | Op::Bits(_)
+                    | Op::Equal
+                    | Op::Array(_)
             )
         };
         let is_uncertain = dependents(terms, formula, &infinite).iter().any(is_foreign);
@@ -120,8 +126,7 @@ impl Patience {
     /// Counts one projection.
     pub fn spend(&mut self) -> Result<(), Stop> {
         if let Some(left) = &mut self.0 {
-            let reason =
-                "a variable below a product, a function or a conversion was not eliminated";
+            let reason = "a variable below a product, a function, an array or a conversion was not eliminated";
             *left = left.checked_sub(1).ok_or(Stop::Incomplete(reason))?;
         }
         Ok(())

@@ -16,6 +16,6 @@ pub use eliminate::{dependents, eliminate};
 pub use farkas::weights as farkas_weights;
 pub use instantiate::{Universal, instances};
 pub use interpolate::sequence_interpolants;
-pub use project::{project, substitute_witness};
+pub use project::{Binding, Instance, project, project_with_indices, substitute_witness};
 pub use quantifiers::Quantifiers;
 pub use simplify::{minimal_core, simplify};

@@ -11,6 +11,7 @@ pub mod contract;
 mod elaborate;
 mod float;
 mod invariants;
+pub mod layout;
 mod lower;
 mod machine;
 pub mod outline;

@@ -29,6 +29,8 @@ pub struct Board {
     pub is_shown: bool,
     /// Whether a counterexample may be in segments.
     pub takes_segments: bool,
+    /// Whether a proof may be quantified.
+    pub takes_quantifiers: bool,
     shared: Mutex<Shared>,
     open_count: AtomicUsize,
     events: Sender<Event>,
@@ -65,7 +67,7 @@ impl Proved {
     /// The proofs, copied there too.
     pub fn import_proofs(&self, target: &mut TermStore) -> Vec<Proof> {
         let mut proofs = self.proofs.clone();
-        for claim in proofs.iter_mut().flat_map(|proof| &mut proof.claims) {
+        for claim in proofs.iter_mut().flat_map(Proof::terms_mut) {
             *claim = target.import(&self.terms, self.common, *claim);
         }
         proofs
@@ -95,6 +97,7 @@ impl Board {
             watch,
             is_shown: false,
             takes_segments: false,
+            takes_quantifiers: false,
             shared: Mutex::new(shared),
             open_count: count.into(),
             events,
@@ -177,7 +180,7 @@ impl Board {
     }
 
     fn append(&self, shared: &mut Shared, source: &TermStore, mut proof: Proof) {
-        for claim in &mut proof.claims {
+        for claim in proof.terms_mut() {
             *claim = shared.terms.import(source, self.lowered.terms.len(), *claim);
         }
         shared.proofs.push(proof);
@@ -187,7 +190,11 @@ impl Board {
     pub fn claims_since(&self, seen: &mut usize, target: &mut TermStore) -> Vec<Term> {
         let shared = self.lock();
         let unseen = &shared.proofs[std::mem::replace(seen, shared.proofs.len())..];
-        let claims = unseen.iter().flat_map(|proof| proof.results(&shared.terms));
+        // Only the engine that has found a quantified proof has a use for its bound variables.
+        let claims = unseen
+            .iter()
+            .filter(|proof| !proof.is_quantified)
+            .flat_map(|proof| proof.results(&shared.terms));
         claims.map(|claim| target.import(&shared.terms, self.lowered.terms.len(), claim)).collect()
     }
 

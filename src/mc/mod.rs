@@ -6,6 +6,7 @@
 //! (`recheck`), and a counterexample is left to the front end to replay.
 
 mod accel;
+mod arrays;
 mod bmc;
 mod board;
 pub mod cores;
@@ -131,6 +132,7 @@ fn solve_in_view(
     let (sender, events) = mpsc::channel();
     let mut board = Board::new(searched, &facts, options.watch.clone(), sender);
     board.close_from(open);
+    board.takes_quantifiers = true;
     board.given = definitions.is_some().then(|| given.clone());
 
     let proved = run_board(board, &events, effort, options, budget, &mut |mut event| {
@@ -180,6 +182,9 @@ fn run_board(
     let tuning = budget.tuning();
     let mut tasks: Vec<Task> =
         portfolio::safety_tasks(tuning).into_iter().filter(selected).collect();
+    if board.lowered.terms.uses_arrays(board.lowered.roots()) {
+        tasks = arrays::tasks(tasks, options, board.takes_quantifiers, tuning);
+    }
     if floats::has_floats(&board.lowered) {
         tasks = floats::tasks(tasks, options, tuning);
     }

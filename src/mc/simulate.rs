@@ -16,6 +16,8 @@ use crate::term::{Evaluator, Model, Op, Rational, Sort, Substitution, Term, Valu
 /// What the value of one mathematical function costs, and that of one float.
 const FUNCTION_WORK: u64 = 60_000;
 const FLOAT_WORK: u64 = 12;
+/// What a step costs for each index and element that its arrays list.
+const LISTED_SCALAR_WORK: u64 = 40;
 
 /// The numbers that a system mentions, with 0, in order.
 pub fn constants_of(system: &System) -> Vec<Rational> {
@@ -136,12 +138,14 @@ impl Walker {
                 if self.evaluator.is_uncertain() {
                     continue;
                 }
-                return Ok(next
-                    .iter()
-                    .all(|value| {
-                        value.number().bits() <= budget.tuning().simulate_largest_value_bits
-                    })
-                    .then_some(next));
+                let listed = next.iter().map(Value::listed_scalars).sum::<usize>() as u64;
+                budget.spend(LISTED_SCALAR_WORK * listed)?;
+                let tuning = budget.tuning();
+                let is_small = listed <= tuning.simulate_most_array_scalars
+                    && next
+                        .iter()
+                        .all(|value| value.number().bits() <= tuning.simulate_largest_value_bits);
+                return Ok(is_small.then_some(next));
             }
         }
         Ok(None)

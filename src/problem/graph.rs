@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Function, Role, Variable};
 use crate::collections::{Map, Set};
-use crate::term::{BitOp, Rational, Sort, Value};
+use crate::term::{ArrayShape, ArraySorts, BitOp, Rational, Sort, Value};
 
 /// A handle to a node of a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,7 +24,7 @@ impl Expr {
 /// What a node computes. Integers and reals do not mix without [`Op::ToReal`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
-    /// A value of this sort; for a word, its unsigned number.
+    /// A scalar of this sort; for a word, its unsigned number.
     Constant(Sort, Value),
     /// The present value of the variable at this position.
     Variable(usize),
@@ -54,6 +54,12 @@ pub enum Op {
     ToReal,
     /// An operation on words, as in SMT-LIB.
     Bits(BitOp),
+    /// The element of an array at an index.
+    Select,
+    /// An array, but at an index with a new element.
+    Store,
+    /// The array of this sort that has its argument everywhere.
+    Fill(Sort),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +81,8 @@ pub struct Graph {
     known: Map<Shape, Expr>,
     pub variables: Vec<Variable>,
     pub functions: Vec<Function>,
+    /// No array is the index of another.
+    pub array_sorts: ArraySorts,
 }
 
 impl Graph {
@@ -155,6 +163,19 @@ impl Graph {
             (Op::Modulo, [Sort::Int, Sort::Int]) | (Op::Floor, [Sort::Real]) => Sort::Int,
             (Op::ToReal, [Sort::Int]) => Sort::Real,
             (&Op::Bits(op), _) => word_sort(op, &sorts)?,
+            (Op::Select, &[array, index]) => {
+                self.array_sorts.shape_of(array).filter(|own| own.index == index)?.element
+            }
+            (Op::Store, &[array, index, element])
+                if self.array_sorts.shape_of(array)? == (ArrayShape { index, element }) =>
+            {
+                array
+            }
+            (&Op::Fill(array), &[element])
+                if self.array_sorts.shape_of(array)?.element == element =>
+            {
+                array
+            }
             _ => return None,
         })
     }

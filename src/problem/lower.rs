@@ -45,6 +45,7 @@ impl<'a> Lowering<'a> {
     /// The runs of `problem`, with no property yet.
     pub fn new(problem: &'a Problem, budget: &'a Budget) -> Result<Self, Stop> {
         let mut system = System::default();
+        system.terms.array_sorts = problem.graph.array_sorts.clone();
         let values =
             problem.graph.variables.iter().map(|own| system.terms.variable(own.sort)).collect();
         Lowering::over(problem, system, values, budget)
@@ -170,7 +171,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// The term of `op`, which is not a variable, on `args`.
+/// The term of `op`, which is not a variable, on `args`. The store has the graph's sorts of arrays.
 pub fn operation(terms: &mut TermStore, op: &Op, args: &[Term], functions: &[Function]) -> Term {
     match *op {
         Op::Variable(_) | Op::Next(_) => unreachable!("a variable's term depends on the frame"),
@@ -192,6 +193,9 @@ pub fn operation(terms: &mut TermStore, op: &Op, args: &[Term], functions: &[Fun
         Op::Floor => terms.floor(args[0]),
         Op::ToReal => terms.as_real(args[0]),
         Op::Bits(op) => terms.bit_op(op, args),
+        Op::Select => terms.select(args[0], args[1]),
+        Op::Store => terms.store(args[0], args[1], args[2]),
+        Op::Fill(sort) => terms.fill(sort, args[0]),
     }
 }
 

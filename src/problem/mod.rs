@@ -23,12 +23,14 @@ mod replay;
 pub mod symbolic;
 #[cfg(test)]
 pub mod tests;
+mod values;
 
 pub use frames::Frames;
 pub use graph::{Expr, Graph, Op};
 pub use kripke::{Kripke, Rules};
 pub use lower::{Lowered, Lowering};
 pub use replay::Run;
+pub use values::WrittenArray;
 
 use crate::diagnostic::Diagnostic;
 use crate::ltl::{Binary, Formula, Node, Unary};

@@ -3,7 +3,7 @@
 use super::{Claim, Expr, Op, Problem, When};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::term::{Rational, Sort, Value};
+use crate::term::Value;
 
 /// The work of evaluating one node.
 const NODE_WORK: u64 = 4;
@@ -44,6 +44,9 @@ impl Problem {
                     Op::Next(at) => next[at].clone(),
                     _ => self.graph.operate(expr, |arg| &values[arg.index()], run),
                 };
+                if *self.graph.op(expr) == Op::Store {
+                    budget.spend(NODE_WORK * values[expr.index()].listed_scalars() as u64)?;
+                }
             }
             steps.push(exprs.iter().map(|expr| values[expr.index()].clone()).collect());
         }
@@ -58,7 +61,8 @@ impl Problem {
             return Ok(Some("has too few steps"));
         }
         let variables = &self.graph.variables;
-        let is_typed = |state: &State| variables.iter().zip(state).all(|(v, x)| fits(x, v.sort));
+        let is_typed =
+            |state: &State| variables.iter().zip(state).all(|(v, x)| self.graph.fits(x, v.sort));
         if !run.states.iter().all(is_typed) {
             return Ok(Some("has a value outside its type"));
         }
@@ -100,16 +104,5 @@ impl Problem {
         let last = truths.iter().nth_back(usize::from(self.graph.looks_ahead(condition)));
         let decides = last.is_some_and(|truths| truths[0].is_true() == sought);
         Ok((!decides).then_some("does not end as it should"))
-    }
-}
-
-fn fits(value: &Value, sort: Sort) -> bool {
-    let Value::Number(number) = value else { return sort == Sort::Bool };
-    match sort {
-        Sort::Real => true,
-        Sort::BitVec(width) => {
-            number.is_integer() && !number.is_negative() && *number < Rational::power_of_two(width)
-        }
-        _ => sort == Sort::Int && number.is_integer(),
     }
 }

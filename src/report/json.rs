@@ -192,5 +192,9 @@ pub fn value(shown: &Value) -> Json {
             object(fields.iter().map(|(name, field)| (&name[..], value(field))))
         }
         Value::Tuple(parts) | Value::Array(parts) => parts.iter().map(value).collect(),
+        Value::Table { places, fill } => {
+            let places = places.iter().map(|(at, it)| Json::from_iter([value(at), value(it)]));
+            object([("places", places.collect()), ("else", value(fill))])
+        }
     }
 }

@@ -17,6 +17,9 @@ use crate::smtlib::{Elements, Expression};
 use crate::source::Span;
 use crate::term::Sort;
 
+/// How deeply arrays may be nested.
+const MOST_DIMENSIONS: usize = 16;
+
 pub type Checked<T> = Result<T, Diagnostic>;
 
 #[derive(Clone)]
@@ -67,13 +70,15 @@ impl Script {
         match (head.text(), rest) {
             ("declare-const", &[name, sort]) => self.declare(name, Vec::new(), sort)?,
             ("declare-fun", &[name, parameters, sort]) => {
-                let parameters = parameters.list("sorts")?.map(|own| self.sort(own));
-                self.declare(name, parameters.collect::<Checked<_>>()?, sort)?;
+                let parameters =
+                    parameters.list("sorts")?.map(|own| self.sort(own)).collect::<Checked<_>>()?;
+                self.declare(name, parameters, sort)?;
             }
             ("define-sort", &[name, parameters, sort])
                 if parameters.elements().next().is_none() =>
             {
-                self.sorts.insert(name.symbol()?.to_owned(), self.sort(sort)?);
+                let sort = self.sort(sort)?;
+                self.sorts.insert(name.symbol()?.to_owned(), sort);
             }
             ("define-fun", &[name, parameters, sort, body]) => {
                 let meaning = self.definition(parameters, sort, body, budget)?;
@@ -104,6 +109,9 @@ impl Script {
             self.constants.push(position);
             let constant = self.graph.make(Op::Variable(position), &[]);
             return self.introduce(name, Meaning::Term(constant));
+        }
+        if parameters.iter().chain([&result]).any(|sort| matches!(sort, Sort::Array(_))) {
+            return Err(name.error("an uninterpreted function cannot take or give an array"));
         }
         self.graph.functions.push(Function { name: text, parameters, result });
         self.introduce(name, Meaning::Function(self.graph.functions.len() - 1))
@@ -139,7 +147,8 @@ impl Script {
         let mut variables = Vec::new();
         for binding in bindings {
             let (name, sort) = terms::pair(binding)?;
-            let position = self.graph.declare(name.to_owned(), self.sort(sort)?, Role::Input);
+            let sort = self.sort(sort)?;
+            let position = self.graph.declare(name.to_owned(), sort, Role::Input);
             let variable = self.graph.make(Op::Variable(position), &[]);
             self.bind(name, Meaning::Term(variable));
             variables.push(variable);
@@ -172,13 +181,42 @@ impl Script {
         Ok(())
     }
 
-    pub fn sort(&self, sort: Expression) -> Checked<Sort> {
+    pub fn sort(&mut self, written: Expression) -> Checked<Sort> {
+        let mut indices = Vec::new();
+        let mut element = written;
+        while let Some([head, index, rest]) = element.elements().exactly()
+            && head.text() == "Array"
+        {
+            indices.push(index);
+            element = rest;
+        }
+        let mut sort = self.simple_sort(element)?;
+        for index in indices.into_iter().rev() {
+            let is_array = index.elements().next().is_some_and(|head| head.text() == "Array");
+            if is_array || matches!(self.simple_sort(index)?, Sort::Array(_)) {
+                return Err(index.error("arrays cannot be indexed by arrays"));
+            }
+            let index = self.simple_sort(index)?;
+            let sorts = &mut self.graph.array_sorts;
+            let elements =
+                std::iter::successors(sorts.shape_of(sort), |own| sorts.shape_of(own.element));
+            if elements.count() == MOST_DIMENSIONS {
+                return Err(
+                    written.error(format!("an array has at most {MOST_DIMENSIONS} dimensions"))
+                );
+            }
+            sort = sorts.sort(index, sort);
+        }
+        Ok(sort)
+    }
+
+    /// A sort that is not written with `Array`.
+    fn simple_sort(&self, sort: Expression) -> Checked<Sort> {
         let parts: Vec<Expression> = sort.elements().collect();
         match parts[..] {
             [mark, name, width] if mark.text() == "_" && name.text() == "BitVec" => {
                 Ok(Sort::BitVec(operators::width(width, width.count()?.into())?))
             }
-            [head, ..] if head.text() == "Array" => Err(head.error("arrays are not supported")),
             [] if self.sorts.contains_key(sort.symbol()?) => Ok(self.sorts[sort.symbol()?]),
             [] if sort.text() == "Bool" => Ok(Sort::Bool),
             [] if sort.text() == "Int" => Ok(Sort::Int),

@@ -1,4 +1,5 @@
-//! SMT-LIB's operators on truth values, numbers and words, in terms of the fewer that a problem has.
+//! SMT-LIB's operators on truth values, numbers, words and arrays, in terms of the fewer that a
+//! problem has.
 //!
 //! An integer is accepted wherever a real is expected. Division by zero is an uninterpreted
 //! function of the dividend, as the standard has it.
@@ -46,6 +47,8 @@ pub fn built_in(graph: &mut Graph, head: Expression, args: &[Expr]) -> Checked<E
             let indices = indices.iter().map(|index| index.count()).collect::<Checked<Vec<_>>>()?;
             indexed(graph, name.text(), &indices, args)
         }
+        [] if head.text() == "select" => on_array(graph, Op::Select, args),
+        [] if head.text() == "store" => on_array(graph, Op::Store, args),
         [] => {
             let name = head.symbol()?;
             let is_real = name == "/" || args.iter().any(|&arg| graph.sort(arg) == Sort::Real);
@@ -71,6 +74,25 @@ pub fn built_in(graph: &mut Graph, head: Expression, args: &[Expr]) -> Checked<E
 
 fn make(graph: &mut Graph, op: Op, args: &[Expr]) -> Result<Expr, Misuse> {
     graph.checked(op, args).ok_or(Misuse::Unsuited)
+}
+
+/// The array of `sort` that has the one argument everywhere.
+pub fn constant_array(graph: &mut Graph, sort: Sort, args: &[Expr]) -> Option<Expr> {
+    let &[element] = args else { return None };
+    let wanted = graph.array_sorts.shape_of(sort)?.element;
+    let element = coerced(graph, element, wanted)?;
+    graph.checked(Op::Fill(sort), &[element])
+}
+
+/// `op` on an array, an index and perhaps an element.
+fn on_array(graph: &mut Graph, op: Op, args: &[Expr]) -> Result<Expr, Misuse> {
+    let shape = args.first().and_then(|&array| graph.array_sorts.shape_of(graph.sort(array)));
+    let shape = shape.ok_or(Misuse::Unsuited)?;
+    let mut args = args.to_vec();
+    for (arg, sort) in args[1..].iter_mut().zip([shape.index, shape.element]) {
+        *arg = coerced(graph, *arg, sort).ok_or(Misuse::Unsuited)?;
+    }
+    make(graph, op, &args)
 }
 
 fn named(graph: &mut Graph, name: &str, args: &[Expr]) -> Result<Expr, Misuse> {

@@ -153,6 +153,13 @@ impl Script {
     }
 
     fn apply(&mut self, head: Expression, args: &[Expr], budget: &Budget) -> Fallible<Expr> {
+        if let Some([mark, name, sort]) = head.elements().exactly()
+            && [mark.text(), name.text()] == ["as", "const"]
+        {
+            let sort = self.sort(sort)?;
+            let array = operators::constant_array(&mut self.graph, sort, args);
+            return Ok(array.ok_or_else(|| operators::unsuited(head))?);
+        }
         let meaning = head.symbol().ok().and_then(|name| self.meaning(name)).cloned();
         let graph = &mut self.graph;
         let Some(meaning) = meaning else { return Ok(operators::built_in(graph, head, args)?) };

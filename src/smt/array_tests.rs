@@ -29,8 +29,10 @@ impl Pools {
 
 fn is_satisfiable(terms: &TermStore, formula: Term) -> bool {
     let variables = terms.variables_of([formula]);
-    let domains: Vec<_> =
-        variables.iter().map(|&v| terms.all_values(terms.sort(v), 16).unwrap()).collect();
+    let domains: Vec<_> = variables
+        .iter()
+        .map(|&v| terms.array_sorts.all_values(terms.sort(v), 16).unwrap())
+        .collect();
     let mut evaluator = Evaluator::default();
     (0..domains.iter().map(Vec::len).product()).any(|mut number: usize| {
         evaluator.reset();

@@ -99,7 +99,7 @@ impl Refiner for Arrays {
                 break;
             }
             for (array, table) in tables {
-                candidate.set(terms, array, terms.array_value(shape, table));
+                candidate.set(terms, array, terms.array_sorts.value(shape, table));
             }
         }
         Ok(lemmas)
@@ -183,7 +183,7 @@ impl Graph {
         let shape = terms.array_shape(sort);
         // Writes can cover a small sort, and so join constant arrays that differ.
         let all_indices =
-            terms.all_values(shape.index, self.writes).filter(|_| self.fills.len() > 1);
+            terms.array_sorts.all_values(shape.index, self.writes).filter(|_| self.fills.len() > 1);
         let is_covered = all_indices.is_some();
         all_indices
             .into_iter()

@@ -25,12 +25,13 @@ mod rational;
 pub mod real;
 mod store;
 mod substitute;
+mod table;
 #[cfg(test)]
 mod tests;
 mod value;
 
 pub use arithmetic::Relation;
-pub use array::{ArrayOp, Table};
+pub use array::ArrayOp;
 pub use bitvec::BitOp;
 pub use evaluate::{Evaluator, FunctionTables, Model, Valuation};
 pub use float::FloatOp;
@@ -39,6 +40,7 @@ pub use linear::Linear;
 pub use math::Math;
 pub use rational::Rational;
 pub use real::Real;
-pub use store::{ArrayShape, ArraySort, Function, Op, Sort, Term, TermStore};
+pub use store::{Function, Op, Sort, Term, TermStore};
 pub use substitute::Substitution;
+pub use table::{ArrayShape, ArraySort, ArraySorts, Table};
 pub use value::Value;

@@ -9,8 +9,13 @@ use std::ops::Not;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{ArrayOp, BitOp, FloatOp, Format, Math, Rational, Relation};
+use super::{
+    ArrayOp, ArrayShape, ArraySort, ArraySorts, BitOp, FloatOp, Format, Math, Rational, Relation,
+};
 use crate::collections::Set;
+
+/// The number of the first bound variable. No store has room for so many others.
+pub(super) const FIRST_BOUND: u32 = 1 << 31;
 
 /// A handle to a term in a [`TermStore`]. `!` negates a Boolean term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,20 +99,6 @@ pub enum Sort {
     RoundingMode,
 }
 
-/// A sort of arrays. Sorts that are made of others are interned in the [`TermStore`], so that a
-/// [`Sort`] stays one word, and equal sorts have equal handles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ArraySort(u32);
-
-/// What an [`ArraySort`] is made of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ArrayShape {
-    /// The sort of the indices.
-    pub index: Sort,
-    /// The sort of the elements.
-    pub element: Sort,
-}
-
 impl Sort {
     /// Whether this is `Int` or `Real`.
     #[inline]
@@ -128,7 +119,7 @@ pub enum Op {
     /// The constant `numbers[0]`: a number, an unsigned word, the ordinal of a float, or the
     /// position of a rounding mode or of an element of an opaque sort.
     Constant,
-    /// A free variable, numbered in order of creation.
+    /// A free variable, numbered in order of creation; or a bound one, from [`FIRST_BOUND`] on.
     Variable(u32),
     /// The conjunction of two or more sorted, distinct arguments.
     And,
@@ -218,7 +209,7 @@ pub struct TermStore {
     table: HashTable<Term>,
     variable_count: u32,
     signatures: Vec<(Box<[Sort]>, Sort)>,
-    array_shapes: Vec<ArrayShape>,
+    pub(crate) array_sorts: ArraySorts,
 }
 
 impl Default for TermStore {
@@ -238,14 +229,17 @@ impl TermStore {
             table: HashTable::new(),
             variable_count: 0,
             signatures: Vec::new(),
-            array_shapes: Vec::new(),
+            array_sorts: ArraySorts::default(),
         }
     }
 
     /// A store without terms, in which this one's functions and sorts have the same handles.
     pub(crate) fn blank(&self) -> Self {
-        let (signatures, array_shapes) = (self.signatures.clone(), self.array_shapes.clone());
-        TermStore { signatures, array_shapes, ..TermStore::new() }
+        TermStore {
+            signatures: self.signatures.clone(),
+            array_sorts: self.array_sorts.clone(),
+            ..TermStore::new()
+        }
     }
 
     /// The number of nodes, which bounds every [`Term::index`].
@@ -275,23 +269,17 @@ impl TermStore {
 
     /// The sort of arrays from `index` to `element`.
     pub fn array_sort(&mut self, index: Sort, element: Sort) -> Sort {
-        let shape = ArrayShape { index, element };
-        let known = self.array_shapes.iter().position(|known| *known == shape);
-        let position = known.unwrap_or_else(|| {
-            self.array_shapes.push(shape);
-            self.array_shapes.len() - 1
-        });
-        Sort::Array(ArraySort(position as u32))
+        self.array_sorts.sort(index, element)
     }
 
     /// What a sort of arrays is made of.
     pub fn array_shape(&self, sort: ArraySort) -> ArrayShape {
-        self.array_shapes[sort.0 as usize]
+        self.array_sorts.shape(sort)
     }
 
     /// Whether `sort` is that of the indices or elements of arrays, or of a function's parameter.
     pub(crate) fn is_nested(&self, sort: Sort) -> bool {
-        self.array_shapes.iter().any(|shape| shape.index == sort || shape.element == sort)
+        self.array_sorts.all().iter().any(|shape| shape.index == sort || shape.element == sort)
             || self.signatures.iter().any(|(parameters, _)| parameters.contains(&sort))
     }
 
@@ -299,6 +287,28 @@ impl TermStore {
     pub fn variable(&mut self, sort: Sort) -> Term {
         self.variable_count += 1;
         self.arena.push(Op::Variable(self.variable_count - 1), sort, &[], &[])
+    }
+
+    /// A variable over which a claim can be universally quantified. It is the same in every store,
+    /// and to a solver it is like any other.
+    pub(crate) fn bound_variable(&mut self, sort: Sort, number: u32) -> Term {
+        self.intern(Op::Variable(FIRST_BOUND + number), sort, &[], &[])
+    }
+
+    /// The number of a [`Self::bound_variable`]; `None` for any other term.
+    pub(crate) fn bound_number(&self, term: Term) -> Option<u32> {
+        if let Op::Variable(number) = self.op(term) {
+            number.checked_sub(FIRST_BOUND)
+        } else {
+            None
+        }
+    }
+
+    /// The bound variables that `roots` depend on.
+    pub(crate) fn bound_variables_of(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let mut found = self.subterms(roots);
+        found.retain(|&term| self.bound_number(term).is_some());
+        found
     }
 
     /// A new uninterpreted function.

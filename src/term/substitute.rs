@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 
+use super::store::FIRST_BOUND;
 use super::{Op, Rational, Sort, Term, TermStore};
 use crate::collections::Map;
 
@@ -103,7 +104,7 @@ impl TermStore {
     fn build(&mut self, op: Op, sort: Sort, args: &[Term], numbers: &[Rational]) -> Term {
         match op {
             Op::True => Term::TRUE,
-            Op::Constant => self.intern(op, sort, args, numbers),
+            Op::Constant | Op::Variable(FIRST_BOUND..) => self.intern(op, sort, args, numbers),
             Op::Variable(_) => self.variable(sort),
             Op::And => self.all(args.iter().copied()),
             Op::Xor => self.xor(args[0], args[1]),

@@ -35,6 +35,12 @@ impl Value {
         }
     }
 
+    /// How many scalars a compound value lists; 0 for any other.
+    pub(crate) fn listed_scalars(&self) -> usize {
+        let Value::Compound(parts) = self else { return 0 };
+        parts.iter().map(|part| part.listed_scalars().max(1)).sum()
+    }
+
     /// Whether this is the truth value true.
     #[inline]
     pub fn is_true(&self) -> bool {

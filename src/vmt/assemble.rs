@@ -5,7 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ltl::Formula;
 use crate::problem::{Claim, Expr, Goal, Notation, Op, Problem, Role, Signal, Temporal, When};
 use crate::script::{Annotation, Checked, Meaning, Script};
-use crate::term::Sort;
+use crate::term::{ArrayShape, ArraySorts, Sort};
 
 /// What an annotation says of its term.
 enum Mark<'a> {
@@ -35,6 +35,7 @@ fn mark(Annotation { keyword, value, span, .. }: &Annotation) -> Checked<Mark<'_
 }
 
 pub(super) fn assemble(draft: &Script, problem: &mut Problem) -> Checked<()> {
+    problem.graph.array_sorts = draft.graph.array_sorts.clone();
     let leaves = declare(draft, &states(draft)?, problem);
     problem.graph.functions = draft.graph.functions.clone();
     let mut copies: Map<Expr, Expr> = Map::default();
@@ -130,16 +131,24 @@ fn declare(draft: &Script, states: &Map<usize, usize>, problem: &mut Problem) ->
         problem.signals.push(Signal {
             instance: String::new(),
             name: declared.name.clone(),
-            type_name: match declared.sort {
-                Sort::BitVec(width) => format!("(_ BitVec {width})"),
-                Sort::Bool => "Bool".into(),
-                Sort::Int => "Int".into(),
-                _ => "Real".into(),
-            },
+            type_name: sort_name(&draft.graph.array_sorts, declared.sort),
             notation: Notation::Plain,
             is_input: role != Role::State,
             value: problem.graph.make(Op::Variable(position), &[]),
         });
     }
     leaves
+}
+
+fn sort_name(arrays: &ArraySorts, sort: Sort) -> String {
+    match sort {
+        Sort::Array(sort) => {
+            let ArrayShape { index, element } = arrays.shape(sort);
+            format!("(Array {} {})", sort_name(arrays, index), sort_name(arrays, element))
+        }
+        Sort::BitVec(width) => format!("(_ BitVec {width})"),
+        Sort::Bool => "Bool".into(),
+        Sort::Int => "Int".into(),
+        _ => "Real".into(),
+    }
 }

@@ -12,6 +12,7 @@ use crate::cert::logic::Node;
 use crate::cert::problem::{goal_names, variable_name};
 use crate::cert::{COUNT, IS_SAVED, SAVE, node_name};
 use crate::collections::Map;
+use crate::interp::Binding;
 use crate::ltl::Shared;
 use crate::mc::live::branching;
 use crate::mc::live::{self, Decision, Origin};
@@ -47,8 +48,8 @@ pub struct Endless<'a> {
     pub shared: &'a [Shared],
 }
 
-/// A lemma, with the nodes of a draft in place of its formulas.
-type Drafted = (Vec<Node>, Lemma);
+/// A lemma whose terms are nodes of a draft, by their positions in that.
+type Drafted = Lemma;
 
 /// What has been proved about one subject, which later evidence may rest on.
 #[derive(Default)]
@@ -116,7 +117,7 @@ impl Collector {
         };
         let claims = decided.into_iter().map(claim).collect();
         let part = knowledge.part(&knowledge.lemmas, &[]).0;
-        self.push(about, Part { claims, bits, ..part });
+        self.push(about, Part { claims, bits, arrays: vocabulary.arrays.clone(), ..part });
     }
 
     /// Adds the evidence for the temporal goal of `system`, which is the last in `vocabulary`.
@@ -318,32 +319,45 @@ impl Knowledge {
 
     /// A part with these lemmas, and the position of each of `roots` among its terms.
     fn part(&self, lemmas: &[Drafted], roots: &[Node]) -> (Part, Vec<format::Term>) {
-        let all: Vec<Node> =
-            lemmas.iter().flat_map(|lemma| &lemma.0).chain(roots).copied().collect();
+        let mut lemmas = lemmas.to_vec();
+        let all: Vec<Node> = lemmas
+            .iter_mut()
+            .flat_map(terms_of)
+            .map(|term| Node(*term))
+            .chain(roots.iter().copied())
+            .collect();
         let (terms, positions) = self.draft.table(&all);
-        let place = |nodes: &[Node]| nodes.iter().map(|node| positions[node]).collect();
-        let lemma = |(holds, rest): &Drafted| Lemma { holds: place(holds), ..rest.clone() };
+        lemmas.iter_mut().flat_map(terms_of).for_each(|term| *term = positions[&Node(*term)]);
         let same = self
             .same
             .keys()
             .map(|name| (name.clone(), self.representative(name).clone()))
             .collect();
         (
-            Part { same, terms, lemmas: lemmas.iter().map(lemma).collect(), ..Part::default() },
-            place(roots),
+            Part { same, terms, lemmas, ..Part::default() },
+            roots.iter().map(|root| positions[root]).collect(),
         )
     }
 }
 
 fn drafted(exporter: &mut Exporter, proofs: &[Proof]) -> Vec<Drafted> {
     let stated = proofs.iter().filter(|proof| !proof.claims.is_empty());
-    let draft = |Proof { claims, depth, distinct, compared, .. }: &Proof| {
+    let draft = |Proof { claims, depth, distinct, compared, instances, .. }: &Proof| {
         let names = &exporter.vocabulary.variables;
         let state = compared.iter().filter_map(|latch| names.get(latch).cloned()).collect();
-        let rest = Lemma { holds: Vec::new(), depth: *depth, distinct: distinct.clone(), state };
-        (exporter.nodes(claims), rest)
+        let holds = exporter.nodes(claims).into_iter().map(|node| node.0).collect();
+        let mut binding =
+            |own: &Binding| [own.variable, own.value].map(|term| exporter.nodes(&[term])[0].0);
+        let instances =
+            instances.iter().map(|own| own.0.iter().map(&mut binding).collect()).collect();
+        Lemma { holds, depth: *depth, distinct: distinct.clone(), state, instances }
     };
     stated.map(draft).collect()
+}
+
+/// Every reference of a lemma to a term.
+fn terms_of(lemma: &mut Lemma) -> impl Iterator<Item = &mut format::Term> {
+    lemma.holds.iter_mut().chain(lemma.instances.iter_mut().flatten().flatten())
 }
 
 /// Names what the tableau and the monitors have added to the `given` system.

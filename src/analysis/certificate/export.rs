@@ -6,18 +6,21 @@ use crate::cert::logic::{self, Logic, Node, TRUE, Word};
 use crate::cert::operators;
 use crate::cert::{floats, rounding};
 use crate::collections::{Map, Set};
-use crate::term::{BitOp, FloatOp, Format, Op, Rational, Relation, Sort, Term, TermStore};
+use crate::term::{ArrayOp, BitOp, FloatOp, Format, Op, Rational, Relation, Sort, Term, TermStore};
 
 /// Formulas whose symbols are no more than names.
 #[derive(Default)]
 pub struct Draft {
     logic: Logic,
     symbols: Map<String, usize>,
+    /// Those of them that are bound variables.
+    bound: Set<Node>,
 }
 
 impl Draft {
-    fn symbol(&mut self, name: &str, sort: Sort, args: Vec<Node>) -> Node {
+    fn symbol(&mut self, terms: &TermStore, name: &str, sort: Sort, args: Vec<Node>) -> Node {
         let sort = match sort {
+            Sort::Array(_) => self.sort(terms, sort),
             Sort::Bool => logic::Sort::Bool,
             Sort::Real | Sort::Float(_) => logic::Sort::Real,
             _ => logic::Sort::Int,
@@ -27,6 +30,30 @@ impl Draft {
             self.logic.symbols.len() - 1
         });
         self.logic.make(logic::Op::Symbol(id), args)
+    }
+
+    fn sort(&mut self, terms: &TermStore, sort: Sort) -> logic::Sort {
+        crate::cert::problem::sort(&mut self.logic, &terms.array_sorts, sort)
+    }
+
+    fn sort_text(&self, sort: logic::Sort) -> String {
+        match (sort, self.logic.shape(sort)) {
+            (_, Some(shape)) => {
+                format!("{} {}", self.sort_text(shape.index), self.sort_text(shape.element))
+            }
+            (logic::Sort::Word(word), _) => word.width.to_string(),
+            (logic::Sort::Bool, _) => "bool".into(),
+            (logic::Sort::Int, _) => "int".into(),
+            _ => "real".into(),
+        }
+    }
+
+    fn bound_variable(&mut self, terms: &TermStore, number: u32, sort: Sort) -> Node {
+        let checked = self.sort(terms, sort);
+        let variable =
+            self.symbol(terms, &format!("{number} {}", self.sort_text(checked)), sort, Vec::new());
+        self.bound.insert(variable);
+        variable
     }
 
     /// The texts of `roots` and of what they depend on, and the position of each node.
@@ -39,6 +66,10 @@ impl Draft {
             match op {
                 logic::Op::Truth(truth) => format!("value : {truth}"),
                 logic::Op::Number(number) => format!("value : {number}"),
+                &logic::Op::Fill(sort) => format!("fill{args} : {}", self.sort_text(sort)),
+                &logic::Op::Symbol(id) if self.bound.contains(&node) => {
+                    format!("bound : {}", self.logic.symbols[id].name)
+                }
                 &logic::Op::Symbol(id) if args.is_empty() => {
                     format!("name : {}", self.logic.symbols[id].name)
                 }
@@ -103,7 +134,7 @@ impl<'a> Exporter<'a> {
     /// Refers to `property` by name, so that the checker uses its own reading of the model's text.
     pub fn name_property(&mut self, property: Term, name: &str) {
         if !self.terms.args(property).is_empty() {
-            let named = self.draft.symbol(name, Sort::Bool, Vec::new());
+            let named = self.draft.symbol(self.terms, name, Sort::Bool, Vec::new());
             let image = if property.is_negated() { self.draft.logic.not(named) } else { named };
             self.images.entry(property.positive()).or_insert(image);
         }
@@ -165,16 +196,24 @@ impl<'a> Exporter<'a> {
             }
             Op::Float(op) => return self.float(term, op, args),
             Op::Variable(_) => {
+                if let Some(number) = terms.bound_number(term) {
+                    return self.draft.bound_variable(terms, number, sort);
+                }
                 let name = self.vocabulary.variables.get(&term).map_or("unknown", String::as_str);
-                let variable = self.draft.symbol(name, sort, args);
+                let variable = self.draft.symbol(self.terms, name, sort, args);
                 let wrap = |&word| self.draft.logic.make(logic::Op::Wrap(word), vec![variable]);
                 return self.words.get(&term).map_or(variable, wrap);
             }
             Op::Apply(function) => {
-                return self.draft.symbol(&self.vocabulary.functions[&function], sort, args);
+                return self.draft.symbol(
+                    self.terms,
+                    &self.vocabulary.functions[&function],
+                    sort,
+                    args,
+                );
             }
             Op::Math(function) => format::operator(function.name()).expect("the checker has each"),
-            Op::Array(_) => return self.draft.symbol("unknown", sort, args),
+            Op::Array(op) => return self.array(term, op),
             Op::Xor => {
                 let agree = logic.equal(args[0], args[1]);
                 return logic.not(agree);
@@ -198,6 +237,17 @@ impl<'a> Exporter<'a> {
             Op::Quotient => logic::Op::Divide,
         };
         logic.make(op, args)
+    }
+
+    /// The words in an array are unsigned.
+    fn array(&mut self, term: Term, op: ArrayOp) -> Node {
+        let args = self.terms.args(term).iter().map(|&arg| self.value(arg, false)).collect();
+        let op = match op {
+            ArrayOp::Select => logic::Op::Select,
+            ArrayOp::Store => logic::Op::Store,
+            ArrayOp::Fill => logic::Op::Fill(self.draft.sort(self.terms, self.terms.sort(term))),
+        };
+        self.draft.logic.make(op, args)
     }
 
     /// The operations that lowering makes, which all round to nearest but for the one to a word.
@@ -242,7 +292,7 @@ impl<'a> Exporter<'a> {
                     make(logic, Checked::FromNumber, &[whole])
                 };
             }
-            _ => return self.draft.symbol("unknown", self.terms.sort(term), args),
+            _ => return self.draft.symbol(self.terms, "unknown", self.terms.sort(term), args),
         };
         make(logic, op, &args)
     }

@@ -15,6 +15,8 @@ pub struct Vocabulary {
     pub goals: Vec<String>,
     /// Each latch that lowering has merged into another, with that one.
     pub merged: Vec<(Term, Term)>,
+    /// The types of Lustre that lowering has made arrays of.
+    pub arrays: Vec<String>,
 }
 
 impl Vocabulary {
@@ -36,16 +38,17 @@ impl Vocabulary {
     /// A trace of `system`, without the values that are false or zero.
     pub fn trace(&self, system: &System, trace: &Trace) -> format::Trace {
         let text = |(sort, value): (Sort, &Value)| match (sort, value) {
-            (_, Value::Bool(truth)) => truth.to_string(),
             (_, Value::Irrational(number)) => {
                 format!("{}{}", format::ABOUT, number.approximation())
             }
             (Sort::Float(format), _) => float_text(format, value.number()),
-            _ => value.number().to_big().to_string(),
+            _ => system.terms.array_sorts.text(sort, value),
         };
         let named = |variables: &[Term], values: &[Value]| {
-            let set =
-                variables.iter().zip(values).filter(|(_, v)| v.is_true() || !v.number().is_zero());
+            let set = variables
+                .iter()
+                .zip(values)
+                .filter(|(_, v)| v.is_true() || !v.number().is_zero() || v.listed_scalars() > 0);
             let set = set.filter_map(|(own, value)| {
                 Some((self.variables.get(own)?.clone(), text((system.terms.sort(*own), value))))
             });

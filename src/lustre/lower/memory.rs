@@ -95,12 +95,13 @@ impl Lowering<'_> {
             delayed: Some(pre.args[0]),
         });
         let mut states = Vec::new();
-        for leaf in self.program.types.leaves(pre.ty) {
-            let position = self.out.system.add_latch(self.sort(leaf));
+        for leaf in self.leaves(pre.ty) {
+            let sort = self.sort_of_leaf(leaf);
+            let position = self.out.system.add_latch(sort);
             let state = self.out.system.latches[position].state;
             // Only values of the type are ever written, so this excludes no run, and it spares
             // the engines from finding that out.
-            self.confine(state, leaf, self.node(instance).span);
+            self.confine(state, leaf.scalar, self.node(instance).span);
             self.out.delayed.insert(state, (instance, pre.args[0], states.len()));
             states.push(state);
         }
@@ -139,8 +140,7 @@ impl Lowering<'_> {
     /// Notes what the latches from `first` on stand for.
     fn record(&mut self, instance: usize, clock: ClockId, delayed: Option<ExprId>, first: usize) {
         let part = delayed.map_or(Part::Waiting(clock), |delayed| Part::Pre(clock, delayed));
-        let count =
-            delayed.map_or(1, |id| self.program.types.scalars(self.node(instance).exprs[id].ty));
+        let count = delayed.map_or(1, |id| self.width(self.node(instance).exprs[id].ty));
         let latches = self.out.system.latches[first..][..count].iter().zip(0..);
         self.out
             .memories

@@ -1,12 +1,13 @@
 //! From a typed program to a transition system.
 //!
 //! Lowering starts from the constraints and checks and follows what they depend on, so the rest of
-//! the program is sliced away. A value becomes one term for each of its scalars. Streams and calls
+//! the program is sliced away. A value becomes the terms that `layout` lists. Streams and calls
 //! leave no trace: they are shared terms.
 //!
 //! The recursion is as deep as the longest chain of dependencies, so its frames are kept small:
 //! what is not on its common path is not inlined.
 
+mod arrays;
 mod decode;
 mod floats;
 mod memory;
@@ -17,6 +18,7 @@ mod universals;
 use std::ops::Range;
 
 use super::guard::{Fallible, Guard};
+use super::layout::Layout;
 use super::program::{ClockId, Expr, ExprId, FunctionId, Instances, Node, Op, Program, Site};
 use super::types::{Type, TypeId};
 use crate::budget::{Budget, Stop};
@@ -33,6 +35,8 @@ pub use names::{Meaning, selectors};
 pub struct Lowered {
     /// Its properties are the checks that were asked for, in that order.
     pub system: System,
+    /// Wherever a position of a scalar is spoken of, it is that of a term in this layout.
+    pub layout: Layout,
     /// Each choice, with the position of its first scalar among the system's inputs.
     choices: Vec<(Site, usize)>,
     /// For each latch of a `pre`: the instance, what is delayed, and which of its scalars this is.
@@ -70,7 +74,7 @@ pub fn lower_observing(
 
 impl Lowered {
     /// Like [`lower`], but a quantifier that cannot be eliminated is instantiated. The system may then
-    /// have runs that the program has not.
+    /// have runs that the program has not. Large arrays may be whole.
     pub fn for_proof(
         program: &Program,
         instances: &Instances,
@@ -97,7 +101,10 @@ fn lower_with(
 ) -> Fallible<Lowered> {
     Guard::run(budget, |guard| {
         let mut lowering = Lowering::new(program, instances, guard);
-        lowering.universals = (precision == Precision::MoreRuns).then(Vec::new);
+        if precision == Precision::MoreRuns {
+            lowering.universals = Some(Vec::new());
+            lowering.out.layout = Layout::for_proof(program, instances);
+        }
         for &(instance, position) in checks {
             let check = &lowering.node(instance).checks[position];
             let holds = lowering.on_ticks(instance, check.clock, check.holds)?;
@@ -141,6 +148,8 @@ struct Lowering<'a> {
     pool: Vec<Term>,
     /// By instance and expression. An instance's table is made when it is first needed.
     lowered: Vec<Vec<Option<Scalars>>>,
+    /// By whole array that is written out: its elements.
+    cells: Map<Range<usize>, Scalars>,
     constrained: Set<Term>,
     memory: Memory,
     /// The quantifiers that are to be instantiated; `None` if the system must be exact.
@@ -160,6 +169,7 @@ impl<'a> Lowering<'a> {
             lowered,
             constrained,
             memory,
+            cells: Map::default(),
             universals: None,
         }
     }
@@ -281,9 +291,10 @@ impl<'a> Lowering<'a> {
         self.out.choices.push((site, self.out.system.inputs.len()));
         let origin = self.node(site.0).choices.as_ref()[site.1].span;
         let mut inputs = Vec::new();
-        for leaf in self.program.types.leaves(ty) {
-            let input = self.out.system.add_input(self.sort(leaf));
-            self.confine(input, leaf, origin);
+        for leaf in self.leaves(ty) {
+            let sort = self.sort_of_leaf(leaf);
+            let input = self.out.system.add_input(sort);
+            self.confine(input, leaf.scalar, origin);
             inputs.push(input);
         }
         self.store(inputs)
@@ -292,8 +303,8 @@ impl<'a> Lowering<'a> {
     #[inline(never)]
     fn application(&mut self, instance: usize, id: FunctionId, expr: &Expr) -> Fallible<Scalars> {
         let args = self.flat_arguments(instance, expr)?;
-        let leaves = self.program.types.leaves(expr.ty);
-        let sorts: Vec<Sort> = leaves.iter().map(|&leaf| self.sort(leaf)).collect();
+        let leaves = self.leaves(expr.ty);
+        let sorts: Vec<Sort> = leaves.iter().map(|&leaf| self.sort_of_leaf(leaf)).collect();
         let Lowered { system, constants, functions, .. } = &mut self.out;
         let results: Vec<Term> = if args.is_empty() {
             let rigid = |&sort| {
@@ -309,7 +320,7 @@ impl<'a> Lowering<'a> {
             functions.iter().map(|&function| terms.apply(function, &args)).collect()
         };
         for (&result, &leaf) in results.iter().zip(&leaves) {
-            self.confine(result, leaf, self.node(instance).span);
+            self.confine(result, leaf.scalar, self.node(instance).span);
         }
         self.store(results)
     }

@@ -29,14 +29,15 @@ impl Lowering<'_> {
         let operand = expr.args.first().map_or(expr.ty, |&arg| self.node(instance).exprs[arg].ty);
         match expr.op {
             Op::Select(position) => {
-                let before = match types.get(operand) {
-                    Type::Array(..) => position * types.scalars(expr.ty),
-                    _ => types.parts(operand).take(position).map(|part| types.scalars(part)).sum(),
-                };
-                let start = self.expr(instance, expr.args[0])?.start + before as u32;
-                return Ok(Scalars { start, end: start + types.scalars(expr.ty) as u32 });
+                let whole = self.expr(instance, expr.args[0])?;
+                if self.out.layout.is_whole(operand) {
+                    let index = self.out.system.terms.integer(position as i64);
+                    return self.read(whole, index);
+                }
+                let start = whole.start + self.out.layout.offset(types, operand, position) as u32;
+                return Ok(Scalars { start, end: start + self.width(expr.ty) as u32 });
             }
-            Op::Index => return self.index(instance, expr, types.arity(operand).unwrap_or(0)),
+            Op::Index => return self.index(instance, expr, operand),
             Op::Update => return self.update(instance, expr),
             _ => {}
         }
@@ -50,6 +51,9 @@ impl Lowering<'_> {
         let (types, sort) = (&self.program.types, self.sort(expr.ty));
         let terms = &mut self.out.system.terms;
         let result = match (&expr.op, types.get(operand)) {
+            (Op::Construct, _) if self.out.layout.is_whole(expr.ty) => {
+                return self.whole_array(expr, args);
+            }
             (Op::Construct, _) => return self.store(args),
             (Op::Forall, _) => {
                 let (variables, body) = args.split_at(args.len() - 1);
@@ -73,8 +77,14 @@ impl Lowering<'_> {
             (Op::Or, _) => terms.any(args),
             (Op::Equal, _) => {
                 let (a, b) = args.split_at(args.len() / 2);
-                let pairs: Terms = a.iter().zip(b).map(|(&a, &b)| terms.equal(a, b)).collect();
-                terms.all(pairs)
+                let mut pairs = Terms::new();
+                for ((&a, &b), leaf) in a.iter().zip(b).zip(self.leaves(operand)) {
+                    pairs.push(match leaf.length {
+                        Some(length) => self.agree(a, b, length)?,
+                        None => self.out.system.terms.equal(a, b),
+                    });
+                }
+                self.out.system.terms.all(pairs)
             }
             (op, Type::Float(_)) => floats::on_floats(terms, op, sort, &args),
             (Op::Convert, from) => convert(terms, from, sort, args[0]),
@@ -82,39 +92,6 @@ impl Lowering<'_> {
             (op, _) => on_numbers(terms, op, &args),
         };
         self.store([result])
-    }
-
-    /// The condition `index = position`.
-    fn points_at(&mut self, index: Term, position: usize) -> Term {
-        let terms = &mut self.out.system.terms;
-        let position = terms.integer(position as i64);
-        terms.equal(index, position)
-    }
-
-    #[inline(never)]
-    fn index(&mut self, instance: usize, expr: &Expr, length: usize) -> Fallible<Scalars> {
-        let array = self.expr(instance, expr.args[0])?.range().start;
-        let index = self.scalar(instance, expr.args[1])?;
-        let width = self.program.types.scalars(expr.ty);
-        let mut result = self.expr(instance, expr.args[2])?;
-        for position in (0..length).rev() {
-            let (here, start) = (self.points_at(index, position), array + position * width);
-            result = self.select(here, start..start + width, result.range())?;
-        }
-        Ok(result)
-    }
-
-    #[inline(never)]
-    fn update(&mut self, instance: usize, expr: &Expr) -> Fallible<Scalars> {
-        let array = self.expr(instance, expr.args[0])?.range();
-        let index = self.scalar(instance, expr.args[1])?;
-        let element = self.expr(instance, expr.args[2])?.range();
-        let start = self.pool.len() as u32;
-        for (position, old) in array.step_by(element.len().max(1)).enumerate() {
-            let here = self.points_at(index, position);
-            self.select(here, element.clone(), old..old + element.len())?;
-        }
-        Ok(Scalars { start, end: self.pool.len() as u32 })
     }
 }
 

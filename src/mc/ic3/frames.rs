@@ -4,10 +4,11 @@
 //! the solver, each level has a guard that switches on its lemmas and the next level's guard.
 
 use crate::budget::{Budget, Stop};
+use crate::interp::Instance;
 use crate::smt::Solver;
 use crate::term::{Op, Relation, Sort, Term, TermStore};
 
-/// A conjunction of literals over latches, sorted.
+/// A conjunction of literals over latches, and perhaps over bound variables; sorted.
 pub type Cube = Vec<Term>;
 
 pub struct Lemma {
@@ -29,6 +30,8 @@ pub struct Frames {
     levels: Vec<Level>,
     time: u64,
     clauses_in_solver: usize,
+    /// The solver has each lemma with bound variables at these instances too.
+    instances: Vec<Instance>,
 }
 
 /// Whether the literal `a` implies `b` by being the same, or a tighter bound on the same form.
@@ -88,6 +91,49 @@ impl Frames {
         self.levels[level..].iter().flat_map(|level| &level.lemmas).map(|lemma| &lemma.cube)
     }
 
+    pub fn instances(&self) -> &[Instance] {
+        &self.instances
+    }
+
+    /// The lemma that excludes `cube`, at each instance that changes it.
+    pub fn instantiated(&self, terms: &mut TermStore, cube: &[Term]) -> Vec<Term> {
+        let at = |instance: &Instance| {
+            let lemma = !terms.all(cube.iter().copied());
+            Some(instance.substitution().apply(terms, lemma)).filter(|&own| own != lemma)
+        };
+        self.instances.iter().filter_map(at).collect()
+    }
+
+    /// The lemma that excludes `cube`, with its instances.
+    pub fn exclusion(&self, terms: &mut TermStore, cube: &[Term]) -> Term {
+        let mut lemmas = self.instantiated(terms, cube);
+        lemmas.push(!terms.all(cube.iter().copied()));
+        terms.all(lemmas)
+    }
+
+    /// Gives the solver every lemma at one more instance.
+    pub fn add_instance(
+        &mut self,
+        terms: &mut TermStore,
+        solver: &mut Solver,
+        instance: Instance,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let mut substitution = instance.substitution();
+        for level in &self.levels {
+            for lemma in &level.lemmas {
+                let clause = !terms.all(lemma.cube.iter().copied());
+                let image = substitution.apply(terms, clause);
+                if image != clause {
+                    solver.assert_under(terms, level.guard, image, budget)?;
+                }
+            }
+        }
+        self.instances.push(instance);
+        self.touch(0..=self.top());
+        Ok(())
+    }
+
     pub fn add_level(
         &mut self,
         terms: &mut TermStore,
@@ -132,7 +178,7 @@ impl Frames {
             lower.lemmas.retain(|lemma| !contains(terms, &cube, &lemma.cube));
         }
         self.touch(levels);
-        let clause = !terms.all(cube.iter().copied());
+        let clause = self.exclusion(terms, &cube);
         self.levels[level].lemmas.push(Lemma { cube, stuck_since: 0 });
         self.clauses_in_solver += 1;
         solver.assert_under(terms, self.guard(level), clause, budget)
@@ -156,14 +202,15 @@ impl Frames {
         }
         self.clauses_in_solver = live;
         let mut above = Term::TRUE;
-        for level in self.levels.iter_mut().rev() {
-            solver.retire(std::mem::replace(&mut level.guard, terms.variable(Sort::Bool)));
-            solver.assert_under(terms, level.guard, above, budget)?;
-            for lemma in &level.lemmas {
-                let clause = !terms.all(lemma.cube.iter().copied());
-                solver.assert_under(terms, level.guard, clause, budget)?;
+        for position in (0..self.levels.len()).rev() {
+            let guard = terms.variable(Sort::Bool);
+            solver.retire(std::mem::replace(&mut self.levels[position].guard, guard));
+            solver.assert_under(terms, guard, above, budget)?;
+            for lemma in &self.levels[position].lemmas {
+                let clause = self.exclusion(terms, &lemma.cube);
+                solver.assert_under(terms, guard, clause, budget)?;
             }
-            above = level.guard;
+            above = guard;
         }
         Ok(())
     }

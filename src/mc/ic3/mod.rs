@@ -3,7 +3,7 @@
 //! Predecessors come from model-based projection, so that every state of an obligation leads to a
 //! failure, or from a predicate `abstraction`. No property is assumed in the frames: they describe
 //! reachable states alone and serve all properties at once, and whatever turns out inductive is
-//! shared with the other engines.
+//! shared with the other engines. Over arrays, lemmas may be `quantified`.
 
 mod abstraction;
 mod counterexample;
@@ -11,6 +11,7 @@ mod frames;
 mod generalize;
 mod low_bits;
 mod propagate;
+mod quantified;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -51,6 +52,8 @@ pub struct Ic3 {
     last_of_shape: Map<Vec<(Term, bool)>, Cube>,
     /// If the system can leap over loops: that a step does so.
     leaps: Option<Term>,
+    /// Present when lemmas may be quantified: the cubes that are excluded for good.
+    settled: Option<Vec<Cube>>,
     /// Work spent on looking for inductive subsets, which is kept to a share of all.
     subset_work: u64,
 }
@@ -71,6 +74,7 @@ impl Ic3 {
             usefulness,
             last_of_shape: Map::default(),
             leaps: None,
+            settled: None,
             subset_work: 0,
         };
         for _ in 0..2 {
@@ -113,7 +117,8 @@ impl Ic3 {
             self.stepper.excluded_at(system, (2, given), cube, budget)?
         } else {
             let after = self.stepper.after_step(system, cube);
-            let assumptions = [&[self.frames.guard(level - 1)], &after[..]].concat();
+            let mut assumptions = [&[self.frames.guard(level - 1)], &after[..]].concat();
+            assumptions.extend(self.frames.instantiated(&mut system.terms, cube));
             let outside: Vec<Term> = cube.iter().map(|&literal| !literal).collect();
             let solver = &mut self.stepper.step_solver;
             let answer =
@@ -165,11 +170,13 @@ impl Ic3 {
         targets: &[Term],
         budget: &Budget,
     ) -> Result<Cube, Stop> {
-        let (terms, solver) = (&mut system.terms, &mut self.stepper.step_solver);
+        let terms = &mut system.terms;
         let formulas = [&[self.stepper.constraint], targets].concat();
+        let solver = &mut self.stepper.step_solver;
         let keep = |variable| self.latches.contains(&variable);
         let literals = match &self.predicates {
             Some(predicates) => predicates.valuation(terms, solver, budget)?,
+            None if self.settled.is_some() => self.project_quantified(terms, &formulas, budget)?,
             None => project(
                 terms,
                 &formulas,

@@ -46,18 +46,25 @@ impl Ic3 {
                 .lemmas(level)
                 .retain(|lemma| fixpoint.is_none() && !inductive.contains(&lemma.cube));
         }
-        let claim = |cube: Cube| {
-            let lemma = !system.terms.all(cube);
-            claim_about_states(system, lemma)
-        };
-        let claims = inductive.into_iter().map(claim).collect();
-        worker.share(claims);
+        if self.settled.is_some() {
+            self.settle(&mut system.terms, inductive, budget)?;
+        } else {
+            let claim = |cube: Cube| {
+                let lemma = !system.terms.all(cube);
+                claim_about_states(system, lemma)
+            };
+            let claims = inductive.into_iter().map(claim).collect();
+            worker.share(claims);
+        }
         self.take_new_facts(worker, budget)?;
         let mut implied = Vec::new();
         for property in worker.board.open() {
             if self.failure_under(&mut worker.system, property, &[], budget)?.is_none() {
                 implied.push(property);
             }
+        }
+        if !implied.is_empty() {
+            self.publish_settled(worker);
         }
         worker.prove(&implied, 0, top, budget)
     }
@@ -99,7 +106,8 @@ impl Ic3 {
         while !cubes.is_empty() {
             let inside: Vec<Term> =
                 cubes.iter().map(|cube| system.terms.all(cube.iter().copied())).collect();
-            let outside: Vec<Term> = inside.iter().map(|&cube| !cube).collect();
+            let outside: Vec<Term> =
+                cubes.iter().map(|cube| self.frames.exclusion(&mut system.terms, cube)).collect();
             let entered = self.stepper.after_step(system, &inside);
             let solver = &mut self.stepper.step_solver;
             if solver.check_with(&mut system.terms, &outside, Some(&entered), budget)?

@@ -6,6 +6,10 @@
 //! to a failure repeats no state of the latches that the claims and constraints depend on, so
 //! there is no such run.
 //!
+//! A *quantified* proof has bound variables, and claims each formula for all their values. No step
+//! changes them, so induction shows that for any one value. Wherever the claims are known to hold,
+//! so do the instances of them that the proof lists.
+//!
 //! A *polynomial* proof is checked with its products multiplied out (`polynomial`). Its nonlinear
 //! claims serve only other such proofs, so that no other query has to find a model of them.
 
@@ -13,6 +17,7 @@ pub mod polynomial;
 
 use super::unroll::{Origin, Unrolling, latches_in_cone};
 use crate::budget::{Budget, Stop};
+use crate::interp::Instance;
 use crate::smt::{Answer, Solver};
 use crate::system::System;
 use crate::term::{Term, TermStore};
@@ -29,11 +34,42 @@ pub struct Proof {
     pub compared: Vec<Term>,
     /// Whether it is linear once its products are multiplied out.
     pub is_polynomial: bool,
+    /// Whether it has bound variables, and at which terms its claims are of use.
+    pub is_quantified: bool,
+    pub instances: Vec<Instance>,
 }
 
 impl Proof {
     pub fn new(claims: Vec<Term>, depth: usize) -> Proof {
-        Proof { claims, depth, distinct: Vec::new(), compared: Vec::new(), is_polynomial: false }
+        Proof {
+            claims,
+            depth,
+            distinct: Vec::new(),
+            compared: Vec::new(),
+            is_polynomial: false,
+            is_quantified: false,
+            instances: Vec::new(),
+        }
+    }
+
+    /// Every term that it states.
+    pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let bindings = self.instances.iter_mut().flat_map(|instance| &mut instance.0);
+        self.claims.iter_mut().chain(bindings.flat_map(|own| [&mut own.variable, &mut own.value]))
+    }
+
+    /// The claims at each of the instances.
+    fn instantiated(&self, terms: &mut TermStore) -> Vec<Term> {
+        let mut found = Vec::new();
+        for instance in &self.instances {
+            assert!(
+                instance.0.iter().all(|own| terms.bound_number(own.variable).is_some()),
+                "only bound variables have instances"
+            );
+            let mut substitution = instance.substitution();
+            found.extend(self.claims.iter().map(|&claim| substitution.apply(terms, claim)));
+        }
+        found
     }
 
     /// The claims that engines, and proofs that are not polynomial, may assume.
@@ -53,13 +89,14 @@ pub fn first_fault(
     for position in trusted..proofs.len() {
         let (earlier, rest) = proofs.split_at_mut(position);
         let proof = &mut rest[0];
-        let facts: Vec<Term> = match proof.is_polynomial {
+        let mut facts: Vec<Term> = match proof.is_polynomial {
             false => earlier.iter().flat_map(|own| own.results(&system.terms)).collect(),
             true => {
                 let signs = sign_lemmas(&mut system.terms, &proof.claims);
                 earlier.iter().flat_map(|own| own.claims.iter().copied()).chain(signs).collect()
             }
         };
+        facts.extend(earlier.iter().flat_map(|own| own.instantiated(&mut system.terms)));
         if !holds_at_first(system, proof, &facts, &mut new_solver(), budget)? {
             return Ok(Some("a claim fails on a short run"));
         }
@@ -107,6 +144,7 @@ fn is_inductive(
     budget: &Budget,
 ) -> Result<bool, Stop> {
     let mut window = Unrolling::new(Origin::Later);
+    let instances = proof.instantiated(&mut system.terms);
     let mut word = wording(proof);
     for step in 0..=proof.depth {
         let claims = window.all_at(system, step, &proof.claims).negated_if(step == proof.depth);
@@ -114,10 +152,14 @@ fn is_inductive(
             window.constraint_at(system, step, budget)?,
             window.all_at(system, step, facts),
             claims,
+            window.all_at(system, step, if step < proof.depth { &instances } else { &[] }),
         ];
         let given = system.terms.all(given);
         let given = word(&mut system.terms, given);
         solver.assert(&mut system.terms, given, budget)?;
+    }
+    if proof.is_quantified {
+        return Ok(solver.check(&mut system.terms, &[], budget)? == Answer::Unsat);
     }
     let compared = latches_in_cone(system, &proof.claims);
     let answer = window.check_simple_path(system, solver, (proof.depth, &compared), &[], budget)?;

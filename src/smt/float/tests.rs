@@ -190,7 +190,7 @@ fn circuits_agree_with_exact_arithmetic_on_all_of_some_tiny_formats() {
         let from_words = [FloatOp::FromSigned(mode, format), FloatOp::FromUnsigned(mode, format)];
         for (op, operand, arity) in on_floats.chain(from_words.map(|op| (op, Sort::BitVec(6), 1))) {
             let bench = Bench::new(op, operand, arity);
-            let all = bench.terms.all_values(operand, 64).unwrap();
+            let all = bench.terms.array_sorts.all_values(operand, 64).unwrap();
             let row = |number: usize| {
                 [0, 1, 2].map(|at| all[number / all.len().pow(at) % all.len()].number().clone())
             };
@@ -248,7 +248,7 @@ fn random_literals(
 
 /// Every valuation of `variables` in which `formula` holds.
 fn models(terms: &TermStore, variables: &[Term], formula: Term) -> Vec<Model> {
-    let all = terms.all_values(terms.sort(variables[0]), 64).unwrap();
+    let all = terms.array_sorts.all_values(terms.sort(variables[0]), 64).unwrap();
     let pairs = all.iter().flat_map(|a| all.iter().map(move |b| [a.clone(), b.clone()]));
     let model = |pair: [Value; 2]| Model {
         variables: variables.iter().copied().zip(pair).collect(),

@@ -227,5 +227,6 @@ pub fn vocabulary(names: &Names, lowered: &Lowered) -> Vocabulary {
     vocabulary.variables.extend(variables.map(|(term, scalar)| (term, name(scalar))));
     vocabulary.functions = lowered.functions().map(|(id, scalar)| (id, name(scalar))).collect();
     vocabulary.merged = lowered.merged.clone();
+    vocabulary.arrays = lowered.layout.names(&names.program.types);
     vocabulary
 }
