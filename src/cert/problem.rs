@@ -162,7 +162,10 @@ impl<'a> Translator<'a> {
         let mut system = System::default();
         let graph = &problem.graph;
         let variables = &graph.variables;
-        let values = variables.iter().map(|own| declare(&mut system, graph, variable_name(own), own)).collect();
+        let values = variables
+            .iter()
+            .map(|own| declare(&mut system, graph, variable_name(own), own))
+            .collect();
         let mut functions = Vec::new();
         for function in &problem.graph.functions {
             let name = function_name(function);
@@ -217,7 +220,9 @@ impl<'a> Translator<'a> {
             let next = match variable.next {
                 _ if !is_state => self.values[position],
                 Some(function) => self.translate(function, false)?,
-                None => declare(&mut self.system, &self.problem.graph, next_name(variable), variable),
+                None => {
+                    declare(&mut self.system, &self.problem.graph, next_name(variable), variable)
+                }
             };
             self.system.next.extend(is_state.then_some((self.values[position], next)));
             states.push(is_state.then_some(self.values[position]));

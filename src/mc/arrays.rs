@@ -6,7 +6,12 @@ use super::{Engine, Options};
 use crate::tuning::Tuning;
 
 /// Those of the `general` tasks that can reason about arrays, and IC3 with quantified lemmas.
-pub fn tasks(mut general: Vec<Task>, options: &Options, may_quantify: bool, tuning: &Tuning) -> Vec<Task> {
+pub fn tasks(
+    mut general: Vec<Task>,
+    options: &Options,
+    may_quantify: bool,
+    tuning: &Tuning,
+) -> Vec<Task> {
     use Engine::{Acceleration, Diagrams, Extremes, Quadratic, Ranges};
     general.retain(|task| {
         !matches!(task.engine, Acceleration | Diagrams | Extremes | Quadratic | Ranges)

@@ -3,6 +3,7 @@
 
 mod coverage;
 mod lassos;
+mod quantified;
 
 use std::fs;
 use std::path::Path;

@@ -52,3 +52,19 @@ fn a_witness_gives_the_free_states_and_the_inputs_by_position() {
         assert_eq!(run_in(&place, misuse, "").code, 2);
     }
 }
+
+#[test]
+fn a_large_array_is_shown_by_the_places_that_differ_from_the_rest() {
+    let place = scratch("array-witness");
+    let model = "1 sort bitvec 1\n2 sort bitvec 8\n3 sort array 2 1\n4 state 3 start\n5 one 1\n6 init 3 4 5\n\
+                 7 constd 2 5\n8 write 3 4 7 -5\n9 next 3 4 8\n10 read 1 4 7\n11 bad -10\n";
+    fs::write(place.join("m.btor2"), model).unwrap();
+    let outcome = run_in(&place, &["check", "m.btor2", "--witness=w"], "");
+    assert!(outcome.out.contains("[5: false, else: true]"), "{}", outcome.out);
+    assert_eq!(
+        fs::read_to_string(place.join("w")).unwrap(),
+        "sat\nb0\n#0\n0 [*] 1 start#0\n@0\n@1\n.\n"
+    );
+    let report = run_in(&place, &["check", "m.btor2", "--json"], "").json().to_string();
+    assert!(report.contains(r#""places":[["5",false]]"#), "{report}");
+}

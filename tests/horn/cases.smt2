@@ -43,8 +43,19 @@
 (declare-fun p () Bool)
 (declare-fun q () Bool)
 (assert (or p q))
-; case: arrays are not supported
-(declare-fun p ((Array Int Int)) Bool)
+; case: sat, a loop that leaves one element alone
+(declare-fun loop ((Array Int Int) Int) Bool)
+(assert (forall ((a (Array Int Int))) (loop (store a 0 7) 1)))
+(assert (forall ((a (Array Int Int)) (i Int)) (=> (loop a i) (loop (store a i i) (+ i 1)))))
+(assert (forall ((a (Array Int Int)) (i Int)) (=> (loop a i) (= (select a 0) 7))))
+; case: unsat, two heaps of arrays are merged
+(define-sort Heap () (Array Int (Array Int Int)))
+(declare-fun heap (Heap) Bool)
+(assert (heap ((as const Heap) ((as const (Array Int Int)) 1))))
+(assert (forall ((g Heap) (h Heap) (i Int))
+  (=> (and (heap g) (heap h))
+      (heap (store g i (store (select g i) 0 (+ (select (select g i) 0) (select (select h 5) 0))))))))
+(assert (forall ((h Heap)) (=> (heap h) (< (select (select h 2) 0) 4))))
 ; case: not a non-zero constant
 (assert (forall ((n Int)) (= (div n n) 1)))
 ; case: only predicates can be declared

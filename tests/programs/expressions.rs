@@ -128,6 +128,7 @@ impl Builder<'_> {
             56..66 if context.may_control && self.flavour != Flavour::JKind => {
                 self.clocked(ty, depth - 1, &context.exposed())
             }
+            66..78 if self.flavour == Flavour::Own => self.generic(ty, depth - 1, context),
             _ => None,
         };
         special.unwrap_or_else(|| self.operation(ty, depth - 1, context))
@@ -219,6 +220,36 @@ impl Builder<'_> {
             (Pair | Row, _) => return self.compound(ty, depth, context),
         };
         Expr::Apply(operator, types[0], self.operands(&types, depth, context))
+    }
+
+    /// Iterators, slices, lifted operators and calls, datatypes, sets, maps and large arrays.
+    fn generic(&mut self, ty: Type, depth: usize, context: &Context) -> Option<Expr> {
+        use Type::*;
+        let symbol = *self.random.pick(&["+", "-"]);
+        let (operator, types) = match (ty, self.random.below(6)) {
+            (Bool, 0..3) => (Count, vec![Bool; 3]),
+            (Bool, _) => (Member, vec![Colour; 3]),
+            (Int, 0) => (Reduce, vec![Int, Row]),
+            (Int, 1 | 2) => (Total, vec![Row]),
+            (Int, 3) => (Match, vec![Bool, Int]),
+            (Int, 4) => (LookUp, vec![Colour, Int, Colour]),
+            (Int, _) => {
+                let operands = [(); 3].map(|()| self.stored(Int, depth, context));
+                return Some(Expr::Apply(Memory, ty, operands.into()));
+            }
+            (Row, 0) => (Elementwise(symbol), vec![Row; 2]),
+            (Row, 1) => (Mapped(symbol), vec![Row; 2]),
+            (Row, 2) => (Reverse, vec![Row]),
+            (Row, 3) => (Splice, vec![Row; 2]),
+            (Row, _) if context.may_call => {
+                let plain = Context { may_control: false, ..context.clone() };
+                let first = self.call_for(Int, depth, &plain)?;
+                let second = self.call(first.node, depth, &plain);
+                return Some(Expr::Lifted([first, second].into()));
+            }
+            _ => return None,
+        };
+        Some(Expr::Apply(operator, ty, self.operands(&types, depth, context)))
     }
 
     /// JKind refuses a constant index that is out of range.

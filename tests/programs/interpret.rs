@@ -332,6 +332,9 @@ impl<'p> Step<'p> {
                 value
             }
             Expr::Call(call) => self.call(own, scope, call, true)[0],
+            Expr::Lifted(calls) => {
+                calls.each_ref().map(|call| self.call(own, scope, call, true)[0][0])
+            }
             Expr::When { condition, branches } => {
                 let (site, taken) = &branches[usize::from(!self.holds(own, scope, condition))];
                 self.value(own, scope.at(*site), taken)

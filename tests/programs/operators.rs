@@ -60,6 +60,18 @@ pub fn apply(operator: Operator, ty: Type, [a, b, c]: [Value; 3]) -> Value {
         Operator::Index => [a[usize::from(y != 0)], 0],
         Operator::Update if (0..2).contains(&y) => with(a, y as usize, z),
         Operator::Update => a,
+        Operator::Elementwise(symbol) | Operator::Mapped(symbol) => {
+            [0, 1].map(|at| arithmetic(symbol, Type::Int, a[at], b[at]).rem_euclid(3))
+        }
+        Operator::Reduce => [x - b[0] - b[1], 0],
+        Operator::Count => truth((1..=2).contains(&(x + y + z))),
+        Operator::Total => [a[0] + a[1], 0],
+        Operator::Reverse => [a[1], a[0]],
+        Operator::Splice => [a[1], b[0]],
+        Operator::Match => [if x == 1 { y } else { 2 }, 0],
+        Operator::Member => truth((x == y || x == 0) && x != z),
+        Operator::LookUp => [if x == z { y } else { z }, 0],
+        Operator::Memory => [if x == z { y } else { 0 }, 0],
         Operator::Any => panic!("a choice is no function of its operands"),
     }
 }

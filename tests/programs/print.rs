@@ -11,6 +11,12 @@ const ATOM: u8 = 12;
 const FIELDS: [&str; 2] = ["n", "b"];
 pub const COLOURS: [&str; 3] = ["Red", "Green", "Blue"];
 
+/// What some operators are written with.
+const LIBRARY: &str = "datatype Option = None | Some (value: int);
+function total<<const n: int>>(t: int^n) returns (s: int);
+let s = with n = 1 then t[0] else t[0] + total<<n - 1>>(t[1..n - 1]); tel
+";
+
 fn level(operator: &str) -> u8 {
     match operator {
         "=>" | "==>" => IMPLIES,
@@ -57,6 +63,9 @@ pub struct Additions {
 pub fn program(program: &Program, additions: &Additions) -> String {
     let mut text = format!("type Colour = enum {{ {} }};\n", COLOURS.join(", "));
     text += "type Pair = struct { n: int; b: bool };\n";
+    if program.flavour == Flavour::Own {
+        text += LIBRARY;
+    }
     for (position, node) in program.nodes.iter().enumerate() {
         let own = (position + 1 == program.nodes.len()).then_some(additions);
         text += &Printer { flavour: program.flavour, node, sampling: "" }.node(position, own);
@@ -277,9 +286,22 @@ impl Printer<'_> {
                 }
             },
             Expr::Call(call) => (self.call(call), ATOM),
+            Expr::Lifted(calls) => {
+                let pairs = calls[0].arguments.iter().zip(&calls[1].arguments);
+                let arguments =
+                    list(pairs, ", ", |(a, b)| format!("[{}, {}]", self.whole(a), self.whole(b)));
+                // In a branch of `merge` a bare call would run only when it is selected.
+                (format!("n{}({arguments})[0..1]", calls[0].node), ATOM)
+            }
             Expr::When { condition, branches } => {
                 let [then, otherwise] = branches.each_ref().map(|(_, branch)| self.whole(branch));
-                (format!("(when ({}) then {then} else {otherwise})", self.whole(condition)), ATOM)
+                let condition = match **condition {
+                    Expr::Fby { .. } | Expr::Read(_) if self.sampling.is_empty() => {
+                        self.operand(condition, ATOM)
+                    }
+                    _ => format!("({})", self.whole(condition)),
+                };
+                (format!("(when {condition} then {then} else {otherwise})"), ATOM)
             }
             Expr::Lazy { operator, sides, .. } => self.infix(operator, &sides[..]),
             Expr::Merge { clock, branches } => {
@@ -342,6 +364,34 @@ impl Printer<'_> {
             }
             Operator::Index => format!("{}[{}]", at(0, ATOM), whole(1)),
             Operator::Update => format!("{}[{} := {}]", at(0, ATOM), whole(1), whole(2)),
+            Operator::Elementwise(symbol) => {
+                format!("(({} {symbol} {}) mod 3^2)", at(0, ATOM), at(1, ATOM))
+            }
+            Operator::Mapped(symbol) => {
+                format!("map<<mod, 2>>(map<<{symbol}, 2>>({}, {}), 3^2)", whole(0), whole(1))
+            }
+            Operator::Reduce => format!("red<<-, 2>>({}, {})", whole(0), whole(1)),
+            Operator::Count => format!("boolred<<1, 2, 3>>([{}])", list(0..3, ", ", whole)),
+            Operator::Total => format!("total<<2>>({})", whole(0)),
+            Operator::Reverse => format!("{}[1..0]", at(0, ATOM)),
+            Operator::Splice => format!("({}[1..1] | {}[0..0])", at(0, ATOM), at(1, ATOM)),
+            Operator::Match => format!(
+                "(match (if {} then Some({}) else None) with | Some(n) : n | None : 2 end)",
+                whole(0),
+                whole(1)
+            ),
+            Operator::Member => {
+                format!("({} in {{{}, Red}} - {{{}}})", at(0, ATOM), whole(1), whole(2))
+            }
+            Operator::LookUp => format!(
+                "map[Red := 0; Green := 1; Blue := 2][{} := {}][{}]",
+                whole(0),
+                whole(1),
+                whole(2)
+            ),
+            Operator::Memory => {
+                format!("(0^100)[40 * {} := {}][40 * {}]", at(0, ATOM), whole(1), at(2, ATOM))
+            }
             Operator::Any => {
                 format!(
                     "(any {{ x: {} | x = {} or x = {} }})",

@@ -73,6 +73,27 @@ pub enum Operator {
     Update,
     /// `any` of two values.
     Any,
+    /// An operator on two rows, whose results are taken modulo 3: as it is, or by `map`.
+    Elementwise(&'static str),
+    Mapped(&'static str),
+    /// `red` with subtraction, from an integer over a row.
+    Reduce,
+    /// Whether one or two of three conditions hold, by `boolred`.
+    Count,
+    /// The sum of a row, by a node with a static parameter that calls itself under `with`.
+    Total,
+    /// A row backwards, as a slice.
+    Reverse,
+    /// The second element of one row and the first of another, by slices.
+    Splice,
+    /// An integer if a condition holds, and else 2, by `match` on a datatype.
+    Match,
+    /// Whether a colour is among those in one set, and not in another.
+    Member,
+    /// A map from colours to their numbers, bound anew at one key and read at another.
+    LookUp,
+    /// An array of 100 zeros, written at one multiple of 40 and read at another.
+    Memory,
 }
 
 pub enum Expr {
@@ -95,6 +116,8 @@ pub enum Expr {
         operand: Box<Expr>,
     },
     Call(Box<Call>),
+    /// One call on arrays, which stands for two of one node. They make a row.
+    Lifted(Box<[Call; 2]>),
     /// `when … then … else`. Each branch takes a step only when it is taken.
     When {
         condition: Box<Expr>,

@@ -7,6 +7,8 @@
 //! repeating it eliminates quantifiers. A variable under any other operator is replaced by a
 //! term that fits the model, or failing that by its value. Arrays go first (`arrays`).
 
+#[cfg(test)]
+mod array_tests;
 mod arrays;
 mod constraints;
 mod extended;

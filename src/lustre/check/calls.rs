@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::expressions::{Values, one};
-use super::types::{BOOL, Bindings, INT, REAL, Ty, UNKNOWN};
+use super::types::{BOOL, Bindings, Head, INT, REAL, Ty, UNKNOWN};
 use super::{Callee, Checker, Global};
 use crate::lustre::guard::Fallible;
 use crate::lustre::syntax::ast::{self, ExprId, ExprKind, Name, Static, StaticKind};
@@ -43,9 +43,62 @@ impl Checker<'_> {
         self.operator(name, &call.statics)?;
         let parameters = type_parameters(node);
         let inputs: Vec<_> = node.signature.inputs.iter().map(|input| input.ty).collect();
+        let mut values = self.argument_values(&call.arguments)?;
+        let mut dimensions = Vec::new();
+        if let Some(values) = values.as_mut().filter(|_| parameters.is_empty()) {
+            dimensions = self.lift(&inputs, values)?;
+        }
+        if !dimensions.is_empty() {
+            self.report.lifted_calls.insert(name.span, dimensions.len());
+        }
         let bindings =
-            self.arguments(name, &parameters, &inputs, &call.type_arguments, &call.arguments)?;
-        self.instances(&parameters, &node.signature.outputs, &bindings).map(Some)
+            self.match_values(name, &parameters, &inputs, &call.type_arguments, values)?;
+        let mut outputs = self.instances(&parameters, &node.signature.outputs, &bindings)?;
+        for output in &mut outputs {
+            for &size in dimensions.iter().rev() {
+                *output = self.types.make(Head::Array(size), vec![*output]);
+            }
+        }
+        Ok(Some(outputs))
+    }
+
+    fn dimensions(&self, mut ty: Ty) -> usize {
+        let mut count = 0;
+        while let Head::Array(_) = self.head(ty) {
+            count += 1;
+            ty = self.parts(ty)[0];
+        }
+        count
+    }
+
+    /// Lustre v4 lifts a call over the dimensions that every argument has beyond its input's. Takes
+    /// those off the `values`, and returns their sizes, the outermost first.
+    fn lift(
+        &mut self,
+        inputs: &[ast::TypeId],
+        values: &mut [(Ty, Span)],
+    ) -> Fallible<Vec<Option<usize>>> {
+        let mut sizes = Vec::new();
+        if inputs.len() != values.len() || values.iter().any(|&(ty, _)| self.dimensions(ty) == 0) {
+            return Ok(sizes);
+        }
+        let mut excess = Vec::new();
+        for (&input, &(actual, _)) in inputs.iter().zip(&*values) {
+            let wanted = self.globally(Vec::new(), |this| this.resolve(input))?;
+            let is_known = self.element(wanted) != UNKNOWN;
+            excess.push(
+                self.dimensions(actual).saturating_sub(self.dimensions(wanted))
+                    * usize::from(is_known),
+            );
+        }
+        for _ in 0..excess.into_iter().min().unwrap_or(0) {
+            let Head::Array(size) = *self.head(values[0].0) else {
+                unreachable!("it has this dimension")
+            };
+            sizes.push(size);
+            values.iter_mut().for_each(|(ty, _)| *ty = self.parts(*ty)[0]);
+        }
+        Ok(sizes)
     }
 
     /// The result of a function that needs no declaration, if `call` is of one.
@@ -104,12 +157,25 @@ impl Checker<'_> {
         type_arguments: &[ast::TypeId],
         arguments: &[ExprId],
     ) -> Fallible<Bindings> {
+        let values = self.argument_values(arguments)?;
+        self.match_values(owner, parameters, inputs, type_arguments, values)
+    }
+
+    /// The same, given the `values` of the arguments if their number is known.
+    fn match_values(
+        &mut self,
+        owner: Name,
+        parameters: &[Name],
+        inputs: &[ast::TypeId],
+        type_arguments: &[ast::TypeId],
+        values: Option<Vec<(Ty, Span)>>,
+    ) -> Fallible<Bindings> {
         let mut bindings = Bindings::default();
         if !type_arguments.is_empty() {
             bindings = self.given_bindings(owner, parameters, type_arguments)?;
             type_arguments.iter().try_for_each(|&ty| self.type_conditions(ty))?;
         }
-        let Some(values) = self.argument_values(arguments)? else { return Ok(bindings) };
+        let Some(values) = values else { return Ok(bindings) };
         let (text, wanted, given) = (self.text(owner.symbol), inputs.len(), values.len());
         if wanted != given {
             self.error(owner.span, format!("`{text}` takes {wanted} arguments, not {given}"));

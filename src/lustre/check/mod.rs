@@ -32,6 +32,7 @@ pub struct Report {
     /// Other readings of the text, where this one is ill typed.
     pub corrections: Corrections,
     pub float_numerals: ast::FloatNumerals,
+    pub lifted_calls: Map<Span, usize>,
 }
 
 /// The use of a name, and the name in its declaration.

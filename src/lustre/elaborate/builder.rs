@@ -79,7 +79,7 @@ pub struct Builder {
     /// What stands for the answer at a key that is not tracked, by collection and key.
     pub untracked: Map<(ExprId, ExprId, super::collections::Question), ExprId>,
     /// Whether two collections are equal, with the sites of that.
-    pub equalities: Map<(ExprId, ExprId), (ExprId, Vec<super::tracking::Site>)>,
+    pub equalities: Map<[ExprId; 2], (ExprId, Vec<super::tracking::Site>)>,
     /// Whether an array of symbolic size is being defined element by element.
     pub defines_array: bool,
     /// The set of the values so far, by stream.

@@ -110,6 +110,11 @@ impl<'a> Elaborator<'a> {
             always.path = context.path;
         }
         let activation = Activation { active, restart: self.restart(call, always)? };
+        if let Some(&dimensions) = self.ast.lifted_calls.get(&call.callee.span) {
+            let arguments = self.all_values(&call.arguments, always)?;
+            let lifted = self.lifted(operator, self.type_of(arguments[0]), dimensions, span)?;
+            return self.operate_when(&lifted, &arguments, activation, always, span);
+        }
         match operator {
             Operator::Node(symbol, statics) if symbol == name => {
                 let arguments =

@@ -340,29 +340,28 @@ impl Elaborator<'_> {
         }))
     }
 
+    /// Whether two collections are equal. The answer, and its sites, are kept for the next to ask.
     pub fn equal_collections(
         &mut self,
-        a: ExprId,
-        b: ExprId,
+        sides: [ExprId; 2],
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {
-        if let Some((equal, sites)) = self.builder.equalities.get(&(a, b)) {
+        if let Some((equal, sites)) = self.builder.equalities.get(&sides) {
             self.builder.tracking.sites.extend(sites.iter().cloned());
             return Ok(*equal);
         }
         let mark = self.builder.tracking.sites.len();
-        let equal = self.compare_cells(a, b, context, span)?;
+        let equal = self.compare_cells(sides, context, span)?;
         self.builder
             .equalities
-            .insert((a, b), (equal, self.builder.tracking.sites[mark..].to_vec()));
+            .insert(sides, (equal, self.builder.tracking.sites[mark..].to_vec()));
         Ok(equal)
     }
 
     fn compare_cells(
         &mut self,
-        a: ExprId,
-        b: ExprId,
+        [a, b]: [ExprId; 2],
         context: Context,
         span: Span,
     ) -> Fallible<ExprId> {

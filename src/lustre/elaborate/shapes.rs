@@ -112,7 +112,7 @@ impl Elaborator<'_> {
             return Ok(self.equals(a, b));
         };
         if self.collection(ty).is_some() {
-            return self.equal_collections(a, b, context, span);
+            return self.equal_collections([a, b], context, span);
         }
         let mut conditions = Exprs::new();
         for position in 0..count {

@@ -285,6 +285,24 @@ impl Elaborator<'_> {
         }
     }
 
+    /// `operator`, mapped over the outer `dimensions` of an `array`.
+    pub fn lifted(
+        &self,
+        operator: Operator,
+        array: TypeId,
+        dimensions: usize,
+        span: Span,
+    ) -> Fallible<Operator> {
+        match *self.program.types.get(array) {
+            _ if dimensions == 0 => Ok(operator),
+            Type::Array(element, size) => {
+                let iterated = Box::new(self.lifted(operator, element, dimensions - 1, span)?);
+                Ok(Operator::Iterator { iterated, size, accumulates: false })
+            }
+            _ => refuse(span, "a call cannot be lifted over an array of symbolic size"),
+        }
+    }
+
     /// Like [`Self::operate`], for an instance that may rest or be restarted.
     pub fn operate_when(
         &mut self,

@@ -39,6 +39,9 @@ pub struct Ast {
     pub hints: Hints,
     /// Filled in by the checker.
     pub float_numerals: FloatNumerals,
+    /// Likewise: the calls that are lifted over arrays, by the callee's place, and over how many
+    /// dimensions.
+    pub lifted_calls: Map<Span, usize>,
     pub(super) declarations: Declarations,
 }
 
@@ -87,6 +90,7 @@ impl Ast {
             errors: Vec::new(),
             hints: Hints::default(),
             float_numerals: FloatNumerals::default(),
+            lifted_calls: Map::default(),
             declarations: Declarations::default(),
         }
     }

@@ -88,6 +88,7 @@ pub fn parse(
             }
             ast.errors.extend(report.errors);
             ast.float_numerals = report.float_numerals;
+            ast.lifted_calls = report.lifted_calls;
         }
         break;
     }

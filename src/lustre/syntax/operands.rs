@@ -35,10 +35,10 @@ impl Parser<'_> {
 
     /// Whether a name that could be an operand comes after the next token.
     fn before_name(&self) -> bool {
+        let next = self.spelling(1);
         let is_follower = || {
-            FOLLOWERS.contains(&self.spelling(1))
-                && (self.at_declared(Space::Value)
-                    || !self.is_declared(Space::Value, self.spelling(1)))
+            let starts_operand = is_operand_keyword(next) || self.is_declared(Space::Value, next);
+            FOLLOWERS.contains(&next) && (self.at_declared(Space::Value) || !starts_operand)
         };
         self.peek(1) == Kind::Word && !is_follower()
     }
