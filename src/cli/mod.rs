@@ -35,7 +35,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use console::Console;
 
 /// The commands that are also chosen by the name under which the program is called.
-const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2", "nurv", "nusmv"];
+const TOOLS: &[&str] = &["kind2", "jkind", "jrealizability", "horsat2", "nurv", "nusmv", "z3"];
 
 /// How a command ends. The numbers are Kind 2's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +124,9 @@ enum Command {
     Nusmv(nurv::Arguments),
     /// Run the SMT solver on an SMT-LIB 2.6 script
     Smt(smt::Arguments),
+    /// Run the SMT solver, with the flags by which other tools start Z3
+    #[command(disable_help_flag = true)]
+    Z3(foreign::Words),
     /// List the tuning options that --set changes
     Options,
     /// Print a script that makes a shell complete lustrate's commands and flags
@@ -204,6 +207,7 @@ pub fn main() -> ExitCode {
         Command::Nurv(arguments) => nurv::run(arguments, &mut console),
         Command::Nusmv(arguments) => nurv::run_nusmv(arguments, &mut console),
         Command::Smt(arguments) => smt::run(arguments, &mut console),
+        Command::Z3(words) => smt::run_as_z3(words, &mut console),
         Command::Options => tuning::list(&mut console),
         Command::Completions { shell } => completions(*shell, &mut console),
     };

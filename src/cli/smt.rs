@@ -1,10 +1,11 @@
-//! `lustrate smt`.
+//! `lustrate smt`, and `lustrate z3`, which is the same under some of Z3's flags.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
 
+use super::foreign::Words;
 use super::stream::Stream;
 use super::{Console, Exit, console, horn, input};
 use crate::analysis::LoadError;
@@ -13,7 +14,11 @@ use crate::horn::is_horn;
 use crate::smtlib::Interpreter;
 use crate::source::decode;
 
-#[derive(Args)]
+/// Kind 2 reads the number to see which commands it may use.
+const Z3_VERSION: &str = concat!("Z3 version 4.13.0 (lustrate ", env!("CARGO_PKG_VERSION"), ")\n");
+const Z3_USAGE: &str = "Usage: z3 [-smt2] [-T:SECONDS] [-st] [-in | FILE]\n       z3 -version\n";
+
+#[derive(Args, Default)]
 pub struct Arguments {
     /// The script [default: standard input, where each command is answered at once]
     file: Option<PathBuf>,
@@ -75,6 +80,36 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     // The process is about to end, and freeing a large solver piece by piece would delay that.
     std::mem::forget(interpreter);
     exit
+}
+
+pub fn run_as_z3(Words { words }: &Words, console: &mut Console) -> Exit {
+    let mut arguments = Arguments::default();
+    for word in words {
+        let text = word.to_string_lossy();
+        let timeout = text.strip_prefix("-T:").and_then(|seconds| console::seconds(seconds).ok());
+        match &*text {
+            "-version" | "--version" => {
+                console.print(Z3_VERSION);
+                return Exit::Holds;
+            }
+            "-h" | "--help" => {
+                console.print(Z3_USAGE);
+                return Exit::Holds;
+            }
+            "-smt2" => {}
+            "-st" => arguments.stats = true,
+            "-in" if arguments.file.is_none() => arguments.file = Some("-".into()),
+            _ if timeout.is_some() => arguments.timeout = timeout,
+            _ if arguments.file.is_none() && !text.starts_with('-') => {
+                arguments.file = Some(word.into())
+            }
+            _ => {
+                console.note(&format!("error: unexpected argument `{text}`\n{Z3_USAGE}"));
+                return Exit::Usage;
+            }
+        }
+    }
+    run(&arguments, console)
 }
 
 fn cut_short(stop: Stop, console: &mut Console) -> Exit {

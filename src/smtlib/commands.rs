@@ -6,7 +6,7 @@ use super::elaborate::Context;
 use super::lexer::Token;
 use super::reader::{Elements, Expression, Reader};
 use super::scope::Meaning;
-use super::stack::{Assertion, AssertionStack, Outcome};
+use super::stack::{Assertion, AssertionStack, Outcome, SoftAssertion};
 use crate::budget::Budget;
 use crate::collections::Set;
 use crate::diagnostic::Diagnostic;
@@ -17,7 +17,7 @@ use crate::term::Sort;
 pub type Response = Result<Option<String>, Diagnostic>;
 
 /// The options whose value is true or false. Most only permit what is always available.
-pub const SWITCHES: [&str; 10] = [
+pub const SWITCHES: [&str; 12] = [
     ":print-success",
     ":global-declarations",
     ":produce-unsat-cores",
@@ -28,6 +28,8 @@ pub const SWITCHES: [&str; 10] = [
     ":produce-assertions",
     ":interactive-mode",
     ":incremental",
+    ":smt.core.minimize",
+    ":sat.core.minimize",
 ];
 
 /// Runs a script, which may arrive in pieces.
@@ -145,6 +147,9 @@ impl Session {
         let mark = self.context.names.mark();
         match head.text() {
             "assert" => self.assert(command).inspect_err(|_| self.context.names.restore(mark))?,
+            "assert-soft" => {
+                self.assert_soft(command).inspect_err(|_| self.context.names.restore(mark))?
+            }
             "declare-const" => {
                 let [name, sort] = arguments(command, "name sort")?;
                 self.declare(name, &[], sort)?;
@@ -198,6 +203,21 @@ impl Session {
         for (label, term) in labels {
             self.stack.labels.push((label.text().to_owned(), term));
         }
+        self.outcome = None;
+        Ok(())
+    }
+
+    fn assert_soft(&mut self, command: Expression) -> Result<(), Diagnostic> {
+        let (body, weight) = match command.elements().collect::<Vec<_>>()[..] {
+            [_, body] => (body, 1),
+            [_, body, keyword, weight] if keyword.text() == ":weight" => (body, weight.count()?),
+            _ => {
+                let usage = "expected `(assert-soft term)` or `(assert-soft term :weight numeral)`";
+                return Err(command.error(usage));
+            }
+        };
+        let formula = self.context.term_of_sort(body, Sort::Bool)?;
+        self.stack.soft.extend((weight > 0).then_some(SoftAssertion { formula, weight }));
         self.outcome = None;
         Ok(())
     }

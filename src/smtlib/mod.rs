@@ -10,6 +10,7 @@ mod print;
 mod queries;
 mod reader;
 mod scope;
+mod soft;
 mod stack;
 #[cfg(test)]
 mod tests;

@@ -7,12 +7,16 @@ use super::elaborate::Context;
 use super::lexer::Token;
 use super::reader::{Elements, Expression};
 use super::scope::Meaning;
-use super::stack::Outcome;
+use super::stack::{Named, Outcome};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::diagnostic::Diagnostic;
 use crate::interp;
 use crate::term::{Function, Sort, Term, Value};
+
+/// Those of Z3's tactics that may give any equivalent formula, and so are all one here.
+const TACTICS: [&str; 6] =
+    ["qe", "qe2", "qe-light", "simplify", "ctx-simplify", "ctx-solver-simplify"];
 
 type Reply = Result<String, Diagnostic>;
 
@@ -55,13 +59,8 @@ impl Session {
             "get-unsat-core" if !self.switches.contains(":produce-unsat-cores") => {
                 Err(command.error("set `:produce-unsat-cores` to true before asserting"))
             }
-            name @ ("get-unsat-core" | "get-unsat-assumptions") => match &self.outcome {
-                Some(Outcome::Unsat { labels, .. }) if name == "get-unsat-core" => {
-                    Ok(list(self.stack.untracked_labels().chain(labels.iter().cloned())))
-                }
-                Some(Outcome::Unsat { assumptions, .. }) => Ok(list(assumptions.clone())),
-                _ => Err(command.error(format!("`{name}` must follow an answer `unsat`"))),
-            },
+            name @ ("get-unsat-core" | "get-unsat-assumptions") => self.core(command, name, budget),
+            "apply" => self.apply(only("tactic")?, budget),
             "get-interpolants" => self.interpolants(command, rest, budget),
             "get-qe" => {
                 let formula = self.quantifier_free(only("term")?, budget)?;
@@ -109,8 +108,8 @@ impl Session {
     fn check(&mut self, literals: Elements, budget: &Budget) -> Reply {
         let mut assumptions = Vec::new();
         for literal in literals {
-            assumptions
-                .push((self.context.term_of_sort(literal, Sort::Bool)?, literal.tidy_text()));
+            let term = self.context.term_of_sort(literal, Sort::Bool)?;
+            assumptions.push(Named { term, text: literal.tidy_text() });
         }
         let outcome = self.stack.check(&mut self.context, assumptions, budget);
         Ok(match self.outcome.insert(outcome) {
@@ -121,10 +120,48 @@ impl Session {
         .to_owned())
     }
 
+    /// The response to the command `name`, which asks what the last refutation used.
+    fn core(&mut self, command: Expression, name: &str, budget: &Budget) -> Reply {
+        let Some(Outcome::Unsat { labels, assumptions }) = &mut self.outcome else {
+            return Err(command.error(format!("`{name}` must follow an answer `unsat`")));
+        };
+        if self.switches.iter().any(|switch| switch.ends_with(".core.minimize")) {
+            let used = labels.iter().chain(&*assumptions).map(|own| own.term).collect();
+            let needed = self.stack.minimal_core(&mut self.context.terms, used, budget);
+            let needed = needed.map_err(gave_up(command))?;
+            labels.retain(|own| needed.contains(&own.term));
+            assumptions.retain(|own| needed.contains(&own.term));
+        }
+        let text = |own: &Named| own.text.clone();
+        Ok(match name {
+            "get-unsat-core" => list(self.stack.untracked_labels().chain(labels.iter().map(text))),
+            _ => list(assumptions.iter().map(text)),
+        })
+    }
+
+    /// The assertions without their quantifiers, as Z3 prints the result of a tactic.
+    fn apply(&mut self, tactic: Expression, budget: &Budget) -> Reply {
+        let steps = match tactic.elements().collect::<Vec<_>>().split_first() {
+            Some((head, steps)) if head.text() == "then" => steps.to_vec(),
+            _ => vec![tactic],
+        };
+        if let Some(other) = steps.iter().find(|step| !TACTICS.contains(&step.text())) {
+            return Err(other.error(format!("unsupported tactic `{}`", other.tidy_text())));
+        }
+        let asserted = self.context.terms.all(self.stack.formulas());
+        let formula = self.eliminate(tactic, asserted, budget)?;
+        let simple = interp::simplify(&mut self.context.terms, formula, budget);
+        let mut conjuncts = self.context.terms.conjuncts(simple.map_err(gave_up(tactic))?);
+        conjuncts.retain(|&conjunct| conjunct != Term::TRUE);
+        let goal: String = conjuncts.into_iter().map(|own| self.print(own) + " ").collect();
+        Ok(format!("(goals (goal {goal}:precision precise :depth 1))"))
+    }
+
     fn require_model(&self, at: Expression) -> Result<(), Diagnostic> {
         match self.outcome {
             Some(Outcome::Sat) => Ok(()),
-            _ => Err(at.error("there is a model only straight after an answer `sat`")),
+            // JKind asks for a model after every check, and knows this error by its first words.
+            _ => Err(at.error("model is not available, except straight after an answer `sat`")),
         }
     }
 

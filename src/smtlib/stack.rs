@@ -3,10 +3,14 @@
 //! Each level has a guard, and so has each assertion that may appear in an unsatisfiable core.
 //! Assertions reach the solver at the next check, where a budget is at hand.
 
+use std::collections::BTreeMap;
+
 use super::elaborate::Context;
 use super::scope::Meaning;
+use super::soft;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
+use crate::interp;
 use crate::smt::{Answer, Definitions, Solver};
 use crate::term::{Sort, Term, TermStore, Value};
 
@@ -15,10 +19,23 @@ pub enum Outcome {
     Sat,
     /// The labels and the assumptions that the refutation used, as they were written.
     Unsat {
-        labels: Vec<String>,
-        assumptions: Vec<String>,
+        labels: Vec<Named>,
+        assumptions: Vec<Named>,
     },
     Unknown(Stop),
+}
+
+/// What the solver assumes in a check, and what a core calls it.
+#[derive(Clone)]
+pub struct Named {
+    pub term: Term,
+    pub text: String,
+}
+
+/// A formula that a model should satisfy, and what it costs not to.
+pub struct SoftAssertion {
+    pub formula: Term,
+    pub weight: u32,
 }
 
 /// A formula on the stack.
@@ -38,6 +55,7 @@ struct Level {
     depth: u64,
     guard: Option<Term>,
     assertions: usize,
+    soft: usize,
     declared: usize,
     labels: usize,
     names: usize,
@@ -55,6 +73,7 @@ pub struct AssertionStack {
     pub declared: Vec<Meaning>,
     /// The terms that assertions have named.
     pub labels: Vec<(String, Term)>,
+    pub soft: Vec<SoftAssertion>,
     assertions: Vec<Assertion>,
     /// How many assertions the solver has.
     sent: usize,
@@ -62,7 +81,7 @@ pub struct AssertionStack {
     /// Below this position, the untracked assertions were sent together.
     presolved: usize,
     /// The guards of the tracked assertions that were sent, with their labels.
-    tracked: Vec<(Term, String)>,
+    tracked: Vec<Named>,
     levels: Vec<Level>,
     depth: u64,
     lacks_assertion: bool,
@@ -113,6 +132,7 @@ impl AssertionStack {
                 depth: self.depth,
                 guard: None,
                 assertions: self.assertions.len(),
+                soft: self.soft.len(),
                 declared: self.declared.len(),
                 labels: self.labels.len(),
                 names: context.names.mark(),
@@ -132,10 +152,11 @@ impl AssertionStack {
             let sent = self.assertions.get(level.assertions..self.sent).unwrap_or_default();
             let dropped = sent.iter().filter(|assertion| assertion.is_tracked).count();
             let tracked = self.tracked.drain(self.tracked.len() - dropped..);
-            for guard in tracked.map(|entry| entry.0).chain(level.guard) {
+            for guard in tracked.map(|own| own.term).chain(level.guard) {
                 self.solver.retire(guard);
             }
             self.assertions.truncate(level.assertions);
+            self.soft.truncate(level.soft);
             self.sent = self.sent.min(level.assertions);
             self.labels.truncate(level.labels);
             (self.depth, self.lacks_assertion) = (level.depth, level.lacks_assertion);
@@ -152,7 +173,7 @@ impl AssertionStack {
     pub fn check(
         &mut self,
         context: &mut Context,
-        assumptions: Vec<(Term, String)>,
+        assumptions: Vec<Named>,
         budget: &Budget,
     ) -> Outcome {
         self.solver.allow_irrational_models();
@@ -162,30 +183,51 @@ impl AssertionStack {
     fn try_check(
         &mut self,
         context: &mut Context,
-        mut assumptions: Vec<(Term, String)>,
+        mut assumptions: Vec<Named>,
         budget: &Budget,
     ) -> Result<Outcome, Stop> {
         self.send(context, budget)?;
-        for (term, _) in &mut assumptions {
+        for Named { term, .. } in &mut assumptions {
             *term = context.quantifiers.eliminate(&mut context.terms, *term, budget)?;
             *term = self.definitions.expand(&mut context.terms, *term);
         }
-        let guards = self.levels.iter().filter_map(|level| level.guard);
-        let named = self.tracked.iter().chain(&assumptions).map(|entry| entry.0);
-        let assumed: Vec<Term> = guards.chain(named).collect();
-        match self.solver.check(&mut context.terms, &assumed, budget)? {
+        let mut weights: BTreeMap<Term, u64> = BTreeMap::new();
+        for &SoftAssertion { formula, weight } in &self.soft {
+            let formula = context.quantifiers.eliminate(&mut context.terms, formula, budget)?;
+            let formula = self.definitions.expand(&mut context.terms, formula);
+            *weights.entry(formula).or_default() += u64::from(weight);
+        }
+        let named = self.tracked.iter().chain(&assumptions).map(|own| own.term);
+        let assumed: Vec<Term> = self.guards().chain(named).collect();
+        match soft::check(&mut context.terms, &mut self.solver, &assumed, weights, budget)? {
             Answer::Sat if self.lacks_assertion => {
                 Err(Stop::Incomplete("an assertion was refused"))
             }
             Answer::Sat => Ok(Outcome::Sat),
             Answer::Unsat => {
                 let core: Set<Term> = self.solver.core().into_iter().collect();
-                let used = |entries: &[(Term, String)]| {
-                    entries.iter().filter(|e| core.contains(&e.0)).map(|e| e.1.clone()).collect()
+                let used = |named: &[Named]| {
+                    named.iter().filter(|own| core.contains(&own.term)).cloned().collect()
                 };
                 Ok(Outcome::Unsat { labels: used(&self.tracked), assumptions: used(&assumptions) })
             }
         }
+    }
+
+    fn guards(&self) -> impl Iterator<Item = Term> {
+        self.levels.iter().filter_map(|level| level.guard)
+    }
+
+    /// Those of the terms that the last refutation `used` that no refutation by them can spare.
+    pub fn minimal_core(
+        &mut self,
+        terms: &mut TermStore,
+        used: Vec<Term>,
+        budget: &Budget,
+    ) -> Result<Vec<Term>, Stop> {
+        let levels = terms.all(self.guards());
+        let core = interp::minimal_core(terms, &mut self.solver, levels, used, budget)?;
+        Ok(core.expect("a core is unsatisfiable"))
     }
 
     /// Gives the solver the assertions that it lacks.
@@ -217,7 +259,7 @@ impl AssertionStack {
                 (Some(label), _) => {
                     let guard = terms.variable(Sort::Bool);
                     self.solver.assert_under(terms, guard, formula, budget)?;
-                    self.tracked.push((guard, label.clone()));
+                    self.tracked.push(Named { term: guard, text: label.clone() });
                 }
                 (None, Some(level)) => {
                     let guard = *level.guard.get_or_insert_with(|| terms.variable(Sort::Bool));

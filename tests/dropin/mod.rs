@@ -3,6 +3,7 @@
 
 mod jkind;
 mod kind2;
+mod z3;
 
 use roxmltree::{Document, Node};
 

@@ -4,7 +4,7 @@
 (declare-const w (_ BitVec 0)) ;> (error "line 4 column 28: a bit-vector has 1 to 16777216 bits, not 0")
 (declare-const x Int)
 (declare-const x Real) ;> (error "line 6 column 16: `x` is already declared")
-(get-model) ;> (error "line 7 column 1: there is a model only straight after an answer `sat`")
+(get-model) ;> (error "line 7 column 1: model is not available, except straight after an answer `sat`")
 (pop 1) ;> (error "line 8 column 1: cannot pop 1 levels of 0")
 ) ;> (error "line 9 column 1: this parenthesis closes nothing")
 (reset)

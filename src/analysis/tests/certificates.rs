@@ -80,7 +80,13 @@ fn each_engine_is_accepted_and_nothing_passes_for_a_model_with_another_verdict()
             let depth = random.below(4);
             let distinct = (0..depth).map(|step| (step, depth)).collect();
             let state = part.same.values().take(random.below(3)).cloned().collect();
-            part.lemmas = vec![format::Lemma { holds: vec![0], depth, distinct, state }];
+            part.lemmas = vec![format::Lemma {
+                holds: vec![0],
+                depth,
+                distinct,
+                state,
+                instances: Vec::new(),
+            }];
             assert!(matches!(outcome(&model, &certificate), Err(Fault::Rejected(_))), "{text}");
         }
     }

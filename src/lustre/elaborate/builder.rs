@@ -67,6 +67,8 @@ pub struct Builder {
     pub refinements: Map<StreamId, super::types::Declared>,
     /// Calls of imported nodes that are taken not to read their inputs, to break a cycle.
     pub cut_calls: Set<CallId>,
+    /// The arrays whose elements have been given streams of their own, to the same end.
+    pub split_arrays: Set<StreamId>,
     /// The outputs of calls of functions that make free choices, by callee, clock and arguments.
     pub function_calls: Map<(NodeId, ClockId, Exprs), Exprs>,
     /// How often each name has been called.

@@ -1,13 +1,17 @@
 //! Causality: no stream may depend on itself within a step.
 //!
-//! Each node is checked once. Its callers see only which inputs each of its outputs reads.
+//! Each node is checked once. Its callers see only which inputs each of its outputs reads. An array
+//! that seems to depend on itself is split into a stream for each element, since the elements may
+//! well depend on each other in turn, as the carries of an adder do.
 
 use super::Elaborator;
 use super::builder::{Exprs, FALSE};
 use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{
-    BASE_CLOCK, CallId, ClockId, Constraint, ExprId, Op, Purpose, StreamId,
+    BASE_CLOCK, CallId, ClockId, Constraint, Expr, ExprId, Op, Purpose, StreamId,
 };
+use crate::lustre::types::Type;
+use crate::source::Span;
 
 /// The most variables that a message lists.
 const LONGEST_CYCLE_SHOWN: usize = 12;
@@ -25,7 +29,10 @@ impl Elaborator<'_> {
         let order = loop {
             match self.schedule()? {
                 Ok(order) => break order,
-                Err(cycle) => self.handle_cycle(&cycle)?,
+                Err(cycle) => match cycle.iter().find_map(|&id| self.array_read_by(id)) {
+                    Some(array) if !self.is_jkind() => self.split_array(array)?,
+                    _ => self.handle_cycle(&cycle)?,
+                },
             }
         };
         let node = &self.builder.node;
@@ -112,6 +119,63 @@ impl Elaborator<'_> {
             }
         }
         Ok(Ok(order))
+    }
+
+    /// The stream of arrays of which `id` selects an element, if it does.
+    fn array_read_by(&self, id: ExprId) -> Option<StreamId> {
+        let (Op::Select(_), &[whole]) = (&self.core(id).op, &self.core(id).args[..]) else {
+            return None;
+        };
+        match (&self.core(whole).op, self.program.types.get(self.type_of(whole))) {
+            (&Op::Stream(stream), Type::Array(..)) => Some(stream),
+            _ => None,
+        }
+    }
+
+    /// Gives each element of `array` a stream, and has all that select an element read that.
+    fn split_array(&mut self, array: StreamId) -> Fallible<()> {
+        let whole = &self.builder.node.streams[array];
+        let (name, ty, clock, span) = (whole.name.clone(), whole.ty, whole.clock, whole.span);
+        let definition = whole.definition;
+        // Splitting another array may have made new reads of one that is split already.
+        if self.builder.split_arrays.insert(array) {
+            let mut elements = Exprs::new();
+            for position in 0..self.program.types.arity(ty).expect("it is an array") {
+                let value = self.narrow_select(definition, position, span)?;
+                let label =
+                    if name.is_empty() { String::new() } else { format!("{name}[{position}]") };
+                let (stream, read) = self.stream((label, None), self.type_of(value), clock, span);
+                self.define(stream, value);
+                elements.push(read);
+            }
+            let joined = self.make(Op::Construct, ty, &elements);
+            self.define(array, joined);
+        }
+        let elements = self.core(self.builder.node.streams[array].definition).args.clone();
+        for id in self.builder.node.exprs.ids() {
+            if let Op::Select(position) = self.core(id).op
+                && self.array_read_by(id) == Some(array)
+            {
+                let Expr { op, ty, .. } = self.core(elements[position]);
+                self.builder.node.exprs[id] = Expr { op: op.clone(), ty: *ty, args: Exprs::new() };
+            }
+        }
+        Ok(())
+    }
+
+    /// The element at `position`, which reads as little else of `array` as its form allows.
+    fn narrow_select(&mut self, array: ExprId, position: usize, span: Span) -> Fallible<ExprId> {
+        self.guard.descend(span)?;
+        let Expr { op, args, .. } = self.core(array);
+        let (op, mut args) = (op.clone(), args.clone());
+        if !matches!(op, Op::If | Op::Arrow(_)) {
+            return Ok(self.select(array, position));
+        }
+        let first_branch = args.len() - 2;
+        for branch in &mut args[first_branch..] {
+            *branch = self.narrow_select(*branch, position, span)?;
+        }
+        Ok(self.make(op, self.type_of(args[first_branch]), &args))
     }
 
     /// A call in `cycle` whose outputs are only presumed to read its inputs.

@@ -4,7 +4,9 @@
 //! This only proposes. Each clock is then checked as if it had been written, and a program whose
 //! variables are all on the clocks that they declare is left as it is.
 
-use super::ast::{Ast, Call, Expr, ExprId, ExprKind, Signature, Statement, Target, Unary};
+use super::ast::{
+    Ast, Call, Expr, ExprId, ExprKind, Selector, Signature, Statement, Target, Unary,
+};
 use super::names::Symbol;
 use crate::collections::{Map, Set};
 use crate::lustre::guard::{Fallible, Guard};
@@ -24,12 +26,22 @@ impl Ast {
             | ExprKind::Merge(first, _)
             | ExprKind::Match(first, _)
             | ExprKind::Tester(_, first)
-            | ExprKind::Access(first, _)
-            | ExprKind::Update(first, ..)
+            | ExprKind::Access(first, Selector::Field(_) | Selector::Slice { .. })
+            | ExprKind::Extract { word: first, .. }
             | ExprKind::Ascription(first, _)
             | ExprKind::Cast(_, first)) => vec![first],
-            &(ExprKind::Binary(_, a, b) | ExprKind::Delay { value: a, initial: b, .. }) => {
-                vec![a, b]
+            &(ExprKind::Binary(_, a, b)
+            | ExprKind::Access(a, Selector::Index(b))
+            | ExprKind::Delay { value: a, initial: b, .. }) => vec![a, b],
+            ExprKind::Update(whole, path, value) => {
+                let indices = path.iter().filter_map(|selector| match *selector {
+                    Selector::Index(index) => Some(index),
+                    _ => None,
+                });
+                [*whole, *value].into_iter().chain(indices).collect()
+            }
+            ExprKind::Map(entries) => {
+                entries.iter().flat_map(|&(key, value)| [key, value]).collect()
             }
             &ExprKind::If { condition, then, otherwise, .. } => vec![condition, then, otherwise],
             ExprKind::List(items)
