@@ -1,4 +1,4 @@
-//! `match`, as nested conditionals, and the check that its patterns cover every value (Maranget,
+//! `match`, as nested lazy conditionals, and the check that its patterns cover every value (Maranget,
 //! *Warnings for pattern matching*, JFP 2007).
 
 use super::Elaborator;
@@ -39,19 +39,22 @@ impl Elaborator<'_> {
         let value = self.single(value, context)?;
         // A pattern's variables mean nothing in the other arms, so functions are not called on them.
         let mut remaining = Context { guards_calls: true, ..context };
+        let mut none_fits = TRUE;
         let mut rows = Vec::new();
         let mut cases: Vec<(ExprId, Exprs)> = Vec::new();
         for &(pattern, result) in arms {
             let mut arm = Arm { row: Row::new(), tests: Exprs::new(), context: remaining };
             self.pattern(pattern, value, &mut arm)?;
             let matches = self.test(Op::And, &arm.tests);
-            let taken = self.under(matches, false, arm.context);
+            let is_first_fit = self.test(Op::And, &[none_fits, matches]);
+            let taken = self.under(is_first_fit, true, arm.context);
             let values = self.values(result, taken)?;
             if let Some((_, first)) = cases.first() {
                 self.expect_like(first, &values, self.span(result))?;
             }
             let fails = self.not(matches);
             remaining = self.under(fails, false, remaining);
+            none_fits = self.test(Op::And, &[none_fits, fails]);
             cases.push((matches, values));
             rows.push(arm.row);
         }

@@ -28,6 +28,12 @@ impl Parser<'_> {
                     self.main_annotation()?;
                     continue;
                 }
+                // In a lemma's proof, this marks a case that needs no help.
+                (_, "auto") if self.peek(1) == Kind::Semicolon => {
+                    self.advance();
+                    self.advance();
+                    continue;
+                }
                 (Kind::If, _) => self.nested(|parser| parser.branches(false))?,
                 (_, "when") => self.nested(|parser| parser.branches(true))?,
                 (_, "cond") => self.nested(Self::cond_block)?,
