@@ -20,6 +20,7 @@ mod isolation;
 mod limits;
 mod monitor;
 mod reports;
+mod testing;
 mod timers;
 
 use std::collections::BTreeMap;

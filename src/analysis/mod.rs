@@ -26,7 +26,9 @@ mod results;
 mod shape;
 pub(crate) mod signals;
 mod simulation;
+mod staged;
 mod stimulus;
+pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 

@@ -189,6 +189,7 @@ impl Model {
             real_as: options.real_as,
             int_as: options.int_as,
             check_float: options.check_float,
+            coverage: None,
         };
         let loaded = lustre::parse(&mut sources, file, options.dialect, includer, budget).and_then(
             |mut ast| {

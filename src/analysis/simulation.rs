@@ -1,18 +1,14 @@
 //! Running a node on given inputs, and replaying saved traces.
 
-use serde_json::Value as Json;
-
 use super::execution::Tree;
 use super::long::Played;
-use super::stimulus::{self, Steps, Stimulus};
+use super::staged::{Staged, TraceFile};
+use super::stimulus::Stimulus;
 use super::{Execution, LoadError, Model};
 use crate::budget::Budget;
-use crate::collections::Map;
-use crate::lustre::{
-    self, Abstraction, CheckKind, Elaborated, Goal, Instances, Rules, Scenario, Site,
-};
-use crate::segments;
-use crate::source::{Position, decode};
+use crate::collections::{Map, Set};
+use crate::lustre::{self, Abstraction, CheckKind, Elaborated, Goal, Instances, Rules, Site};
+use crate::source::Position;
 
 /// What drives a simulation.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +20,12 @@ pub struct Inputs {
     pub contents: Vec<u8>,
     /// How many steps to run. By default, as many as the trace has.
     pub steps: Option<usize>,
+}
+
+impl Inputs {
+    pub(super) fn refusal(&self, cause: impl std::fmt::Display) -> LoadError {
+        LoadError::unplaced(format!("{}: {cause}", self.name))
+    }
 }
 
 /// A condition that fails in a simulation.
@@ -61,57 +63,13 @@ pub struct Simulation {
 impl Model {
     /// Runs the main node, or the node that a saved trace names, on the reference simulator.
     pub fn simulate(&self, inputs: &Inputs, budget: &Budget) -> Result<Simulation, LoadError> {
-        let in_trace = |cause: String| LoadError::unplaced(format!("{}: {cause}", inputs.name));
-        let in_model = |failure| LoadError::new(&self.sources, failure);
-        let text = decode(inputs.contents.clone());
-        let is_json = text.trim_start().starts_with(['[', '{']);
-        let mut stimulus = if is_json {
-            Stimulus::from_json(&text).map_err(in_trace)?
-        } else {
-            Stimulus::default()
-        };
-        let replayed = self.program_of_trace(&stimulus, budget).map_err(in_model)?;
+        let file = TraceFile::read(inputs)?;
+        let replayed = (self.program_of_trace(&file.stimulus, budget))
+            .map_err(|failure| LoadError::new(&self.sources, failure))?;
         let core = replayed.as_ref().unwrap_or(&self.core);
-        let instances = &Instances::new(&core.program, select_goal(core, &stimulus)?.root);
+        let instances = &Instances::new(&core.program, select_goal(core, &file.stimulus)?.root);
         let tree = Tree { sources: &self.sources, program: &core.program, instances };
-        let declared = tree.node(0).choices.iter().filter(|choice| choice.is_input);
-        let names: Vec<&str> = declared.map(|choice| &choice.name[..]).collect();
-        if !is_json {
-            stimulus = Stimulus::from_csv(&text, &names).map_err(in_trace)?;
-        }
-        let listed = stimulus.steps.count();
-        let is_long = !stimulus.segments.is_empty();
-        let given = if is_long { segments::length(&stimulus.segments) } else { listed as u64 };
-        let steps = inputs.steps.map_or(given, |steps| steps as u64);
-        if steps == 0 || (steps > given && (is_long || !names.is_empty())) {
-            return Err(in_trace(format!("there are inputs for only {given} steps")));
-        }
-        let segments = segments::prefix(&stimulus.segments, steps);
-        let steps = if is_long { listed } else { steps as usize };
-        let mut scenario = Scenario { steps, ..Scenario::default() };
-        let mut gaps = Vec::new();
-        for at in 0..steps.min(listed) {
-            budget.spend(100 * names.len() as u64).map_err(LoadError::Stopped)?;
-            gaps.extend(add_inputs(tree, &stimulus.steps, at, &mut scenario).map_err(in_trace)?);
-        }
-        add_free_choices(tree, &stimulus, &mut scenario).map_err(in_trace)?;
-        let needed = checks_named(tree, stimulus.property.as_deref());
-        let played = tree.play(&scenario, &segments, &needed, true, budget).map_err(in_model)?;
-        if let Some(doubt) = played.run.doubt.filter(|_| stimulus.node.is_none()) {
-            return Err(LoadError::unplaced(format!("this run cannot be simulated: {doubt}")));
-        }
-        let is_needed = |gap: &Gap| played.is_present((0, gap.stream), gap.step);
-        if let Some(gap) = gaps.into_iter().find(is_needed) {
-            return Err(in_trace(gap.cause));
-        }
-        let is_free = !tree.choice_labels().is_empty() || !tree.function_labels().is_empty();
-        Ok(Simulation {
-            violations: violations(tree, &played),
-            left_checks_out: played.execution.abridged.as_ref().is_some_and(|run| !run.is_whole)
-                && needed != checks_named(tree, None),
-            trace: played.execution,
-            used_defaults: is_free && stimulus.node.is_none(),
-        })
+        Staged::new(tree, inputs, file, budget)?.simulate(tree, inputs, budget)
     }
 
     /// The program as it was when a trace was saved.
@@ -128,6 +86,37 @@ impl Model {
         let rules =
             Rules { main: vec![node.clone()], modular: false, abstraction, ..self.rules.clone() };
         lustre::elaborate(&self.ast, &self.sources, &rules, budget).map(Some)
+    }
+}
+
+impl Staged {
+    pub(super) fn simulate(
+        &self,
+        tree: Tree,
+        inputs: &Inputs,
+        budget: &Budget,
+    ) -> Result<Simulation, LoadError> {
+        let Staged { stimulus, scenario, segments, gaps } = self;
+        let needed = checks_named(tree, stimulus.property.as_deref());
+        let played = (tree.play(scenario, segments, &needed, true, budget))
+            .map_err(|failure| LoadError::new(tree.sources, failure))?;
+        if let Some(doubt) = played.run.doubt.filter(|_| stimulus.node.is_none()) {
+            return Err(LoadError::unplaced(format!("this run cannot be simulated: {doubt}")));
+        }
+        if let Some(gap) = gaps.iter().find(|gap| played.is_present((0, gap.stream), gap.step)) {
+            return Err(inputs.refusal(&gap.cause));
+        }
+        let lacks_choice =
+            tree.choice_labels().iter().any(|(_, site)| !scenario.choices.contains_key(site));
+        let listed: Set<_> = scenario.functions.keys().map(|&(function, _)| function).collect();
+        let lacks_function = tree.function_labels().iter().any(|(_, id)| !listed.contains(id));
+        Ok(Simulation {
+            violations: violations(tree, &played),
+            left_checks_out: played.execution.abridged.as_ref().is_some_and(|run| !run.is_whole)
+                && needed != checks_named(tree, None),
+            trace: played.execution,
+            used_defaults: (lacks_choice || lacks_function) && stimulus.node.is_none(),
+        })
     }
 }
 
@@ -150,71 +139,6 @@ fn select_goal(core: &Elaborated, stimulus: &Stimulus) -> Result<Goal, LoadError
             Err(LoadError::unplaced(format!("choose a main node among {}", names.join(", "))))
         }
     }
-}
-
-/// An input on a sub-clock that has no value at a step. That is right only if its clock rests.
-struct Gap {
-    stream: usize,
-    step: usize,
-    cause: String,
-}
-
-fn add_inputs(
-    tree: Tree,
-    steps: &Steps,
-    at: usize,
-    scenario: &mut Scenario,
-) -> Result<Vec<Gap>, String> {
-    let (node, types) = (tree.node(0), &tree.program.types);
-    let (step, mut gaps) = (steps.get(at)?, Vec::new());
-    for (position, choice) in node.choices.iter().enumerate().filter(|entry| entry.1.is_input) {
-        let value = step.input(types, &choice.name, choice.ty).or_else(|cause| {
-            let sampled = node.streams.iter().position(|stream| {
-                stream.span == choice.span && stream.clock != lustre::BASE_CLOCK
-            });
-            let Some(stream) = sampled else { return Err(cause) };
-            gaps.push(Gap { stream, step: at, cause });
-            Ok(lustre::Value::default_of(types, choice.ty))
-        })?;
-        scenario.choices.entry((0, position)).or_default().push(value);
-    }
-    Ok(gaps)
-}
-
-fn add_free_choices(
-    tree: Tree,
-    stimulus: &Stimulus,
-    scenario: &mut Scenario,
-) -> Result<(), String> {
-    let types = &tree.program.types;
-    let sites: Map<String, Site> = tree.choice_labels().into_iter().collect();
-    for (label, values) in &stimulus.choices {
-        let (Some(&site), Some(values)) = (sites.get(label), values.as_array()) else {
-            return Err(format!("the model has no choice `{label}`; it may have changed"));
-        };
-        let ty = tree.choice(site).ty;
-        let values = values.iter().map(|value| stimulus::value(types, ty, value));
-        scenario.choices.insert(site, values.collect::<Result<_, _>>()?);
-    }
-    let functions: Map<String, _> = tree.function_labels().into_iter().collect();
-    for point in &stimulus.functions {
-        let args = point["arguments"].as_array().map_or(&[] as &[Json], Vec::as_slice);
-        let found = point["name"].as_str().and_then(|name| functions.get(name));
-        let Some(&id) =
-            found.filter(|&&id| tree.program.functions[id].parameters.len() == args.len())
-        else {
-            return Err(format!(
-                "the model has no function {}; it may have changed",
-                point["name"]
-            ));
-        };
-        let function = &tree.program.functions[id];
-        let args =
-            function.parameters.iter().zip(args).map(|(&ty, arg)| stimulus::value(types, ty, arg));
-        let result = stimulus::value(types, function.result, &point["value"])?;
-        scenario.functions.insert((id, args.collect::<Result<_, _>>()?), result);
-    }
-    Ok(())
 }
 
 /// The checks that have this `name`, or all of them if none has.

@@ -57,6 +57,16 @@ impl Steps {
         }
     }
 
+    /// Whether a table has a column or a row for `name` or a part of it, even an empty one.
+    pub fn names(&self, name: &str) -> bool {
+        let is_own = |cell: &String| cell.split(['.', '[']).next() == Some(name);
+        match self {
+            Steps::Objects(_) => false,
+            Steps::Rows(header, _) => header.cells.iter().any(is_own),
+            Steps::Columns(rows) => rows.iter().any(|row| is_own(&row.cells[0])),
+        }
+    }
+
     /// The step at this position, which is below the count.
     pub fn get(&self, at: usize) -> Result<Step, String> {
         match self {
@@ -232,6 +242,12 @@ fn step<'a>(
 }
 
 impl Step {
+    /// Whether it has a value for just this `name`, or for a part of it.
+    pub fn mentions(&self, name: &str) -> bool {
+        let is_selector = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
+        self.values.keys().any(|key| key.strip_prefix(name).is_some_and(is_selector))
+    }
+
     /// The value of the input `name`, given whole or by its parts, such as `r.x` and `a[0]`.
     pub fn input(&self, types: &Types, name: &str, ty: TypeId) -> Result<Value, String> {
         let mut alike = self.values.iter().filter(|(key, _)| key.eq_ignore_ascii_case(name));
@@ -286,7 +302,12 @@ pub fn value(types: &Types, ty: TypeId, json: &Json) -> Result<Value, String> {
         };
         return Ok(Value::Compound((0..count).map(part).collect::<Result<_, _>>()?));
     }
-    let text = json.as_str().map_or_else(|| json.to_string(), |text| text.trim().to_owned());
+    let text = match (json.as_str(), json.get("num").zip(json.get("den"))) {
+        (Some(text), _) => text.trim().to_owned(),
+        // Kind 2 writes the reals of its tests so.
+        (_, Some((numerator, denominator))) => format!("{numerator}/{denominator}"),
+        _ => json.to_string(),
+    };
     let found = match types.get(ty) {
         Type::Bool => truth(&text).map(Value::Bool),
         Type::Enum { values, .. } => {

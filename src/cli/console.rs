@@ -33,12 +33,20 @@ pub struct Console {
 
 /// The words that are coloured where they start a line.
 const COLOURS: [(AnsiColor, &[&str]); 3] = [
-    (AnsiColor::Green, &["valid", "reachable", "realizable", "satisfied", "accepted"]),
+    (AnsiColor::Green, &["valid", "reachable", "realizable", "satisfied", "accepted", "covered"]),
     (
         AnsiColor::Red,
-        &["falsifiable", "unreachable", "unrealizable", "violated", "rejected", "error:"],
+        &[
+            "falsifiable",
+            "unreachable",
+            "unrealizable",
+            "violated",
+            "rejected",
+            "differs",
+            "error:",
+        ],
     ),
-    (AnsiColor::Yellow, &["unknown", "unchecked", "warning:"]),
+    (AnsiColor::Yellow, &["unknown", "unchecked", "infeasible", "open", "warning:"]),
 ];
 
 fn coloured(line: &str) -> String {

@@ -22,6 +22,7 @@ mod simulate;
 mod smt;
 mod smv;
 mod stream;
+mod testing;
 mod tuning;
 mod verify;
 mod watchdog;
@@ -64,6 +65,7 @@ Examples:
   lustrate check model.lus --modular --compositional --json
   lustrate realize contract.lus
   lustrate cores model.lus --all
+  lustrate tests model.lus --coverage mcdc --out suite
   lustrate hors scheme.hrs
 
 Exit codes:
@@ -99,6 +101,10 @@ enum Command {
     Cuts(explain::FindCuts),
     /// Run a Lustre node on given inputs, or replay a saved counterexample
     Simulate(simulate::Arguments),
+    /// Generate tests that meet a coverage criterion, such as MC/DC
+    Tests(testing::Generate),
+    /// Measure the coverage of given tests
+    Coverage(testing::Measure),
     /// Check a Lustre program, with Kind 2's flags
     #[command(disable_help_flag = true)]
     Kind2(foreign::Words),
@@ -146,6 +152,8 @@ impl Command {
                 | Command::Cores(_)
                 | Command::Cuts(_)
                 | Command::Simulate(_)
+                | Command::Tests(_)
+                | Command::Coverage(_)
                 | Command::Hors(_)
         )
     }
@@ -196,6 +204,8 @@ pub fn main() -> ExitCode {
         Command::Cores(arguments) => explain::cores(arguments, &mut console),
         Command::Cuts(arguments) => explain::cuts(arguments, &mut console),
         Command::Simulate(arguments) => simulate::run(arguments, &mut console),
+        Command::Tests(arguments) => testing::generate(arguments, &mut console),
+        Command::Coverage(arguments) => testing::measure(arguments, &mut console),
         Command::Kind2(words) => kind2::run(words, &mut console),
         Command::Jkind(words) => jkind::run(words, &mut console),
         Command::Jrealizability(words) => jkind::realize(words, &mut console),

@@ -20,7 +20,7 @@ use crate::hors::Stored;
 use crate::report::verification as report;
 use crate::source::decode;
 
-const FILE: &str = "certificate.json";
+pub const FILE: &str = "certificate.json";
 /// Scripts get this long even after a time-out or Ctrl-C, so that the command still ends promptly.
 const GRACE: Duration = Duration::from_millis(300);
 
@@ -182,7 +182,7 @@ pub fn save(
     })
 }
 
-/// Likewise for a recursion scheme or Horn clauses. Without a verdict, the folder is left without a certificate.
+/// Likewise, but without scripts. Without a verdict, the folder is left without a certificate.
 pub fn save_stored(
     folder: &Path,
     stored: Option<impl serde::Serialize>,

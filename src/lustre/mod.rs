@@ -8,6 +8,7 @@
 mod arena;
 mod check;
 pub mod contract;
+pub mod coverage;
 mod elaborate;
 mod float;
 mod invariants;

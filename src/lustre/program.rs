@@ -13,9 +13,10 @@
 use smallvec::SmallVec;
 
 use super::arena::{Arena, Id};
+use super::coverage::Probe;
 use super::types::{TypeId, Types};
 use super::value::Value;
-use crate::collections::Map;
+use crate::collections::{Map, Set};
 use crate::source::Span;
 use crate::term::Math;
 
@@ -36,6 +37,9 @@ pub struct Program {
     pub types: Types,
     pub nodes: Arena<Node>,
     pub functions: Arena<Function>,
+    /// The functions that stand for a result which the language leaves open, as of a division by
+    /// zero.
+    pub unspecified: Set<FunctionId>,
 }
 
 /// An uninterpreted function. One without parameters is a free constant.
@@ -72,6 +76,8 @@ pub struct Node {
     pub fairness: Vec<StreamId>,
     /// The operand of each `pre` in the source, and where that `pre` stands.
     pub written_delays: Vec<(ExprId, Span)>,
+    /// The places that a coverage criterion is about, if one was given.
+    pub probes: Vec<Probe>,
 }
 
 /// A property of infinite runs. Its atoms are Boolean streams on the base clock.

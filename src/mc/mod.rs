@@ -11,6 +11,7 @@ mod bmc;
 mod board;
 pub mod cores;
 mod count;
+pub mod cover;
 mod custom;
 mod explore;
 mod floats;

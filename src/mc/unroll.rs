@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::smt::{Answer, Solver};
-use crate::system::{System, Trace};
+use crate::system::{Latch, System, Trace};
 use crate::term::{FunctionTables, Op, Substitution, Term, TermStore, Value};
 
 /// Where step 0 lies in a run.
@@ -53,6 +53,18 @@ fn taken_nodes(terms: &TermStore, solver: &mut Solver, formulas: &[Term]) -> Vec
 impl Unrolling {
     pub fn new(origin: Origin) -> Self {
         Unrolling { origin, steps: Vec::new(), told_apart: Vec::new() }
+    }
+
+    /// Steps that go on from a known `state`.
+    pub fn starting_in(system: &mut System, state: &[Value]) -> Self {
+        let System { terms, latches, .. } = system;
+        let constant = |(latch, value): (&Latch, &Value)| {
+            terms.constant(terms.sort(latch.state), value.clone())
+        };
+        let latches = latches.iter().zip(state).map(constant).collect();
+        let mut run = Unrolling::new(Origin::Later);
+        run.push_step(system, latches, system.inputs.clone());
+        run
     }
 
     /// `term` as it is at `step`.

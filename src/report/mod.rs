@@ -16,6 +16,7 @@ pub mod kind2;
 pub mod nurv;
 pub mod requirements;
 mod signals;
+pub mod testing;
 pub mod text;
 pub mod traces;
 pub mod verdicts;

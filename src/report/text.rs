@@ -126,6 +126,11 @@ pub fn counts(properties: &[Property]) -> String {
 
 /// A simulation's streams, and what fails along it.
 pub fn simulation(simulation: &Simulation) -> String {
+    execution(&simulation.trace) + &violations(simulation)
+}
+
+/// What fails in a simulation, and the counts.
+pub fn violations(simulation: &Simulation) -> String {
     let line = |violation: &Violation| {
         let Violation { name, position, instance, steps, .. } = violation;
         let place = if instance.is_empty() { String::new() } else { format!(" of {instance}") };
@@ -140,7 +145,7 @@ pub fn simulation(simulation: &Simulation) -> String {
     let (steps, violations) = (simulation.trace.steps, &simulation.violations);
     let summary =
         format!("{}, {}\n", counted(steps, "step"), counted(violations.len(), "violation"));
-    execution(&simulation.trace) + &violations.iter().map(line).collect::<String>() + &summary
+    violations.iter().map(line).collect::<String>() + &summary
 }
 
 /// A run, as tables of streams by step.

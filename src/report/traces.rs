@@ -30,9 +30,6 @@ pub fn csv(execution: &Execution) -> String {
             columns.push(values);
         }
     }
-    // `simulate` must not take the numbers of the steps for a stream.
-    let is_taken = header.iter().any(|name| name.eq_ignore_ascii_case("step"));
-    header.insert(0, if is_taken { "step number" } else { "step" }.to_owned());
     let cell = |value: Option<&Value>| value.map_or(String::new(), Value::to_string);
     let shown = execution.shown_steps();
     let row = |at: usize| {
@@ -41,8 +38,19 @@ pub fn csv(execution: &Execution) -> String {
             .collect()
     };
     let stretches = execution.stretches().into_iter().map(|steps| steps.map(row).collect());
-    let gap = vec![abridged::GAP.to_owned(); header.len()];
+    let gap = vec![abridged::GAP.to_owned(); header.len() + 1];
     let rows = stretches.collect::<Vec<Vec<Vec<String>>>>().join(&gap);
+    numbered_table(header, rows)
+}
+
+/// `header` has the names of all columns but the first, in which the `rows` have their steps.
+pub(super) fn numbered_table(
+    mut header: Vec<String>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> String {
+    // `simulate` must not take the numbers of the steps for a stream.
+    let is_taken = header.iter().any(|name| name.eq_ignore_ascii_case("step"));
+    header.insert(0, if is_taken { "step number" } else { "step" }.to_owned());
     let mut writer = csv::Writer::from_writer(Vec::new());
     for record in std::iter::once(header).chain(rows) {
         writer.write_record(record).expect("rows of one length can be written to memory");
@@ -108,8 +116,8 @@ fn integer(value: &Value) -> BigInt {
     value.to_string().parse().unwrap_or_default()
 }
 
-fn nearest_float(value: &Value) -> f64 {
-    let text = value.to_string();
+pub(super) fn nearest_float(value: &Value) -> f64 {
+    let text = value.to_string().replace('~', "");
     let exact = text.parse::<num_rational::BigRational>().ok();
     let rounded = exact.and_then(|fraction| num_traits::ToPrimitive::to_f64(&fraction));
     rounded.or_else(|| text.parse().ok()).unwrap_or(f64::NAN)

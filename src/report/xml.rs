@@ -34,6 +34,12 @@ impl Element {
         Element { text: Some(escaped(&text.to_string())), ..Element::new(name) }
     }
 
+    /// An element that holds `text`, whose line ends stay as they are.
+    pub fn lines(name: &'static str, text: &str) -> Element {
+        let lines: Vec<String> = text.split('\n').map(escaped).collect();
+        Element { text: Some(lines.join("\n")), ..Element::new(name) }
+    }
+
     /// Adds an attribute.
     pub fn with(mut self, name: &str, value: impl ToString) -> Element {
         let value = escaped(&value.to_string()).into();

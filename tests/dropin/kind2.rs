@@ -130,7 +130,7 @@ fn the_output_is_whole_however_the_run_ends() {
         ("absent.lus", "", 1, "cannot read absent.lus"),
         ("--frobnicate true", "", 2, "--frobnicate"),
         ("--modular perhaps", "", 2, "perhaps"),
-        ("--testgen true", "", 2, "does not support --testgen"),
+        ("--certif true", "", 2, "does not support --certif"),
         ("--lus_push_pre true", "", 2, "does not support --lus_push_pre"),
     ];
     for (flags, model, code, cause) in endings {

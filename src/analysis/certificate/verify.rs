@@ -9,6 +9,7 @@ use crate::cert::logic::{Logic, Node};
 use crate::cert::{self, Fault, kernel, script, words};
 use crate::collections::Set;
 use crate::hints;
+use crate::lustre::coverage::Criterion;
 use crate::problem::ctl::Answer;
 
 /// The work for which either way to expand words is tried first: about a second.
@@ -154,7 +155,8 @@ pub fn verify(
     let Certificate(format::Certificate { command, sha256, reading, parts, undecided, .. }) =
         certificate;
     format::require_hash(sha256, &hash(front))?;
-    let is_known = ["check", "realize"].contains(&&command[..]);
+    let is_known =
+        ["check", "realize"].contains(&&command[..]) || Criterion::of_command(command).is_some();
     Fault::require(is_known, || format!("no command `{command}` writes certificates"))?;
     if *reading != front.reading() {
         return Err(Fault::unchecked("the model is not read as the certificate says"));

@@ -4,7 +4,7 @@
 //! written as soon as all analyses before its own have finished, and is kept until then.
 
 use super::flags::{Flags, Module};
-use super::{Report, explain};
+use super::{Report, explain, testing};
 use crate::analysis::{Finding, Model, Property, Scope, Verdict};
 use crate::budget::Budget;
 use crate::cli::Exit;
@@ -110,7 +110,8 @@ fn remark(property: &Property, report: &mut Report) {
 pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report) -> Exit {
     let (options, mut queue) = (flags.check_options(), Queue::default());
     let (cuts, cores) = (flags.runs(Module::Mcs), flags.cores.ivc);
-    let first_part = if cuts || cores { budget.most() } else { budget.share(1) };
+    let tests = flags.testing.testgen;
+    let first_part = if cuts || cores || tests { budget.most() } else { budget.share(1) };
     let properties = model.check(&options, &first_part, &mut |finding| {
         queue.add(finding, report);
         if !cuts && !cores {
@@ -142,5 +143,6 @@ pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report)
             exits.push(search.cores(&analysis.properties, report));
         }
     }
+    exits.extend(tests.then(|| testing::generate(model, &properties, flags, budget, report)));
     gravest(exits)
 }

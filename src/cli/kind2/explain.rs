@@ -150,7 +150,7 @@ impl Search<'_> {
             Ok(all) => gravest(all.iter().map(|found| self.write_cores(found, report))),
             Err(error) => report.failure(error, Exit::Refused),
         };
-        report.write(&Record::StopCores);
+        report.write(&Record::StopPostAnalysis);
         exit
     }
 

@@ -28,9 +28,9 @@ pub const UNUSED: Unused = Unused {
         invgen_arith_eq_only invgen_renice c2i_dnf c2i_int_cubes c2i_real_cubes c2i_modes qe_method
         qe_extract ae_val_use_ctx order_var_by_elim general_lbound inline_arrays arrays_rec
         var_array_size only_user_candidates ivc_precomputed_mcs ivc_uc_timeout ivc_disable_must_opt
-        mcs_approximate testgen_graph_only testgen_len certif_mink certif_mininvs certif_slicing
+        mcs_approximate certif_mink certif_mininvs certif_slicing
         contract_gen_depth two_state_assumption assumption_gen_iter dump_cex dump_witness
-        dump_deadlock output_dir debug debug_log",
+        dump_deadlock debug debug_log",
     bare: "smt_trace",
 };
 
@@ -125,6 +125,8 @@ pub struct Flags {
     pub cores: Cores,
     #[command(flatten, next_help_heading = "Minimal cut sets (--enable MCS)")]
     pub cuts: Cuts,
+    #[command(flatten, next_help_heading = "Test generation, and --enable contract_monitor")]
+    pub testing: Testing,
     #[command(flatten)]
     lacking: Lacking,
 }
@@ -255,12 +257,33 @@ pub struct Cuts {
     pub print_mcs_cex: Switch,
 }
 
+#[derive(Args)]
+#[command(rename_all = "snake_case")]
+pub struct Testing {
+    /// Write a test for each path through the modes of each node that is proved correct
+    #[arg(long, default_value = "false")]
+    pub testgen: Switch,
+    /// Write only the graph of those paths
+    #[arg(long, default_value = "false")]
+    pub testgen_graph_only: Switch,
+    /// The last step of each test
+    #[arg(long, value_name = "STEP", default_value_t = 5)]
+    pub testgen_len: u16,
+    /// Where the tests go [default: the program's name, with `.out` after it]
+    #[arg(long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+    /// The inputs and outputs to monitor, in JSON or CSV
+    #[arg(long, value_name = "FILE")]
+    pub monitor_trace_file: Option<PathBuf>,
+    /// The steps to monitor; 0 for as many as the trace has
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=10_000_000))]
+    pub monitor_steps: u32,
+}
+
 // What lustrate does not do. These flags are accepted only with the value that turns them off.
 #[derive(Args)]
 #[command(rename_all = "snake_case")]
 struct Lacking {
-    #[arg(long, hide = true, default_value = "false")]
-    testgen: Switch,
     #[arg(long, hide = true, default_value = "false")]
     certif: Switch,
     #[arg(long, hide = true, default_value = "false")]
@@ -311,7 +334,7 @@ pub enum Module {
     C2i,
     #[value(name = "interpreter")]
     Interpreter,
-    #[value(name = "contract_monitor", hide = true)]
+    #[value(name = "contract_monitor")]
     ContractMonitor,
     Mcs,
     ContractCk,
@@ -354,7 +377,6 @@ impl Flags {
     pub fn unsupported(&self) -> Option<&'static str> {
         let lacking = &self.lacking;
         let asked = [
-            (lacking.testgen, "--testgen"),
             (lacking.certif, "--certif"),
             (lacking.proof, "--proof"),
             (lacking.contract_gen, "--contract_gen"),
@@ -364,7 +386,6 @@ impl Flags {
             (lacking.lus_push_pre, "--lus_push_pre"),
             (lacking.translate_contracts != "off", "--translate_contracts"),
             (lacking.input_format == "native", "--input_format native"),
-            (self.runs(Module::ContractMonitor), "--enable contract_monitor"),
             (
                 !self.lus_main_type.is_empty() && !self.runs(Module::ContractCk),
                 "--lus_main_type without CONTRACTCK",
@@ -439,8 +460,9 @@ impl Flags {
             cores.ivc.then(|| ("ivc", names(&cores.ivc_category), of_cores)),
             self.runs(Module::Mcs).then(|| ("mcs", names(&cuts.mcs_category), of_cuts)),
         ];
+        let reported = |name: String| name.replace("contract_monitor", "cmonitor");
         Settings {
-            enabled: names(&self.modules()),
+            enabled: names(&self.modules()).into_iter().map(reported).collect(),
             timeout: self.timeout,
             depth: self.unroll_max,
             compositional: self.compositional,

@@ -5,6 +5,7 @@
 mod analyses;
 mod explain;
 mod flags;
+mod testing;
 
 use clap::error::ErrorKind;
 
@@ -162,7 +163,7 @@ fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, 
             .map_err(|error| report.failure(error, Exit::Refused))?;
     report.console.files.protect(&flags.file);
     report.console.files.protect_sources(model.sources());
-    if !flags.runs(Module::Interpreter) {
+    if !flags.runs(Module::Interpreter) && !flags.runs(Module::ContractMonitor) {
         report.console.close_if_stuck(report.stand_in(Exit::Failed));
     }
     if flags.lsp {
@@ -174,6 +175,9 @@ fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, 
         Ok(Exit::Holds)
     } else if flags.runs(Module::Interpreter) {
         interpret(model, flags, budget, report).map_err(|error| report.failure(error, Exit::Failed))
+    } else if flags.runs(Module::ContractMonitor) {
+        testing::monitor(model, flags, budget, report)
+            .map_err(|error| report.failure(error, Exit::Failed))
     } else if flags.runs(Module::ContractCk) {
         explain::contracts(model, &flags.contracts, budget, report)
             .map_err(|error| report.failure(error, Exit::Refused))

@@ -55,6 +55,7 @@ impl Elaborator<'_> {
             let (is_active, running) = self.state_clock([active, restarted], constant, clock);
             let inner =
                 Context { scope: self.new_scope(Some(context.scope)), ..context.on(running) };
+            self.probe_state(state, inner);
             let prefix = format!("{name}.{}.", self.text(state.name.symbol));
             arms.push((is_active, self.body(&state.body, &prefix, depths, inner)?));
             let weak = self.transitions(&state.until, [constant, FALSE], &states, inner)?;
@@ -113,6 +114,7 @@ impl Elaborator<'_> {
         context: Context,
     ) -> Fallible<Destination> {
         let (mut destination, mut conditions) = (stay, Map::default());
+        let mut enabling = Vec::new();
         for transition in transitions.iter().rev() {
             let target = states[&transition.target.symbol];
             let mut all = Vec::new();
@@ -125,9 +127,11 @@ impl Elaborator<'_> {
                 all.push(if wanted { condition } else { self.not(condition) });
             }
             let enabled = self.test(Op::And, &all);
+            enabling.push(enabled);
             let restart = if transition.restart { TRUE } else { FALSE };
             destination = self.destination_if(enabled, [target, restart], destination);
         }
+        self.probe_transitions(transitions, &enabling, context);
         Ok(destination)
     }
 

@@ -21,7 +21,13 @@ impl Elaborator<'_> {
     }
 
     /// The values of an expression.
+    #[inline(always)]
     pub fn values(&mut self, id: ast::ExprId, context: Context) -> Fallible<Exprs> {
+        let read = if self.probing.is_some() { Self::probed_values } else { Self::unprobed_values };
+        read(self, id, context)
+    }
+
+    pub fn unprobed_values(&mut self, id: ast::ExprId, context: Context) -> Fallible<Exprs> {
         let span = self.span(id);
         self.guard.descend(span)?;
         match self.ast.exprs[id].kind {
@@ -216,6 +222,7 @@ impl Elaborator<'_> {
     fn tracks_path(&self, context: Context) -> bool {
         self.is_partial
             || context.guards_calls
+            || self.probing.is_some()
             || self.rules.check_float
             || self.rules.runtime_checks != Default::default()
     }

@@ -26,6 +26,7 @@ mod math;
 mod nodes;
 mod operators;
 mod patterns;
+mod probes;
 mod properties;
 mod quantifiers;
 mod recursion;
@@ -42,6 +43,7 @@ use std::rc::Rc;
 
 use super::Dialect;
 use super::arena::Arena;
+use super::coverage::Criterion;
 use super::guard::{Failure, Fallible, Guard, refuse};
 use super::program::{FunctionId, NodeId, Program};
 use super::syntax::Symbol;
@@ -105,6 +107,8 @@ pub struct Rules {
     pub int_as: Option<super::WordType>,
     /// Whether to check that no operation on floats gives a new infinity or a new NaN.
     pub check_float: bool,
+    /// The criterion whose places get probes.
+    pub coverage: Option<Criterion>,
 }
 
 /// One analysis to run.
@@ -141,6 +145,7 @@ pub fn elaborate(
             outcome = elaborator.run();
         }
         let (goals, warnings) = outcome?;
+        elaborator.finish_probes();
         Ok(Elaborated { program: elaborator.program, goals, warnings })
     })
 }
@@ -210,6 +215,7 @@ struct Elaborator<'a> {
     /// The assertions of called nodes.
     called_assertions: Vec<Span>,
     warnings: Vec<Diagnostic>,
+    probing: Option<probes::Probing>,
 }
 
 impl<'a> Elaborator<'a> {
@@ -246,6 +252,7 @@ impl<'a> Elaborator<'a> {
             unguarded: Vec::new(),
             called_assertions: Vec::new(),
             warnings: Vec::new(),
+            probing: rules.coverage.map(|criterion| probes::Probing::new(ast, sources, criterion)),
         }
     }
 

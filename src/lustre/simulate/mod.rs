@@ -8,6 +8,7 @@
 
 mod irrational;
 mod long;
+pub mod measure;
 mod quantified;
 
 use smallvec::SmallVec;

@@ -2,6 +2,7 @@
 //!
 //! Every piece of a user's text passes through `escape`.
 
+mod coverage;
 mod source;
 mod waveform;
 
@@ -9,6 +10,7 @@ use quick_xml::escape::escape;
 
 use super::conditions::Conditions;
 use super::{argument, text};
+use crate::analysis::testing::Suite;
 use crate::analysis::{Argument, ContractCheck, Cores, Cuts, Element, Message, Property, Verdict};
 use crate::lustre::CheckKind;
 use crate::mc::realize::Realizability;
@@ -30,6 +32,9 @@ pub struct Page<'a> {
     pub contracts: &'a [ContractCheck],
     pub cores: &'a [Cores],
     pub cuts: &'a [Cuts],
+    pub suite: Option<&'a Suite>,
+    /// The same tests, measured by requirements.
+    pub requirements: Option<&'a Suite>,
 }
 
 /// A word on a background that says whether it is good news.
@@ -63,6 +68,8 @@ impl Page<'_> {
                 self.cores.iter().map(|found| self.core_sets(found)).collect(),
             ),
             section("Cut sets", self.cuts.iter().map(|found| self.cut_sets(found)).collect()),
+            section("Coverage", self.suite.iter().map(|own| self.obligations(own)).collect()),
+            section("Requirements", self.requirements.iter().map(|own| self.matrix(own)).collect()),
             section("Source", listing.render()),
         ];
         let (title, style, body) = (escape(self.title), include_str!("style.css"), body.concat());

@@ -6,12 +6,16 @@ use quick_xml::escape::escape;
 
 use super::{Page, verdict_badge};
 use crate::analysis::Element;
+use crate::analysis::testing::{Obligation, Status};
 use crate::mc::cores::Need;
 use crate::source::{Position, Sources};
 
 /// What an element is to the results. Where it is several things, the first of these shows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Colour {
+    Open,
+    Infeasible,
+    Covered,
     Conflict,
     Must,
     May,
@@ -24,6 +28,9 @@ impl Colour {
     /// Its class, and its entry in the legend.
     fn names(self) -> (&'static str, &'static str) {
         match self {
+            Colour::Open => ("conflict", "with an open obligation"),
+            Colour::Infeasible => ("may", "with an infeasible obligation"),
+            Colour::Covered => ("must", "covered"),
             Colour::Conflict => ("conflict", "in a conflict or a cut set"),
             Colour::Must => ("must", "MUST: in every core"),
             Colour::May => ("may", "MAY: in some cores"),
@@ -75,6 +82,15 @@ impl<'a> Listing<'a> {
         for element in deadlocks.flat_map(|deadlock| &deadlock.conflict).chain(cuts) {
             listing.paint(element, Colour::Conflict);
         }
+        for Obligation { start, end, status, .. } in page.suite.iter().flat_map(|s| &s.obligations)
+        {
+            let colour = match status {
+                Status::Covered { .. } => Colour::Covered,
+                Status::Infeasible { .. } => Colour::Infeasible,
+                Status::Open(_) | Status::InternalError(_) => Colour::Open,
+            };
+            listing.paint_between([start, end], colour);
+        }
         for property in page.properties {
             if let Some(file) = listing.file_of(&property.position) {
                 let badges = listing.badges.entry((file, property.position.line)).or_default();
@@ -90,8 +106,12 @@ impl<'a> Listing<'a> {
     }
 
     fn paint(&mut self, element: &Element, colour: Colour) {
-        let [start, end] = element.extent.each_ref().map(|place| (place.line, place.column));
-        if let Some(file) = self.file_of(&element.position) {
+        self.paint_between(element.extent.each_ref(), colour);
+    }
+
+    fn paint_between(&mut self, extent: [&Position; 2], colour: Colour) {
+        let [start, end] = extent.map(|place| (place.line, place.column));
+        if let Some(file) = self.file_of(extent[0]) {
             let known = self.colours.entry((file, start, end)).or_insert(colour);
             *known = colour.min(*known);
         }

@@ -76,8 +76,13 @@ pub fn record(record: &Record, style: Style) -> Json {
             ("property", json)
         }
         Record::Execution(run) => ("execution", object([("trace", trace(run, style))])),
+        Record::Monitoring(run) => {
+            let trace = streams::monitored(run).iter().map(|main| block(main, style)).collect();
+            ("execution", object([("trace", trace)]))
+        }
+        Record::StartTests => ("postAnalysisStart", json!({ "name": "testgen" })),
         Record::StartCores => ("postAnalysisStart", json!({ "name": "ivc" })),
-        Record::StopCores => ("postAnalysisEnd", json!({})),
+        Record::StopPostAnalysis => ("postAnalysisEnd", json!({})),
         Record::Set(found) => return set(found, style),
         Record::NoCut { property, is_certain, time } => {
             let members = [
@@ -181,13 +186,16 @@ fn trace(execution: &Execution, style: Style) -> Json {
     streams::tree(execution).iter().map(|main| block(main, style)).collect()
 }
 
-fn block(Block { node, streams, modes, callees }: &Block, style: Style) -> Json {
+fn block(whole: &Block, style: Style) -> Json {
+    let Block { node, streams, assumptions, guarantees, modes, callees } = whole;
     let list =
         |leaves: &[Leaf]| -> Json { leaves.iter().map(|leaf| stream(leaf, style)).collect() };
     let subnodes = || -> Json { callees.iter().map(|callee| block(callee, style)).collect() };
     let members = [
         ("blockType", if node.is_function { "function" } else { "node" }.into()),
         ("name", node.node[..].into()),
+        ("assumptionsTrace", (!assumptions.is_empty()).then(|| list(assumptions)).into()),
+        ("guaranteesTrace", (!guarantees.is_empty()).then(|| list(guarantees)).into()),
         ("modesTrace", (!modes.is_empty()).then(|| list(modes)).into()),
         ("streams", list(streams)),
         ("subnodes", (!callees.is_empty()).then(subnodes).into()),

@@ -6,11 +6,13 @@
 mod json;
 pub mod names;
 mod streams;
+pub mod testgen;
 mod text;
 mod xml;
 
 use std::time::Duration;
 
+use crate::analysis::testing::Monitoring;
 use crate::analysis::{Declaration, Element, Execution, Property, Scope};
 use crate::source::Position;
 
@@ -110,8 +112,10 @@ pub enum Record<'a> {
     /// A property after a search for cuts, and whether each candidate holds in its counterexample.
     Weakened(&'a Property, &'a [(String, bool)]),
     Execution(&'a Execution),
+    Monitoring(&'a Monitoring),
     StartCores,
-    StopCores,
+    StartTests,
+    StopPostAnalysis,
     Set(&'a Set<'a>),
     /// There is no cut for a property, or if not `is_certain`, none was found.
     NoCut {

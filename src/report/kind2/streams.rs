@@ -1,5 +1,6 @@
 //! A run in Kind 2's shape: a tree of calls, whose streams are scalars or arrays of scalars.
 
+use crate::analysis::testing::Monitoring;
 use crate::analysis::{Execution, NodeTrace, Shape, Stream, Value};
 use crate::collections::Map;
 use crate::lustre::Role;
@@ -11,6 +12,9 @@ const DEEPEST_CALL: usize = 32;
 pub struct Block<'a> {
     pub node: &'a NodeTrace,
     pub streams: Vec<Leaf<'a>>,
+    /// Only a monitored contract has these two.
+    pub assumptions: Vec<Leaf<'a>>,
+    pub guarantees: Vec<Leaf<'a>>,
     pub modes: Vec<Leaf<'a>>,
     pub callees: Vec<Block<'a>>,
 }
@@ -45,6 +49,21 @@ pub fn tree(execution: &Execution) -> Option<Block<'_>> {
     Some(main)
 }
 
+/// The block of a node's contract, with the truth of its clauses.
+pub fn monitored(monitoring: &Monitoring) -> Option<Block<'_>> {
+    fn clauses(all: &[Stream]) -> Vec<Leaf<'_>> {
+        let leaves = all.iter().flat_map(|clause| {
+            let present = clause.values.iter().enumerate();
+            let values = present.filter_map(|(step, value)| Some((step, value.clone()?)));
+            leaves(clause.name.clone(), clause.role, &clause.shape, values.collect())
+        });
+        leaves.collect()
+    }
+    let Monitoring { trace, assumptions, guarantees, modes } = monitoring;
+    let [assumptions, guarantees, modes] = [assumptions, guarantees, modes].map(|own| clauses(own));
+    Some(Block { assumptions, guarantees, modes, ..tree(trace)? })
+}
+
 fn block<'a>(execution: &'a Execution, callees: &Map<usize, Vec<usize>>, at: usize) -> Block<'a> {
     let node = &execution.nodes[at];
     let of_stream = |stream: &'a Stream| {
@@ -56,7 +75,8 @@ fn block<'a>(execution: &'a Execution, callees: &Map<usize, Vec<usize>>, at: usi
     let all = node.streams.iter().flat_map(of_stream).filter(|leaf| !leaf.values.is_empty());
     let (modes, streams) = all.partition(|leaf| leaf.role == Role::Mode);
     let callees = callees.get(&at).into_iter().flatten().map(|&at| block(execution, callees, at));
-    Block { node, streams, modes, callees: callees.collect() }
+    let (assumptions, guarantees) = Default::default();
+    Block { node, streams, assumptions, guarantees, modes, callees: callees.collect() }
 }
 
 fn leaves(name: String, role: Role, shape: &Shape, values: Vec<(usize, Value)>) -> Vec<Leaf<'_>> {

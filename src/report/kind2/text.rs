@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{Level, Realizability, Record, Set, Style, names};
-use crate::analysis::{Execution, Property, Verdict};
+use crate::analysis::testing::Monitoring;
+use crate::analysis::{Execution, Property, Stream, Verdict};
 use crate::report::text::{execution, printable};
 
 const RULE_WIDTH: usize = 80;
@@ -17,7 +18,10 @@ pub fn record(record: &Record, style: Style) -> String {
             let place = at.map_or(String::new(), |at| format!("{at}: "));
             format!("<{tag}> {place}{}\n\n", printable(text))
         }
-        Record::Declaration(_) | Record::StartCores | Record::StopCores => String::new(),
+        Record::Declaration(_)
+        | Record::StartCores
+        | Record::StartTests
+        | Record::StopPostAnalysis => String::new(),
         Record::Start(scope) => {
             let list = |title: &str, nodes: &[String]| match nodes {
                 [] => String::new(),
@@ -41,6 +45,15 @@ pub fn record(record: &Record, style: Style) -> String {
             property(found, style) + &lines.collect::<String>()
         }
         Record::Execution(run) => table("Execution", Some(run)),
+        Record::Monitoring(Monitoring { trace, assumptions, guarantees, modes }) => {
+            let mut run = trace.clone();
+            let clauses = assumptions.iter().chain(guarantees).chain(modes);
+            let row = |clause: &Stream| Stream { name: printable(&clause.name), ..clause.clone() };
+            if let Some(main) = run.nodes.first_mut() {
+                main.streams.splice(0..0, clauses.map(row));
+            }
+            table("Execution", Some(&run))
+        }
         Record::Set(found) => set(found),
         Record::NoCut { property, is_certain, .. } => {
             let answer = if is_certain { "exists" } else { "was found" };

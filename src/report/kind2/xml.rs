@@ -51,8 +51,12 @@ pub fn record(record: &Record, style: Style) -> Option<Element> {
         Record::Property(found) => property(found, None, style),
         Record::Weakened(found, candidates) => property(found, Some(candidates), style),
         Record::Execution(run) => trace("Execution", run, style)?,
+        Record::Monitoring(run) => {
+            Element::new("Execution").holding([block(&streams::monitored(run)?, style)])
+        }
+        Record::StartTests => Element::new("PostAnalysisStart").with("name", "testgen"),
         Record::StartCores => Element::new("PostAnalysisStart").with("name", "ivc"),
-        Record::StopCores => Element::new("PostAnalysisEnd"),
+        Record::StopPostAnalysis => Element::new("PostAnalysisEnd"),
         Record::Set(found) => set("ModelElementSet", found, style),
         Record::NoCut { property, is_certain, time } => {
             let answer =
@@ -138,12 +142,17 @@ fn trace(tag: &'static str, execution: &Execution, style: Style) -> Option<Eleme
     Some(Element::new(tag).holding([block(&streams::tree(execution)?, style)]))
 }
 
-fn block(Block { node, streams, modes, callees }: &Block, style: Style) -> Element {
+fn block(whole: &Block, style: Style) -> Element {
+    let Block { node, streams, assumptions, guarantees, modes, callees } = whole;
     let head = Element::new(if node.is_function { "Function" } else { "Node" });
-    let contract = Element::new("Contract").with("name", "Modes");
-    let contract = contract.holding(modes.iter().map(|leaf| stream(leaf, style)));
+    let sections = [("Assumptions", assumptions), ("Guarantees", guarantees), ("Modes", modes)];
+    let contract = sections.into_iter().filter(|(_, own)| !own.is_empty()).map(|(name, own)| {
+        Element::new("Contract")
+            .with("name", name)
+            .holding(own.iter().map(|leaf| stream(leaf, style)))
+    });
     placed(head.with("name", &node.node), node.calls.last().map(|call| &call.position))
-        .holding((!modes.is_empty()).then_some(contract))
+        .holding(contract)
         .holding(streams.iter().map(|leaf| stream(leaf, style)))
         .holding(callees.iter().map(|callee| block(callee, style)))
 }

@@ -6,6 +6,7 @@ use crate::budget::Budget;
 use crate::cert::format::Part;
 use crate::cert::{self, Fault, Meaning, Names};
 use crate::lustre::contract::{self, Contract};
+use crate::lustre::coverage::Criterion;
 use crate::lustre::outline::Outline;
 use crate::lustre::{self, Failure, Goal, Instances};
 
@@ -35,6 +36,20 @@ impl Model {
             || Fault::rejected(format!("the model has no such analysis of {}", part.node));
         let fault =
             |failure| if let Failure::Stopped(stop) = failure { stop.into() } else { missing() };
+        if let Some(criterion) = Criterion::of_command(command) {
+            let mut probed = self.probed(criterion, budget).map_err(fault)?;
+            let root = probed.instrument(budget)?.root;
+            if probed.program.nodes[root].name != part.node || !part.concrete.is_empty() {
+                return Err(missing());
+            }
+            let abstracted = probed.tree().abstracted_nodes();
+            let instances = Instances::new(&probed.program, root);
+            let names = Names::new(&probed.program, &instances);
+            return Ok(Meaning {
+                abstracted,
+                ..cert::lustre::meaning(&names, part, None, budget)?
+            });
+        }
         if command == "realize" {
             let outline = Outline::new(&self.ast, &self.sources);
             let is_meant = |subject: &contract::Subject| {

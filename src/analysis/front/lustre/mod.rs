@@ -21,6 +21,7 @@ use crate::analysis::{CheckOptions, Model, Property, Scope, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::cert::{self, Fault, format};
 use crate::collections::{Map, Set};
+use crate::lustre::coverage::Criterion;
 use crate::lustre::{
     self, Abstraction, Check, CheckKind, Elaborated, Failure, Instances, Rules, Site, Wording,
 };
@@ -121,6 +122,15 @@ impl FrontEnd for Lustre<'_> {
     }
 
     fn coverage(&self, command: &str, parts: &[format::Part], budget: &Budget) -> Coverage {
+        // Such a certificate speaks of no property, and owes no obligation: a test may meet it.
+        if Criterion::of_command(command).is_some() {
+            let nodes = self.model.tested_node().map(|node| node.name.clone()).into_iter();
+            return Coverage {
+                nodes: nodes.collect(),
+                unclaimed: Vec::new(),
+                left_out: Vec::new(),
+            };
+        }
         Coverage {
             nodes: self.model.nodes_of_command(command),
             unclaimed: self.model.unclaimed(command, parts, budget),

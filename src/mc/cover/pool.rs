@@ -1,0 +1,357 @@
+//! The runs that have reached something new, and the states from which to go on.
+
+use std::collections::VecDeque;
+
+use super::Problem;
+use super::minimise::{Hit, Kept, minimise};
+use crate::budget::{Budget, Stop};
+use crate::mc::simulate::Walker;
+use crate::mc::unroll::{Origin, Unrolling};
+use crate::random::Random;
+use crate::smt::{Answer, Solver};
+use crate::source::Span;
+use crate::system::{Constraint, System, Trace};
+use crate::term::{Evaluator, Model, Term, Value};
+
+/// The position of the point at which no step has been taken.
+pub const START: usize = 0;
+/// Promises are followed over at most so many steps at the end of a new stretch.
+const LONGEST_PROMISE: usize = 4096;
+/// A preferred constraint must leave a run of this length. An undefined first value is seldom
+/// delayed for longer.
+const SHORT_RUN: usize = 4;
+
+#[derive(Default)]
+pub struct Run {
+    pub trace: Trace,
+    pub hits: Vec<Hit>,
+}
+
+/// A state of a run.
+pub struct Point {
+    run: usize,
+    /// The steps before it.
+    pub steps: usize,
+    pub state: Vec<Value>,
+    /// The depth to which a tour has found nothing from here.
+    pub tried: usize,
+}
+
+/// A prophecy, with the position of its guess among the inputs.
+#[derive(Clone, Copy)]
+pub struct Promise {
+    pub input: usize,
+    pub fulfilment: Term,
+}
+
+pub struct Pool {
+    /// The problem's system with the preferred constraints, and with only the latches that its
+    /// goals need. It has all the inputs.
+    pub system: System,
+    /// The position of each of its latches in the problem's system.
+    latches: Vec<usize>,
+    pub promises: Vec<Promise>,
+    pub wanted: Vec<usize>,
+    /// The wanted goals that are neither reached nor known to be unreachable.
+    pub open: Vec<usize>,
+    pub is_reached: Vec<bool>,
+    runs: Vec<Run>,
+    pub points: Vec<Point>,
+    /// The work of evaluating one step.
+    pub step_cost: u64,
+    evaluator: Evaluator,
+    walker: Walker,
+    random: Random,
+    walks: usize,
+}
+
+/// What the new steps of a run have done.
+#[derive(Default)]
+struct Stretch {
+    hits: Vec<Hit>,
+    /// The states around the steps that have reached something new, each with the steps before it.
+    states: Vec<(usize, Vec<Value>)>,
+}
+
+impl Pool {
+    pub fn new(problem: &Problem, count: usize, budget: &Budget) -> Pool {
+        let mut system = problem.system.clone();
+        system.properties.truncate(count);
+        prefer(&mut system, &problem.preferred, budget);
+        let fulfilments = problem.prophecies.iter().map(|own| own.fulfilment);
+        let in_cone = system.cone(system.properties.iter().copied().chain(fulfilments));
+        let is_needed = |&at: &usize| in_cone[system.latches[at].state.index()];
+        let latches: Vec<usize> = (0..system.latches.len()).filter(is_needed).collect();
+        system.latches.retain(|latch| in_cone[latch.state.index()]);
+        let promise = |own: &super::Prophecy| Promise {
+            input: system
+                .inputs
+                .iter()
+                .position(|&input| input == own.guess)
+                .expect("a guess is an input"),
+            fulfilment: own.fulfilment,
+        };
+        Pool {
+            promises: problem.prophecies.iter().map(promise).collect(),
+            walker: Walker::new(&mut system, Term::TRUE),
+            system,
+            latches,
+            wanted: problem.wanted.clone(),
+            open: problem.wanted.clone(),
+            is_reached: vec![false; count],
+            runs: Vec::new(),
+            points: vec![Point { run: 0, steps: 0, state: Vec::new(), tried: 0 }],
+            step_cost: 20 + 4 * in_cone.iter().filter(|&&used| used).count() as u64,
+            evaluator: Evaluator::default(),
+            random: Random::new(1),
+            walks: 0,
+        }
+    }
+
+    /// A trace of the problem's system, as one of this system.
+    pub fn narrowed(&self, trace: Trace) -> Trace {
+        let initial = self.latches.iter().map(|&at| trace.initial[at].clone()).collect();
+        Trace { initial, ..trace }
+    }
+
+    /// The fewest and shortest runs that are found to reach what all do, as traces of `whole`.
+    /// Shortening them may take this much `work`.
+    pub fn into_runs(mut self, whole: &System, work: u64, budget: &Budget) -> Vec<Trace> {
+        let hits: Vec<&[Hit]> = self.runs.iter().map(|run| &run.hits[..]).collect();
+        let mut runs = Vec::new();
+        for Kept { run, steps } in minimise(&hits, self.is_reached.len()) {
+            let mut run = std::mem::take(&mut self.runs[run]);
+            run.trace.steps.truncate(steps);
+            run.hits.retain(|hit| hit.steps <= steps);
+            runs.push(run);
+        }
+        // A stop only leaves them longer.
+        _ = self.shorten(&mut runs, work, budget);
+        runs.retain(|run| !run.hits.is_empty());
+        runs.into_iter().map(|run| run.trace.widened(&self.system, whole)).collect()
+    }
+
+    /// Those of the `sought` goals that `trace` reaches from the start. Its guesses are made anew.
+    pub fn hits(
+        &mut self,
+        trace: &mut Trace,
+        sought: Vec<usize>,
+        budget: &Budget,
+    ) -> Result<Vec<Hit>, Stop> {
+        budget.spend((trace.steps.len() * (10 + self.system.inputs.len())) as u64)?;
+        let state = trace.initial.clone();
+        Ok(self.follow(trace, 0, state, sought, budget)?.hits)
+    }
+
+    /// Takes random steps, from the start and from the points, until `patience` has been spent
+    /// without reaching anything new.
+    pub fn walk(&mut self, patience: u64, budget: &Budget) -> Result<(), Stop> {
+        let mut last_success = budget.spent();
+        while !self.open.is_empty() && budget.spent() - last_success < patience {
+            self.walks += 1;
+            let from =
+                if self.walks % 2 == 1 { START } else { self.random.below(self.points.len()) };
+            let length = 8 << self.walks.div_ceil(2).trailing_zeros().min(8);
+            let mut trace = Trace { initial: self.walker.begin(&self.system), ..Trace::default() };
+            let mut state =
+                if from == START { &trace.initial } else { &self.points[from].state }.clone();
+            let mut unreached = self.open.clone();
+            budget.spend(100 + unreached.len() as u64)?;
+            while trace.steps.len() < length
+                && let Some(next) = self.walker.step(
+                    &self.system,
+                    from == START && trace.steps.is_empty(),
+                    &state,
+                    budget,
+                )?
+            {
+                trace.steps.push(self.walker.inputs.clone());
+                self.walker.take_failed(&self.system, &mut unreached);
+                state = next;
+            }
+            // The walker's guesses are random, so with promises it cannot tell what is reached.
+            let is_promising = unreached.len() < self.open.len() || !self.promises.is_empty();
+            if is_promising && self.add(from, trace, budget)? {
+                last_success = budget.spent();
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes on from the points with the inputs that led there, and now and then changes one to a
+    /// value that some run has. Such runs wait out timers that any random step would restart.
+    pub fn drift(&mut self, patience: u64, budget: &Budget) -> Result<(), Stop> {
+        let mut last_success = budget.spent();
+        while !self.open.is_empty()
+            && self.points.len() > 1
+            && budget.spent() - last_success < patience
+        {
+            // The newest points are nearest to what is open.
+            let recent = 1 + self.random.below(self.points.len() - 1);
+            let from = self.points.len() - 1 - self.random.below(recent);
+            let Point { run, steps, .. } = self.points[from];
+            let mut inputs = self.runs[run].trace.steps[steps - 1].clone();
+            let length = 8 << self.random.below(4);
+            let percent = *self.random.pick(&[0, 10, 30, 60]);
+            let mut trace = Trace::default();
+            for _ in 0..length {
+                while !inputs.is_empty() && self.random.chance(percent) {
+                    let position = self.random.below(inputs.len());
+                    let donor = &self.random.pick(&self.runs).trace.steps;
+                    inputs[position] = self.random.pick(donor)[position].clone();
+                }
+                trace.steps.push(inputs.clone());
+            }
+            budget.spend((length * (10 + inputs.len())) as u64)?;
+            if self.add(from, trace, budget)? {
+                last_success = budget.spent();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the steps of `trace` from a point, and keeps them as far as they reach something new.
+    /// The rest of `trace` counts only at the start. Says whether anything was new.
+    pub fn add(&mut self, from: usize, mut trace: Trace, budget: &Budget) -> Result<bool, Stop> {
+        let point = &self.points[from];
+        let (parent, offset) = (point.run, point.steps);
+        let mut hits = Vec::new();
+        let mut state = trace.initial.clone();
+        if from != START {
+            let run = &self.runs[parent];
+            hits.extend(run.hits.iter().filter(|hit| hit.steps <= offset));
+            trace.initial = run.trace.initial.clone();
+            trace.functions = run.trace.functions.clone();
+            state = point.state.clone();
+        }
+        let mut is_known = vec![false; self.is_reached.len()];
+        hits.iter().for_each(|hit: &Hit| is_known[hit.goal] = true);
+        let sought = self.wanted.iter().copied().filter(|&goal| !is_known[goal]).collect();
+        let stretch = self.follow(&mut trace, offset, state, sought, budget)?;
+        let new = stretch.hits.iter().filter(|hit| !self.is_reached[hit.goal]);
+        let Some(length) = new.map(|hit| hit.steps).max() else { return Ok(false) };
+
+        trace.steps.truncate(length - offset);
+        hits.extend(stretch.hits.into_iter().filter(|hit| hit.steps <= length));
+        hits.iter().for_each(|hit| self.is_reached[hit.goal] = true);
+        self.open.retain(|&goal| !self.is_reached[goal]);
+        let run = if from != START && self.runs[parent].trace.steps.len() == offset {
+            self.runs[parent].trace.steps.append(&mut trace.steps);
+            self.runs[parent].hits = hits;
+            parent
+        } else {
+            if from != START {
+                budget.spend((offset * (10 + self.system.inputs.len())) as u64)?;
+                trace.steps.splice(0..0, self.runs[parent].trace.steps[..offset].iter().cloned());
+            }
+            self.runs.push(Run { trace, hits });
+            self.runs.len() - 1
+        };
+        let mut last = offset;
+        for (steps, state) in stretch.states {
+            if steps > last {
+                self.points.push(Point { run, steps, state, tried: 0 });
+                last = steps;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Evaluates the steps of `trace` from `state`, which comes after `offset` others, for as long
+    /// as they are allowed.
+    fn follow(
+        &mut self,
+        trace: &mut Trace,
+        offset: usize,
+        mut state: Vec<Value>,
+        mut sought: Vec<usize>,
+        budget: &Budget,
+    ) -> Result<Stretch, Stop> {
+        let model = Model { functions: trace.functions.clone(), ..Model::default() };
+        let Pool { system, evaluator, promises, is_reached, .. } = self;
+        let terms = &system.terms;
+        let mut stretch = Stretch::default();
+        let mut window = VecDeque::new();
+        let mut steps = offset;
+        for inputs in &trace.steps {
+            budget.spend(self.step_cost)?;
+            system.load_step(evaluator, steps == 0, &state, inputs);
+            let is_allowed =
+                system.constraints.iter().all(|own| evaluator.holds(terms, &model, own.holds));
+            let next: Vec<Value> = system
+                .latches
+                .iter()
+                .map(|latch| evaluator.value(terms, &model, latch.next))
+                .collect();
+            let fails = |goal: &mut usize| {
+                promises.is_empty() && !evaluator.holds(terms, &model, system.properties[*goal])
+            };
+            let reached: Vec<usize> = sought.extract_if(.., fails).collect();
+            let is_irrational = inputs.iter().chain(&trace.initial).any(Value::is_irrational);
+            if !is_allowed || is_irrational || evaluator.is_uncertain() {
+                break;
+            }
+            steps += 1;
+            if reached.iter().any(|&goal| !is_reached[goal]) {
+                stretch.states.extend([(steps - 1, state.clone()), (steps, next.clone())]);
+            }
+            stretch.hits.extend(reached.into_iter().map(|goal| Hit { goal, steps }));
+            let before = std::mem::replace(&mut state, next);
+            if !promises.is_empty() {
+                window.push_front(before);
+                window.truncate(LONGEST_PROMISE);
+            }
+        }
+        if window.is_empty() {
+            return Ok(stretch);
+        }
+
+        // From the last step back, each guess is made as true as it can be.
+        stretch.states.push((steps, state));
+        let mut guesses = vec![Value::Bool(false); promises.len()];
+        for (state, step) in window.into_iter().zip((offset..steps).rev()) {
+            budget.spend(self.step_cost)?;
+            let inputs = &mut trace.steps[step - offset];
+            promises.iter().zip(guesses).for_each(|(own, guess)| inputs[own.input] = guess);
+            system.load_step(evaluator, step == 0, &state, inputs);
+            guesses =
+                promises.iter().map(|own| evaluator.value(terms, &model, own.fulfilment)).collect();
+            let fails =
+                |goal: &mut usize| !evaluator.holds(terms, &model, system.properties[*goal]);
+            let reached: Vec<usize> = sought.extract_if(.., fails).collect();
+            if reached.iter().any(|&goal| !is_reached[goal]) {
+                stretch.states.push((step, state));
+            }
+            stretch.hits.extend(reached.into_iter().map(|goal| Hit { goal, steps }));
+        }
+        stretch.states.reverse();
+        Ok(stretch)
+    }
+}
+
+/// Adds as many of the `conditions` to the constraints as are soon found to leave a short run.
+fn prefer(system: &mut System, conditions: &[Term], budget: &Budget) {
+    let conditions: Vec<Term> =
+        conditions.iter().copied().filter(|&own| own != Term::FALSE).collect();
+    if conditions.is_empty() {
+        return;
+    }
+    let mut scratch = system.clone();
+    let mut search = || {
+        let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
+        let allowed = (0..SHORT_RUN).map(|step| run.constraint_at(&mut scratch, step, budget));
+        let mut assumptions: Vec<Term> = allowed.collect::<Result<_, _>>()?;
+        for &holds in &conditions {
+            let known = assumptions.len();
+            assumptions.extend((0..SHORT_RUN).map(|step| run.at(&mut scratch, step, holds)));
+            match solver.check(&mut scratch.terms, &assumptions, budget)? {
+                Answer::Sat => {
+                    system.constraints.push(Constraint { holds, origin: Span::default() })
+                }
+                Answer::Unsat => assumptions.truncate(known),
+            }
+        }
+        Ok(())
+    };
+    _ = budget.limited(super::effort::FIRST_ROUND, &mut search);
+}
