@@ -280,6 +280,12 @@ impl Session {
             ("declare-sort", &[name, arity]) if arity.count()? == 0 => {
                 (name, symbols.new_sort(name.symbol()?))
             }
+            ("declare-sort", &[name, arity]) => {
+                return self
+                    .context
+                    .sorts
+                    .declare(name, Meaning::SortFamily(arity.count()? as usize));
+            }
             ("define-sort", &[name, parameters, sort]) if parameters.tidy_text() == "()" => {
                 (name, self.context.sort(sort)?)
             }

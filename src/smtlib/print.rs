@@ -57,8 +57,17 @@ impl Symbols {
 
     /// A new opaque sort with this name.
     pub fn new_sort(&mut self, name: &str) -> Sort {
-        self.sorts.push(name.into());
+        self.sorts.push(quote(name).into());
         Sort::Opaque(self.sorts.len() as u32 - 1)
+    }
+
+    /// The one opaque sort that is `written` so, as a declared sort with its arguments.
+    pub fn applied_sort(&mut self, written: &str) -> Sort {
+        let position = self.sorts.iter().position(|own| **own == *written).unwrap_or_else(|| {
+            self.sorts.push(written.into());
+            self.sorts.len() - 1
+        });
+        Sort::Opaque(position as u32)
     }
 
     /// The name of a variable, or of a node that has been given a definition.
@@ -87,9 +96,10 @@ impl Symbols {
                     self.sort(terms, shape.element)
                 )
             }
-            Sort::Opaque(id) => {
-                self.sorts.get(id as usize).map_or_else(|| format!("S!{id}"), |name| quote(name))
-            }
+            Sort::Opaque(id) => self
+                .sorts
+                .get(id as usize)
+                .map_or_else(|| format!("S!{id}"), |text| text.to_string()),
         }
     }
 
@@ -119,7 +129,7 @@ impl Symbols {
             }
             Sort::Opaque(_) => {
                 let name =
-                    format!("@{}_{}", self.sort(terms, sort).trim_matches('|'), value.number());
+                    format!("@{}_{}", self.sort(terms, sort).replace('|', ""), value.number());
                 format!("(as {} {})", quote(&name), self.sort(terms, sort))
             }
         }

@@ -214,7 +214,7 @@ impl Session {
                     format!("{} () {sort} {}", self.print(variable), self.value(variable))
                 }
                 Meaning::Function(f) => self.table(f, tables.remove(&f).unwrap_or_default()),
-                Meaning::Macro(..) | Meaning::Sort(_) => continue,
+                Meaning::Macro(..) | Meaning::Sort(_) | Meaning::SortFamily(_) => continue,
             };
             text.push_str(&format!("  (define-fun {definition})\n"));
         }

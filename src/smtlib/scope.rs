@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::elaborate::Context;
 use super::lexer::Token;
 use super::operators::floats;
+use super::print::quote;
 use super::reader::Expression;
 use crate::collections::Map;
 use crate::diagnostic::Diagnostic;
@@ -26,6 +27,8 @@ pub enum Meaning {
     Macro(Rc<[Term]>, Term),
     /// A sort.
     Sort(Sort),
+    /// A declared sort with this many parameters.
+    SortFamily(usize),
 }
 
 /// One name space.
@@ -127,6 +130,20 @@ impl Context {
                 let element = self.sort_at_depth(element, depth + 1)?;
                 let sort = self.terms.array_sort(index, element);
                 if parts(&self.terms, sort) > MOST_PARTS { Err(too_large()) } else { Ok(sort) }
+            }
+            [name, ref arguments @ ..]
+                if matches!(self.sorts.get(name.symbol().unwrap_or("")),
+                    Some(&Meaning::SortFamily(arity)) if arity == arguments.len()) =>
+            {
+                let mut written = format!("({}", quote(name.symbol()?));
+                for &argument in arguments {
+                    let sort = self.sort_at_depth(argument, depth + 1)?;
+                    written += &format!(" {}", self.symbols.sort(&self.terms, sort));
+                }
+                if written.matches(' ').count() >= MOST_PARTS {
+                    return Err(too_large());
+                }
+                Ok(self.symbols.applied_sort(&(written + ")")))
             }
             _ => Err(expression.error(format!("unsupported sort `{}`", expression.tidy_text()))),
         }

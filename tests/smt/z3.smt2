@@ -42,3 +42,11 @@
 (apply qe) ;> (goals (goal a (> x 4) :precision precise :depth 1))
 (apply (then qe-light qe2)) ;> (goals (goal a (> x 4) :precision precise :depth 1))
 (apply (then qe bit-blast)) ;> (error "line 44 column 17: unsupported tactic `bit-blast`")
+
+; Kind 2's arrays are a declared sort with parameters.
+(declare-sort FArray 2)
+(declare-fun get ((FArray Int Int) Int) Int)
+(declare-const s (FArray Int Int)) (declare-const t (FArray Int Int)) (declare-const u (FArray Int Bool))
+(check-sat-assuming ((= s t) (< (get s x) (get t x)))) ;> unsat
+(check-sat-assuming ((< (get s x) (get t x)))) ;> sat
+(declare-const v (FArray Int)) ;> (error "line 52 column 18: unsupported sort `(FArray Int)`")
