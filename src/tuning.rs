@@ -239,6 +239,11 @@ table! {
         "A lemma about one value of a word is tried on this many low bits, and then on fewer";
     ic3_propagate_subset_share = 6 in 2..=24,
         "The search for an inductive subset may take one part in this many of the engine's work";
+    table_least_length = 128 in 33..=1_000_000,
+        "A Lustre table of this length gets facts about its bounds, its order and its comparisons";
+    table_most_lookups = 16 in 0..=256, "So many reads of tables get those facts";
+    table_most_runs = 16 in 1..=1_000,
+        "A comparison is tabulated until it has changed its value so often";
     ic3_quantified_most_instances = 60 in 1..=1_000,
         "IC3 with quantified lemmas ends once they have this many instances";
     ic3_quantified_most_variables = 2 in 1..=8, "Bound variables of one sort in a quantified lemma";

@@ -130,8 +130,9 @@ fn shown_in(arrays: &ArraySorts, sort: Sort, notation: &Notation, value: &term::
         return shown(sort, notation, value);
     };
     let Table { fill, places } = Table::of(value, element);
-    let place =
-        |(at, it)| (shown(index, &Notation::Plain, at), shown_in(arrays, element, notation, it));
+    let place = |(at, it)| {
+        (shown_in(arrays, index, &Notation::Plain, at), shown_in(arrays, element, notation, it))
+    };
     Value::Table {
         places: places.iter().map(place).collect(),
         fill: Box::new(shown_in(arrays, element, notation, &fill)),

@@ -14,7 +14,9 @@ use super::operators::fitted;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 
-/// What the arrays of one sort are made of. An index is no array.
+const NO_COMPOUND_INDEX: &str = "there is no rule for arrays that are indexed by arrays";
+
+/// What the arrays of one sort are made of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Shape {
     pub index: Sort,
@@ -101,6 +103,12 @@ pub fn expand(logic: &mut Logic, formula: Node, budget: &Budget) -> Result<Node,
         return Ok(formula);
     }
     let nodes = logic.cone(&[formula], |_| false);
+    let has_compound_index = |&node: &Node| {
+        logic.shape(logic[node].sort).is_some_and(|own| logic.shape(own.index).is_some())
+    };
+    if nodes.iter().any(has_compound_index) {
+        return Err(Stop::Incomplete(NO_COMPOUND_INDEX));
+    }
     let denied = denied_nodes(logic, formula, &nodes);
     let mut this = Removal {
         logic,
@@ -240,6 +248,9 @@ impl Removal<'_> {
         conjuncts: &mut Vec<Node>,
     ) -> Result<(), Stop> {
         let index_sort = self.logic.arrays[sort].index;
+        if self.logic.shape(index_sort).is_some() {
+            return Err(Stop::Incomplete(NO_COMPOUND_INDEX));
+        }
         for equation in equations.iter().filter(|equation| equation.is_denied) {
             let witness = self.logic.variable("index of a difference".into(), index_sort);
             let agree = self.agree(equation.sides, witness, true)?;

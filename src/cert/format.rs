@@ -247,20 +247,24 @@ fn constant(logic: &mut Logic, text: &str) -> Option<Node> {
     })
 }
 
-/// `bool`, `int`, `real` or the width of an unsigned word. An array has its index's sort, and then
-/// that of its elements.
+/// `bool`, `int`, `real`, the width of an unsigned word, or `array` and the sorts of its indices
+/// and its elements.
 fn sort(logic: &mut Logic, text: &str) -> Option<Sort> {
-    let scalar = |name: &str| {
-        Some(match name {
+    if text.matches("array").count() > MOST_DIMENSIONS {
+        return None;
+    }
+    let mut sorts = Vec::new();
+    for word in text.rsplit(' ') {
+        let sort = match word {
+            "array" => logic.array_sort(sorts.pop()?, sorts.pop()?),
             "bool" => Sort::Bool,
             "int" => Sort::Int,
             "real" => Sort::Real,
-            _ => Sort::Word(Word { signed: false, width: width(name)? }),
-        })
-    };
-    let mut sorts: Vec<Sort> = text.split(' ').map(scalar).collect::<Option<_>>()?;
-    let element = sorts.pop().filter(|_| sorts.len() <= MOST_DIMENSIONS)?;
-    Some(sorts.into_iter().rfold(element, |element, index| logic.array_sort(index, element)))
+            _ => Sort::Word(Word { signed: false, width: width(word)? }),
+        };
+        sorts.push(sort);
+    }
+    sorts.pop().filter(|_| sorts.is_empty())
 }
 
 fn width(text: &str) -> Option<u32> {

@@ -17,13 +17,16 @@ pub fn meaning(
     roles: Option<&Roles>,
     budget: &Budget,
 ) -> Result<Meaning, Fault> {
+    // A strategy could see the free index at which a duty is stated for whole arrays.
+    let layout = match roles {
+        Some(_) => Layout::default(),
+        None => Layout::named(names.program, &part.arrays),
+    };
     let Translation { system, checks, observed, choices, constants, agreements } =
-        translate(names, &part.same, &Layout::named(names.program, &part.arrays), budget).map_err(
-            |failure| match failure {
-                Failure::Stopped(stop) => stop.into(),
-                _ => Fault::unchecked("the model is nested too deeply"),
-            },
-        )?;
+        translate(names, &part.same, &layout, budget).map_err(|failure| match failure {
+            Failure::Stopped(stop) => stop.into(),
+            _ => Fault::unchecked("the model is nested too deeply"),
+        })?;
     let root = &names.program.nodes[names.instances[0].node];
     let is_claimed = |&at: &usize| part.claims_only(&names.of(0, lustre::Part::Temporal(at), 0));
     let values = |streams: &[StreamId]| streams.iter().map(|own| observed[&own.index()]).collect();

@@ -52,7 +52,8 @@ pub fn translate(
                 this.out.system.constraints.push(holds);
             }
             for (check, at) in this.node(instance).checks.iter().zip(0..) {
-                let holds = this.on_ticks(instance, check.clock, check.holds)?;
+                let condition = layout.condition(this.node(instance), check);
+                let holds = this.on_ticks(instance, check.clock, condition)?;
                 this.out.checks.insert(names.of(instance, Part::Check(at), 0), holds);
             }
         }
@@ -101,15 +102,15 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The values of a scalar type, if that is an enumeration.
-    fn enumerated(&self, scalar: TypeId) -> Option<Range> {
+    /// The values of a leaf, if that is one value of an enumeration.
+    fn enumerated(&self, Leaf { scalar, length }: Leaf) -> Option<Range> {
         let Type::Enum { values, .. } = self.names.program.types.get(scalar) else { return None };
-        Some((0.into(), (values.len() as i64 - 1).into()))
+        length.is_none().then(|| (0.into(), (values.len() as i64 - 1).into()))
     }
 
     /// That `node` is one of those.
-    fn belongs(&mut self, node: Node, scalar: TypeId) -> Node {
-        self.enumerated(scalar).map_or(TRUE, |range| self.out.system.logic.between(node, range))
+    fn belongs(&mut self, node: Node, leaf: Leaf) -> Node {
+        self.enumerated(leaf).map_or(TRUE, |range| self.out.system.logic.between(node, range))
     }
 
     fn on_ticks(&mut self, instance: usize, clock: ClockId, condition: ExprId) -> Fallible<Node> {
@@ -198,7 +199,7 @@ impl<'a> Translator<'a> {
             let sort = self.sort_of_leaf(leaf);
             let input = self.out.system.variable(name, sort);
             self.out.choices.extend((instance == 0).then_some((position, input)));
-            let belongs = self.belongs(input, leaf.scalar);
+            let belongs = self.belongs(input, leaf);
             self.out.system.constraints.push(belongs);
             input
         };
@@ -230,8 +231,7 @@ impl<'a> Translator<'a> {
                 next.insert(result, result);
                 self.out.constants.push(result);
             }
-            let (belongs, range) =
-                (self.belongs(result, leaf.scalar), self.enumerated(leaf.scalar));
+            let (belongs, range) = (self.belongs(result, leaf), self.enumerated(leaf));
             self.out.system.results.extend(range.map(|range| (symbol, range)));
             self.out.system.typings.push(belongs);
             self.out.system.constraints.push(belongs);
@@ -252,7 +252,7 @@ impl<'a> Translator<'a> {
                 .delays
                 .entry(key)
                 .or_insert_with(|| system.logic.variable(name.clone(), sort));
-            let belongs = self.belongs(latch, leaf.scalar);
+            let belongs = self.belongs(latch, leaf);
             self.out.system.initial.push(belongs);
             self.out.system.names.insert(own, latch);
             latches.push(latch);

@@ -2,15 +2,16 @@
 //!
 //! A scalar is one term, and a compound value is the list of its parts. But an array of a *whole*
 //! type has one term for each scalar of its element: an array over all integers, of which only the
-//! indices in range mean anything. Every choice of whole types gives a program the same runs.
+//! indices in range mean anything, and in which a number that is none of an enumeration stands for
+//! its first value. Every choice of whole types gives a program the same runs.
 
-use super::program::{Expr, Instances, Node, Op, Program};
+use super::program::{Check, Expr, ExprId, Instances, Node, Op, Program};
 use super::types::{Type, TypeId, Types};
 use crate::collections::{Map, Set};
 
 /// The shortest array that may be whole, and the most scalars of its element. So an element has no
 /// whole part.
-const LEAST_LENGTH: usize = 64;
+pub const LEAST_LENGTH: usize = 64;
 const MOST_ELEMENT_SCALARS: usize = 32;
 /// An array is better off in cells if more than one in so many is read at a constant index.
 const LENGTH_PER_CONSTANT_READ: usize = 4;
@@ -27,6 +28,16 @@ pub struct Leaf {
     pub scalar: TypeId,
     /// Present if it is an array of such scalars.
     pub length: Option<usize>,
+}
+
+/// By the condition of a check: one that does not read every element of a long array. It has choices
+/// of its own, and holds for all their values exactly if the check does.
+pub type LongArrayForms = Map<ExprId, Unexpanded>;
+
+/// A condition that is of use if these types of `arrays` are whole.
+pub struct Unexpanded {
+    pub holds: ExprId,
+    pub arrays: Vec<TypeId>,
 }
 
 /// What a program does with the arrays of one type.
@@ -47,9 +58,18 @@ impl Layout {
         let nodes: Set<_> = instances.iter().map(|instance| instance.node).collect();
         let nodes = || nodes.iter().map(|&node| &program.nodes[node]);
         let types = &program.types;
-        for (node, expr) in expressions(nodes()) {
+        let is_long = |ty: TypeId| matches!(*types.get(ty), Type::Array(_, LEAST_LENGTH..));
+        let is_access = |(node, expr): (&Node, &Expr)| {
+            matches!(expr.op, Op::Index | Op::Update) && is_long(operand(node, expr))
+        };
+        if !expressions(nodes()).any(is_access) {
+            return Layout::default();
+        }
+        for (node, expr) in
+            nodes().flat_map(|node| needed_if_whole(node).map(move |expr| (node, expr)))
+        {
             let array = if expr.op == Op::Construct { expr.ty } else { operand(node, expr) };
-            if matches!(*types.get(array), Type::Array(_, LEAST_LENGTH..)) {
+            if is_long(array) {
                 let own = uses.entry(array).or_default();
                 match expr.op {
                     Op::Index => own.is_indexed = true,
@@ -72,10 +92,7 @@ impl Layout {
         // Quantifiers, floats and temporal properties have methods that know nothing of arrays.
         let needs_cells =
             |(_, expr): (&Node, &Expr)| expr.op == Op::Forall || types.has_floats(expr.ty);
-        if uses.is_empty()
-            || expressions(nodes()).any(needs_cells)
-            || nodes().any(|node| !node.temporal.is_empty())
-        {
+        if expressions(nodes()).any(needs_cells) || nodes().any(|node| !node.temporal.is_empty()) {
             return Layout::default();
         }
         Layout::of(program, uses.into_keys())
@@ -110,6 +127,13 @@ impl Layout {
 
     pub fn is_whole(&self, ty: TypeId) -> bool {
         self.whole.contains(&ty)
+    }
+
+    /// The form in which `check`, which is one of `node`, is to be proved.
+    pub fn condition(&self, node: &Node, check: &Check) -> ExprId {
+        let suits = |form: &&Unexpanded| form.arrays.iter().all(|&ty| self.is_whole(ty));
+        let form = node.long_arrays.get(&check.holds).filter(suits);
+        form.map_or(check.holds, |form| form.holds)
     }
 
     /// Whether `ty` or any type within it is whole.
@@ -153,6 +177,23 @@ fn expressions<'a>(
     nodes.flat_map(|node| node.exprs.iter().map(move |expr| (node, expr)))
 }
 
+/// The expressions of `node` that have a use if its checks are not expanded.
+fn needed_if_whole(node: &Node) -> impl Iterator<Item = &Expr> {
+    let unexpanded = |holds| node.long_arrays.get(&holds).map_or(holds, |form| form.holds);
+    let roots = (node.streams.iter().map(|stream| stream.definition))
+        .chain(node.calls.iter().flat_map(|call| call.arguments.iter().copied()))
+        .chain(node.clocks.iter().flat_map(|clock| [clock.active, clock.restart]))
+        .chain(node.constraints.iter().map(|constraint| constraint.holds))
+        .chain(node.checks.iter().map(|check| unexpanded(check.holds)));
+    let mut needed: Set<ExprId> = roots.collect();
+    for id in node.exprs.ids().rev() {
+        if needed.contains(&id) {
+            needed.extend(&node.exprs[id].args);
+        }
+    }
+    needed.into_iter().map(|id| &node.exprs[id])
+}
+
 /// The type of the first argument, if there is one.
 fn operand(node: &Node, expr: &Expr) -> TypeId {
     expr.args.first().map_or(expr.ty, |&arg| node.exprs[arg].ty)
@@ -166,11 +207,7 @@ fn contains(types: &Types, ty: TypeId, wanted: TypeId) -> bool {
         }
 }
 
-/// An enumeration would need a constraint on every element of a free array.
 fn may_be_whole(types: &Types, ty: TypeId) -> bool {
     let Type::Array(element, LEAST_LENGTH..) = *types.get(ty) else { return false };
-    let is_plain =
-        |scalar: TypeId| !matches!(types.get(scalar), Type::Enum { .. } | Type::Float(_));
-    (1..=MOST_ELEMENT_SCALARS).contains(&types.scalars(element))
-        && types.leaves(element).into_iter().all(is_plain)
+    (1..=MOST_ELEMENT_SCALARS).contains(&types.scalars(element)) && !types.has_floats(element)
 }

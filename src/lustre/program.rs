@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::arena::{Arena, Id};
 use super::coverage::Probe;
+use super::layout::LongArrayForms;
 use super::types::{TypeId, Types};
 use super::value::Value;
 use crate::collections::{Map, Set};
@@ -71,6 +72,8 @@ pub struct Node {
     pub approximations: Map<usize, &'static str>,
     pub constraints: Vec<Constraint>,
     pub checks: Vec<Check>,
+    /// Other forms of some checks and constraints, which speak of a long array at few indices.
+    pub long_arrays: LongArrayForms,
     pub temporal: Vec<Temporal>,
     /// Conditions that hold infinitely often on the runs that temporal properties range over.
     pub fairness: Vec<StreamId>,

@@ -81,7 +81,6 @@ pub struct Graph {
     known: Map<Shape, Expr>,
     pub variables: Vec<Variable>,
     pub functions: Vec<Function>,
-    /// No array is the index of another.
     pub array_sorts: ArraySorts,
 }
 

@@ -16,14 +16,18 @@ pub struct WrittenArray<'a> {
 impl<'a> WrittenArray<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let inside = text.strip_prefix('[')?.strip_suffix(']')?;
-        let mut depth = 0;
-        let separates = |letter: char| {
-            depth += i64::from(letter == '[') - i64::from(letter == ']');
-            letter == ',' && depth == 0
+        let outermost = |separator: char| {
+            let mut depth = 0;
+            move |letter: char| {
+                depth += i64::from(letter == '[') - i64::from(letter == ']');
+                letter == separator && depth == 0
+            }
         };
-        let place = |entry: &'a str| entry.split_once(':').map(|(at, it)| [at.trim(), it.trim()]);
+        let place = |entry: &'a str| {
+            entry.split_once(outermost(':')).map(|(at, it)| [at.trim(), it.trim()])
+        };
         let mut places: Vec<[&str; 2]> =
-            inside.split(separates).map(place).collect::<Option<_>>()?;
+            inside.split(outermost(',')).map(place).collect::<Option<_>>()?;
         let ["else", fill] = places.pop()? else { return None };
         Some(WrittenArray { places, fill })
     }

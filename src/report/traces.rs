@@ -106,7 +106,9 @@ impl Variable {
             (Variable::Integer(_), None) => writer.change_vector(code, [vcd::Value::X]),
             (Variable::Real, _) => writer.change_real(code, value.map_or(f64::NAN, nearest_float)),
             (Variable::Text, _) => {
-                writer.change_string(code, &value.map_or("-".into(), Value::to_string))
+                // A space would end the value.
+                let text = value.map_or("-".into(), Value::to_string);
+                writer.change_string(code, &text.replace(char::is_whitespace, ""))
             }
         }
     }

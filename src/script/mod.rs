@@ -17,7 +17,7 @@ use crate::smtlib::{Elements, Expression};
 use crate::source::Span;
 use crate::term::Sort;
 
-/// How deeply arrays may be nested.
+/// How many sorts of arrays one may be made of.
 const MOST_DIMENSIONS: usize = 16;
 
 pub type Checked<T> = Result<T, Diagnostic>;
@@ -182,32 +182,29 @@ impl Script {
     }
 
     pub fn sort(&mut self, written: Expression) -> Checked<Sort> {
-        let mut indices = Vec::new();
-        let mut element = written;
-        while let Some([head, index, rest]) = element.elements().exactly()
-            && head.text() == "Array"
-        {
-            indices.push(index);
-            element = rest;
-        }
-        let mut sort = self.simple_sort(element)?;
-        for index in indices.into_iter().rev() {
-            let is_array = index.elements().next().is_some_and(|head| head.text() == "Array");
-            if is_array || matches!(self.simple_sort(index)?, Sort::Array(_)) {
-                return Err(index.error("arrays cannot be indexed by arrays"));
+        self.sort_within(written, MOST_DIMENSIONS)
+    }
+
+    /// A sort that is made of at most `most` sorts of arrays.
+    fn sort_within(&mut self, written: Expression, most: usize) -> Checked<Sort> {
+        let too_large =
+            || written.error(format!("an array has at most {MOST_DIMENSIONS} dimensions"));
+        let sort = match written.elements().exactly() {
+            Some([head, index, element]) if head.text() == "Array" => {
+                let rest = most.checked_sub(1).ok_or_else(too_large)?;
+                let index = self.sort_within(index, rest)?;
+                let element = self.sort_within(element, rest)?;
+                self.graph.array_sorts.sort(index, element)
             }
-            let index = self.simple_sort(index)?;
-            let sorts = &mut self.graph.array_sorts;
-            let elements =
-                std::iter::successors(sorts.shape_of(sort), |own| sorts.shape_of(own.element));
-            if elements.count() == MOST_DIMENSIONS {
-                return Err(
-                    written.error(format!("an array has at most {MOST_DIMENSIONS} dimensions"))
-                );
-            }
-            sort = sorts.sort(index, sort);
-        }
-        Ok(sort)
+            _ => self.simple_sort(written)?,
+        };
+        if self.dimensions(sort) > most { Err(too_large()) } else { Ok(sort) }
+    }
+
+    /// Those of an index count too.
+    fn dimensions(&self, sort: Sort) -> usize {
+        let shape = self.graph.array_sorts.shape_of(sort);
+        shape.map_or(0, |own| 1 + self.dimensions(own.index) + self.dimensions(own.element))
     }
 
     /// A sort that is not written with `Array`.

@@ -39,7 +39,7 @@ impl Draft {
     fn sort_text(&self, sort: logic::Sort) -> String {
         match (sort, self.logic.shape(sort)) {
             (_, Some(shape)) => {
-                format!("{} {}", self.sort_text(shape.index), self.sort_text(shape.element))
+                format!("array {} {}", self.sort_text(shape.index), self.sort_text(shape.element))
             }
             (logic::Sort::Word(word), _) => word.width.to_string(),
             (logic::Sort::Bool, _) => "bool".into(),

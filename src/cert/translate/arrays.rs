@@ -66,12 +66,17 @@ impl Translator<'_> {
     /// The element at `index` of a whole array.
     pub(super) fn read(&mut self, ty: TypeId, array: &[Node], index: Node) -> Vec<Node> {
         let leaves = self.leaves(ty);
-        let scalar = |(&array, leaf): (&Node, Leaf)| {
-            let sort = self.sort(leaf.scalar);
-            let stored = self.on_arrays(Op::Select, &[array, index]);
-            fitted(&mut self.out.system.logic, sort, stored)
-        };
-        array.iter().zip(leaves).map(scalar).collect()
+        array.iter().zip(leaves).map(|(&array, leaf)| self.scalar_at(array, leaf, index)).collect()
+    }
+
+    /// The value at `index` of the `array` for this `leaf`.
+    fn scalar_at(&mut self, array: Node, leaf: Leaf, index: Node) -> Node {
+        let sort = self.sort(leaf.scalar);
+        let stored = self.on_arrays(Op::Select, &[array, index]);
+        let is_value = self.belongs(stored, Leaf { length: None, ..leaf });
+        let logic = &mut self.out.system.logic;
+        let [value, first] = [fitted(logic, sort, stored), logic.default_like(stored)];
+        logic.choose(is_value, value, first)
     }
 
     /// That two values are equal. Whole arrays are if they agree in range, as they do if they agree
@@ -84,7 +89,7 @@ impl Translator<'_> {
                 self.guard.budget.spend(200 * length as u64)?;
                 let agree_at = |position: usize| {
                     let index = self.out.system.logic.integer(position);
-                    let [x, y] = [a, b].map(|array| self.on_arrays(Op::Select, &[array, index]));
+                    let [x, y] = [a, b].map(|array| self.scalar_at(array, leaf, index));
                     self.out.system.logic.equal(x, y)
                 };
                 let cells: Vec<Node> = (0..length).map(agree_at).collect();

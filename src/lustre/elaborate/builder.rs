@@ -75,6 +75,8 @@ pub struct Builder {
     pub call_counts: Map<Symbol, usize>,
     /// The quantified variables in scope, outermost first.
     pub bound: Vec<ExprId>,
+    /// What each conjunction over the elements of a long array has been expanded from.
+    pub expansions: Map<ExprId, super::quantifiers::unexpanded::Expansion>,
     /// Whether its integer `const` inputs, if it is a main node, may be sizes.
     pub is_of_any_size: bool,
     pub tracking: super::tracking::Tracking,

@@ -3,6 +3,7 @@
 use super::builder::{Builder, Exprs, TRUE};
 use super::contracts::Contract;
 use super::equations::Depths;
+use super::quantifiers::unexpanded::ANY_INDEX;
 use super::scope::{Binding, Context};
 use super::sizes::SizeId;
 use super::templates::Argument;
@@ -178,6 +179,7 @@ impl<'a> Elaborator<'a> {
         let filled = fill(self).and_then(|summary| {
             let temporal = self.export_temporal();
             let keys = self.assume_hits()?;
+            self.add_unexpanded_forms()?;
             Ok(Summary {
                 keys,
                 temporal,
@@ -196,7 +198,8 @@ impl<'a> Elaborator<'a> {
         let is_approximate = !node.approximations.is_empty() || calls_one(|it| it.is_approximate);
         let summary = Summary {
             size,
-            makes_choices: !node.choices.is_empty() || calls_one(|it| it.makes_choices),
+            makes_choices: node.choices.iter().any(|choice| choice.name != ANY_INDEX)
+                || calls_one(|it| it.makes_choices),
             restricts_runs: has(Purpose::Restriction) || calls_one(|it| it.restricts_runs),
             is_approximate,
             is_encoded: is_approximate || has(Purpose::Axiom) || calls_one(|it| it.is_encoded),

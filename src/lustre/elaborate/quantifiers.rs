@@ -3,6 +3,8 @@
 //! A variable with few values, by its type or by constant bounds in the formula, is replaced by
 //! each of them. Any other stays in the core, to be eliminated when the node is lowered.
 
+pub mod unexpanded;
+
 use super::Elaborator;
 use super::builder::{Exprs, FALSE, TRUE};
 use super::data::BEYOND_BOUNDS;
@@ -81,7 +83,7 @@ impl Elaborator<'_> {
         Ok(variable)
     }
 
-    fn bound_variable(&mut self, level: usize, ty: TypeId, span: Span) -> Fallible<ExprId> {
+    pub fn bound_variable(&mut self, level: usize, ty: TypeId, span: Span) -> Fallible<ExprId> {
         if level >= u64::BITS as usize {
             return refuse(span, "this exceeds the limit of 64 scalars quantified at once");
         }
@@ -110,6 +112,9 @@ impl Elaborator<'_> {
                 })?);
             }
             claim = self.test(Op::And, &cases);
+        }
+        if kept.is_empty() {
+            self.note_expansion(claim, variables, whole);
         }
         if kept.is_empty() || !self.is_open(claim) {
             return Ok(claim);

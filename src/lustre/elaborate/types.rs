@@ -418,6 +418,15 @@ impl Elaborator<'_> {
                         self.implies(matters, holds)
                     });
                 }
+                if self.is_long_array(ty.base) && self.has_only_ranges(ty) && !self.is_open(value) {
+                    // Out of range this reads the first element, so it needs no guard.
+                    let index = self.bound_variable(0, Types::INT, self.builder.node.span)?;
+                    let first = self.select(value, 0);
+                    let element = self.make(Op::Index, self.type_of(first), &[value, index, first]);
+                    let claim = self.conforms(parts[0], element, context)?;
+                    let conjunction = self.test(Op::And, &conditions);
+                    self.note_expansion(conjunction, &[index], claim);
+                }
             }
             Refinement::Elements { keys, values, span } => {
                 return self.elements_conform(value, keys, values, context, span);
@@ -431,6 +440,15 @@ impl Elaborator<'_> {
             }
         }
         Ok(self.test(Op::And, &conditions))
+    }
+
+    /// Whether stating the conditions of `ty` once more makes no calls and no choices.
+    fn has_only_ranges(&self, ty: Declared) -> bool {
+        ty.refinement.is_none_or(|refinement| match &self.refinements[refinement] {
+            Refinement::Range { .. } => true,
+            Refinement::Parts(parts) => parts.iter().all(|&part| self.has_only_ranges(part)),
+            _ => false,
+        })
     }
 
     fn within(

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::operators::Terms;
+use super::tables::Lookup;
 use super::{Lowering, Scalars};
 use crate::lustre::guard::Fallible;
 use crate::lustre::layout::Leaf;
 use crate::lustre::program::Expr;
-use crate::lustre::types::TypeId;
+use crate::lustre::types::{Type, TypeId};
 use crate::term::{Sort, Term};
 
 /// The longest array in which an index is compared with each position in turn. In a longer one it
@@ -77,26 +78,37 @@ impl Lowering<'_> {
         Ok(whole)
     }
 
+    /// The value at `index` of an `array` of such a `scalar`.
+    fn scalar_at(&mut self, array: Term, scalar: TypeId, index: Term) -> Term {
+        let stored = self.out.system.terms.select(array, index);
+        let Type::Enum { values, .. } = self.program.types.get(scalar) else { return stored };
+        let is_value = self.is_within(stored, values.len());
+        let first = self.out.system.terms.integer(0);
+        self.out.system.terms.ite(is_value, stored, first)
+    }
+
     /// The element at `index` of a whole array.
-    pub(super) fn read(&mut self, array: Scalars, index: Term) -> Fallible<Scalars> {
-        let terms = &mut self.out.system.terms;
+    pub(super) fn read(&mut self, ty: TypeId, array: Scalars, index: Term) -> Fallible<Scalars> {
+        let parts = array.range().zip(self.leaves(ty));
         let element: Terms =
-            self.pool[array.range()].iter().map(|&own| terms.select(own, index)).collect();
+            parts.map(|(at, leaf)| self.scalar_at(self.pool[at], leaf.scalar, index)).collect();
         self.store(element)
     }
 
-    /// That two whole arrays agree in range. Equality everywhere adds nothing, but is soon shown.
-    pub(super) fn agree(&mut self, a: Term, b: Term, length: usize) -> Fallible<Term> {
+    /// That two terms of this `leaf` are equal. Whole arrays are if they agree in range. Equality
+    /// everywhere adds nothing to that, but is soon shown.
+    pub(super) fn agree(&mut self, a: Term, b: Term, leaf: Leaf) -> Fallible<Term> {
+        let everywhere = self.out.system.terms.equal(a, b);
+        let Some(length) = leaf.length else { return Ok(everywhere) };
         self.guard.budget.spend(100 * length as u64)?;
-        let terms = &mut self.out.system.terms;
         let agree_at = |position: i64| {
-            let index = terms.integer(position);
-            let [x, y] = [a, b].map(|array| terms.select(array, index));
-            terms.equal(x, y)
+            let index = self.out.system.terms.integer(position);
+            let [x, y] = [a, b].map(|array| self.scalar_at(array, leaf.scalar, index));
+            self.out.system.terms.equal(x, y)
         };
         let cells: Vec<Term> = (0..length as i64).map(agree_at).collect();
-        let ways = [terms.equal(a, b), terms.all(cells)];
-        Ok(terms.any(ways))
+        let in_range = self.out.system.terms.all(cells);
+        Ok(self.out.system.terms.or(everywhere, in_range))
     }
 
     #[inline(never)]
@@ -119,11 +131,30 @@ impl Lowering<'_> {
             Some(array)
         };
         let element = match cells {
-            Some(cells) => self.bisect(cells, width, index, 0..length)?,
-            None => self.read(array, index)?,
+            Some(cells) => self.look_up(cells, width, index, length)?,
+            None => self.read(ty, array, index)?,
         };
         let is_within = self.is_within(index, length);
         self.select(is_within, element.range(), outside.range())
+    }
+
+    /// The element at `index` of a table, which has `width` of the `cells` for each.
+    fn look_up(
+        &mut self,
+        cells: Scalars,
+        width: usize,
+        index: Term,
+        length: usize,
+    ) -> Fallible<Scalars> {
+        let element = self.bisect(cells, width, index, 0..length)?;
+        let is_long = length as u64 >= self.guard.budget.tuning().table_least_length;
+        if let Some(lookups) = self.lookups.as_mut().filter(|_| is_long) {
+            for (scalar, &result) in self.pool[element.range()].iter().enumerate() {
+                let column = self.pool[cells.range()][scalar..].iter().step_by(width);
+                lookups.push(Lookup { entries: column.copied().collect(), index, result });
+            }
+        }
+        Ok(element)
     }
 
     /// The element at `index`, if that is among `positions`.

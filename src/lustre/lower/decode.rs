@@ -100,6 +100,11 @@ fn assemble(
         (None, _) => Value::default_of(types, ty),
         (Some(term::Value::Bool(truth)), _) => Value::Bool(*truth),
         (Some(word), word_type @ Type::Word { .. }) => fit(word_type, word.number().clone()),
+        (Some(number), Type::Enum { values, .. })
+            if Value::from(number.real()).position(values.len()).is_none() =>
+        {
+            Value::default_of(types, ty)
+        }
         (Some(number), _) => number.real().into(),
     }
 }

@@ -101,7 +101,7 @@ impl Lowering<'_> {
             let state = self.out.system.latches[position].state;
             // Only values of the type are ever written, so this excludes no run, and it spares
             // the engines from finding that out.
-            self.confine(state, leaf.scalar, self.node(instance).span);
+            self.confine(state, leaf, self.node(instance).span);
             self.out.delayed.insert(state, (instance, pre.args[0], states.len()));
             states.push(state);
         }

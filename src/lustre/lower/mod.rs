@@ -13,12 +13,13 @@ mod floats;
 mod memory;
 mod names;
 mod operators;
+mod tables;
 mod universals;
 
 use std::ops::Range;
 
 use super::guard::{Fallible, Guard};
-use super::layout::Layout;
+use super::layout::{Layout, Leaf};
 use super::program::{ClockId, Expr, ExprId, FunctionId, Instances, Node, Op, Program, Site};
 use super::types::{Type, TypeId};
 use crate::budget::{Budget, Stop};
@@ -103,11 +104,14 @@ fn lower_with(
         let mut lowering = Lowering::new(program, instances, guard);
         if precision == Precision::MoreRuns {
             lowering.universals = Some(Vec::new());
+            lowering.lookups = Some(Vec::new());
             lowering.out.layout = Layout::for_proof(program, instances);
         }
         for &(instance, position) in checks {
-            let check = &lowering.node(instance).checks[position];
-            let holds = lowering.on_ticks(instance, check.clock, check.holds)?;
+            let node = lowering.node(instance);
+            let check = &node.checks[position];
+            let condition = lowering.out.layout.condition(node, check);
+            let holds = lowering.on_ticks(instance, check.clock, condition)?;
             lowering.out.system.properties.push(holds);
         }
         for &(instance, position) in streams {
@@ -123,6 +127,7 @@ fn lower_with(
         }
         lowering.connect_latches()?;
         lowering.instantiate()?;
+        lowering.add_facts_of_tables()?;
         Ok(lowering.out)
     })
 }
@@ -154,6 +159,8 @@ struct Lowering<'a> {
     memory: Memory,
     /// The quantifiers that are to be instantiated; `None` if the system must be exact.
     universals: Option<Vec<Universal>>,
+    /// The reads of long tables; `None` if the system is to have no facts about them.
+    lookups: Option<Vec<tables::Lookup>>,
 }
 
 impl<'a> Lowering<'a> {
@@ -171,6 +178,7 @@ impl<'a> Lowering<'a> {
             memory,
             cells: Map::default(),
             universals: None,
+            lookups: None,
         }
     }
 
@@ -195,8 +203,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// Keeps a free term within its type, if that is an enumeration.
-    fn confine(&mut self, term: Term, scalar: TypeId, origin: Span) {
-        if let Type::Enum { values, .. } = self.program.types.get(scalar) {
+    fn confine(&mut self, term: Term, leaf: Leaf, origin: Span) {
+        if let (Type::Enum { values, .. }, None) =
+            (self.program.types.get(leaf.scalar), leaf.length)
+        {
             let terms = &mut self.out.system.terms;
             let (least, count) = (terms.integer(0), terms.integer(values.len() as i64));
             for holds in [terms.at_most(least, term), terms.less(term, count)] {
@@ -294,7 +304,7 @@ impl<'a> Lowering<'a> {
         for leaf in self.leaves(ty) {
             let sort = self.sort_of_leaf(leaf);
             let input = self.out.system.add_input(sort);
-            self.confine(input, leaf.scalar, origin);
+            self.confine(input, leaf, origin);
             inputs.push(input);
         }
         self.store(inputs)
@@ -320,7 +330,7 @@ impl<'a> Lowering<'a> {
             functions.iter().map(|&function| terms.apply(function, &args)).collect()
         };
         for (&result, &leaf) in results.iter().zip(&leaves) {
-            self.confine(result, leaf.scalar, self.node(instance).span);
+            self.confine(result, leaf, self.node(instance).span);
         }
         self.store(results)
     }

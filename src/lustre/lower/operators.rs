@@ -32,7 +32,7 @@ impl Lowering<'_> {
                 let whole = self.expr(instance, expr.args[0])?;
                 if self.out.layout.is_whole(operand) {
                     let index = self.out.system.terms.integer(position as i64);
-                    return self.read(whole, index);
+                    return self.read(operand, whole, index);
                 }
                 let start = whole.start + self.out.layout.offset(types, operand, position) as u32;
                 return Ok(Scalars { start, end: start + self.width(expr.ty) as u32 });
@@ -79,10 +79,7 @@ impl Lowering<'_> {
                 let (a, b) = args.split_at(args.len() / 2);
                 let mut pairs = Terms::new();
                 for ((&a, &b), leaf) in a.iter().zip(b).zip(self.leaves(operand)) {
-                    pairs.push(match leaf.length {
-                        Some(length) => self.agree(a, b, length)?,
-                        None => self.out.system.terms.equal(a, b),
-                    });
+                    pairs.push(self.agree(a, b, leaf)?);
                 }
                 self.out.system.terms.all(pairs)
             }

@@ -31,7 +31,13 @@ impl Parser<'_> {
         loop {
             if self.eat(Kind::Caret) {
                 self.ast.hints.kind2_only = true;
-                let size = self.binary(Level::Postfix)?;
+                let position = self.position();
+                let mut size = self.binary(Level::Postfix)?;
+                // In Lustre v4 `bool^n + 1` has one element more; in a type it could mean nothing else.
+                if matches!(self.peek(0), Kind::Plus | Kind::Minus | Kind::Star) {
+                    self.jump(position);
+                    size = self.binary(Level::Sum)?;
+                }
                 ty = self.finish_type(start, TypeKind::Array(ty, size));
             } else if self.at(Kind::OpenSquare) {
                 self.ast.hints.jkind_only = true;
