@@ -191,6 +191,11 @@ fn schemes() {
 }
 
 #[test]
+fn equation_systems() {
+    fuzz("in.hes", &[], &["hors in.hes"], cases("tests/hors", "hes", "/* case:"));
+}
+
+#[test]
 fn smtlib() {
     fuzz("in.smt2", &[], &["smt in.smt2"], cases("tests/smt", "smt2", "(reset)"));
 }

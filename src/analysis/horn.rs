@@ -9,6 +9,7 @@ use crate::cert::{self, Fault};
 use crate::diagnostic::Diagnostic;
 use crate::guard::Failure;
 use crate::horn::{self, Answer, Clauses, Request, Step};
+use crate::problem::Problem;
 use crate::source::{Sources, decode};
 use crate::term::Sort;
 
@@ -147,10 +148,15 @@ fn check_model(clauses: &Clauses, model: &str, budget: &Budget) -> Result<(), Fa
         }
         _ => Fault::rejected("the model is malformed"),
     })?;
+    check_validity(&problem, budget)
+}
+
+/// Has the kernel check that the goals of a problem without state are valid.
+pub(super) fn check_validity(problem: &Problem, budget: &Budget) -> Result<(), Fault> {
     let claim = |property| Claim { property, evidence: Evidence::Invariant {} };
-    let claims = cert::problem::goal_names(&problem).into_iter().map(claim).collect();
+    let claims = cert::problem::goal_names(problem).into_iter().map(claim).collect();
     let bits = problem.graph.variables.iter().any(|own| matches!(own.sort, Sort::BitVec(_)));
     let part = Part { claims, bits, ..Part::default() };
-    let meaning = cert::problem::meaning(&problem, &part, budget)?;
+    let meaning = cert::problem::meaning(problem, &part, budget)?;
     super::certificate::check_part(meaning, &part, budget)?.into_iter().collect()
 }

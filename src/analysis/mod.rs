@@ -23,6 +23,7 @@ pub(crate) mod removable;
 mod removal;
 mod replay;
 mod results;
+pub(crate) mod schemes;
 mod shape;
 pub(crate) mod signals;
 mod simulation;

@@ -7,16 +7,15 @@ use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
 use super::{Console, Exit, console, input};
+use crate::analysis::schemes::{Question, Unloaded};
 use crate::analysis::{LoadError, Message};
 use crate::budget::{Budget, Stop};
-use crate::cert::format;
-use crate::hors::{self, Evidence, Fault, Mode, Outcome, Problem, Unread};
+use crate::report::higher_order::{Decision, Mode, Options, Program, Verdict};
 use crate::report::{self, json, text};
-use crate::source::{self, Sources};
 
 impl ValueEnum for Mode {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Mode::Auto, Mode::Correlated, Mode::Merged]
+        &[Mode::Auto, Mode::Correlated, Mode::Merged, Mode::Bounded, Mode::Game]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -26,18 +25,18 @@ impl ValueEnum for Mode {
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The scheme and the automaton in HorSat2's format, or - for standard input
+    /// A scheme with its automaton, or a formula in the format %HES, or - for standard input
     file: PathBuf,
-    /// Whether to track the arguments of a call together or each on its own
+    /// Which search to run on a scheme
     #[arg(long, default_value = "auto")]
     mode: Mode,
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
     timeout: Option<Duration>,
-    /// The most threads to use; this search uses one
+    /// The most threads to use; a scheme uses one
     #[arg(long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
-    /// On success, list the type environment that proves it
+    /// On success, list the types or the strategy that prove it
     #[arg(long)]
     environment: bool,
     /// On a violation, write the counterexample to this file, for Graphviz
@@ -51,46 +50,17 @@ pub struct Arguments {
     json: bool,
 }
 
-/// Why a problem was not loaded.
-pub struct Unloaded {
-    pub error: LoadError,
-    /// The file was read and parsed as far as the fault.
-    pub parsed: bool,
-}
-
-/// Reads a problem and its warnings, which are also shown.
+/// Reads a program, and shows its warnings.
 pub fn load(
     path: &Path,
+    is_certified: bool,
     budget: &Budget,
     console: &mut Console,
-) -> Result<(Problem, Vec<Message>), Unloaded> {
-    let text = read_text(path)?;
-    parse(path, text, budget, console)
-}
-
-pub fn read_text(path: &Path) -> Result<String, Unloaded> {
-    input::read(path).map(source::decode).map_err(|error| Unloaded { error, parsed: false })
-}
-
-/// The same as [`load`], for the text of a file that has been read.
-pub fn parse(
-    path: &Path,
-    text: String,
-    budget: &Budget,
-    console: &mut Console,
-) -> Result<(Problem, Vec<Message>), Unloaded> {
-    let (mut sources, mut warnings) = (Sources::default(), Vec::new());
-    let file = sources.add(path.to_string_lossy().into_owned(), text);
-    let refused = |diagnostic| LoadError::Refused(Box::new(Message::new(&sources, &diagnostic)));
-    let problem =
-        hors::read(&sources, file, &mut warnings, budget).map_err(|unread| match unread {
-            Unread::Syntax(diagnostic) => Unloaded { error: refused(diagnostic), parsed: false },
-            Unread::Meaning(diagnostic) => Unloaded { error: refused(diagnostic), parsed: true },
-            Unread::Stopped(stop) => Unloaded { error: LoadError::Stopped(stop), parsed: true },
-        })?;
-    let warnings: Vec<_> = warnings.iter().map(|warning| Message::new(&sources, warning)).collect();
-    console.note(&warnings.iter().map(text::message).collect::<String>());
-    Ok((problem, warnings))
+) -> Result<Program, Unloaded> {
+    let contents = input::read(path).map_err(|error| Unloaded { error, parsed: false })?;
+    let program = Program::read(&path.to_string_lossy(), contents, is_certified, budget)?;
+    console.note(&program.warnings().iter().map(text::message).collect::<String>());
+    Ok(program)
 }
 
 fn refusal(message: Message) -> String {
@@ -101,63 +71,62 @@ fn refusal(message: Message) -> String {
 pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let budget = console.budget(arguments.timeout);
     console.files.protect(&arguments.file);
-    let mut hash = None;
     let load = |console: &mut Console| {
-        let text = read_text(&arguments.file).map_err(|unloaded| unloaded.error)?;
-        hash = arguments.certificate.as_ref().map(|_| format::hash([&text[..]]));
-        parse(&arguments.file, text, &budget, console).map_err(|unloaded| unloaded.error)
+        let loaded = load(&arguments.file, arguments.certificate.is_some(), &budget, console);
+        let program = loaded.map_err(|unloaded| unloaded.error)?;
+        let has_scheme_flag = arguments.mode != Mode::Auto || arguments.dot.is_some();
+        if has_scheme_flag && matches!(program.question, Question::Formula(..)) {
+            return Err(LoadError::unplaced("`--mode` and `--dot` do not apply to `%HES`"));
+        }
+        Ok(program)
     };
-    let loaded = input::attempt(console, input::failure(arguments.json, refusal), load);
-    let (problem, warnings) = match loaded {
-        Ok((problem, warnings)) => (&*Box::leak(Box::new(problem)), warnings),
+    let program = match input::attempt(console, input::failure(arguments.json, refusal), load) {
+        Ok(program) => &*Box::leak(Box::new(program)),
         Err(exit) => return exit,
     };
     // Freeing the tables of a long search takes seconds.
-    let (known, unchanged) = (warnings.clone(), hash.clone());
     console.stand_in(move |stop, console| {
-        let result = Err(Fault::Stopped(stop));
-        conclude(arguments, (problem, &known, unchanged), result, &Budget::unlimited(), console)
+        conclude(arguments, program, &program.undecided(stop), &Budget::unlimited(), console)
     });
-    let result = hors::decide(problem, arguments.mode, &budget);
+    let jobs = arguments.jobs.or_else(|| std::thread::available_parallelism().ok());
+    let options = Options { mode: arguments.mode, jobs: jobs.map_or(1, usize::from) };
+    let decision = &*Box::leak(Box::new(program.decide(&options, &budget)));
     console.dismiss_stand_in();
-    conclude(arguments, (problem, &warnings, hash), result, &budget, console)
+    conclude(arguments, program, decision, &budget, console)
 }
 
-/// Reports on a problem, which comes with its warnings and, for a certificate, its hash.
 fn conclude(
     arguments: &Arguments,
-    (problem, warnings, hash): (&Problem, &[Message], Option<String>),
-    result: Result<Outcome, Fault>,
+    program: &Program,
+    decision: &Decision,
     budget: &Budget,
     console: &mut Console,
 ) -> Exit {
-    let listed = result.as_ref().ok().filter(|_| arguments.environment);
-    let listing = listed.and_then(|outcome| {
-        let listing = report::hors::environment(problem, outcome, budget);
-        listing.map_err(|stop| unlisted(stop, console)).ok()
-    });
+    // Types that refute stand in for a counterexample, so they are always shown.
+    let is_listed = arguments.environment || decision.verdict() == Verdict::Fails;
+    let listing = is_listed.then(|| decision.listing(budget)).flatten();
+    let listing = listing.and_then(|own| own.map_err(|stop| unlisted(stop, console)).ok());
     console.print(&if arguments.json {
-        let result = report::hors::json(problem, &result, listing);
-        json::report(None, warnings, [("result", result)])
+        json::report(None, program.warnings(), [("result", decision.json(listing))])
     } else {
-        report::hors::text(problem, &result, listing)
+        decision.text(listing)
     });
-    if let Some((folder, hash)) = arguments.certificate.as_ref().zip(hash) {
-        let stored = result.as_ref().ok().map(|outcome| outcome.stored(problem, hash));
-        if !super::verify::save_stored(folder, stored, console) {
-            return Exit::Failed;
-        }
+    if let Some(folder) = &arguments.certificate
+        && !super::verify::save_text(folder, decision.certificate(), console)
+    {
+        return Exit::Failed;
     }
-    match result {
-        Ok(Outcome { evidence: Evidence::Rejected(found), .. }) => match &arguments.dot {
-            Some(path) if !save(path, report::hors::graphviz(problem, &found), console) => {
-                Exit::Failed
-            }
-            _ => Exit::Refuted,
-        },
-        Ok(_) => Exit::Holds,
-        Err(Fault::Stopped(_)) => Exit::Undecided,
-        Err(Fault::Wrong(_)) => Exit::Failed,
+    if let Some(path) = &arguments.dot
+        && let Some(graph) = decision.graphviz()
+        && !save(path, graph, console)
+    {
+        return Exit::Failed;
+    }
+    match decision.verdict() {
+        Verdict::Holds => Exit::Holds,
+        Verdict::Fails => Exit::Refuted,
+        Verdict::Unknown(_) => Exit::Undecided,
+        Verdict::InternalError(_) => Exit::Failed,
     }
 }
 

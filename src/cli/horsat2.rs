@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::hors::{Unloaded, load, save, unlisted};
+use super::hors::{load, save, unlisted};
 use super::{Console, Exit, input};
+use crate::analysis::schemes::{Question, Unloaded};
 use crate::hors::{self, Evidence, Mode};
 use crate::report::{self, horsat2};
 
@@ -80,8 +81,15 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     };
     let file = options.file.as_deref();
     console.print(&horsat2::banner(file.map(Path::to_string_lossy).as_deref()));
-    let problem = match load(file.unwrap_or(Path::new("-")), &budget, console) {
-        Ok((problem, _)) => problem,
+    let problem = match load(file.unwrap_or(Path::new("-")), false, &budget, console) {
+        Ok(program) => match program.question {
+            Question::Scheme(problem) if problem.automaton.priorities.is_empty() => problem,
+            _ => {
+                console.note("error: `%HES` and parity automata need `lustrate hors`\n");
+                console.print("Parse error\n");
+                return Exit::Unparsed;
+            }
+        },
         Err(Unloaded { error, parsed }) => {
             input::report_failure(error, console);
             if parsed {

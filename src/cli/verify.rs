@@ -3,7 +3,6 @@
 mod pinned;
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use clap::Args;
@@ -12,20 +11,16 @@ use self::pinned::Pinned;
 use super::{Console, Exit, console, horn, hors, input};
 use crate::analysis::front::{FrontEnd, Lustre};
 use crate::analysis::{self, certificate};
-use crate::analysis::{Certificate, Checked, LoadError, LoadOptions, Verification};
+use crate::analysis::{Certificate, LoadError, LoadOptions, Verification};
 use crate::budget::Budget;
 use crate::cert::Fault;
 use crate::cert::format::{self, Header};
-use crate::hors::Stored;
 use crate::report::verification as report;
 use crate::source::decode;
 
 pub const FILE: &str = "certificate.json";
 /// Scripts get this long even after a time-out or Ctrl-C, so that the command still ends promptly.
 const GRACE: Duration = Duration::from_millis(300);
-
-/// The type checkers recurse as deeply as a scheme's order is high.
-const SCHEME_STACK: usize = 256 << 20;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -77,7 +72,9 @@ fn verify(
         if let Err(fault) = arguments.pinned.require_none() {
             return Ok(Err(fault));
         }
-        return verify_scheme(&text, &arguments.file, budget, console);
+        let program =
+            hors::load(&arguments.file, true, budget, console).map_err(|own| own.error)?;
+        return Ok(program.verify(&text, budget));
     }
     if format::parse::<Header>(&text).is_ok_and(|header| header.command == "horn") {
         let source = horn::load(&arguments.file, budget)?;
@@ -122,51 +119,6 @@ fn verify(
     Ok(pinned.require(reading).and(verification))
 }
 
-fn verify_scheme(
-    text: &str,
-    file: &Path,
-    budget: &Budget,
-    console: &mut Console,
-) -> Result<Result<Verification, Fault>, LoadError> {
-    let scheme = hors::read_text(file).map_err(|unloaded| unloaded.error)?;
-    let is_for_it = |stored: Stored| {
-        format::require_hash(&stored.sha256, &format::hash([&scheme[..]])).map(|()| stored)
-    };
-    let stored = match format::parse(text).and_then(is_for_it) {
-        Ok(stored) => stored,
-        Err(fault) => return Ok(Err(fault)),
-    };
-    let problem = hors::parse(file, scheme, budget, console).map_err(|unloaded| unloaded.error)?.0;
-    let node = problem.scheme.rule(problem.scheme.start).name.to_string();
-    let verdict = if stored.is_acceptance() { "satisfied" } else { "violated" };
-    // Varisat cannot be interrupted, so after a stop its thread is left behind.
-    let ((sender, receiver), own) = (mpsc::channel(), budget.fork(None));
-    let check = move || _ = sender.send(stored.check(&problem, &own));
-    drop(std::thread::Builder::new().stack_size(SCHEME_STACK).spawn(check));
-    let outcome = loop {
-        match (receiver.recv_timeout(Duration::from_millis(50)), budget.poll()) {
-            (Ok(Ok(())), _) => break Ok(()),
-            (Ok(Err(crate::hors::Fault::Wrong(cause))), _) => break Err(Fault::rejected(cause)),
-            (Ok(Err(crate::hors::Fault::Stopped(stop))), _) | (_, Err(stop)) => {
-                break Err(stop.into());
-            }
-            (Err(RecvTimeoutError::Disconnected), _) => {
-                break Err(Fault::unchecked("the check could not run"));
-            }
-            (Err(RecvTimeoutError::Timeout), _) => {}
-        }
-    };
-    let claim = Checked {
-        node,
-        property: "the automaton".into(),
-        verdict,
-        abstracted: Vec::new(),
-        outcome,
-    };
-    let (undecided, uncovered, left_out) = Default::default();
-    Ok(Ok(Verification { claims: vec![claim], undecided, uncovered, reading: None, left_out }))
-}
-
 /// Writes a certificate and its scripts, or says why not.
 pub fn save(
     folder: &Path,
@@ -189,7 +141,12 @@ pub fn save_stored(
     console: &mut Console,
 ) -> bool {
     let text = stored.and_then(|stored| serde_json::to_string(&stored).ok());
-    replace(folder, text.map(|text| text + "\n"), console, |_| clear(folder))
+    save_text(folder, text.map(|text| text + "\n"), console)
+}
+
+/// The same, for the text of a certificate.
+pub fn save_text(folder: &Path, text: Option<String>, console: &mut Console) -> bool {
+    replace(folder, text, console, |_| clear(folder))
 }
 
 /// An earlier certificate goes first and the new one comes last, so a folder that has one is whole.

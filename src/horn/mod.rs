@@ -3,11 +3,15 @@
 //! `clauses` reads them. `rules` has them as terms, and `inline` resolves predicates away. What is
 //! then linear becomes a transition system (`linear`) for all the engines of `mc`; `spacer` takes
 //! any. A derivation is mapped back and replayed on the clauses as written, and so is a model
-//! checked, if one is asked for (`evidence`).
+//! checked, if one is asked for (`evidence`). Higher-order programs (`hes`) build their
+//! rules as terms (`direct`).
 
 mod clauses;
+mod direct;
 mod evidence;
+pub mod hes;
 mod inline;
+mod invariants;
 mod linear;
 mod model;
 mod rules;
@@ -16,14 +20,16 @@ mod spacer;
 mod tests;
 
 pub use clauses::{Clauses, Request, is_horn};
+pub use direct::{Clause, Decision};
 pub use evidence::Step;
+pub use rules::{Atom, Firing, Rules};
 
 use crate::budget::{Budget, Stop};
 use crate::mc;
 use crate::schedule;
 use crate::term::Term;
 use inline::Inlined;
-use rules::{Rules, Use};
+use rules::Use;
 use spacer::Spacer;
 
 /// On linear clauses Spacer gets one part in so many of what the engines of `mc` get together.

@@ -20,6 +20,15 @@ type Checked<T> = Result<Result<T, String>, Stop>;
 impl Proof {
     /// A `define-fun` for each predicate, under which each clause has been found to hold.
     pub fn model(self, clauses: &Clauses, budget: &Budget) -> Checked<String> {
+        let text = match self.meanings(budget)? {
+            Ok((rules, meanings)) => definitions(clauses, &rules, &meanings),
+            Err(cause) => return Ok(Err(cause)),
+        };
+        Ok(fault(clauses, &text, budget)?.map_or(Ok(text), Err))
+    }
+
+    /// By predicate, a formula over its parameters, with the rules whose store owns those.
+    pub(super) fn meanings(self, budget: &Budget) -> Checked<(Rules, Vec<Term>)> {
         let Proof { original: mut rules, inlined, solution } = self;
         let original = std::mem::replace(&mut rules.rules, inlined.rules);
         let kept = match solution {
@@ -54,8 +63,7 @@ impl Proof {
         let meanings: Vec<Term> = (fixed.into_iter().zip(others))
             .map(|(fixed, found)| fixed.unwrap_or_else(|| rules.terms.all(found)))
             .collect();
-        let text = definitions(clauses, &rules, &meanings);
-        Ok(fault(clauses, &text, budget)?.map_or(Ok(text), Err))
+        Ok(Ok((rules, meanings)))
     }
 }
 

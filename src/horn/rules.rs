@@ -9,7 +9,7 @@ use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::problem::Frames;
 use crate::smt::{Answer, Solver};
-use crate::term::{Evaluator, Model, Substitution, Term, TermStore, Value};
+use crate::term::{Evaluator, Model, Sort, Substitution, Term, TermStore, Value};
 
 /// The work of copying one term of a rule.
 const TERM_WORK: u64 = 30;
@@ -33,13 +33,20 @@ pub struct Rule {
 /// A clause, with a term for each of its variables.
 #[derive(Clone)]
 pub struct Instance {
-    clause: usize,
-    values: Vec<Term>,
+    pub clause: usize,
+    pub values: Vec<Term>,
 }
 
 /// A rule, with a value for each of its variables.
 pub struct Use {
     pub rule: usize,
+    pub values: Vec<Value>,
+}
+
+/// A clause, with a sort and a value for each of its variables.
+pub struct Firing {
+    pub clause: usize,
+    sorts: Vec<Sort>,
     pub values: Vec<Value>,
 }
 
@@ -165,10 +172,9 @@ impl Rules {
         Ok(true)
     }
 
-    /// `uses` of rules as uses of clauses, none of them twice.
-    pub fn steps(&self, uses: &[Use], budget: &Budget) -> Result<Vec<Step>, Stop> {
-        let mut steps = Vec::new();
-        let mut seen = Set::default();
+    /// `uses` of rules as uses of clauses.
+    pub(super) fn firings(&self, uses: &[Use], budget: &Budget) -> Result<Vec<Firing>, Stop> {
+        let mut firings = Vec::new();
         let mut evaluator = Evaluator::default();
         for Use { rule, values } in uses {
             let rule = &self.rules[*rule];
@@ -179,14 +185,24 @@ impl Rules {
                 .zip(values)
                 .for_each(|(&own, value)| evaluator.assign(own, value.clone()));
             for Instance { clause, values } in &rule.origin {
-                let text = |&term: &Term| {
-                    let value = evaluator.value(&self.terms, &Model::default(), term);
-                    self.terms.array_sorts.text(self.terms.sort(term), &value)
-                };
-                let values: Vec<String> = values.iter().map(text).collect();
-                if seen.insert((*clause, values.clone())) {
-                    steps.push(Step { clause: *clause, values });
-                }
+                let sorts = values.iter().map(|&term| self.terms.sort(term)).collect();
+                let value = |&term: &Term| evaluator.value(&self.terms, &Model::default(), term);
+                let values = values.iter().map(value).collect();
+                firings.push(Firing { clause: *clause, sorts, values });
+            }
+        }
+        Ok(firings)
+    }
+
+    /// The same as text, and none of them twice.
+    pub fn steps(&self, uses: &[Use], budget: &Budget) -> Result<Vec<Step>, Stop> {
+        let mut steps = Vec::new();
+        let mut seen = Set::default();
+        for Firing { clause, sorts, values } in self.firings(uses, budget)? {
+            let text = |(sort, value)| self.terms.array_sorts.text(sort, value);
+            let values: Vec<String> = sorts.into_iter().zip(&values).map(text).collect();
+            if seen.insert((clause, values.clone())) {
+                steps.push(Step { clause, values });
             }
         }
         Ok(steps)

@@ -1,7 +1,8 @@
-//! Trivial alternating tree automata. A deterministic transition is a conjunction.
+//! Alternating parity tree automata. A deterministic transition is a conjunction.
 //!
 //! A tree is *rejected* from a state if the transition for its root is false when exactly the
-//! atoms of rejected children are false. A missing transition is false.
+//! atoms of rejected children are false. A missing transition is false. An infinite path is accepted
+//! if the largest priority that recurs on it is even.
 
 use super::scheme::Symbol;
 
@@ -33,6 +34,9 @@ pub struct Automaton {
     pub transitions: Vec<Vec<(State, Vec<Gate>)>>,
     /// Whether it was given in a `%BEGINA` section, so that counterexamples are paths.
     pub deterministic: bool,
+    /// By state; empty unless it was given in an `%APT` section. They are renumbered so that there is
+    /// no gap between them, which keeps their order and their parity.
+    pub priorities: Vec<u32>,
 }
 
 /// The truth of each gate of `formula`, given which children are `rejected` from which states.
@@ -55,6 +59,16 @@ impl Automaton {
     /// Every state.
     pub fn all_states(&self) -> std::ops::Range<State> {
         0..self.states.len() as State
+    }
+
+    /// The priority of `state`.
+    pub fn priority(&self, state: State) -> u32 {
+        self.priorities.get(state as usize).copied().unwrap_or(0)
+    }
+
+    /// Whether every infinite path is accepted.
+    pub fn is_trivial(&self) -> bool {
+        self.priorities.iter().all(|priority| priority % 2 == 0)
     }
 
     /// The transition from `state` on `terminal`.

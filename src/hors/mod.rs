@@ -1,15 +1,18 @@
-//! Higher-order model checking: is the tree of a recursion scheme accepted by a trivial automaton?
+//! Higher-order model checking: is the tree of a recursion scheme accepted by an automaton?
 //!
-//! Two engines, `correlated` and `merged`, saturate an environment of rejection types. Neither is
-//! trusted: a verdict is given only after a checker in `evidence` has confirmed it.
+//! Two engines, `correlated` and `merged`, saturate an environment of rejection types, and `bounded`
+//! reduces the scheme. Those find what a finite part of the tree rejects; `parity` also judges its
+//! infinite paths. None is trusted: a verdict is given only after a checker in `evidence` has confirmed it.
 
 mod automaton;
+mod bounded;
 mod circuit;
 mod correlated;
 mod counterexample;
 mod evidence;
 mod facts;
 mod merged;
+mod parity;
 mod pool;
 mod read;
 mod scheme;
@@ -20,11 +23,14 @@ mod types;
 
 pub use evidence::stored::Stored;
 pub use evidence::{Closure, Counterexample, Environment, Fault, Meaning, Part, Promise};
-pub use read::{Unread, read};
-pub use scheme::Problem;
+pub use evidence::{Need, Side, Strategy};
+pub use read::{Unread, comment_length, read};
+pub use scheme::{Problem, Scheme};
 pub use types::{Type, Types, Value};
 
 use crate::budget::{Budget, Stop};
+use crate::schedule;
+use bounded::Bounded;
 use correlated::Correlated;
 use facts::{FactId, Facts};
 use merged::Merged;
@@ -32,19 +38,24 @@ use merged::Merged;
 /// The work of the correlated engine's first turn. Each turn is a quarter longer than the last.
 const FIRST_TURN: u64 = 200_000;
 
-/// The merged engine takes turns only while there are this many calls for each symbol.
+/// The other engines take turns only while there are this many calls for each symbol.
 const CALLS_PER_SYMBOL: usize = 32;
 
-/// Which saturation to run.
+/// Which search to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
-    /// The correlated one, taking turns with the merged one once calls multiply.
+    /// The correlated one, taking turns with the others once calls multiply.
     #[default]
     Auto,
     /// One call for each tuple of arguments that occurs.
     Correlated,
     /// Each parameter on its own.
     Merged,
+    /// Reduction, breadth first. It finds only violations.
+    Bounded,
+    /// The parity game.
+    Game,
 }
 
 /// How saturation ended.
@@ -63,6 +74,19 @@ pub enum Evidence {
     Closed(Closure),
     /// Violated.
     Rejected(Counterexample),
+    /// Either, by the strategy of the side that wins.
+    Won(Strategy),
+}
+
+impl Evidence {
+    /// Whether it shows that the automaton accepts the tree.
+    pub fn is_acceptance(&self) -> bool {
+        match self {
+            Evidence::Accepted(_) | Evidence::Closed(_) => true,
+            Evidence::Rejected(_) => false,
+            Evidence::Won(strategy) => strategy.side == Side::Automaton,
+        }
+    }
 }
 
 /// A checked verdict.
@@ -71,12 +95,45 @@ pub struct Outcome {
     pub evidence: Evidence,
     /// The rejection types that were found, with the table that the evidence refers to.
     pub facts: Facts,
-    /// The saturation that decided; never [`Mode::Auto`].
+    /// The search that decided; never [`Mode::Auto`].
     pub mode: Mode,
 }
 
 /// Decides `problem`.
 pub fn decide(problem: &Problem, mode: Mode, budget: &Budget) -> Result<Outcome, Fault> {
+    if problem.automaton.is_trivial() && mode != Mode::Game {
+        return decide_finitely(problem, mode, budget);
+    }
+    // A finite counterexample is easier to read than a strategy, so it is sought first.
+    let sides = [None, Some(Side::Automaton), Some(Side::Opponent)];
+    let sides = &sides[usize::from(mode == Mode::Game)..];
+    schedule::first_of(&vec![1; sides.len()], 1, budget, |way, budget| {
+        let outcome = match sides[way] {
+            Some(side) => win(problem, side, budget),
+            None => decide_finitely(problem, mode, budget)
+                .map(|outcome| Some(outcome).filter(|own| !own.evidence.is_acceptance())),
+        };
+        match outcome {
+            Ok(Some(outcome)) => Ok(Ok(outcome)),
+            Ok(None) => Err(Stop::Incomplete("no strategy was found for either side")),
+            Err(Fault::Stopped(stop)) => Err(stop),
+            Err(wrong) => Ok(Err(wrong)),
+        }
+    })?
+}
+
+fn win(problem: &Problem, side: Side, budget: &Budget) -> Result<Option<Outcome>, Fault> {
+    let Some(strategy) = parity::strategy(problem, side, budget)? else { return Ok(None) };
+    strategy.check(problem, budget)?;
+    let facts = Facts::new(problem.automaton.states.len());
+    Ok(Some(Outcome { evidence: Evidence::Won(strategy), facts, mode: Mode::Game }))
+}
+
+/// Decides `problem` as if every infinite path were accepted.
+fn decide_finitely(problem: &Problem, mode: Mode, budget: &Budget) -> Result<Outcome, Fault> {
+    if mode == Mode::Bounded {
+        return conclude_bounded(problem, Bounded::new(problem).run(budget)?, budget);
+    }
     if mode == Mode::Merged {
         let mut merged = Merged::new(problem, budget)?;
         let end = merged.run(budget)?;
@@ -84,11 +141,21 @@ pub fn decide(problem: &Problem, mode: Mode, budget: &Budget) -> Result<Outcome,
     }
     let (mut correlated, mut merged) = (Correlated::new(problem), None);
     let (mut turn, mut may_merge) = (FIRST_TURN, mode == Mode::Auto);
+    let mut bounded = (mode == Mode::Auto).then(|| Bounded::new(problem));
     loop {
         if let Some(end) = correlated.run(turn, budget)? {
             return conclude_correlated(problem, correlated, end, budget);
         }
-        if may_merge && correlated.calls() > CALLS_PER_SYMBOL * problem.scheme.rules.len() {
+        let is_crowded = correlated.calls() > CALLS_PER_SYMBOL * problem.scheme.rules.len();
+        if is_crowded && let Some(search) = &mut bounded {
+            match budget.limited(turn / 3, || search.run(budget)) {
+                Ok(Some(found)) => return conclude_bounded(problem, found, budget),
+                Ok(None) => {}
+                Err(Stop::Incomplete(_)) => bounded = None,
+                Err(stop) => return Err(stop.into()),
+            }
+        }
+        if may_merge && is_crowded {
             let attempt = budget.limited(turn / 3, || match &mut merged {
                 Some(engine) => Merged::run(engine, budget),
                 None => merged.insert(Merged::new(problem, budget)?).run(budget),
@@ -106,6 +173,17 @@ pub fn decide(problem: &Problem, mode: Mode, budget: &Budget) -> Result<Outcome,
         }
         turn = turn.saturating_add(turn / 4);
     }
+}
+
+fn conclude_bounded(
+    problem: &Problem,
+    found: Counterexample,
+    budget: &Budget,
+) -> Result<Outcome, Fault> {
+    debug_assert!(found.is_complete());
+    found.check(problem, Counterexample::MOST_WORK, budget)?;
+    let facts = Facts::new(problem.automaton.states.len());
+    Ok(Outcome { evidence: Evidence::Rejected(found), facts, mode: Mode::Bounded })
 }
 
 fn conclude_correlated(

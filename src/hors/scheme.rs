@@ -86,6 +86,9 @@ pub struct Scheme {
 }
 
 impl Scheme {
+    /// The name of the terminal that chooses between two rules for one non-terminal.
+    pub const CHOICE: &str = "_choice";
+
     /// The rule of `symbol`.
     #[inline]
     pub fn rule(&self, symbol: Symbol) -> &Rule {

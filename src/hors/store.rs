@@ -4,7 +4,8 @@ use super::automaton::INITIAL;
 use super::evidence::stored::{Claim, Stored};
 use super::facts::Facts;
 use super::{
-    Closure, Environment, Evidence, Meaning, Outcome, Problem, Promise, Type, Types, Value,
+    Closure, Environment, Evidence, Meaning, Mode, Outcome, Part, Problem, Promise, Type, Types,
+    Value,
 };
 use crate::cert::format::VERSION;
 use crate::collections::{Map, Set};
@@ -28,6 +29,14 @@ impl Outcome {
         let evidence = match &self.evidence {
             Evidence::Accepted(environment) => tables.acceptance(problem, environment),
             Evidence::Closed(closure) => tables.closure(closure),
+            Evidence::Won(strategy) => Claim::Strategy(strategy.clone()),
+            Evidence::Rejected(tree) if self.mode == Mode::Bounded => {
+                let terminal = |part: &Part| match *part {
+                    Part::Node(terminal, _) => Some(terminal),
+                    _ => None,
+                };
+                Claim::Tree(tree.parts.iter().map(terminal).collect())
+            }
             Evidence::Rejected(_) => tables.rejection(problem, &self.facts),
         };
         let Tables { sets, arrows, .. } = tables;

@@ -39,6 +39,7 @@ mod views;
 mod worker;
 
 pub use custom::{Guest, Host};
+pub(crate) use invariants::affine::AffineHull;
 pub use outcome::{Event, Options, Outcome, Proofs, Restated, Verdict, Watch};
 pub use portfolio::Engine;
 pub use recheck::Proof;

@@ -4,10 +4,13 @@ use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
 
+use super::hors_types::position_name;
 pub use super::hors_types::{Listing, environment};
 use super::json::object;
 use crate::budget::Stop;
-use crate::hors::{Counterexample, Evidence, Fault, Mode, Outcome, Part, Problem};
+use crate::hors::{
+    Counterexample, Evidence, Fault, Mode, Outcome, Part, Problem, Scheme, Strategy,
+};
 
 /// The word for a mode, on the command line and in reports.
 pub fn mode_name(mode: Mode) -> &'static str {
@@ -15,6 +18,8 @@ pub fn mode_name(mode: Mode) -> &'static str {
         Mode::Auto => "auto",
         Mode::Correlated => "correlated",
         Mode::Merged => "merged",
+        Mode::Bounded => "bounded",
+        Mode::Game => "game",
     }
 }
 
@@ -42,7 +47,9 @@ fn path(problem: &Problem, found: &Counterexample) -> String {
         let mut children = children(problem, terminal, first).zip(1..);
         let next = children.find(|&(child, _)| found.parts[child] != Part::Irrelevant);
         let name = &problem.scheme.rule(terminal).name;
-        _ = write!(text, "({name},{})", next.map_or(0, |(_, direction)| direction));
+        if &**name != Scheme::CHOICE {
+            _ = write!(text, "({name},{})", next.map_or(0, |(_, direction)| direction));
+        }
         let Some((child, _)) = next else { return text };
         position = child;
     }
@@ -75,7 +82,7 @@ fn term(problem: &Problem, found: &Counterexample) -> String {
     text
 }
 
-/// The report for people. A success is followed by the `listing` of its types, if given.
+/// The report for people. A verdict by types is followed by their `listing`, if given.
 pub fn text(
     problem: &Problem,
     result: &Result<Outcome, Fault>,
@@ -86,15 +93,11 @@ pub fn text(
         Err(fault) => return format!("unknown: {}\n", reason(*fault)),
     };
     let Evidence::Rejected(found) = &outcome.evidence else {
-        let mut text = "satisfied: the automaton accepts the tree\n".to_owned();
-        if let Some(listing) = listing {
-            for (separator, lines) in
-                [("=", listing.types), (":", listing.bindings), ("in", listing.bounds)]
-            {
-                lines.iter().for_each(|(name, is)| _ = writeln!(text, "{name} {separator} {is}"));
-            }
-        }
-        return text;
+        let verdict = match outcome.evidence.is_acceptance() {
+            true => "satisfied: the automaton accepts the tree\n",
+            false => "violated: the automaton rejects the tree\nits opponent's winning strategy:\n",
+        };
+        return verdict.to_owned() + &listing.map_or(String::new(), |listing| listing.text());
     };
     let title = match found.is_complete() {
         true => "counterexample",
@@ -118,32 +121,20 @@ pub fn json(problem: &Problem, result: &Result<Outcome, Fault>, listing: Option<
         Err(fault) => return json_without_verdict(&reason(*fault)),
     };
     let mut json = json!({
-        "verdict": "satisfied",
+        "verdict": if outcome.evidence.is_acceptance() { "satisfied" } else { "violated" },
         "mode": mode_name(outcome.mode),
         "rules": problem.written_rules,
         "order": problem.scheme.order(),
         "states": problem.automaton.states.len(),
     });
     if let Evidence::Rejected(found) = &outcome.evidence {
-        json["verdict"] = "violated".into();
         json["counterexample"] = object([
             ("complete", found.is_complete().into()),
             ("text", counterexample(problem, found).into()),
             ("nodes", found.parts.iter().map(|part| json_part(problem, part)).collect()),
         ]);
     } else if let Some(listing) = listing {
-        let pairs = |lines: Vec<(String, String)>| {
-            lines
-                .into_iter()
-                .map(|(name, is)| object([("name", name.into()), ("type", is.into())]))
-                .collect()
-        };
-        json["environment"] = object([
-            ("kind", listing.kind.into()),
-            ("types", pairs(listing.types)),
-            ("bindings", pairs(listing.bindings)),
-            ("bounds", pairs(listing.bounds)),
-        ]);
+        json["environment"] = listing.json();
     }
     json
 }
@@ -177,6 +168,20 @@ pub fn graphviz(problem: &Problem, found: &Counterexample) -> String {
         _ = writeln!(text, "  n{position} [label=\"{label}\", {style}];");
         for (child, direction) in children.zip(1..) {
             _ = writeln!(text, "  n{position} -> n{child} [label=\"{direction}\"];");
+        }
+    }
+    text + "}\n"
+}
+
+/// A strategy in the DOT language: its positions, and its moves with their priorities.
+pub fn strategy_graphviz(problem: &Problem, strategy: &Strategy) -> String {
+    let mut text = "digraph strategy {\n".to_owned();
+    for (position, number) in strategy.positions.iter().zip(0..) {
+        let state = &problem.automaton.states[strategy.types[position.has as usize].state as usize];
+        let name = position_name(problem, strategy, number);
+        _ = writeln!(text, "  n{number} [label=\"{name} in {state}\"];");
+        for used in &position.uses {
+            _ = writeln!(text, "  n{number} -> n{} [label=\"{}\"];", used.of, used.priority);
         }
     }
     text + "}\n"

@@ -1,15 +1,23 @@
-//! The type environments that show a tree to be accepted, in writing.
+//! The type environments and strategies that show a verdict, in writing.
+
+use std::fmt::Write;
+
+use serde_json::{Value as Json, json};
 
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::hors::{
-    Closure, Environment, Evidence, Meaning, Outcome, Problem, Promise, Type, Types, Value,
+    Closure, Environment, Evidence, Meaning, Need, Outcome, Problem, Promise, Strategy, Type,
+    Types, Value,
 };
+
+/// A name and what is said of it.
+type Line = (String, String);
 
 /// An environment as pairs of a name and a type.
 #[derive(Default)]
 pub struct Listing {
-    /// `acceptance` or `rejection`.
+    /// `acceptance`, `rejection`, `strategy` or `refinement`.
     pub kind: &'static str,
     /// Function types that the others refer to by name.
     pub types: Vec<(String, String)>,
@@ -17,6 +25,44 @@ pub struct Listing {
     pub bindings: Vec<(String, String)>,
     /// The bounds on parameters, and on their own arguments.
     pub bounds: Vec<(String, String)>,
+    /// What the positions of a strategy use.
+    pub moves: Vec<(String, String)>,
+    /// The ranks of least fixpoints.
+    pub ranks: Vec<(String, String)>,
+}
+
+impl Listing {
+    /// Its parts, each with its name in JSON and with what stands between a name and its text.
+    fn parts(&self) -> [(&'static str, &'static str, &[Line]); 5] {
+        [
+            ("types", "=", &self.types),
+            ("bindings", ":", &self.bindings),
+            ("bounds", "in", &self.bounds),
+            ("moves", "uses", &self.moves),
+            ("ranks", "has the rank", &self.ranks),
+        ]
+    }
+
+    /// One line for each entry.
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        for (_, separator, lines) in self.parts() {
+            lines.iter().for_each(|(name, is)| _ = writeln!(text, "{name} {separator} {is}"));
+        }
+        text
+    }
+
+    /// The `environment` member of a JSON report.
+    pub fn json(&self) -> Json {
+        let mut json = json!({ "kind": self.kind });
+        for (member, _, lines) in self.parts() {
+            if !lines.is_empty() || !["moves", "ranks"].contains(&member) {
+                let pair = |(name, is): &(String, String)| json!({ "name": name, "type": is });
+                json[member] = lines.iter().map(pair).collect();
+            }
+        }
+        json
+    }
 }
 
 /// The most text, in bytes, that is written. It can be exponential in the order.
@@ -27,7 +73,7 @@ pub fn bounded<T>(budget: &Budget, write: impl FnOnce() -> Result<T, Stop>) -> R
     budget.limited(MAX_TEXT, write)?.ok_or(Stop::Incomplete("the types exceed 256 MB of text"))
 }
 
-/// The environment of an outcome; empty for a violation.
+/// The environment of an outcome; empty for a counterexample.
 pub fn environment(problem: &Problem, outcome: &Outcome, budget: &Budget) -> Result<Listing, Stop> {
     let types = &outcome.facts.types;
     bounded(budget, || match &outcome.evidence {
@@ -36,8 +82,43 @@ pub fn environment(problem: &Problem, outcome: &Outcome, budget: &Budget) -> Res
             Acceptance { problem, types, environment, budget, names, named }.listing()
         }
         Evidence::Closed(closure) => Rejection { problem, types, budget }.listing(closure),
+        Evidence::Won(strategy) => strategy_listing(problem, strategy, budget),
         Evidence::Rejected(_) => Ok(Listing::default()),
     })
+}
+
+/// What a position of a strategy is called.
+pub fn position_name(problem: &Problem, strategy: &Strategy, number: u32) -> String {
+    format!("{}#{number}", problem.scheme.rule(strategy.positions[number as usize].symbol).name)
+}
+
+fn strategy_listing(
+    problem: &Problem,
+    strategy: &Strategy,
+    budget: &Budget,
+) -> Result<Listing, Stop> {
+    let mut types: Vec<String> = Vec::new();
+    for own in &strategy.types {
+        let need = |need: &Need| format!("({}, {})", types[need.of as usize], need.priority);
+        let asked =
+            own.arguments.iter().map(|needs| intersection(needs.iter().map(need).collect()));
+        let state = problem.automaton.states[own.state as usize].to_string();
+        let text = asked.chain([state]).collect::<Vec<_>>().join(" -> ");
+        budget.spend(text.len() as u64)?;
+        types.push(text);
+    }
+    let mut listing = Listing { kind: "strategy", ..Listing::default() };
+    let name = |number| position_name(problem, strategy, number);
+    for (position, number) in strategy.positions.iter().zip(0..) {
+        budget.spend(types[position.has as usize].len() as u64)?;
+        listing.bindings.push((name(number), types[position.has as usize].clone()));
+        let used =
+            position.uses.iter().map(|used| format!("({}, {})", name(used.of), used.priority));
+        if !position.uses.is_empty() {
+            listing.moves.push((name(number), used.collect::<Vec<_>>().join(" ")));
+        }
+    }
+    Ok(listing)
 }
 
 fn intersection(members: Vec<String>) -> String {

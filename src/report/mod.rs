@@ -5,6 +5,8 @@ pub mod argument;
 pub mod conditions;
 pub mod explanation;
 pub mod explanation_json;
+pub mod hes;
+pub mod higher_order;
 pub mod hors;
 mod hors_types;
 pub mod horsat2;

@@ -4,7 +4,13 @@
 //! Comments that open with `/*-->` say what must happen:
 //!
 //! - `satisfied`, or `violated: counterexample`. If that ends in `...`, it is only a beginning.
+//! - `violated by a strategy`, if only an infinite path is rejected.
+//! - `valid`, `invalid: part of the counterexample`, or `invalid by types`, for `%HES`.
 //! - `error: text` and `warning: text` give part of a message about their line.
+
+mod evidence;
+mod formulas;
+mod games;
 
 use std::fs;
 
@@ -15,7 +21,7 @@ use super::{files, folder, items, run, scratch};
 const MODES: [&str; 3] = ["--mode=auto", "--mode=correlated", "--mode=merged"];
 
 fn check(case: &str, mode: &str) {
-    let room = scratch("scheme");
+    let room = scratch(if case.contains("%HES") { "formula" } else { "scheme" });
     let certificate = format!("--certificate={}", room.display());
     let outcome =
         run(&["hors", "-", "--json", "--environment", "--timeout=60", mode, &certificate], case);
@@ -34,7 +40,12 @@ fn check(case: &str, mode: &str) {
         let (holds, exit) = match kind {
             "warning" => (items(&report["messages"]).iter().any(says), code),
             "error" => (items(&report["messages"]).iter().any(says), Some(3)),
-            "satisfied" => (report["result"]["environment"].is_object(), Some(0)),
+            "violated by a strategy" => {
+                (report["result"]["environment"]["kind"] == "strategy", Some(40))
+            }
+            "invalid by types" => (report["result"]["environment"].is_object(), Some(40)),
+            "invalid" => (run(&["hors", "-"], case).out.contains(text), Some(40)),
+            "satisfied" | "valid" => (report["result"]["environment"].is_object(), Some(0)),
             _ => match (text.strip_suffix("..."), found["text"].as_str().unwrap_or_default()) {
                 (Some(start), all) => {
                     let is_marked = all.ends_with("...") && found["complete"] == false;
@@ -48,7 +59,8 @@ fn check(case: &str, mode: &str) {
     }
     assert_eq!(Some(outcome.code), code, "{context}");
     if outcome.code != 3 {
-        let verdict = if outcome.code == 0 { "satisfied" } else { "violated" };
+        let verdict = report["result"]["verdict"].as_str().unwrap();
+        assert_eq!(["satisfied", "valid"].contains(&verdict), outcome.code == 0, "{context}");
         assert_eq!(super::certificates::fault(&room, case, &[verdict]), None, "{context}");
     }
 }
@@ -64,6 +76,41 @@ fn cases_and_examples() {
         }
     }
     assert!(count > 40);
+}
+
+#[test]
+fn formulas_and_examples() {
+    let mut count = 0;
+    for file in [files(&folder("tests/hors"), "hes"), files(&folder("examples"), "hes")].concat() {
+        let text = fs::read_to_string(file).unwrap().replace("\n/* case:", "\0/* case:");
+        count += text.split('\0').map(|case| check(case, "--jobs=1")).count();
+    }
+    assert!(count > 40);
+}
+
+#[test]
+fn deep_and_long_formulas_are_decided() {
+    let count = 20_000;
+    let nested = format!("S =v {}n <= n{}.", "(".repeat(count), ")".repeat(count));
+    let sum = format!("S =v n{} > n.", " + 1".repeat(count));
+    let chain: String = (0..count).map(|n| format!("F{n} x =v F{} (x + 1). ", n + 1)).collect();
+    let chain = format!("S =v F0 n. {chain} F{count} x =v x != 0.");
+    let doubling: String =
+        (0..60).map(|n| format!("F{n} k =v F{0} k /\\ F{0} k. ", n + 1)).collect();
+    let doubling = format!("S =v F0 (\\x. x > 0). {doubling} F60 k =v k 1.");
+    for (rules, code) in [(nested, 0), (sum, 0), (chain, 40), (doubling, 0)] {
+        assert_eq!(run(&["hors", "-"], format!("%HES {rules}")).code, code, "{rules:.60}");
+    }
+}
+
+#[test]
+fn the_bounded_search_finds_violations_and_proves_nothing() {
+    let search = |text: &str| run(&["hors", "-", "--mode=bounded"], text);
+    assert_eq!(search(VIOLATED).out, run(&["hors", "-"], VIOLATED).out);
+    assert_eq!(search(SATISFIED).code, 30);
+    let past_divergence =
+        "%BEGING S -> br L (a d). L -> L. %ENDG %BEGINA q br -> q q. q a -> q. %ENDA";
+    assert!(search(past_divergence).out.ends_with("(br,2)(a,1)(d,0)\n"));
 }
 
 const VIOLATED: &str = "%BEGING S -> a (b c). %ENDG\n%BEGINA q a -> q. q c -> . %ENDA\n";
@@ -98,6 +145,7 @@ fn horsat2_keeps_its_lines_flags_and_exit_codes() {
     assert_eq!(code(&["absent.hrs"], ""), 255);
     assert_eq!(code(&["-n", "x"], SATISFIED), 255);
     assert_eq!(code(&[], "%BEGING S -> ."), 255);
+    assert_eq!(code(&[], "%HES S =v true."), 255);
     assert_eq!(code(&[], &SATISFIED.replace("F c", "G c")), 2);
 }
 

@@ -5,10 +5,12 @@ mod closure;
 pub mod rejection;
 mod replay;
 pub mod stored;
+mod strategy;
 
 pub use acceptance::{Binding, Environment, Meaning, Promise, Row};
 pub use closure::{Closure, Place};
 pub use replay::{Counterexample, Part, Reducer, Step, Thunk};
+pub use strategy::{GameType, Need, Position, Side, Strategy};
 
 use crate::budget::Stop;
 

@@ -88,6 +88,9 @@ impl<'a> Reducer<'a> {
 }
 
 impl Counterexample {
+    /// The most work of reduction for a counterexample that is the only evidence of a violation.
+    pub const MOST_WORK: u64 = 30_000_000;
+
     /// Whether nothing that matters is omitted.
     pub fn is_complete(&self) -> bool {
         !self.parts.contains(&Part::Omitted)

@@ -5,7 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Binding, Closure, Environment, Fault, Meaning, Place, Promise, Row, rejection};
+use super::{
+    Binding, Closure, Counterexample, Environment, Fault, Meaning, Part, Place, Promise, Row, Side,
+    Strategy, rejection,
+};
 use crate::budget::Budget;
 use crate::collections::Set;
 use crate::hors::circuit::Circuit;
@@ -49,6 +52,9 @@ pub enum Claim {
     },
     /// Facts: a symbol, its type, and earlier facts. The last rejects the start symbol.
     Rejection(Vec<(Symbol, u32, Vec<u32>)>),
+    /// The nodes of a rejected tree, breadth first: a terminal, or none if it does not matter.
+    Tree(Vec<Option<Symbol>>),
+    Strategy(Strategy),
 }
 
 fn at<T>(list: &[T], position: u32) -> Result<&T, Fault> {
@@ -57,6 +63,19 @@ fn at<T>(list: &[T], position: u32) -> Result<&T, Fault> {
 
 fn require(condition: bool) -> Result<(), Fault> {
     if condition { Ok(()) } else { Err(DAMAGED) }
+}
+
+fn tree(nodes: &[Option<Symbol>], problem: &Problem) -> Result<Counterexample, Fault> {
+    let (mut parts, mut next) = (Vec::new(), 1);
+    for &node in nodes {
+        require(parts.len() < next && next <= nodes.len())?;
+        parts.push(node.map_or(Part::Irrelevant, |terminal| Part::Node(terminal, next as u32)));
+        if let Some(terminal) = node {
+            require(problem.scheme.is_terminal(terminal))?;
+            next += problem.scheme.rule(terminal).arity as usize;
+        }
+    }
+    require(next == nodes.len()).map(|()| Counterexample { parts })
 }
 
 struct Reader<'a> {
@@ -71,13 +90,24 @@ struct Reader<'a> {
 impl Stored {
     /// Whether the claim is that the automaton accepts the tree.
     pub fn is_acceptance(&self) -> bool {
-        !matches!(self.evidence, Claim::Rejection(_))
+        match &self.evidence {
+            Claim::Acceptance { .. } | Claim::Closure { .. } => true,
+            Claim::Rejection(_) | Claim::Tree(_) => false,
+            Claim::Strategy(strategy) => strategy.side == Side::Automaton,
+        }
     }
 
     /// Checks the claim. Propositional questions go to varisat.
     pub fn check(&self, problem: &Problem, budget: &Budget) -> Result<(), Fault> {
         let mut reader = Reader::new(problem, self)?;
         match &self.evidence {
+            Claim::Strategy(strategy) => strategy.check(problem, budget),
+            Claim::Tree(nodes) => {
+                tree(nodes, problem)?.check(problem, Counterexample::MOST_WORK, budget)
+            }
+            Claim::Acceptance { .. } | Claim::Closure { .. } if !problem.automaton.is_trivial() => {
+                Err(Fault::Wrong("these types say nothing of odd priorities"))
+            }
             Claim::Acceptance { tuples, functions, bindings } => reader
                 .environment(tuples, functions, bindings)?
                 .check(problem, &reader.types, budget)

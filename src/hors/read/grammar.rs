@@ -1,4 +1,5 @@
-//! The `%BEGING` section. Names are resolved and each `_fun` is lifted to a rule as it is read.
+//! The `%BEGING` or `%HORS` section. Names are resolved and each `_fun` is lifted to a rule as it is
+//! read. A pair is the function that gives its two parts to another, so `_dcons p f` is `p f`.
 
 use std::ops::Range;
 
@@ -39,6 +40,8 @@ pub struct Definition<'a> {
     pub parameters: u32,
     /// A range of [`Grammar::terms`], with the root last; empty until the rule is read.
     pub body: Range<u32>,
+    /// The next rule for the same non-terminal, which may be taken in the place of this one.
+    pub alternative: Option<u32>,
 }
 
 /// A terminal, from its first mention.
@@ -48,6 +51,8 @@ pub struct Terminal<'a> {
     pub span: Span,
     /// As the automaton fixes it.
     pub arity: Option<u32>,
+    /// The last child that a transition mentions, if the automaton fixes no arity.
+    pub least_arity: u32,
 }
 
 /// The terminals of the grammar and of the automaton.
@@ -61,7 +66,7 @@ impl<'a> Terminals<'a> {
     /// The number of the terminal `name`, mentioned at `span`.
     pub fn mention(&mut self, name: &'a str, span: Span) -> u32 {
         *self.numbers.entry(name).or_insert_with(|| {
-            self.list.push(Terminal { name, span, arity: None });
+            self.list.push(Terminal { name, span, arity: None, least_arity: 0 });
             self.list.len() as u32 - 1
         })
     }
@@ -77,6 +82,10 @@ pub struct Grammar<'a> {
     pub arguments: Vec<u32>,
     /// The most branches of any `_case`.
     pub widest_case: u32,
+    /// The first rule whose non-terminal has an earlier one.
+    pub first_repetition: Option<Span>,
+    /// Whether a parity automaton follows.
+    pub has_parity: bool,
 }
 
 impl Grammar<'_> {
@@ -95,6 +104,8 @@ impl Grammar<'_> {
 enum Opener {
     Rule,
     Parenthesis,
+    /// The comma of a pair, after the term that is its first part.
+    Comma(u32),
     /// With the numbers of variables in scope and of finished terms before it.
     Lambda {
         span: Span,
@@ -122,17 +133,30 @@ struct Parser<'a> {
     operands: Vec<u32>,
     /// The finished terms of the rule and the lambdas being read.
     terms: Vec<Term>,
+    /// By non-terminal with several rules: the last of them.
+    last_rules: Map<usize, usize>,
 }
 
 /// Reads the section.
-pub fn parse<'a>(tokens: &mut Tokens<'a>) -> Result<Grammar<'a>, Unread> {
-    if !tokens.section("%BEGING")? {
-        return Err(tokens.unexpected("`%BEGING`"));
+pub fn parse<'a>(
+    tokens: &mut Tokens<'a>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Grammar<'a>, Unread> {
+    let has_parity = tokens.section("%HORS")?;
+    if !has_parity && !tokens.section("%BEGING")? {
+        return Err(tokens.unexpected("`%BEGING`, `%HORS` or `%HES`"));
     }
+    let (end, expected) =
+        if has_parity { ("%APT", "a rule or `%APT`") } else { ("%ENDG", "a rule or `%ENDG`") };
     let mut parser = Parser::default();
     parser.rule(tokens, "a rule")?;
-    while !tokens.section("%ENDG")? {
-        parser.rule(tokens, "a rule or `%ENDG`")?;
+    while !tokens.section(end)? {
+        parser.rule(tokens, expected)?;
+    }
+    parser.grammar.has_parity = has_parity;
+    if let Some(span) = parser.grammar.first_repetition {
+        let message = "this non-terminal already has a rule, and either may be taken";
+        warnings.push(Diagnostic::warning(span, message));
     }
     match parser.grammar.definitions.iter().find(|definition| definition.body.is_empty()) {
         Some(Definition { name, span, .. }) => {
@@ -146,17 +170,27 @@ impl<'a> Parser<'a> {
     fn nonterminal(&mut self, name: &'a str, span: Span) -> u32 {
         let definitions = &mut self.grammar.definitions;
         *self.nonterminals.entry(name).or_insert_with(|| {
-            definitions.push(Definition { name, span, parameters: 0, body: 0..0 });
+            definitions.push(Definition {
+                name,
+                span,
+                parameters: 0,
+                body: 0..0,
+                alternative: None,
+            });
             definitions.len() as u32 - 1
         })
     }
 
     fn rule(&mut self, tokens: &mut Tokens<'a>, expected: &str) -> Result<(), Unread> {
         let (name, span) = tokens.expect(Token::Upper, expected)?;
-        let number = self.nonterminal(name, span) as usize;
+        let mut number = self.nonterminal(name, span) as usize;
         if !self.grammar.definitions[number].body.is_empty() {
-            let message = format!("the non-terminal `{name}` already has a rule");
-            return Err(Diagnostic::error(span, message).into());
+            let definitions = &mut self.grammar.definitions;
+            let last = self.last_rules.insert(number, definitions.len()).unwrap_or(number);
+            number = definitions.len();
+            definitions[last].alternative = Some(number as u32);
+            definitions.push(definitions[last].clone());
+            self.grammar.first_repetition.get_or_insert(span);
         }
         let parameters = self.parameters(tokens)?;
         self.begin(Opener::Rule);
@@ -165,7 +199,8 @@ impl<'a> Parser<'a> {
         }
         let body = self.take_body(0);
         self.leave_scope(0);
-        self.grammar.definitions[number] = Definition { name, span, parameters, body };
+        self.grammar.definitions[number] =
+            Definition { name, span, parameters, body, alternative: None };
         Ok(())
     }
 
@@ -209,8 +244,9 @@ impl<'a> Parser<'a> {
                 return tokens.advance();
             }
             Token::Fun => return self.begin_lambda(tokens),
-            Token::Constructor => return Err(tokens.error("`_dcons` is not supported")),
-            Token::Comma => return Err(tokens.error("pairs are not supported")),
+            Token::Unpair if self.open.last().is_some_and(|open| open.head.is_none()) => {
+                return tokens.advance();
+            }
             _ => return self.end(tokens),
         };
         self.add(atom, span, self.operands.len());
@@ -275,6 +311,18 @@ impl<'a> Parser<'a> {
                 tokens.expect(Token::Dot, "an argument or the `.` that ends the rule")?;
                 self.finish(atom, span, operands);
             }
+            Opener::Parenthesis if tokens.next == Token::Comma => {
+                let first = self.finish(atom, span, operands);
+                self.begin(Opener::Comma(first));
+                tokens.advance()?;
+            }
+            Opener::Comma(first) => {
+                tokens.expect(Token::Close, "an argument or the `)` that ends the pair")?;
+                let second = self.finish(atom, span, operands);
+                self.operands.extend([first, second]);
+                let pair = self.pair_rule(span);
+                self.add(Atom::Nonterminal(pair), span, operands);
+            }
             Opener::Parenthesis => {
                 tokens.expect(Token::Close, "an argument or `)`")?;
                 self.add(atom, span, operands);
@@ -286,6 +334,20 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A new rule `_pair x y f -> f x y`. Each pair has its own, since sorts are not polymorphic.
+    fn pair_rule(&mut self, span: Span) -> u32 {
+        let (terms, operands) = (self.terms.len(), self.operands.len());
+        for part in [0, 1] {
+            let term = self.finish(Atom::Variable(part), span, self.operands.len());
+            self.operands.push(term);
+        }
+        self.finish(Atom::Variable(2), span, operands);
+        let body = self.take_body(terms);
+        let pair = Definition { name: "_pair", span, parameters: 3, body, alternative: None };
+        self.grammar.definitions.push(pair);
+        self.grammar.definitions.len() as u32 - 1
     }
 
     /// Makes a rule of the lambda just read, and applies it to the variables that it captures.
@@ -306,7 +368,8 @@ impl<'a> Parser<'a> {
         let parameters = (captured.len() + self.scope.len() - scope) as u32;
         let body = self.take_body(first_term);
         self.leave_scope(scope);
-        self.grammar.definitions.push(Definition { name: "_fun", span, parameters, body });
+        let lambda = Definition { name: "_fun", span, parameters, body, alternative: None };
+        self.grammar.definitions.push(lambda);
         let first = self.operands.len();
         for (position, span) in captured {
             let term = self.finish(Atom::Variable(position), span, self.operands.len());

@@ -3,6 +3,9 @@
 //! With `n` the most branches of any `_case`, the numeral `i` is the function that picks argument
 //! `i` of `n` trees. Where there is no such branch, it gives the terminal `_stuck`, which has no
 //! transition, so that this is a violation and never passes unseen.
+//!
+//! Two rules for one non-terminal become the children of the terminal `_choice`, which passes each
+//! state on to both.
 
 use super::Unread;
 use super::grammar::{Atom, Definition, Grammar, Term};
@@ -10,7 +13,7 @@ use super::sorts::Sorting;
 use crate::budget::Budget;
 use crate::collections::Map;
 
-use crate::hors::automaton::Automaton;
+use crate::hors::automaton::{Automaton, Gate};
 use crate::hors::scheme::{Head, Node, Problem, Rule, Scheme, Sort, Symbol, TREE};
 
 /// A rule that the encoding of data needs.
@@ -45,6 +48,14 @@ pub fn lower(
         Lowering { grammar, sorting, scheme, helpers, helper_symbols, arities, first_node: 0 };
     for (number, terminal) in grammar.terminals.list.iter().enumerate() {
         lowering.end_rule(terminal.name.into(), lowering.sorting.terminals[number]);
+    }
+    if grammar.first_repetition.is_some() {
+        let unary = lowering.sorting.arrow(TREE, TREE);
+        let binary = lowering.sorting.arrow(TREE, unary);
+        lowering.end_rule(Scheme::CHOICE.into(), binary);
+        let both =
+            |state| (state, vec![Gate::Atom(0, state), Gate::Atom(1, state), Gate::And(0, 1)]);
+        automaton.transitions.push(automaton.all_states().map(both).collect());
     }
     if grammar.widest_case > 0 {
         lowering.end_rule("_stuck".into(), TREE);
@@ -130,8 +141,13 @@ impl Lowering<'_> {
             };
             slots.push(slot);
         }
+        if let Some(other) = definition.alternative {
+            let other = self.apply(Head::Symbol(self.scheme.start + other), arity, 0..arity);
+            let choice = Head::Symbol(self.grammar.terminals.list.len() as Symbol);
+            self.apply(choice, 2, [other - 1, other]);
+        }
         let name = match definition.name {
-            "_fun" => format!("_fun{number}").into(),
+            made @ ("_fun" | "_pair") => format!("{made}{number}").into(),
             name => name.into(),
         };
         self.end_rule(name, sort);

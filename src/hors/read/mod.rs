@@ -1,4 +1,4 @@
-//! The reader: HorSat2's format, with the finite data of TRecS.
+//! The reader: HorSat2's format, with TRecS's data, pairs and choices, and HorSatP's automata.
 //!
 //! `grammar` and `transitions` parse, `sorts` infers simple sorts, and `lower` builds the
 //! [`Problem`]. None of them recurses, so terms may nest to any depth.
@@ -13,6 +13,7 @@ use super::scheme::Problem;
 use crate::budget::{Budget, Stop};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources};
+pub use tokens::comment_length;
 use tokens::{Token, Tokens};
 
 /// Why there is no problem to solve.
@@ -46,9 +47,13 @@ pub fn read(
     budget: &Budget,
 ) -> Result<Problem, Unread> {
     let mut tokens = Tokens::new(sources.text(file), file, budget)?;
-    let mut grammar = grammar::parse(&mut tokens)?;
-    let automaton = transitions::parse(&mut tokens, &mut grammar.terminals, warnings)?;
+    let mut grammar = grammar::parse(&mut tokens, warnings)?;
+    let automaton = transitions::parse(&mut tokens, &mut grammar, warnings)?;
     tokens.expect(Token::End, "the end of the file")?;
+    if let Some(span) = grammar.first_repetition.filter(|_| !automaton.deterministic) {
+        let message = "this non-terminal already has a rule; only `%BEGINA` allows several";
+        return Err(Diagnostic::error(span, message).into());
+    }
     let sorting = sorts::infer(&grammar, budget)?;
     lower::lower(&grammar, sorting, automaton, budget)
 }

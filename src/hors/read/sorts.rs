@@ -94,10 +94,13 @@ impl Inference<'_> {
 
     fn declare(&mut self, budget: &Budget) -> Result<(), Unread> {
         for terminal in &self.grammar.terminals.list {
-            budget.spend(terminal.arity.unwrap_or(0).into())?;
+            budget.spend(terminal.arity.unwrap_or(terminal.least_arity).into())?;
             let shape = match terminal.arity {
                 Some(arity) => self.function(arity, Some(TREE_SHAPE), TREE_SHAPE),
-                None => self.fresh(Shape::Unknown),
+                None => {
+                    let rest = self.fresh(Shape::Unknown);
+                    self.function(terminal.least_arity, Some(TREE_SHAPE), rest)
+                }
             };
             self.terminals.push(shape);
         }
@@ -111,6 +114,12 @@ impl Inference<'_> {
             let result = self.fresh(Shape::Unknown);
             let shape = self.function(definition.parameters, None, result);
             self.nonterminals.push(shape);
+        }
+        for (number, definition) in self.grammar.definitions.iter().enumerate() {
+            let Some(other) = definition.alternative.map(|other| other as usize) else { continue };
+            let later = &self.grammar.definitions[other];
+            self.unify(self.nonterminals[number], self.nonterminals[other])
+                .map_err(|clash| ill_sorted(later, later.span, format!("it {clash}")))?;
         }
         Ok(())
     }

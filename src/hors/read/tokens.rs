@@ -10,9 +10,9 @@ use crate::source::{FileId, Span};
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{a0}]+")]
 pub enum Token {
-    #[regex("[A-Z][A-Za-z0-9_]*")]
+    #[regex("[A-Z][A-Za-z0-9_']*")]
     Upper,
-    #[regex("[a-z][A-Za-z0-9_]*")]
+    #[regex("[a-z][A-Za-z0-9_']*")]
     Lower,
     #[regex("[0-9]+")]
     Number,
@@ -30,33 +30,45 @@ pub enum Token {
     #[token(")")]
     Close,
     #[token("/\\")]
+    #[token("\\land")]
     And,
     #[token("\\/")]
+    #[token("\\lor")]
     Or,
+    #[token("\\true")]
+    #[token("\\false")]
+    Truth,
+    #[token(":")]
+    Colon,
     #[token("_fun")]
     Fun,
     #[token("_case")]
     Case,
     #[token("_dcons")]
-    Constructor,
+    Unpair,
     #[token("/*", comment)]
     UnclosedComment,
     End,
 }
 
-/// Skips a comment, with those nested in it.
 fn comment(lexer: &mut Lexer<Token>) -> FilterResult<(), ()> {
-    let (text, mut position, mut depth) = (lexer.remainder().as_bytes(), 0, 1_usize);
+    let Some(length) = comment_length(lexer.remainder()) else { return FilterResult::Emit(()) };
+    lexer.bump(length);
+    FilterResult::Skip
+}
+
+/// How much of `rest`, which follows `/*`, is part of that comment and those nested in it.
+pub fn comment_length(rest: &str) -> Option<usize> {
+    let (text, mut position, mut depth) = (rest.as_bytes(), 0, 1_usize);
     while depth > 0 {
         match text[position..] {
-            [] => return FilterResult::Emit(()),
+            [] => return None,
             [b'/', b'*', ..] => (position, depth) = (position + 2, depth + 1),
             [b'*', b'/', ..] => (position, depth) = (position + 2, depth - 1),
             _ => position += 1,
         }
     }
-    lexer.bump(position);
-    FilterResult::Skip
+    Some(position)
 }
 
 /// The tokens of a file.
@@ -95,9 +107,10 @@ impl<'a> Tokens<'a> {
         (self.span.start, self.span.end) = (range.start as u32, range.end as u32);
         self.next = match token {
             Ok(Token::UnclosedComment) => return Err(self.error("this comment is never closed")),
-            Ok(Token::Section) if ["%HORS", "%APT", "%BEGINP"].contains(&self.text()) => {
+            Ok(Token::Section) if ["%RANK", "%GRAMMAR", "%BEGINP"].contains(&self.text()) => {
                 let section = self.text();
-                return Err(self.error(format!("parity automata (`{section}`) are not supported")));
+                let form = "write parity automata with `%HORS` and `%APT`";
+                return Err(self.error(format!("`{section}` is not supported; {form}")));
             }
             Ok(token) => token,
             Err(()) => {

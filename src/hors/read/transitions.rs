@@ -1,6 +1,6 @@
-//! The automaton: a `%BEGINA` section, or `%BEGINR` followed by `%BEGINATA`.
+//! The automaton: a `%BEGINA` section, `%BEGINR` followed by `%BEGINATA`, or an `%APT` section.
 
-use super::grammar::Terminals;
+use super::grammar::{Grammar, Terminals};
 use super::tokens::{Token, Tokens};
 use super::{Unread, arguments};
 use crate::collections::Map;
@@ -20,12 +20,15 @@ struct Parser<'a, 'b> {
 /// Reads the automaton, and records the arities that it gives to terminals.
 pub fn parse<'a>(
     tokens: &mut Tokens<'a>,
-    terminals: &mut Terminals<'a>,
+    grammar: &mut Grammar<'a>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Automaton, Unread> {
     let (automaton, states, formulas) = Default::default();
+    let terminals = &mut grammar.terminals;
     let mut parser = Parser { tokens, terminals, warnings, automaton, states, formulas };
-    if parser.tokens.section("%BEGINA")? {
+    if grammar.has_parity {
+        parser.parity()?;
+    } else if parser.tokens.section("%BEGINA")? {
         parser.automaton.deterministic = true;
         parser.entries("%ENDA", Parser::deterministic_transition)?;
     } else if parser.tokens.section("%BEGINR")? {
@@ -156,6 +159,72 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// Takes these words, and then a colon.
+    fn heading(&mut self, words: &[&[&str]], expected: &str) -> Result<(), Unread> {
+        for spellings in words {
+            if !spellings.contains(&self.tokens.text()) {
+                return Err(self.tokens.unexpected(expected));
+            }
+            self.tokens.advance()?;
+        }
+        self.tokens.expect(Token::Colon, expected).map(drop)
+    }
+
+    /// Reads an `%APT` section. Its translator writes `intial`.
+    fn parity(&mut self) -> Result<(), Unread> {
+        self.heading(&[&["intial", "initial"], &["state"]], "`initial state:`")?;
+        self.state()?;
+        self.heading(&[&["transitions"]], "`transitions:`")?;
+        let mut sources = Vec::new();
+        while self.tokens.text() != "priorities" {
+            if self.tokens.next != Token::Lower {
+                return Err(self.tokens.unexpected("a transition or `priorities:`"));
+            }
+            let (place, state) = (self.tokens.span, self.state()?);
+            sources.push((state, place));
+            let (terminal, span) = self.terminal()?;
+            let formula = self.formula(u32::MAX)?;
+            self.tokens.expect(Token::Dot, "`\\land`, `\\lor` or `.`")?;
+            let least = &mut self.terminals.list[terminal as usize].least_arity;
+            for gate in &formula {
+                if let Gate::Atom(child, _) = gate {
+                    *least = (*least).max(child + 1);
+                }
+            }
+            if self.formulas.insert((terminal, state), formula).is_some() {
+                let message = "the state already has a transition for this terminal";
+                return Err(Diagnostic::error(span, message).into());
+            }
+        }
+        self.heading(&[&["priorities"]], "`priorities:`")?;
+        self.priorities(&sources)
+    }
+
+    /// Reads the priorities. Each of the `sources` of transitions needs one.
+    fn priorities(&mut self, sources: &[(State, Span)]) -> Result<(), Unread> {
+        let mut written: Map<State, u32> = Map::default();
+        while self.tokens.next != Token::End {
+            let (span, state) = (self.tokens.span, self.state()?);
+            self.tokens.expect(Token::Arrow, "`->`")?;
+            if written.insert(state, self.tokens.number("a priority")?.0).is_some() {
+                return Err(Diagnostic::error(span, "the state already has a priority").into());
+            }
+            self.tokens.expect(Token::Dot, "`.`")?;
+        }
+        if let Some(&(_, span)) = sources.iter().find(|(state, _)| !written.contains_key(state)) {
+            return Err(Diagnostic::error(span, "this state has no priority").into());
+        }
+        let mut ascending: Vec<(State, u32)> = written.into_iter().collect();
+        ascending.sort_unstable_by_key(|&(_, priority)| priority);
+        self.automaton.priorities = vec![0; self.automaton.states.len()];
+        let mut level = 0;
+        for (state, priority) in ascending {
+            level += u32::from(level % 2 != priority % 2);
+            self.automaton.priorities[state as usize] = level;
+        }
+        Ok(())
+    }
+
     fn formula(&mut self, arity: u32) -> Result<Vec<Gate>, Unread> {
         let (mut formula, mut outer, mut group) = (Vec::new(), Vec::new(), Group::default());
         loop {
@@ -198,8 +267,13 @@ impl Parser<'_, '_> {
     fn atom(&mut self, arity: u32) -> Result<Gate, Unread> {
         let (child, span) = self.tokens.number("a child")?;
         if !(1..=arity).contains(&child) {
-            let arity = arguments(arity as usize);
-            let message = format!("there is no child {child}: the terminal has {arity}");
+            let message = match child {
+                0 => "there is no child 0: children count from 1".to_owned(),
+                _ => format!(
+                    "there is no child {child}: the terminal has {}",
+                    arguments(arity as usize)
+                ),
+            };
             return Err(Diagnostic::error(span, message).into());
         }
         self.tokens.expect(Token::Comma, "`,`")?;
@@ -209,6 +283,11 @@ impl Parser<'_, '_> {
     }
 
     fn constant(&mut self) -> Result<Gate, Unread> {
+        if self.tokens.next == Token::Truth {
+            return Ok(Gate::Constant(
+                self.tokens.expect(Token::Truth, "a constant")?.0 == "\\true",
+            ));
+        }
         let (word, span) = self.tokens.expect(Token::Lower, "`true`, `false` or `(`")?;
         if word != "true" && word != "false" {
             self.warnings.push(Diagnostic::warning(span, format!("`{word}` is read as `false`")));

@@ -14,6 +14,9 @@ use generate::Sample;
 /// The work after which the merged engine is given up on a random problem.
 const MERGED_WORK: u64 = 20_000_000;
 
+/// The same, for the bounded search and the parity game.
+const OTHER_WORK: u64 = 50_000;
+
 fn samples() -> std::ops::Range<u64> {
     0..std::env::var("LUSTRATE_HORS_SAMPLES").map_or(2_000, |count| count.parse().unwrap())
 }
@@ -38,7 +41,7 @@ fn outcome(problem: &Problem, mode: Mode) -> Option<Outcome> {
 }
 
 fn is_satisfied(outcome: &Outcome) -> bool {
-    !matches!(outcome.evidence, Evidence::Rejected(_))
+    outcome.evidence.is_acceptance()
 }
 
 #[test]
@@ -52,6 +55,14 @@ fn modes_agree_with_each_other_and_with_bounded_reduction() {
         if let Some(other) = outcome(&problem, Mode::Merged) {
             assert_eq!(is_satisfied(&other), verdict, "seed {seed}\n{sample}");
             merged += 1;
+        }
+        let budget = Budget::unlimited();
+        for mode in [Mode::Bounded, Mode::Game] {
+            match budget.limited(OTHER_WORK, || Ok(decide(&problem, mode, &budget))) {
+                Ok(Some(Ok(other))) => assert_eq!(is_satisfied(&other), verdict, "seed {seed}"),
+                Ok(Some(Err(Fault::Wrong(cause)))) => panic!("{cause} with seed {seed}\n{sample}"),
+                _ => {}
+            }
         }
         if let Some(expected) = sample.bounded_verdict() {
             assert_eq!(expected, verdict, "seed {seed}\n{sample}");
@@ -91,6 +102,7 @@ fn evidence_is_refused_for_a_problem_with_the_other_verdict() {
                         (0, types.check(&mutant, &facts.types, &budget).map(drop))
                     }
                     Evidence::Closed(closure) => (1, closure.check(&mutant, &facts.types, &budget)),
+                    Evidence::Won(_) => unreachable!("these modes play no game"),
                     Evidence::Rejected(tree) => {
                         assert!(
                             !tree.is_complete() || tree.check(&mutant, 100_000, &budget).is_err()

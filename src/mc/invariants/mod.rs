@@ -5,7 +5,7 @@
 //! candidates (Reps, Sagiv and Yorsh, VMCAI 2004; Kahsai, Ge and Tinelli, NFM 2011). When it finds
 //! none, the candidates are inductive. Stages try richer templates, each building on the last.
 
-mod affine;
+pub(super) mod affine;
 mod bounds;
 mod congruence;
 mod implications;

@@ -197,44 +197,10 @@ fn edges_from(
     Ok(edges)
 }
 
-/// For each location, the number of its strongly connected component (Tarjan, 1972). No edge leads
-/// to a higher number.
+/// For each location, the number of its strongly connected component. No edge leads to a higher
+/// number.
 pub fn components(count: usize, edges: &[Edge]) -> Vec<usize> {
     let mut successors = vec![Vec::new(); count];
     edges.iter().for_each(|edge| successors[edge.source].push(edge.target));
-    let (mut order, mut lowest, mut component) =
-        (vec![None; count], vec![0; count], vec![None; count]);
-    let (mut unfinished, mut visited, mut finished) = (Vec::new(), 0, 0);
-    for root in 0..count {
-        let mut path = if order[root].is_none() { vec![root] } else { Vec::new() };
-        while let Some(&location) = path.last() {
-            if order[location].is_none() {
-                (order[location], lowest[location]) = (Some(visited), visited);
-                visited += 1;
-                unfinished.push(location);
-            }
-            match successors[location].last().copied() {
-                Some(next) if order[next].is_none() => path.push(next),
-                Some(next) => {
-                    successors[location].pop();
-                    if component[next].is_none() {
-                        lowest[location] = lowest[location].min(lowest[next]);
-                    }
-                }
-                None => {
-                    path.pop();
-                    if order[location] == Some(lowest[location]) {
-                        while component[location].is_none() {
-                            unfinished
-                                .pop()
-                                .into_iter()
-                                .for_each(|member| component[member] = Some(finished));
-                        }
-                        finished += 1;
-                    }
-                }
-            }
-        }
-    }
-    component.into_iter().flatten().collect()
+    crate::collections::components(successors)
 }

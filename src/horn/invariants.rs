@@ -1,0 +1,175 @@
+//! Invariants of integer predicates that no query asks for: linear equalities (Karr, Acta
+//! Informatica 1976), bounds on the parameters, their sums and their differences (Miné, PADO 2001),
+//! and congruences of the parameters (Granger, 1989).
+//!
+//! A predicate's region starts empty. While some rule derives a point outside the region of its
+//! head, the region is widened to that point (Reps, Sagiv and Yorsh, VMCAI 2004). Each point costs
+//! an equality, a factor of a modulus or one of the few steps of a bound, so this ends.
+
+use super::rules::Rules;
+use crate::budget::{Budget, Stop};
+use crate::collections::Map;
+use crate::mc::AffineHull;
+use crate::smt::{Answer, Solver};
+use crate::term::{Linear, Rational, Relation, Sort, Term, TermStore};
+
+/// A predicate with more parameters gets no bounds on their differences.
+const MOST_PAIRED: usize = 10;
+
+/// The work of weighing one bound and building its term.
+const BOUND_WORK: u64 = 250;
+
+struct Bound {
+    form: Linear,
+    limit: Rational,
+}
+
+/// A larger modulus is nearly always an accident of the points, and slows the solver.
+const LARGEST_MODULUS: i64 = 16;
+
+/// The parameter has differed from its first value only by multiples of the modulus.
+struct Congruence {
+    parameter: Term,
+    first: Rational,
+    modulus: Rational,
+}
+
+struct Region {
+    congruences: Vec<Congruence>,
+    hull: AffineHull,
+    bounds: Vec<Bound>,
+}
+
+impl Region {
+    fn of_point(parameters: &[Term], point: &Map<Term, Rational>) -> Region {
+        let mut forms = Vec::new();
+        // Sums double the cost, and are needed less often than differences.
+        let signs = match parameters.len() {
+            count if 2 * count <= MOST_PAIRED => &[Rational::ONE, Rational::MINUS_ONE][..],
+            count if count <= MOST_PAIRED => &[Rational::MINUS_ONE],
+            _ => &[],
+        };
+        for (position, &own) in parameters.iter().enumerate() {
+            for &other in &parameters[..position] {
+                for sign in signs {
+                    let monomials = vec![(own, Rational::ONE), (other, sign.clone())];
+                    forms.push(Linear::new(monomials, Rational::ZERO));
+                }
+            }
+        }
+        forms.extend(parameters.iter().map(|&own| Linear::from_key(own)));
+        let bound = |form: Linear| Bound { limit: form.evaluate(|key| point[&key].clone()), form };
+        let both = |form: Linear| [bound(form.clone().scaled(&Rational::MINUS_ONE)), bound(form)];
+        let fixed = |&parameter: &Term| Congruence {
+            parameter,
+            first: point[&parameter].clone(),
+            modulus: Rational::ZERO,
+        };
+        Region {
+            congruences: parameters.iter().map(fixed).collect(),
+            hull: AffineHull::of_point(parameters, &mut |key| point[&key].clone()),
+            bounds: forms.into_iter().flat_map(both).collect(),
+        }
+    }
+
+    fn cover(&mut self, point: &Map<Term, Rational>) {
+        self.hull.cover(&mut |key| point[&key].clone());
+        for own in &mut self.congruences {
+            own.modulus = own.modulus.gcd(&(&point[&own.parameter] - &own.first).abs());
+        }
+        // Programs compare with 0, strictly or not, so a bound that breaks stops there or nowhere.
+        self.bounds.retain_mut(|bound| {
+            let value = bound.form.evaluate(|key| point[&key].clone());
+            let holds = value <= bound.limit;
+            if !holds {
+                bound.limit = value.max(Rational::MINUS_ONE);
+            }
+            holds || bound.limit <= Rational::ONE
+        });
+    }
+
+    /// Bounds first, those on pairs before the others, then congruences, and then equalities.
+    fn conjuncts(&self, terms: &mut TermStore, budget: &Budget) -> Result<Vec<Term>, Stop> {
+        budget.spend(BOUND_WORK * (1 + self.bounds.len() as u64))?;
+        let mut conjuncts = Vec::new();
+        for Bound { form, limit } in &self.bounds {
+            let mut excess = form.clone();
+            excess.constant -= limit;
+            conjuncts.push(terms.compare_to_zero(excess, Relation::AtMost));
+        }
+        let moduli = Rational::from(2)..=Rational::from(LARGEST_MODULUS);
+        for own in self.congruences.iter().filter(|own| moduli.contains(&own.modulus)) {
+            let modulus = terms.number(Sort::Int, own.modulus.clone());
+            let residue = terms.modulo(own.parameter, modulus);
+            let expected = own.first.rem_euclid(&own.modulus);
+            conjuncts.push(terms.compare_to(residue, Relation::Equal, &expected));
+        }
+        for form in self.hull.equalities(|_| false) {
+            conjuncts.push(terms.compare_to_zero(form.clone(), Relation::Equal));
+        }
+        Ok(conjuncts)
+    }
+}
+
+impl Rules {
+    /// By predicate, a formula over its parameters that holds of all that the rules derive. Taken
+    /// together they are inductive.
+    pub fn invariants(&mut self, budget: &Budget) -> Result<Vec<Term>, Stop> {
+        debug_assert!(self.parameters.iter().flatten().all(|&p| self.terms.sort(p) == Sort::Int));
+        let rules: Vec<_> = self.rules.iter().filter(|rule| rule.head.is_some()).cloned().collect();
+        let mut regions: Vec<Option<Region>> = self.parameters.iter().map(|_| None).collect();
+        let mut meanings = vec![Term::FALSE; regions.len()];
+        let mut solvers: Vec<Solver> = rules.iter().map(|_| Solver::new()).collect();
+        let mut is_dirty = vec![true; rules.len()];
+        while let Some(position) = is_dirty.iter().position(|&own| own) {
+            budget.spend(rules.len() as u64)?;
+            is_dirty[position] = false;
+            let (rule, solver) = (&rules[position], &mut solvers[position]);
+            let Some(head) = &rule.head else { continue };
+            let mut query = vec![rule.constraint];
+            query.extend(rule.body.iter().map(|atom| self.at(atom, meanings[atom.predicate])));
+            query.push(!self.at(head, meanings[head.predicate]));
+            if query.contains(&Term::FALSE)
+                || solver.check(&mut self.terms, &query, budget)? == Answer::Unsat
+            {
+                continue;
+            }
+            let parameters = &self.parameters[head.predicate];
+            let values =
+                head.args.iter().map(|&arg| solver.value(&self.terms, arg).number().clone());
+            let point = parameters.iter().copied().zip(values).collect();
+            let region =
+                regions[head.predicate].get_or_insert_with(|| Region::of_point(parameters, &point));
+            region.cover(&point);
+            let conjuncts = region.conjuncts(&mut self.terms, budget)?;
+            meanings[head.predicate] = self.terms.all(conjuncts);
+            for (other, is_dirty) in rules.iter().zip(&mut is_dirty) {
+                *is_dirty |= other.body.iter().any(|atom| atom.predicate == head.predicate);
+            }
+            is_dirty[position] = true;
+        }
+        let concise = |region: Option<Region>| match region {
+            Some(region) => {
+                let conjuncts = region.conjuncts(&mut self.terms, budget)?;
+                irredundant(conjuncts, &mut self.terms, budget)
+            }
+            None => Ok(Term::FALSE),
+        };
+        regions.into_iter().map(concise).collect()
+    }
+}
+
+/// The conjunction, without the conjuncts that follow from the rest. Earlier ones go first.
+fn irredundant(mut kept: Vec<Term>, terms: &mut TermStore, budget: &Budget) -> Result<Term, Stop> {
+    let mut solver = Solver::new();
+    let mut position = 0;
+    while position < kept.len() {
+        let mut query = kept.clone();
+        query[position] = !query[position];
+        match solver.check(terms, &query, budget)? {
+            Answer::Unsat => _ = kept.remove(position),
+            Answer::Sat => position += 1,
+        }
+    }
+    Ok(terms.all(kept))
+}
