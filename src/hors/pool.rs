@@ -92,7 +92,7 @@ impl<T: Item> Pool<T> {
     pub fn find(&self, slice: &[T]) -> Option<u32> {
         let (table, hash) = locate(slice);
         let table = *self.tables.get(table).filter(|table| table.size > 0)?;
-        let position = self.probe(table, hash, |number| self.get(number).iter().eq(slice));
+        let position = self.probe(table, hash, |number| self.is(number, slice));
         Some(self.buckets[position].number).filter(|&number| number != NONE)
     }
 
@@ -100,18 +100,31 @@ impl<T: Item> Pool<T> {
     #[inline]
     pub fn intern(&mut self, slice: &[T]) -> u32 {
         let (table, hash) = locate(slice);
-        if self.tables.get(table).is_none_or(|table| table.used >= table.size / 4 * 3) {
+        if self.tables.get(table).is_none_or(|table| table.size == 0) {
             self.grow(table);
         }
-        let position =
-            self.probe(self.tables[table], hash, |number| self.get(number).iter().eq(slice));
+        let position = self.probe(self.tables[table], hash, |number| self.is(number, slice));
         if self.buckets[position].number == NONE {
-            self.buckets[position] = Bucket { number: self.count(), hash };
-            self.tables[table].used += 1;
+            let number = self.count();
+            self.buckets[position] = Bucket { number, hash };
             self.items.extend(slice.iter().copied());
             self.starts.push(self.items.len() as u32);
+            let own = &mut self.tables[table];
+            own.used += 1;
+            // Eight buckets are one line of the cache, so a table that small may fill up.
+            if own.used == own.size || own.size > 8 && own.used > own.size / 4 * 3 {
+                self.grow(table);
+            }
+            return number;
         }
         self.buckets[position].number
+    }
+
+    /// Whether `slice` has this number. Slices are short, and a call of `memcmp` would cost more.
+    #[inline]
+    fn is(&self, number: u32, slice: &[T]) -> bool {
+        let stored = self.get(number);
+        stored.len() == slice.len() && stored.iter().zip(slice).all(|(own, other)| own == other)
     }
 
     /// Stores `slice`. False if it was there.

@@ -6,13 +6,17 @@
 //! back along sources until they complete a closure. As in Preface (Ramsay, Neatherway and Ong,
 //! POPL 2014), only a function that is really applied is looked into, so a long chain of
 //! parameters costs its length and not the square of it.
+//!
+//! While values are still growing, functions are applied to results that are empty only for now.
+//! Meeting such a demand spreads calls that nothing will need. So a demand that has nothing but
+//! empty values where it differs from an earlier one is *deferred* until all else is done.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
-use crate::hors::pool::{Item, List, Lists, Pool};
+use crate::hors::pool::{Item, List, Lists, NONE, Pool};
 use crate::hors::scheme::Symbol;
 use crate::hors::types::Value;
 
@@ -62,8 +66,8 @@ pub struct Holder {
     demands: List,
     demand_count: u32,
     closure_count: u32,
-    /// Its closures that have met all its demands.
-    idle_closures: List,
+    /// The first of its closures that have met all its demands, or `NONE`.
+    first_idle: Closure,
 }
 
 /// The number of a closure: a symbol with some of its arguments, as a source of one holder.
@@ -71,6 +75,9 @@ pub type Closure = u32;
 
 /// In [`Flow::met`], for a closure that takes no more demands.
 const RETIRED: u32 = u32::MAX;
+
+/// A new demand is compared with only so many earlier ones, so that many cost linear time.
+const RECENT_DEMANDS: usize = 16;
 
 /// The rank of a closure in the high half, and its number in the low half.
 type Entry = Reverse<u64>;
@@ -89,11 +96,14 @@ pub struct Flow {
     known_demands: Set<(u32, Tuple)>,
     /// Demands that have yet to go to a source.
     pending: Vec<(Source, Tuple)>,
+    /// Demands that their holders have yet to be given.
+    deferred: Vec<(u32, Tuple)>,
     /// By closure: its symbol, its arguments and its holder.
     closures: Pool<u32>,
     /// By closure: how many of the holder's demands it has met, oldest first.
     met: Vec<u32>,
-    idle_closures: Lists<Entry>,
+    /// By idle closure: its rank, and in the low half the next idle closure of its holder.
+    idle: Vec<u64>,
     /// The closures with unmet demands.
     agenda: BinaryHeap<Entry>,
     /// The number of those demands.
@@ -103,8 +113,9 @@ pub struct Flow {
 impl Flow {
     /// Makes the graph empty and ready for use. Its largest parts keep their memory.
     pub fn clear(&mut self) {
-        let Flow { closures, met, .. } = std::mem::take(self);
-        (self.closures, self.met) = (closures, met);
+        let Flow { closures, met, idle, .. } = std::mem::take(self);
+        (self.closures, self.met, self.idle) = (closures, met, idle);
+        self.idle.clear();
         self.closures.clear();
         self.met.clear();
         self.tuples.intern(&[]);
@@ -136,7 +147,7 @@ impl Flow {
                 demands: List::EMPTY,
                 demand_count: 0,
                 closure_count: 0,
-                idle_closures: List::EMPTY,
+                first_idle: NONE,
             });
             self.holders.len() as u32 - 1
         });
@@ -188,16 +199,24 @@ impl Flow {
         let closure = self.closures.intern(&[symbol, arguments, holder]);
         if closure as usize == self.met.len() {
             self.met.push(0);
+            self.idle.push(0);
             let entry = Reverse(u64::from(rank) << 32 | u64::from(closure));
-            let holder = &mut self.holders[holder as usize];
-            holder.closure_count += 1;
-            self.backlog += holder.demand_count as usize;
-            match holder.demand_count {
-                0 => self.idle_closures.push(&mut holder.idle_closures, entry),
+            let own = &mut self.holders[holder as usize];
+            own.closure_count += 1;
+            self.backlog += own.demand_count as usize;
+            match own.demand_count {
+                0 => self.rest(entry, holder as usize),
                 _ => self.agenda.push(entry),
             }
         }
         closure
+    }
+
+    /// Makes the closure of `entry` an idle one of its holder.
+    #[inline]
+    fn rest(&mut self, Reverse(entry): Entry, holder: usize) {
+        let next = std::mem::replace(&mut self.holders[holder].first_idle, entry as Closure);
+        self.idle[entry as Closure as usize] = entry >> 32 << 32 | u64::from(next);
     }
 
     /// The symbol, the arguments and the holder's number.
@@ -232,14 +251,44 @@ impl Flow {
     }
 
     fn add_demand(&mut self, number: u32, tuple: Tuple) {
-        if self.known_demands.insert((number, tuple)) {
-            let holder = &mut self.holders[number as usize];
-            self.demands.push(&mut holder.demands, tuple);
-            holder.demand_count += 1;
-            self.backlog += holder.closure_count as usize;
-            self.pending.extend(self.sources.iter(holder.sources).map(|source| (source, tuple)));
-            let idle = std::mem::replace(&mut holder.idle_closures, List::EMPTY);
-            self.agenda.extend(self.idle_closures.iter(idle));
+        if !self.known_demands.insert((number, tuple)) {
+            return;
+        }
+        let is_below = |earlier: Tuple| {
+            let mut pairs = self.tuples.get(tuple).iter().zip(self.tuples.get(earlier));
+            pairs.all(|(&own, &other)| own == other || self.value(own) == Value::EMPTY)
+        };
+        if self.demands(&self.holders[number as usize]).take(RECENT_DEMANDS).any(is_below) {
+            self.deferred.push((number, tuple));
+        } else {
+            self.give_demand(number, tuple);
+        }
+    }
+
+    /// Whether some demand is deferred.
+    pub fn has_deferred(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
+    /// Gives their deferred demands to the holders that `are_live`. False if they have none.
+    pub fn resume_deferred(&mut self, are_live: impl Fn(u32) -> bool) -> bool {
+        let due: Vec<_> = self.deferred.extract_if(.., |&mut (own, _)| are_live(own)).collect();
+        due.iter().for_each(|&(number, tuple)| self.give_demand(number, tuple));
+        !due.is_empty()
+    }
+
+    fn give_demand(&mut self, number: u32, tuple: Tuple) {
+        let holder = &mut self.holders[number as usize];
+        self.demands.push(&mut holder.demands, tuple);
+        holder.demand_count += 1;
+        self.backlog += holder.closure_count as usize;
+        self.pending.extend(self.sources.iter(holder.sources).map(|source| (source, tuple)));
+        let mut closure = std::mem::replace(&mut holder.first_idle, NONE);
+        while let Some(&link) = self.idle.get(closure as usize) {
+            if self.met[closure as usize] != RETIRED {
+                self.agenda.push(Reverse(link >> 32 << 32 | u64::from(closure)));
+            }
+            closure = link as Closure;
         }
     }
 
@@ -271,8 +320,8 @@ impl Flow {
     pub fn take_demands(&mut self, unmet: &mut Vec<(Closure, Tuple)>) {
         let Some(entry) = self.agenda.pop() else { return };
         let closure = entry.0 as Closure;
-        let (_, _, holder) = self.closure(closure);
-        let (holder, met) = (&mut self.holders[holder], &mut self.met[closure as usize]);
+        let (_, _, number) = self.closure(closure);
+        let (holder, met) = (&mut self.holders[number], &mut self.met[closure as usize]);
         if *met != RETIRED {
             let count =
                 (holder.demand_count - std::mem::replace(met, holder.demand_count)) as usize;
@@ -280,7 +329,7 @@ impl Flow {
             unmet.extend(
                 self.demands.iter(holder.demands).take(count).map(|tuple| (closure, tuple)),
             );
-            self.idle_closures.push(&mut holder.idle_closures, entry);
+            self.rest(entry, number);
         }
     }
 }

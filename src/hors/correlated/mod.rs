@@ -20,6 +20,7 @@ mod certify;
 mod derive;
 mod evaluate;
 mod flow;
+mod live;
 mod places;
 mod publish;
 mod ranks;
@@ -87,6 +88,8 @@ struct Graph {
     unpublished_rank: u32,
     /// The demands that are being met.
     unmet: Vec<(Closure, Tuple)>,
+    /// The number of calls when live holders were last looked for.
+    calls_when_marked: usize,
 }
 
 impl Graph {
@@ -105,6 +108,7 @@ impl Graph {
         self.flow.clear();
         self.dirty.clear();
         self.unpublished_rank = NONE;
+        self.calls_when_marked = 0;
     }
 }
 
@@ -197,7 +201,9 @@ impl<'a> Correlated<'a> {
     /// Turns to the next closure with unmet demands, or first publishes what is known of lower
     /// ranks. False if there is nothing left to do.
     fn next_closure(&mut self, budget: &Budget) -> Result<bool, Stop> {
-        let Some(rank) = self.graph.flow.next_rank() else { return self.publish(budget) };
+        let Some(rank) = self.graph.flow.next_rank() else {
+            return Ok(self.publish(budget)? || self.resume_deferred(budget)?);
+        };
         if self.is_overgrown() {
             self.publish(budget)?;
             self.restart();
@@ -207,6 +213,20 @@ impl<'a> Correlated<'a> {
             self.graph.flow.take_demands(&mut self.graph.unmet);
         }
         Ok(true)
+    }
+
+    /// Takes up the deferred demands. False if no proof needs any.
+    fn resume_deferred(&mut self, budget: &Budget) -> Result<bool, Stop> {
+        if !self.graph.flow.has_deferred() {
+            return Ok(false);
+        }
+        // Looking for live holders takes a pass over the calls, so it waits until they have doubled.
+        if self.calls() < 2 * self.graph.calls_when_marked {
+            return Ok(self.graph.flow.resume_deferred(|_| true));
+        }
+        self.graph.calls_when_marked = self.calls();
+        let is_live = self.live_holders(budget)?;
+        Ok(self.graph.flow.resume_deferred(|holder| is_live[holder as usize]))
     }
 
     /// The call of `symbol` on the operands. A new one is dirty but not queued.

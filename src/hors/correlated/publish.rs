@@ -12,6 +12,9 @@ const RESTART_FLOOR: usize = 2_000;
 /// By how much the calls may outgrow the work that was known to be live.
 const GROWTH: usize = 4;
 
+/// With so many calls, memory counts for more than the time of finding the live ones again.
+const LARGE: usize = 2_000_000;
+
 /// The sizes beyond which the graph is dropped.
 #[derive(Clone, Copy)]
 pub struct Threshold {
@@ -57,6 +60,7 @@ impl Correlated<'_> {
         if !news.is_empty() {
             let backlog = self.graph.flow.backlog;
             let calls = GROWTH * (self.calls() + backlog) + RESTART_FLOOR;
+            let calls = calls.min(LARGE.max(2 * self.calls()));
             self.threshold.get_or_insert(Threshold { calls, backlog: backlog + RESTART_FLOOR });
         }
         Ok(!news.is_empty())
