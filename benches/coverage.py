@@ -138,8 +138,8 @@ def mutants(tool: Tool, models: list[Path], most: int) -> bool:
         made = tool.generate(model, "omcdc")
         # A contract is lost with the comments, and two copies of an undefined value may differ.
         if not made.get("coverage") or re.search(r"@contract|\bcon\b", text) \
-                or equivalence(tool, text, text, made) != "equivalent":
-            print(f"{model}\tskipped: it has a contract, or is not shown to be equivalent to itself")
+                or equivalence(tool, text, text, made) in ["survived", "refused"]:
+            print(f"{model}\tskipped: it has a contract, has no outputs, or differs from itself")
             continue
         conditions = {(own["line"], own["column"], own["end_line"], own["end_column"]): own
                       for own in made["coverage"]["obligations"]

@@ -17,3 +17,5 @@ pub const LEMMA_ROUND: u64 = 3;
 pub const LONGEST_TEST: u64 = 2_000_000;
 /// The work that may go into tests that show stuck conditions at the outputs.
 pub const FAULTS_WORK: u64 = 2_000_000_000;
+/// A run of at most so many steps takes the simulator no time to speak of.
+pub const LONGEST_SHORT_TEST: u64 = 2_048;

@@ -117,16 +117,27 @@ impl Pool {
     /// The fewest and shortest runs that are found to reach what all do, as traces of `whole`.
     /// Shortening them may take this much `work`.
     pub fn into_runs(mut self, whole: &System, work: u64, budget: &Budget) -> Vec<Trace> {
-        let hits: Vec<&[Hit]> = self.runs.iter().map(|run| &run.hits[..]).collect();
         let mut runs = Vec::new();
-        for Kept { run, steps } in minimise(&hits, self.is_reached.len()) {
-            let mut run = std::mem::take(&mut self.runs[run]);
-            run.trace.steps.truncate(steps);
-            run.hits.retain(|hit| hit.steps <= steps);
-            runs.push(run);
+        let mut is_served = vec![false; self.is_reached.len()];
+        // There may be no time to confirm a long run, so no goal that a short one reaches rests on it.
+        for longest in [super::effort::LONGEST_SHORT_TEST as usize, usize::MAX] {
+            let is_new = |hit: &&Hit| hit.steps <= longest && !is_served[hit.goal];
+            let new = |run: &Run| run.hits.iter().filter(is_new).copied().collect();
+            let hits: Vec<Vec<Hit>> = self.runs.iter().map(new).collect();
+            let slices: Vec<&[Hit]> = hits.iter().map(Vec::as_slice).collect();
+            let start = |Kept { run, steps }| {
+                let mut trace = self.runs[run].trace.clone();
+                trace.steps.truncate(steps);
+                let hits = hits[run].iter().filter(|hit| hit.steps <= steps).copied().collect();
+                Run { trace, hits }
+            };
+            let mut kept: Vec<Run> =
+                minimise(&slices, is_served.len()).into_iter().map(start).collect();
+            // A stop only leaves them longer.
+            _ = self.shorten(&mut kept, work, budget);
+            kept.iter().flat_map(|run| &run.hits).for_each(|hit| is_served[hit.goal] = true);
+            runs.append(&mut kept);
         }
-        // A stop only leaves them longer.
-        _ = self.shorten(&mut runs, work, budget);
         runs.retain(|run| !run.hits.is_empty());
         runs.into_iter().map(|run| run.trace.widened(&self.system, whole)).collect()
     }
