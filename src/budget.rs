@@ -124,6 +124,18 @@ impl Budget {
         self.until(self.deadline.into_iter().chain(Instant::now().checked_add(time)).min())
     }
 
+    /// The budget for saying more of a search that had this one: the same if that still lasts, and
+    /// else a new one of so much `time`. None after a stop that leaves no means or no reader.
+    pub(crate) fn afterwards(&self, time: Duration) -> Option<Budget> {
+        match self.check_clock() {
+            Ok(()) => Some(self.until(self.deadline)),
+            Err(Stop::Timeout | Stop::Interrupted) => {
+                Some(Budget { tuning: Arc::clone(&self.tuning), ..Budget::with_timeout(time) })
+            }
+            Err(_) => None,
+        }
+    }
+
     /// This budget, leaving a quarter of the time for what comes after it.
     pub(crate) fn most(&self) -> Budget {
         let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));

@@ -44,6 +44,7 @@ mod smv;
 mod script;
 
 mod btor;
+mod native;
 mod vmt;
 
 mod cert;
@@ -65,6 +66,10 @@ pub use analysis::{Abridgement, Skipped};
 pub use analysis::{
     Argument, CheckOptions, Execution, Finding, Inputs, LoadError, LoadOptions, Message, Model,
     NodeTrace, Point, Property, Scope, Simulation, Stream, Value, Verdict, Violation,
+};
+pub use analysis::{
+    AssumeOptions, Assumption, Cache, Cause, Invariant, Invariants, Obstacle, Proposal, Remedy,
+    Stall, Suspect,
 };
 pub use analysis::{Certificate, Checked, Omitted, Reading, Verification};
 pub use analysis::{

@@ -305,6 +305,20 @@ table! {
         "The engine's runs hold at most this many input values";
     simulate_shortening_work = 1_000_000 in WORK,
         "The work that may go into shortening a counterexample";
+    cache_work = 2_000_000_000 in WORK,
+        "The most work that goes into the hints of a cache, for one analysis";
+    cache_least_trimming_work = 3_000_000 in WORK,
+        "Shortening the proofs for a cache may take this, or as much as their search";
+    causes_work = 20_000_000 in WORK,
+        "The work of finding what one counterexample rests on";
+    explain_work = 200_000_000 in WORK,
+        "The work of saying why the properties of one analysis are undecided";
+    explain_query_work = 4_000_000 in WORK,
+        "A query of an explanation that takes more than this counts as stalled";
+    assume_work = 1_000_000_000 in WORK,
+        "The work of each way to find an assumption, and of its recheck";
+    assume_attempt_work = 50_000_000 in WORK,
+        "The work of one attempt to rule out a counterexample, or to drop a clause";
     vacuity_allowance = 200_000 in WORK,
         "Work allowed after the first step, which is always decided";
     views_head_start = 300_000 in WORK,

@@ -16,6 +16,7 @@ mod explain;
 mod formats;
 mod horn;
 mod hors;
+mod insight;
 mod isolation;
 mod limits;
 mod monitor;

@@ -162,7 +162,9 @@ pub struct Stream {
 pub(crate) struct CallSite {
     pub node: String,
     pub position: Position,
-    /// How many earlier calls in the same caller are of that node.
+    /// Whether it is on a clock of its own, as under `condact`.
+    pub is_clocked: bool,
+    /// How many earlier calls in the same caller are of that node, and alike in that.
     pub ordinal: usize,
 }
 
@@ -232,10 +234,25 @@ impl<'a> Tree<'a> {
 
     /// The calls that lead to `instance`.
     pub fn calls(&self, instance: usize) -> Vec<CallSite> {
-        let site = |call: &lustre::Call| CallSite {
-            node: self.program.nodes[call.callee].name.clone(),
-            position: self.sources.position(call.span),
-            ordinal: call.ordinal,
+        let mut caller = self.node(0);
+        let site = |call: &lustre::Call| {
+            let callee = &self.program.nodes[call.callee];
+            let is_clocked = call.clock != lustre::BASE_CLOCK;
+            // Most nodes have no clock but their own, and then no call needs a look.
+            let others = caller.calls.iter().take_while(|_| caller.clocks.len() > 1);
+            let clocked = others.filter(|own| {
+                own.clock != lustre::BASE_CLOCK
+                    && own.ordinal < call.ordinal
+                    && self.program.nodes[own.callee].name == callee.name
+            });
+            let clocked = clocked.count();
+            caller = callee;
+            CallSite {
+                node: callee.name.clone(),
+                position: self.sources.position(call.span),
+                is_clocked,
+                ordinal: if is_clocked { clocked } else { call.ordinal - clocked },
+            }
         };
         self.instances.path(self.program, instance).into_iter().map(site).collect()
     }
@@ -409,7 +426,7 @@ impl<'a> Tree<'a> {
 }
 
 /// Makes labels distinct, by adding `#2`, `#3`, … to repeated ones.
-fn numbered<T>(mut labels: Vec<(String, T)>) -> Vec<(String, T)> {
+pub(super) fn numbered<T>(mut labels: Vec<(String, T)>) -> Vec<(String, T)> {
     let mut counts: Map<String, usize> = Map::default();
     for (label, _) in &mut labels {
         let count = counts.entry(label.clone()).or_default();

@@ -3,6 +3,8 @@
 //! A [`Model`] is loaded from Lustre text and then checked. One `driver` does that for every
 //! language's `front` end. No counterexample leaves this module before it has been replayed.
 
+mod cache;
+mod causes;
 pub(crate) mod certificate;
 mod check;
 mod cores;
@@ -13,6 +15,7 @@ mod element;
 mod execution;
 pub(crate) mod front;
 pub(crate) mod horn;
+mod insight;
 mod liveness;
 mod long;
 mod model;
@@ -34,6 +37,8 @@ pub(crate) mod testing;
 mod tests;
 
 use crate::lustre::CheckKind;
+pub use cache::Cache;
+pub use causes::Cause;
 pub use certificate::{Certificate, Checked, Omitted, Reading, Verification};
 pub use cores::{CoreOptions, Cores};
 pub use cuts::{Cut, CutOptions, Cuts};
@@ -41,6 +46,9 @@ pub(crate) use declarations::Declaration;
 pub use element::{Element, Progress};
 pub(crate) use execution::CallSite;
 pub use execution::{Execution, NodeTrace, Point, Stream, Value};
+pub use insight::{
+    AssumeOptions, Assumption, Invariant, Invariants, Obstacle, Proposal, Remedy, Stall, Suspect,
+};
 pub use liveness::Argument;
 pub use long::{Abridgement, Skipped};
 pub use model::{LoadError, LoadOptions, Message, Model};

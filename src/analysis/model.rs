@@ -4,7 +4,8 @@ use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::lustre::{
-    self, Abstraction, Ast, Dialect, Elaborated, Failure, Includer, Rules, RuntimeChecks,
+    self, Abstraction, Amendment, Ast, Dialect, Elaborated, Failure, Includer, Rules,
+    RuntimeChecks, Target,
 };
 use crate::source::{MAX_INPUT_BYTES, Position, Sources, Span, decode};
 
@@ -30,6 +31,8 @@ pub struct LoadOptions {
     pub int_as: Option<lustre::WordType>,
     /// Check that no operation on floats gives a new infinity or a new NaN.
     pub check_float: bool,
+    /// New values for global constants, free ones included: each a name and an expression.
+    pub constants: Vec<(String, String)>,
     /// Add the imported nodes `type T` and `const c`, whose contracts say that those have a value.
     pub(crate) declarations_as_nodes: bool,
 }
@@ -191,14 +194,20 @@ impl Model {
             check_float: options.check_float,
             coverage: None,
         };
-        let loaded = lustre::parse(&mut sources, file, options.dialect, includer, budget).and_then(
-            |mut ast| {
-                if options.declarations_as_nodes {
-                    ast.wrap_declarations(&options.main);
-                }
-                Ok((lustre::elaborate(&ast, &sources, &rules, budget)?, ast))
-            },
-        );
+        let mut amendments: Vec<Amendment> = Vec::new();
+        for (name, value) in &options.constants {
+            let target = Target::Constant(name.clone());
+            amendments.retain(|earlier| earlier.target != target);
+            amendments.push(Amendment { target, text: value.clone() });
+        }
+        let parsed =
+            lustre::parse(&mut sources, file, options.dialect, &amendments, includer, budget);
+        let loaded = parsed.and_then(|mut ast| {
+            if options.declarations_as_nodes {
+                ast.wrap_declarations(&options.main);
+            }
+            Ok((lustre::elaborate(&ast, &sources, &rules, budget)?, ast))
+        });
         match loaded {
             Ok((core, ast)) => Ok(Model { sources, ast, rules, core }),
             Err(failure) => Err(LoadError::new(&sources, failure)),

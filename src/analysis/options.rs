@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Cache;
 use crate::mc::{self, Engine};
 use crate::system::Trace;
 
@@ -43,6 +44,10 @@ pub struct CheckOptions {
     /// Check only the properties that one of these patterns names; without any, all. In a pattern,
     /// `*` stands for any text and `?` for any one character.
     pub properties: Vec<String>,
+    /// Find the [causes](crate::Property::causes) of each counterexample and witness.
+    pub causes: bool,
+    /// Where to find earlier proofs and counterexamples of safety properties, and to leave new ones.
+    pub cache: Option<Arc<Cache>>,
     pub(crate) guests: Vec<Arc<dyn mc::Guest>>,
     /// A run that acceleration finds has values at every step if it has at most this many, or at
     /// most 1,000. A longer one is [abridged](crate::Execution::abridged).
@@ -69,6 +74,8 @@ impl Default for CheckOptions {
             trace_callees: true,
             trace_cone: false,
             properties: Vec::new(),
+            causes: false,
+            cache: None,
             guests: Vec::new(),
             longest_listed: Trace::LONGEST_EXPANDED,
             reads_segments: false,

@@ -4,7 +4,7 @@ use super::execution::Tree;
 use super::long::Played;
 use super::{CheckOptions, Execution, Verdict};
 use crate::budget::{Budget, Stop};
-use crate::lustre::{Failure, Lowered, Site};
+use crate::lustre::{Failure, Lowered, Program, Scenario, Site};
 use crate::mc;
 use crate::system::Trace;
 
@@ -33,17 +33,25 @@ pub struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    /// The run of `trace`, if it satisfies every constraint and ends by failing the check.
-    pub fn confirm(self, trace: Trace, budget: &Budget) -> Result<Execution, Verdict> {
-        budget.check_clock().map_err(Verdict::Unknown)?;
-        let Tree { program, instances, .. } = self.tree;
+    /// `trace`, listed and smoothed as far as the options ask for that.
+    pub fn presentable(self, trace: Trace, budget: &Budget) -> Trace {
         let trace = trace.listed_up_to(self.options.longest_listed);
-        let trace = if self.options.smooth && trace.segments.is_empty() {
+        if self.options.smooth && trace.segments.is_empty() {
             self.smoothed(trace, budget)
         } else {
             trace
-        };
-        let scenario = self.lowered.scenario(program, instances, &trace);
+        }
+    }
+
+    /// The run of `trace`, if it satisfies every constraint and ends by failing the check.
+    pub fn confirm(self, trace: &Trace, budget: &Budget) -> Result<Execution, Verdict> {
+        budget.check_clock().map_err(Verdict::Unknown)?;
+        let Tree { program, instances, .. } = self.tree;
+        let scenario = self.lowered.scenario(program, instances, trace);
+        // The simulator takes this for granted, and a cache may offer any run.
+        if !trace.segments.is_empty() && !self.is_well_typed(&scenario) {
+            return Err(wrong("has a value outside its type"));
+        }
         let callees = self.options.trace_callees;
         let Played { execution, run, last, .. } = (self.tree)
             .play(&scenario, &trace.segments, &[self.site], callees, budget)
@@ -59,6 +67,15 @@ impl Replay<'_> {
             return Ok(execution);
         };
         Err(wrong(fault))
+    }
+
+    fn is_well_typed(self, scenario: &Scenario) -> bool {
+        let Program { types, functions, .. } = self.tree.program;
+        let mut points = scenario.functions.iter();
+        points.all(|((function, _), value)| value.belongs_to(types, functions[*function].result))
+            && scenario.choices.iter().all(|(&site, values)| {
+                values.iter().all(|value| value.belongs_to(types, self.tree.choice(site).ty))
+            })
     }
 
     /// Smoothing gets half the time that is left, so that replay still has some.
@@ -89,7 +106,7 @@ mod tests {
         let steps = inputs.iter().map(|&x| vec![Value::Number(x.into())]).collect();
         let replay =
             Replay { tree, lowered, position: 0, site: (0, 0), options: &CheckOptions::default() };
-        replay.confirm(Trace { steps, ..Trace::default() }, &budget).map(|run| run.steps)
+        replay.confirm(&Trace { steps, ..Trace::default() }, &budget).map(|run| run.steps)
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Argument, CallSite, Execution};
+use super::{Argument, CallSite, Cause, Execution, Obstacle};
 use crate::budget::Stop;
 use crate::lustre::{CheckKind, Site, Wording};
 use crate::mc::Engine;
@@ -71,6 +71,10 @@ pub struct Property {
     pub abstracted: Vec<String>,
     /// The counterexample or witness.
     pub trace: Option<Execution>,
+    /// The inputs and other free choices that the end of that run rests on, if they were asked for.
+    pub causes: Vec<Cause>,
+    /// Why it is undecided, once [`crate::Model::explain`] has found a reason.
+    pub obstacle: Option<Obstacle>,
     /// Why a liveness property holds, or how its counterexample goes on.
     pub argument: Option<Argument>,
     /// The counterexample in the format of the model's own language, if that has one.
@@ -101,6 +105,8 @@ impl Property {
             time: Duration::ZERO,
             abstracted: Vec::new(),
             trace: None,
+            causes: Vec::new(),
+            obstacle: None,
             argument: None,
             witness: None,
             wording: Wording::default(),

@@ -34,10 +34,12 @@ impl<'a> Names<'a> {
                 add(Part::Choice(at), format!("input {}", choice.name));
             }
             for (check, at) in node.checks.iter().zip(0..) {
-                add(Part::Check(at), format!("{} {}", check.kind.name(), check.name));
+                let name = check.wording.verbatim.as_ref().unwrap_or(&check.name);
+                add(Part::Check(at), format!("{} {name}", check.kind.name()));
             }
             for (temporal, at) in node.temporal.iter().zip(0..) {
-                add(Part::Temporal(at), format!("liveness {}", temporal.name));
+                let name = temporal.wording.verbatim.as_ref().unwrap_or(&temporal.name);
+                add(Part::Temporal(at), format!("liveness {name}"));
             }
             node.clocks.ids().for_each(|clock| add(Part::Waiting(clock), "waiting".into()));
             for expr in node.exprs.iter() {

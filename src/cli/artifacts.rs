@@ -12,8 +12,8 @@ use crate::mc::cores::Extent;
 use crate::report::html::Page;
 use crate::report::{json, junit, traces};
 
-/// The time that `check --html` spends on cores, to colour the source.
-const COLOURING_TIME: Duration = Duration::from_secs(3);
+/// The time that `check --html` spends on cores, to colour the source; and again on invariants.
+pub const PAGE_TIME: Duration = Duration::from_secs(3);
 /// The most characters of a property's name that go into a file's name.
 const LONGEST_NAME: usize = 40;
 
@@ -47,6 +47,17 @@ pub struct Artifacts {
     witness: Option<PathBuf>,
 }
 
+/// `page` as HTML, with the command line of this process.
+pub fn rendered(page: Page) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=./,:+@".contains(c);
+    let quoted = |word: std::ffi::OsString| match word.to_string_lossy() {
+        word if !word.is_empty() && word.chars().all(is_plain) => word.into_owned(),
+        word => format!("'{}'", word.replace('\'', "'\\''")),
+    };
+    let words: Vec<String> = std::env::args_os().skip(1).map(quoted).collect();
+    Page { command: &format!("lustrate {}", words.join(" ")), ..page }.render()
+}
+
 /// Writes the file at `path`, if one is wanted, and says why it could not.
 pub fn write(
     path: Option<&Path>,
@@ -77,6 +88,10 @@ impl Artifacts {
         self.saves_traces() || self.html.is_some() || self.junit.is_some()
     }
 
+    pub fn has_page(&self) -> bool {
+        self.html.is_some()
+    }
+
     pub fn has_witness(&self) -> bool {
         self.witness.is_some()
     }
@@ -90,7 +105,7 @@ impl Artifacts {
     ) -> Result<(), Exit> {
         let page = Page { title: file, messages: std::slice::from_ref(message), ..Page::default() };
         let junit = write(self.junit.as_deref(), console, || junit::refusal(file, message));
-        write(self.html.as_deref(), console, || page.render()).and(junit)
+        write(self.html.as_deref(), console, || rendered(page)).and(junit)
     }
 
     /// Writes every file that is wanted for the results on `page`, even if one fails.
@@ -105,7 +120,7 @@ impl Artifacts {
         });
         let saved = self.save_traces(page.properties, console);
         let html = write(self.html.as_deref(), console, || {
-            let Some((model, check, budget)) = lustre else { return page.render() };
+            let Some((model, check, budget)) = lustre else { return rendered(page) };
             let options = CoreOptions {
                 extent: Extent::All,
                 must: true,
@@ -113,9 +128,11 @@ impl Artifacts {
                 ..CoreOptions::default()
             };
             let cores =
-                model.cores(page.properties, &options, &budget.within(COLOURING_TIME), &mut |_| {});
-            Page { sources: Some(model.sources()), cores: &cores.unwrap_or_default(), ..page }
-                .render()
+                model.cores(page.properties, &options, &budget.within(PAGE_TIME), &mut |_| {});
+            let mut cores = cores.unwrap_or_default();
+            // Nobody has asked for cores, so a search that found none has nothing to say.
+            cores.retain(|found| !found.cores.is_empty());
+            rendered(Page { sources: Some(model.sources()), cores: &cores, ..page })
         });
         let witnesses = page.properties.iter().filter_map(|property| property.witness.as_deref());
         let witness = write(self.witness.as_deref(), console, || witnesses.collect());

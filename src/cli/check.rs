@@ -7,20 +7,20 @@ use std::time::Duration;
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum};
 
-use super::artifacts::Artifacts;
+use super::artifacts::{Artifacts, PAGE_TIME};
 use super::recorder::Recording;
-use super::{Console, Exit, console, input};
+use super::{Console, Exit, cache, console, input};
 use crate::analysis::front::{FrontEnd, Lustre, ProblemModel};
 use crate::analysis::{
-    CheckOptions, Finding, LoadError, LoadOptions, Message, Model, Property, Verdict, driver,
-    is_match,
+    Cache, CheckOptions, Finding, Invariants, LoadError, LoadOptions, Message, Model, Property,
+    Verdict, driver, is_match,
 };
 use crate::budget::Budget;
 use crate::diagnostic::Severity;
-use crate::lustre::{Dialect, FloatType, RuntimeChecks, WordType};
+use crate::lustre::{CheckKind, Dialect, FloatType, RuntimeChecks, WordType};
 use crate::mc::Engine;
 use crate::report::html::Page;
-use crate::report::{json, text};
+use crate::report::{insight, json, text};
 
 impl ValueEnum for Engine {
     fn value_variants<'a>() -> &'a [Self] {
@@ -32,10 +32,13 @@ impl ValueEnum for Engine {
     }
 }
 
-/// How much of each trace to show.
 /// Where a program reads the result, a run of up to this many steps keeps its plain form.
 const LONGEST_LISTED_FOR_PROGRAMS: u64 = 10_000;
 
+/// After a stop, explanations get this long, which keeps the end within half a second.
+pub const EXPLAINING_TIME: Duration = Duration::from_millis(200);
+
+/// How much of each trace to show.
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Detail {
     /// No trace
@@ -87,6 +90,15 @@ pub struct Reading {
     /// Read every `int` as this type of machine integers
     #[arg(long, value_name = "TYPE")]
     pub int_as: Option<WordType>,
+    /// Give a global constant another value, which may be any expression; may be repeated
+    #[arg(long = "const", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub constants: Vec<(String, String)>,
+}
+
+/// Reads `NAME=VALUE`.
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 impl Reading {
@@ -101,6 +113,7 @@ impl Reading {
             real_as: self.real_as,
             int_as: self.int_as,
             strict: self.strict,
+            constants: self.constants.clone(),
             ..LoadOptions::default()
         }
     }
@@ -140,6 +153,15 @@ pub struct Arguments {
     /// How much of each trace to show
     #[arg(long, value_name = "DETAIL", default_value = "all")]
     pub traces: Detail,
+    /// Print the proved ranges of streams, and the lemmas that the proofs use, as Lustre
+    #[arg(long)]
+    pub invariants: bool,
+    /// After a time-out, take this long to explain what is unknown and to list invariants [default: 0.2]
+    #[arg(long, value_name = "SECONDS", value_parser = console::seconds)]
+    pub explain_time: Option<Duration>,
+    /// Keep proofs and counterexamples in this folder, and try those of earlier runs first
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
     /// Write evidence for every verdict in this folder, for `verify` and other SMT solvers
     #[arg(long, value_name = "DIR")]
     pub certificate: Option<PathBuf>,
@@ -176,9 +198,36 @@ impl Arguments {
                 Detail::None => !self.artifacts.shows_traces(),
                 Detail::Main | Detail::All => false,
             },
+            causes: self.shows_traces(),
             properties: self.property.clone(),
             ..CheckOptions::default()
         }
+    }
+
+    fn shows_traces(&self) -> bool {
+        self.traces != Detail::None || self.artifacts.has_page()
+    }
+
+    /// Adds the reasons for what is undecided, and returns the invariants if anything shows them.
+    fn look_closer(
+        &self,
+        model: &Model,
+        properties: &mut [Property],
+        cache: Option<&Cache>,
+        budget: &Budget,
+    ) -> Vec<Invariants> {
+        let is_open = |property: &Property| matches!(property.verdict, Verdict::Unknown(_));
+        let explains = self.shows_traces() && properties.iter().any(is_open);
+        let lists = self.invariants || self.artifacts.has_page();
+        let Some(budget) = budget.afterwards(self.explain_time.unwrap_or(EXPLAINING_TIME)) else {
+            return Vec::new();
+        };
+        if explains {
+            model.explain(properties, &budget.share(1 + usize::from(lists)));
+        }
+        // A page that nobody has asked to have them all is not to wait long for them.
+        let budget = budget.within(if self.invariants { Duration::MAX } else { PAGE_TIME });
+        if lists { model.invariants(properties, cache, &budget) } else { Vec::new() }
     }
 
     /// Says which flag was given that has no meaning for the model's language.
@@ -204,6 +253,8 @@ impl Arguments {
             ("--real-as", self.reading.real_as.is_some()),
             ("--int-as", self.reading.int_as.is_some()),
             ("--check-bounds", self.reading.check_bounds),
+            ("--const", !self.reading.constants.is_empty()),
+            ("--invariants", self.invariants),
             ("--modular", self.modular),
             ("--compositional", self.compositional),
             ("--no-subproperties", self.no_subproperties),
@@ -248,7 +299,7 @@ fn fail(arguments: &Arguments, error: LoadError, console: &mut Console) -> Exit 
     let title = &arguments.reading.file.to_string_lossy();
     let exit = arguments.artifacts.refusal(title, &message, console).err().unwrap_or(exit);
     if arguments.json {
-        console.print(&json::check_report(None, &[message], &[], false));
+        console.print(&json::check_report(None, &[message], &[], None, false));
     }
     exit
 }
@@ -279,14 +330,24 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     let traces = arguments.traces != Detail::None;
     let recorder = arguments.recording.start();
     let watch = console.watch(recorder.clone().map(|recorder| Arc::new(recorder) as _));
+    let cache_file = arguments.cache.as_ref().map(|folder| cache::file_in(folder, file));
+    // The lemmas that are listed as invariants come from a cache too.
+    let lists =
+        subject.lustre().is_some() && (arguments.invariants || arguments.artifacts.has_page());
+    let known = cache_file.as_ref().map(|file| cache::read(file, console));
     let options = CheckOptions {
         watch,
+        cache: known.or_else(|| lists.then(Cache::default)).map(Arc::new),
         reads_segments: matches!(subject, Subject::Lustre(_)),
         ..arguments.options()
     };
     let mut observer = |finding: Finding| match finding {
         Finding::Decided(_) if arguments.json => {}
-        Finding::Decided(_) => console.print(&text::finding(finding, traces)),
+        Finding::Decided(property) => {
+            let is_shown = traces && property.kind != CheckKind::NonVacuity;
+            let causes = if is_shown { insight::causes(property) } else { String::new() };
+            console.print(&(text::finding(finding, traces) + &causes));
+        }
         _ => {
             messages.extend(match finding {
                 Finding::NoRun { node, steps } => Some(Message::warning(text::no_run(node, steps))),
@@ -300,7 +361,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         Subject::Lustre(model) => &Lustre::new(model),
         Subject::Problem(model) => &**model,
     };
-    let (properties, certificate) = match &arguments.certificate {
+    let (mut properties, certificate) = match &arguments.certificate {
         Some(folder) => {
             let (properties, certificate) =
                 driver::certify(front, &options, &budget, &mut observer);
@@ -318,27 +379,50 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
         console.note(&text::message(&message));
         messages.push(message);
     }
+    let mut invariants = Vec::new();
     if let Some(model) = subject.lustre() {
+        invariants =
+            arguments.look_closer(model, &mut properties, options.cache.as_deref(), &budget);
         let found = model.vacuous_guarantees(&properties, &options, &budget);
         console.note(&found.iter().map(text::message).collect::<String>());
         messages.extend(found);
     }
+    if let Some((file, known)) = cache_file.as_ref().zip(options.cache.as_ref())
+        && let Err(error) = cache::write(file, known, console)
+    {
+        let message = Message::warning(format!("cannot write {}: {error}", file.display()));
+        console.note(&text::message(&message));
+        messages.push(message);
+    }
     let dialect = subject.lustre().map(Model::dialect);
+    let listed = arguments.invariants.then_some(&invariants[..]);
     if arguments.json {
         messages.extend(
             properties.is_empty().then(|| Message::warning("there is no property to check")),
         );
-        console.print(&json::check_report(dialect, &messages, &properties, traces));
+        console.print(&json::check_report(dialect, &messages, &properties, listed, traces));
     } else {
+        console.print(
+            &properties.iter().filter(|_| traces).map(insight::obstacle).collect::<String>(),
+        );
+        let blocks =
+            listed.into_iter().flatten().map(|own| format!("\n{}\n", insight::invariants(own)));
+        console.print(&blocks.collect::<String>());
         console.print(&match dialect {
             Some(dialect) => text::summary(&properties, dialect),
             None => text::counts(&properties) + "\n",
         });
     }
-    let plain_options = arguments.options();
+    let plain_options = CheckOptions { causes: false, ..arguments.options() };
     let sources = Some(front.sources());
-    let page =
-        Page { title, messages: &messages, properties: &properties, sources, ..Page::default() };
+    let page = Page {
+        title,
+        messages: &messages,
+        properties: &properties,
+        invariants: &invariants,
+        sources,
+        ..Page::default()
+    };
     let lustre = subject.lustre().map(|model| (model, &plain_options, &budget));
     if let Err(exit) = arguments.artifacts.results(page, lustre, console) {
         return exit;

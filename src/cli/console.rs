@@ -33,7 +33,10 @@ pub struct Console {
 
 /// The words that are coloured where they start a line.
 const COLOURS: [(AnsiColor, &[&str]); 3] = [
-    (AnsiColor::Green, &["valid", "reachable", "realizable", "satisfied", "accepted", "covered"]),
+    (
+        AnsiColor::Green,
+        &["valid", "reachable", "realizable", "satisfied", "accepted", "covered", "repaired"],
+    ),
     (
         AnsiColor::Red,
         &[
@@ -43,6 +46,7 @@ const COLOURS: [(AnsiColor, &[&str]); 3] = [
             "violated",
             "rejected",
             "differs",
+            "impossible",
             "error:",
         ],
     ),

@@ -1,6 +1,7 @@
 //! The commands. Nothing else in the library reads or writes files or streams.
 
 mod artifacts;
+mod cache;
 mod check;
 mod console;
 mod explain;
@@ -13,6 +14,7 @@ mod horsat2;
 mod input;
 mod jkind;
 mod kind2;
+mod lsp;
 mod monitor;
 mod nurv;
 mod progress;
@@ -47,8 +49,9 @@ enum Exit {
     Refused = 3,
     Undecided = 30,
     Refuted = 40,
-    /// These three are only for `jkind` and `jrealizability`.
-    JKindRefused = 251,
+    /// These four are only for `jkind` and `jrealizability`.
+    JKindRefused = 250,
+    JKindUnparsed = 251,
     JKindUnreadable = 253,
     JKindUsage = 254,
     /// Only for `horsat2`; the other two use its number for any failure.
@@ -99,6 +102,8 @@ enum Command {
     Cores(explain::FindCores),
     /// Find the smallest sets of equations, calls and clauses whose failure breaks a property
     Cuts(explain::FindCuts),
+    /// Find an assumption on the inputs under which the falsifiable properties hold
+    Assume(explain::Assume),
     /// Run a Lustre node on given inputs, or replay a saved counterexample
     Simulate(simulate::Arguments),
     /// Generate tests that meet a coverage criterion, such as MC/DC
@@ -133,6 +138,8 @@ enum Command {
     /// Run the SMT solver, with the flags by which other tools start Z3
     #[command(disable_help_flag = true)]
     Z3(foreign::Words),
+    /// Serve an editor with errors and verdicts, by the Language Server Protocol
+    Lsp(lsp::Arguments),
     /// List the tuning options that --set changes
     Options,
     /// Print a script that makes a shell complete lustrate's commands and flags
@@ -151,6 +158,7 @@ impl Command {
                 | Command::Realize(_)
                 | Command::Cores(_)
                 | Command::Cuts(_)
+                | Command::Assume(_)
                 | Command::Simulate(_)
                 | Command::Tests(_)
                 | Command::Coverage(_)
@@ -203,6 +211,7 @@ pub fn main() -> ExitCode {
         Command::Realize(arguments) => explain::realize(arguments, &mut console),
         Command::Cores(arguments) => explain::cores(arguments, &mut console),
         Command::Cuts(arguments) => explain::cuts(arguments, &mut console),
+        Command::Assume(arguments) => explain::assume(arguments, &mut console),
         Command::Simulate(arguments) => simulate::run(arguments, &mut console),
         Command::Tests(arguments) => testing::generate(arguments, &mut console),
         Command::Coverage(arguments) => testing::measure(arguments, &mut console),
@@ -218,6 +227,7 @@ pub fn main() -> ExitCode {
         Command::Nusmv(arguments) => nurv::run_nusmv(arguments, &mut console),
         Command::Smt(arguments) => smt::run(arguments, &mut console),
         Command::Z3(words) => smt::run_as_z3(words, &mut console),
+        Command::Lsp(arguments) => lsp::run(arguments, &mut console),
         Command::Options => tuning::list(&mut console),
         Command::Completions { shell } => completions(*shell, &mut console),
     };

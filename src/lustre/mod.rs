@@ -15,12 +15,14 @@ mod invariants;
 pub mod layout;
 mod lower;
 mod machine;
+pub mod observe;
 pub mod outline;
 mod phrase;
 mod print;
 mod program;
 pub mod reduce;
 mod simulate;
+pub mod survey;
 mod syntax;
 mod types;
 mod value;
@@ -28,13 +30,13 @@ pub mod weaken;
 
 use crate::guard;
 
-pub use check::check;
+pub use check::{Reference, check};
 pub use elaborate::{
-    Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
+    Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate, quote,
 };
 pub use float::{float_text, host_number, nearest_float, special_float};
 pub use guard::Failure;
-pub use lower::{Lowered, Meaning, lower, lower_observing};
+pub use lower::{Lowered, Meaning, lower, lower_observing, selectors};
 pub use machine::{FloatType, WordType};
 pub use print::expression;
 pub use program::{
@@ -43,7 +45,7 @@ pub use program::{
 };
 pub use program::{ClockId, Expr, ExprId, Op, Part, StreamId};
 pub use simulate::{Run, Scenario, simulate};
-pub use syntax::{Includer, ast::Ast, number, parse};
+pub use syntax::{Amendment, Includer, Target, ast::Ast, number, parse};
 pub use types::{Type, TypeId, Types};
 pub use value::Value;
 

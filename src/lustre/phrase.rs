@@ -6,7 +6,7 @@
 use super::lower::{Lowered, selectors};
 use super::print::{expression, number};
 use super::program::{BASE_CLOCK, ExprId, Instances, Node, Op, Program, Role, StreamId};
-use super::types::{Type, TypeId};
+use super::types::{Type, TypeId, Types};
 use super::value::Value;
 use crate::collections::Map;
 use crate::term::{self, Sort, Substitution, Term, TermStore};
@@ -22,10 +22,32 @@ pub fn phrase(
     states: Term,
 ) -> Option<String> {
     let source = Source { program, instances };
-    let (mut names, mut cases) = (Map::default(), Map::default());
+    let mut names = Vec::new();
     for latch in terms.variables_of([states]) {
         let (name, ty) = source.latch(lowered, latch)?;
-        let name = match program.types.get(ty) {
+        names.push((latch, name, ty));
+    }
+    if terms.subterms([states]).iter().any(|&node| matches!(terms.op(node), term::Op::Math(_))) {
+        return None;
+    }
+    let mut parts = conjuncts(&program.types, terms, states, names)?;
+    if parts.len() < 2 {
+        return parts.pop();
+    }
+    Some(parts.iter().map(|part| format!("({part})")).collect::<Vec<_>>().join(" and\n"))
+}
+
+/// The conjuncts of `states` as expressions, of which there is at least one. Each of its variables
+/// is given with its text and its type.
+pub(super) fn conjuncts(
+    types: &Types,
+    terms: &mut TermStore,
+    states: Term,
+    variables: Vec<(Term, String, TypeId)>,
+) -> Option<Vec<String>> {
+    let (mut names, mut cases) = (Map::default(), Map::default());
+    for (latch, name, ty) in variables {
+        let name = match types.get(ty) {
             Type::Word { signed: true, width } => format!("(uint@<{width}> {name})"),
             Type::Enum { values, .. } => {
                 let tests: Vec<Term> = values.iter().map(|_| terms.variable(Sort::Bool)).collect();
@@ -44,7 +66,7 @@ pub fn phrase(
     let mut readable = Substitution::default();
     for node in terms.subterms([states]) {
         match terms.op(node) {
-            term::Op::Apply(_) | term::Op::Math(_) => return None,
+            term::Op::Apply(_) => return None,
             term::Op::Compare(relation) if cases.contains_key(&terms.args(node)[0]) => {
                 let (bound, tests) = (terms.numbers(node)[0].clone(), &cases[&terms.args(node)[0]]);
                 let meant =
@@ -56,12 +78,9 @@ pub fn phrase(
     }
     let states = readable.apply(terms, states);
     let name_of = |variable| names[&variable].clone();
-    let conjuncts = terms.conjuncts(states);
-    if conjuncts.len() < 2 {
-        return Some(expression(terms, states, &name_of));
-    }
-    let line = |&conjunct: &Term| format!("({})", expression(terms, conjunct, &name_of));
-    Some(conjuncts.iter().map(line).collect::<Vec<_>>().join(" and\n"))
+    let parts =
+        Some(terms.conjuncts(states)).filter(|parts| parts.len() > 1).unwrap_or(vec![states]);
+    Some(parts.iter().map(|&part| expression(terms, part, &name_of)).collect())
 }
 
 fn bracketed(parts: &[String], operator: &str) -> Option<String> {

@@ -79,6 +79,8 @@ pub struct Node {
     pub fairness: Vec<StreamId>,
     /// The operand of each `pre` in the source, and where that `pre` stands.
     pub written_delays: Vec<(ExprId, Span)>,
+    /// The choices, by position, that are the value of a stream before the first step.
+    pub prehistory: Map<usize, StreamId>,
     /// The places that a coverage criterion is about, if one was given.
     pub probes: Vec<Probe>,
 }
@@ -256,6 +258,8 @@ pub struct Wording {
     pub scope: String,
     /// Whether it has a `provided`, or asks if that condition can be reached.
     pub is_conditional: bool,
+    /// Its name as it was cut from the source, if that is not well formed. Certificates use this.
+    pub verbatim: Option<String>,
 }
 
 /// A condition to prove at every tick of `clock`. If its kind seeks a witness, it is the negation

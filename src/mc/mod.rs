@@ -7,6 +7,7 @@
 
 mod accel;
 mod arrays;
+pub mod assume;
 mod bmc;
 mod board;
 pub mod cores;
@@ -19,8 +20,10 @@ mod ic3;
 mod induction;
 mod invariants;
 mod isolate;
+mod lemmas;
 pub mod live;
 mod localise;
+pub mod obstacle;
 mod outcome;
 mod portfolio;
 mod race;
@@ -40,6 +43,7 @@ mod worker;
 
 pub use custom::{Guest, Host};
 pub(crate) use invariants::affine::AffineHull;
+pub use lemmas::{Lemmas, attempt};
 pub use outcome::{Event, Options, Outcome, Proofs, Restated, Verdict, Watch};
 pub use portfolio::Engine;
 pub use recheck::Proof;
@@ -72,11 +76,23 @@ pub fn check(
     budget: &Budget,
     report: &mut dyn FnMut(Event),
 ) -> Vec<Proofs> {
-    let count = system.properties.len();
+    check_knowing(system, 0, options, budget, report)
+}
+
+/// The same, but for the last `known` properties, which the caller has proved.
+pub fn check_knowing(
+    system: &System,
+    known: usize,
+    options: &Options,
+    budget: &Budget,
+    report: &mut dyn FnMut(Event),
+) -> Vec<Proofs> {
+    let count = system.properties.len() - known;
     options.watch.iter().for_each(|watch| watch.left(count, count));
     let proofs = match count {
-        0 | 1 => solve(system, 0, Effort::Full, options, budget, report),
-        _ => isolate::check(system, options, budget, report),
+        0 => Vec::new(),
+        1 if known == 0 => solve(system, 0, Effort::Full, options, budget, report),
+        _ => isolate::check(system, known, options, budget, report),
     };
     if let Ok(Some(steps)) = vacuity::shortest_impossible_length(system, budget) {
         report(Event::NoRun { steps });

@@ -59,6 +59,8 @@ pub enum Engine {
     Diagrams,
     /// An engine that a program has added with [`crate::CheckOptions::add_engine`].
     Custom,
+    /// No engine: the evidence comes from a [`crate::Cache`], and has been rechecked or replayed.
+    Cache,
 }
 
 impl Engine {
@@ -104,6 +106,7 @@ impl Engine {
             Engine::Recurrence => "recur",
             Engine::Diagrams => "bdd",
             Engine::Custom => "custom",
+            Engine::Cache => "cache",
         }
     }
 }

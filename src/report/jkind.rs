@@ -38,10 +38,17 @@ pub enum Cores {
     },
 }
 
-/// `name` as JKind calls it once `calls` are inlined: `f~0.g~2.name`.
+/// `name` as JKind calls it once `calls` are inlined: `f~0.g~condact~2.h~clocked~0.name`.
 pub fn qualified(calls: &[CallSite], name: &str) -> String {
-    let path = calls.iter().map(|call| format!("{}~{}.", call.node, call.ordinal));
-    path.chain([name.to_owned()]).collect()
+    let mut text = String::new();
+    let mut is_under_condact = false;
+    for call in calls {
+        let inherited = if is_under_condact { "~clocked" } else { "" };
+        let mark = if call.is_clocked { "~condact" } else { inherited };
+        text += &format!("{}{mark}~{}.", call.node, call.ordinal);
+        is_under_condact |= call.is_clocked;
+    }
+    text + name
 }
 
 /// The title that a run starts with.
@@ -86,13 +93,17 @@ impl<'a> Answer<'a> {
             Verdict::Falsifiable | Verdict::Unreachable => "falsifiable",
             Verdict::Unknown(_) | Verdict::InternalError(_) => "unknown",
         };
+        let is_clocked = property.calls.iter().any(|call| call.is_clocked);
+        let ending = if is_clocked { "~clocked_property" } else { "" };
+        let counterexample =
+            property.trace.as_ref().filter(|_| property.verdict == Verdict::Falsifiable);
         Answer {
-            name: qualified(&property.calls, &property.name),
+            name: qualified(&property.calls, &property.name) + ending,
             word,
             source,
             depth: property.depth,
             time: property.time,
-            trace: property.trace.as_ref().filter(|_| property.verdict == Verdict::Falsifiable),
+            trace: counterexample.or_else(|| property.obstacle.as_ref()?.induction.as_ref()),
             cores: Cores::NotAsked,
             conflict: Vec::new(),
         }
@@ -121,7 +132,18 @@ impl<'a> Answer<'a> {
             "falsifiable" => format!("INVALID PROPERTY: {name} || {source} || K = {depth}"),
             _ => format!("UNKNOWN PROPERTIES: [{name}] || True for {depth} steps"),
         };
-        self.boxed(&head, &cores)
+        match self.induction() {
+            Some(steps) => self.boxed(
+                &head,
+                &format!("INDUCTIVE COUNTEREXAMPLE: {name} || K = {}\n", steps.steps),
+            ),
+            None => self.boxed(&head, &cores),
+        }
+    }
+
+    /// The counterexample to induction of an undecided property.
+    fn induction(&self) -> Option<&Execution> {
+        self.trace.filter(|_| self.word == "unknown")
     }
 
     pub fn contract_text(&self) -> String {
@@ -182,7 +204,8 @@ impl<'a> Answer<'a> {
                 Element::leaf(if self.word == "unknown" { "TrueFor" } else { "K" }, self.depth),
             ])
             .holding(cores)
-            .holding(self.trace.filter(|_| self.word == "falsifiable").map(counterexample))
+            .holding(self.induction().map(|steps| Element::leaf("K", steps.steps)))
+            .holding(self.trace.filter(|_| self.word != "valid").map(counterexample))
             .holding((!self.conflict.is_empty()).then_some(conflicts))
             .render()
     }

@@ -3,10 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::conditions::Conditions;
-use super::{abridged, role_name};
+use super::{abridged, insight, role_name};
 use crate::analysis::{
-    Execution, Message, NodeTrace, Point, Property, Stream, TRACE_VERSION, Value, Verdict,
-    Violation,
+    Execution, Invariants, Message, NodeTrace, Point, Property, Stream, TRACE_VERSION, Value,
+    Verdict, Violation,
 };
 use crate::diagnostic::Severity;
 use crate::lustre::{Dialect, Role};
@@ -44,6 +44,7 @@ pub fn check_report(
     dialect: Option<Dialect>,
     messages: &[Message],
     properties: &[Property],
+    invariants: Option<&[Invariants]>,
     traces: bool,
 ) -> String {
     let (dialect, messages): (Json, Json) =
@@ -59,8 +60,11 @@ pub fn check_report(
     };
     let listed: Vec<String> = properties.iter().map(entry).collect();
     let listed = listed.join(",");
+    let invariants = invariants.map_or(String::new(), |all| {
+        format!(r#""invariants":{},"#, all.iter().map(insight::invariants_json).collect::<Json>())
+    });
     format!(
-        r#"{{"dialect":{dialect},"messages":{messages},"properties":[{listed}],"version":{VERSION}}}"#
+        r#"{{"dialect":{dialect},{invariants}"messages":{messages},"properties":[{listed}],"version":{VERSION}}}"#
     ) + "\n"
 }
 
@@ -100,6 +104,12 @@ pub fn property(property: &Property, traces: bool) -> Json {
     }
     if let Some(trace) = property.trace.as_ref().filter(|_| traces) {
         json["trace"] = execution(trace);
+        if !property.causes.is_empty() {
+            json["causes"] = property.causes.iter().map(insight::cause_json).collect();
+        }
+    }
+    if let Some(obstacle) = &property.obstacle {
+        json["obstacle"] = insight::obstacle_json(obstacle);
     }
     json
 }

@@ -11,6 +11,7 @@ pub mod hors;
 mod hors_types;
 pub mod horsat2;
 pub mod html;
+pub mod insight;
 pub mod jkind;
 pub mod json;
 pub mod junit;

@@ -59,6 +59,11 @@ pub fn expand(
 }
 
 impl Script {
+    /// Ends the scope of the innermost meaning of `name`.
+    pub fn forget(&mut self, name: &str) {
+        self.names.get_mut(name).and_then(Vec::pop);
+    }
+
     pub fn term(&mut self, root: Expression, budget: &Budget) -> Fallible<Expr> {
         let mut tasks = vec![Task::Read(root)];
         let mut values: Vec<Expr> = Vec::new();
@@ -97,6 +102,14 @@ impl Script {
             values.push(self.atom(list, budget)?);
             return Ok(());
         };
+        // Kind 2's native format binds the whole of `(prime x)`.
+        if head.text() == "prime"
+            && let Some([name]) = rest.exactly()
+            && let Some(&Meaning::Term(next)) = self.meaning(&format!("(prime {})", name.symbol()?))
+        {
+            values.push(next);
+            return Ok(());
+        }
         let height = values.len();
         let malformed = || list.error(format!("this `{}` is malformed", head.text()));
         let operands: Vec<Expression> = match head.text() {

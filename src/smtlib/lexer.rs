@@ -23,6 +23,8 @@ pub enum Token {
     #[regex(r#""([^"]|"")*""#)]
     String,
     #[regex(r"[a-zA-Z~!@$%^&*_+=<>.?/-][0-9a-zA-Z~!@$%^&*_+=<>.?/'#-]*")]
+    // No term of SMT-LIB looks so, but a real of Kind 2's native format may.
+    #[regex(r"[0-9]+\.[0-9]+e-?[0-9]+")]
     Symbol,
     #[regex(r"\|[^|]*\|")]
     QuotedSymbol,
@@ -37,5 +39,8 @@ pub enum Token {
 /// Whether `name` can be written without bars.
 pub fn is_simple_symbol(name: &str) -> bool {
     let mut lexer = Token::lexer(name);
-    lexer.next() == Some(Ok(Token::Symbol)) && lexer.slice() == name && !name.contains(['\'', '#'])
+    !name.starts_with(|c: char| c.is_ascii_digit())
+        && lexer.next() == Some(Ok(Token::Symbol))
+        && lexer.slice() == name
+        && !name.contains(['\'', '#'])
 }

@@ -9,6 +9,7 @@
 //!
 //! Invariant: the variables in these terms are `first`, latches and inputs, and no others.
 
+mod causes;
 mod game;
 pub mod ranges;
 mod replay;
@@ -16,13 +17,14 @@ mod slice;
 mod trace;
 mod words;
 
+pub use causes::Slicer;
 pub use game::Game;
 pub use replay::Snapshot;
 pub use trace::Trace;
 pub use words::Integers;
 
 use crate::source::Span;
-use crate::term::{Sort, Term, TermStore};
+use crate::term::{Sort, Substitution, Term, TermStore};
 
 /// A variable that remembers a value from one step to the next.
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +76,13 @@ impl System {
         let memory = self.latches.iter().flat_map(|latch| [latch.state, latch.next]);
         let constraints = self.constraints.iter().map(|constraint| constraint.holds);
         memory.chain(constraints).chain(self.inputs.iter().chain(&self.properties).copied())
+    }
+
+    /// `term` as it is at the first step, or else at any later one.
+    pub(crate) fn in_phase(&mut self, is_first: bool, term: Term) -> Term {
+        let mut phase = Substitution::default();
+        phase.bind(self.first, is_first.into());
+        phase.apply(&mut self.terms, term)
     }
 
     /// Adds an input.

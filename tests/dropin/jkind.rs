@@ -38,7 +38,7 @@ impl Model {
 fn agree_checks_properties() {
     let model = Model::new("agree", AGREE);
     let line = "jkind -jkind -xml -solver z3 -n 5 -timeout 60 -pdr_max 0 -induct_cex -smooth -ivc";
-    model.call(&format!("{line} -no_inv_gen -no_slicing -read_advice a -write_advice b"), "");
+    model.call(&format!("{line} -no_inv_gen -no_slicing -read_advice a"), "");
     let xml = model.result("xml");
     // The reader cuts properties out by lines.
     assert_eq!(xml.lines().filter(|line| line.trim() == "</Property>").count(), 5);
@@ -105,8 +105,8 @@ fn errors_have_jkinds_codes() {
         ("jkind -frobnicate @agree.lus", 254, "frobnicate"),
         ("jkind -excel @agree.lus", 254, "does not support -excel"),
         ("jkind absent.lus", 253, "absent.lus"),
-        ("jkind -main absent @agree.lus", 251, "no node `absent`"),
-        ("jrealizability @agree.lus", 251, "--%REALIZABLE"),
+        ("jkind -main absent @agree.lus", 254, "no node `absent`"),
+        ("jrealizability @agree.lus", 250, "--%REALIZABLE"),
     ];
     for (line, code, cause) in lines {
         let outcome = call(line, "");

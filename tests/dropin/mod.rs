@@ -1,6 +1,7 @@
 //! The command lines with which other programs call Kind 2, JKind and JRealizability, and what they
 //! then read. The models are in this folder.
 
+mod callers;
 mod jkind;
 mod kind2;
 mod z3;

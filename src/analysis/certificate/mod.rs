@@ -64,6 +64,10 @@ impl Certificate {
                 .copied()
                 .find(|ty| has(&format!("real-as {}", ty.name()))),
             int_as: WordType::ALL.iter().copied().find(|ty| has(&format!("int-as {}", ty.name()))),
+            constants: (flags.iter())
+                .filter_map(|flag| flag.strip_prefix("const ")?.split_once('='))
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
             ..LoadOptions::default()
         }
     }
@@ -105,10 +109,14 @@ impl Model {
             flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned());
         let real_as = self.rules.real_as.map(|ty| format!("real-as {}", ty.name()));
         let int_as = self.rules.int_as.map(|ty| format!("int-as {}", ty.name()));
+        let constants = self.ast.amendments.iter().filter_map(|own| match &own.target {
+            crate::lustre::Target::Constant(name) => Some(format!("const {name}={}", own.text)),
+            crate::lustre::Target::Assertion(_) => None,
+        });
         format::Reading {
             dialect: self.dialect().name().into(),
             main: self.rules.main.clone(),
-            flags: flags.chain(real_as).chain(int_as).collect(),
+            flags: flags.chain(real_as).chain(int_as).chain(constants).collect(),
         }
     }
 }

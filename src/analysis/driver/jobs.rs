@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::{branching, temporal};
+use crate::analysis::cache::{Cache, Question};
 use crate::analysis::certificate::{About, Collector, Decided};
 use crate::analysis::front::{Confirmed, Lowering, Subject};
 use crate::analysis::{Argument, Property, Verdict};
@@ -15,6 +16,7 @@ use crate::schedule::Tell;
 /// What all jobs share.
 pub struct Context<'a> {
     pub options: mc::Options,
+    pub cache: Option<&'a Cache>,
     pub collector: Option<&'a Mutex<Collector>>,
 }
 
@@ -94,7 +96,8 @@ impl Answer {
         property.verdict = self.verdict;
         property.engine = self.engine;
         property.argument = self.argument;
-        if let Some(Confirmed { execution, witness, .. }) = self.run {
+        if let Some(Confirmed { execution, witness, causes, .. }) = self.run {
+            property.causes = causes;
             property.trace = Some(execution);
             property.witness = witness;
         }
@@ -145,26 +148,56 @@ impl Job<'_> {
         let mut goals = self.safety.clone();
         let Some(lowering) = self.lower_what_can_be(&mut goals, budget, tell) else { return };
         let mut decided = Vec::new();
-        let proofs = mc::check(lowering.system(), &context.options, budget, &mut |event| {
+        // It says whether an outcome stands.
+        let mut listener = |event| {
             let (position, outcome) = match event {
-                Event::NoRun { steps } => return tell(News::NoRun { steps }),
+                Event::NoRun { steps } => {
+                    tell(News::NoRun { steps });
+                    return true;
+                }
                 Event::Decided(position, outcome) => (position, outcome),
             };
             let asked = goals[position];
             let trace = match &outcome.verdict {
-                mc::Verdict::Falsified(_) if self.can_refine => {
-                    return tell(News::Doubtful { entry: asked.entry });
-                }
                 mc::Verdict::Falsified(trace) => Some(Arc::clone(trace)),
                 _ => None,
             };
+            let is_doubtful = self.can_refine && trace.is_some();
+            let is_hint = outcome.engine == Some(Engine::Cache);
+            if is_doubtful && !is_hint {
+                tell(News::Doubtful { entry: asked.entry });
+                return true;
+            }
             let answer = confirm(&*lowering, position, asked, outcome, budget);
             let stands = !matches!(answer.verdict, Verdict::Unknown(_) | Verdict::InternalError(_));
-            if stands && context.collector.is_some() {
+            if is_hint && !stands {
+                return false;
+            }
+            if stands && !is_doubtful && context.collector.is_some() {
                 decided.push(Decided { position, trace });
             }
-            tell(answer.of(asked));
-        });
+            tell(if is_doubtful {
+                News::Doubtful { entry: asked.entry }
+            } else {
+                answer.of(asked)
+            });
+            stands
+        };
+        let system = lowering.system();
+        let proofs = match context.cache {
+            None => mc::check(system, &context.options, budget, &mut |event| _ = listener(event)),
+            Some(cache) => {
+                let question = Question {
+                    node: &self.about.node,
+                    concrete: &self.about.concrete,
+                    listed: self.subject.goals().into_iter().map(|goal| goal.property).collect(),
+                    asked: goals.iter().map(|asked| asked.goal).collect(),
+                    system,
+                    vocabulary: lowering.vocabulary(),
+                };
+                cache.check(&question, &context.options, budget, &mut listener)
+            }
+        };
         if !decided.is_empty() {
             let entries = decided.iter().map(|own| goals[own.position].entry).collect();
             let vocabulary = lowering.vocabulary();

@@ -64,7 +64,8 @@ fn drive(
     let analyses: Vec<Analysis> = front.analyses(options).into_iter().map(Analysis::new).collect();
     let agenda =
         (0..analyses.len()).map(|analysis| Ticket { analysis, task: Task::Open }).collect();
-    let context = &Context { options: options.for_engines(), collector };
+    let context =
+        &Context { options: options.for_engines(), cache: options.cache.as_deref(), collector };
     let mut driver = Driver {
         front,
         options,

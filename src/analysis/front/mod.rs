@@ -19,7 +19,7 @@ pub use lustre::{Lustre, vocabulary};
 pub use problem::{LANGUAGES, ProblemModel};
 
 use super::certificate::{Coverage, Vocabulary};
-use super::{Argument, CheckOptions, Execution, Property, Scope, Verdict};
+use super::{Argument, Cause, CheckOptions, Execution, Property, Scope, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::cert::{self, Fault, format};
 use crate::ltl::Formula;
@@ -182,10 +182,11 @@ pub struct Confirmed {
     pub argument: Option<Argument>,
     /// The run in the language's own format, if that has one.
     pub witness: Option<String>,
+    pub causes: Vec<Cause>,
 }
 
 impl From<Execution> for Confirmed {
     fn from(execution: Execution) -> Self {
-        Confirmed { execution, argument: None, witness: None }
+        Confirmed { execution, argument: None, witness: None, causes: Vec::new() }
     }
 }

@@ -21,8 +21,12 @@ use crate::system::{System, Trace};
 use crate::term::{Term, TermStore};
 
 /// The languages that a file's extension can choose.
-pub const LANGUAGES: &[Language] =
-    &[crate::smv::Model::LANGUAGE, crate::vmt::LANGUAGE, crate::btor::LANGUAGE];
+pub const LANGUAGES: &[Language] = &[
+    crate::smv::Model::LANGUAGE,
+    crate::vmt::LANGUAGE,
+    crate::btor::LANGUAGE,
+    crate::native::LANGUAGE,
+];
 
 /// A model that has been read into a problem.
 pub struct ProblemModel {
@@ -220,7 +224,7 @@ impl LoweredProblem<'_> {
         let mut run = run;
         run.states.truncate(steps);
         let witness = model.language.witness.map(|write| write(&model.problem, goal, &run));
-        Ok(Confirmed { execution, argument: None, witness })
+        Ok(Confirmed { witness, ..execution.into() })
     }
 }
 

@@ -1,9 +1,12 @@
-//! What `realize`, `cores` and `cuts` share: their common flags, loading, and the end of a report.
+//! What `realize`, `cores`, `cuts` and `assume` share: their common flags, loading, and the end of a
+//! report.
 
+mod assume;
 mod languages;
 mod realize;
 mod removal;
 
+pub use assume::{Assume, assume};
 pub use realize::{Realize, realize};
 pub use removal::{FindCores, FindCuts, cores, cuts};
 
@@ -24,7 +27,7 @@ use crate::report::{json, text};
 use crate::source::Sources;
 use languages::Explained;
 
-// The flags of all three commands.
+// The flags of all these commands.
 #[derive(Args)]
 struct Common {
     #[command(flatten)]
@@ -64,7 +67,7 @@ impl Session<'_> {
     fn publish_with(&mut self, sources: Option<&Sources>, page: Page) -> Exit {
         let title = &self.common.reading.file.to_string_lossy();
         let page = Page { title, sources, messages: &self.messages, ..page };
-        artifacts::write(self.common.html.as_deref(), self.console, || page.render())
+        artifacts::write(self.common.html.as_deref(), self.console, || artifacts::rendered(page))
             .err()
             .unwrap_or(Exit::Holds)
     }

@@ -16,8 +16,10 @@ use super::{Console, Exit, input};
 use crate::analysis::{LoadError, LoadOptions, Model};
 use crate::budget::{Budget, Stop};
 use crate::lustre::Dialect;
+use crate::lustre::survey::{Kind, Survey};
 use crate::report::jkind::{self, Answer};
 use crate::report::text;
+use crate::source::decode;
 
 pub use realizability::run as realize;
 
@@ -72,8 +74,10 @@ fn load(
     });
     let main = main.into_iter().cloned().collect();
     let options = LoadOptions { dialect: Some(Dialect::JKind), main, ..LoadOptions::default() };
-    let loaded =
-        input::read(file).map(|text| input::load_contents(file, text, &[], &options, budget));
+    let loaded = input::read(file).map(|text| {
+        let loaded = input::load_contents(file, text.clone(), &[], &options, budget);
+        loaded.map_err(|error| (error, refusal_code(file, text, &options, budget)))
+    });
     console.dismiss_stand_in();
     match loaded.map_err(|error| refuse(error, Exit::JKindUnreadable, console))? {
         Ok(model) => {
@@ -81,11 +85,30 @@ fn load(
             console.note(&model.warnings().iter().map(text::message).collect::<String>());
             Ok(Some(model))
         }
-        Err(error @ LoadError::Stopped(_)) => {
+        Err((error @ LoadError::Stopped(_), _)) => {
             input::report_failure(error, console);
             Ok(None)
         }
-        Err(error) => Err(refuse(error, Exit::JKindRefused, console)),
+        Err((error, exit)) => Err(refuse(error, exit, console)),
+    }
+}
+
+/// JKind tells an error of syntax from a main node that is not there, and both from any other error.
+fn refusal_code(file: &Path, text: Vec<u8>, options: &LoadOptions, budget: &Budget) -> Exit {
+    let includer = &mut input::includer(file, &[]);
+    let name = file.to_string_lossy();
+    let Ok(survey) = Survey::new(&name, decode(text), options.dialect, includer, budget) else {
+        return Exit::JKindUnparsed;
+    };
+    let nodes =
+        survey.entities.iter().filter(|own| matches!(own.kind, Kind::Node | Kind::Function));
+    let is_absent = |main: &String| nodes.clone().all(|own| survey.sources.slice(own.name) != main);
+    if survey.has_syntax_errors {
+        Exit::JKindUnparsed
+    } else if options.main.iter().any(is_absent) {
+        Exit::JKindUsage
+    } else {
+        Exit::JKindRefused
     }
 }
 

@@ -1,18 +1,20 @@
 //! `lustrate jkind`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Parser;
 
 use super::Xml;
 use crate::analysis::{
-    self, CheckOptions, CoreOptions, Finding, Model, Progress, Property, Verdict,
+    self, Cache, CheckOptions, CoreOptions, Finding, Model, Progress, Property, Verdict,
 };
 use crate::budget::Budget;
+use crate::cli::check::EXPLAINING_TIME;
 use crate::cli::console::seconds;
 use crate::cli::foreign::{Unused, Words};
-use crate::cli::{Console, Exit};
+use crate::cli::{Console, Exit, cache};
 use crate::lustre::CheckKind;
 use crate::lustre::weaken::Selection;
 use crate::mc::Engine;
@@ -20,19 +22,14 @@ use crate::mc::cores::{Extent, Need};
 use crate::report::jkind::{self, Answer, Cores};
 use crate::report::text;
 
-const UNUSED: Unused = Unused {
-    with_value: "solver read_advice write_advice",
-    bare: "no_slicing induct_cex interval scratch",
-};
+const UNUSED: Unused = Unused { with_value: "solver", bare: "no_slicing interval scratch" };
 
 /// Check a Lustre program, with JKind's flags, meaning and output
 #[derive(Parser)]
 #[command(name = "JKind", bin_name = "jkind", version = concat!("4.6.1 (lustrate ", env!("CARGO_PKG_VERSION"), ")"))]
 #[command(rename_all = "snake_case")]
-#[command(
-    after_help = "Flags may have one dash. -solver, -read_advice, -write_advice, -no_slicing, \
-    -induct_cex and -scratch are accepted, and have no effect."
-)]
+#[command(after_help = "Flags may have one dash. -solver, -no_slicing and -scratch are \
+    accepted, and have no effect.")]
 struct Flags {
     /// The Lustre program
     file: PathBuf,
@@ -60,6 +57,15 @@ struct Flags {
     /// Make the inputs of each counterexample change as little as possible
     #[arg(long)]
     smooth: bool,
+    /// Show a counterexample to induction for each unknown property
+    #[arg(long)]
+    induct_cex: bool,
+    /// Try the proofs and counterexamples in this file first
+    #[arg(long, value_name = "FILE")]
+    read_advice: Option<PathBuf>,
+    /// Write the proofs and counterexamples to this file
+    #[arg(long, value_name = "FILE")]
+    write_advice: Option<PathBuf>,
     /// Find a core of each valid property, among the equations that --%IVC lists
     #[arg(long)]
     ivc: bool,
@@ -161,7 +167,12 @@ fn answer_all(
 ) -> Result<(), Exit> {
     let (wants_cores, mut unexplained) = (flags.ivc || flags.all_ivcs, Vec::new());
     let first_part = if wants_cores { budget.most() } else { budget.share(1) };
-    let properties = model.check(&flags.options(), &first_part, &mut |finding| match finding {
+    let advice = flags.read_advice.as_ref().map(|file| cache::read(file, results.console));
+    let advice = advice.or_else(|| flags.write_advice.is_some().then(Cache::default)).map(Arc::new);
+    let check = CheckOptions { cache: advice.clone(), ..flags.options() };
+    let is_open = |property: &Property| matches!(property.verdict, Verdict::Unknown(_));
+    let mut properties = model.check(&check, &first_part, &mut |finding| match finding {
+        Finding::Decided(found) if flags.induct_cex && is_open(found) => {}
         // To JKind, that a value is within its subrange is a matter of types, and no property.
         Finding::Decided(Property {
             kind: CheckKind::Type | CheckKind::Assumption,
@@ -178,6 +189,17 @@ fn answer_all(
         Finding::Decided(found) => results.add(Answer::of_property(found)),
         _ => results.console.note(&text::finding(finding, false)),
     });
+    if flags.induct_cex {
+        first_part.afterwards(EXPLAINING_TIME).inspect(|rest| model.explain(&mut properties, rest));
+        properties
+            .iter()
+            .filter(|own| is_open(own))
+            .for_each(|own| results.add(Answer::of_property(own)));
+    }
+    if let Some((file, advice)) = flags.write_advice.as_ref().zip(advice) {
+        let written = results.console.files.write(file, advice.to_json());
+        written.map_err(|error| super::cannot_write(file, &error, results.console))?;
+    }
     let options = CoreOptions {
         selection: Some(Selection { listed: true, ..Selection::default() }),
         extent: if flags.all_ivcs { Extent::All } else { Extent::Minimal },

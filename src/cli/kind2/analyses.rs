@@ -5,14 +5,17 @@
 
 use super::flags::{Flags, Module};
 use super::{Report, explain, testing};
-use crate::analysis::{Finding, Model, Property, Scope, Verdict};
+use crate::analysis::front::ProblemModel;
+use crate::analysis::{
+    AssumeOptions, CheckOptions, Finding, Model, Property, Scope, Verdict, driver,
+};
 use crate::budget::Budget;
 use crate::cli::Exit;
-use crate::cli::check::exit_code;
+use crate::cli::check::{EXPLAINING_TIME, exit_code};
 use crate::cli::explain::gravest;
 use crate::report::conditions::Conditions;
 use crate::report::kind2::{Level, Record, names};
-use crate::report::{argument, text};
+use crate::report::{argument, insight, text};
 
 /// The results for one node, with one choice of contracts for bodies.
 struct Analysis {
@@ -107,12 +110,55 @@ fn remark(property: &Property, report: &mut Report) {
     }
 }
 
+pub fn check_native(
+    model: &ProblemModel,
+    flags: &Flags,
+    budget: &Budget,
+    report: &mut Report,
+) -> Exit {
+    let mut queue = Queue::default();
+    exit_code(&driver::check(model, &flags.check_options(), budget, &mut |finding| {
+        queue.add(finding, report);
+        queue.flush(report);
+    }))
+}
+
+/// Reports what `--ind_print_cex`, `--print_invs` and `--assumption_gen` ask for.
+fn look_closer(
+    model: &Model,
+    flags: &Flags,
+    (properties, options): (&mut [Property], &CheckOptions),
+    budget: &Budget,
+    report: &mut Report,
+) {
+    let Some(rest) = budget.afterwards(EXPLAINING_TIME) else { return };
+    if flags.ind_print_cex {
+        model.explain(properties, &rest);
+        let texts = properties.iter().map(insight::obstacle).filter(|text| !text.is_empty());
+        texts.for_each(|text| report.passage(text.trim()));
+    }
+    if flags.print_invs {
+        let all = model.invariants(properties, options.cache.as_deref(), &rest);
+        all.iter().for_each(|found| report.passage(&insight::invariants(found)));
+    }
+    if flags.assumption_gen {
+        let options = AssumeOptions { inputs: Vec::new(), check: options.clone() };
+        match model.assume(properties, &options, budget) {
+            Ok(all) => {
+                all.iter().for_each(|found| report.passage(&insight::assumption(found, properties)))
+            }
+            Err(error) => _ = report.failure(error, Exit::Refused),
+        }
+    }
+}
+
 pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report) -> Exit {
     let (options, mut queue) = (flags.check_options(), Queue::default());
     let (cuts, cores) = (flags.runs(Module::Mcs), flags.cores.ivc);
     let tests = flags.testing.testgen;
-    let first_part = if cuts || cores || tests { budget.most() } else { budget.share(1) };
-    let properties = model.check(&options, &first_part, &mut |finding| {
+    let has_sequel = cuts || cores || tests || flags.assumption_gen;
+    let first_part = if has_sequel { budget.most() } else { budget.share(1) };
+    let mut properties = model.check(&options, &first_part, &mut |finding| {
         queue.add(finding, report);
         if !cuts && !cores {
             queue.flush(report);
@@ -128,6 +174,7 @@ pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report)
             report.log(Level::Note, &format!("Property {name} is {condition}."));
         }
     }
+    drop(conditions);
     // As in Kind 2, that a cut set exists is no refutation.
     let mut exits = Vec::from_iter((!cuts).then(|| exit_code(&properties)));
     let mut waiting = queue.analyses.split_off(queue.written.0);
@@ -144,5 +191,6 @@ pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report)
         }
     }
     exits.extend(tests.then(|| testing::generate(model, &properties, flags, budget, report)));
+    look_closer(model, flags, (&mut properties, &options), budget, report);
     gravest(exits)
 }

@@ -19,7 +19,7 @@ pub const UNUSED: Unused = Unused {
     with_value: "smt_solver smt_qe_solver smt_itp_solver smt_logic smt_short_names smt_arrays
         check_sat_assume z3_bin cvc4_bin cvc5_bin yices_bin yices2_bin mathsat_bin opensmt_bin
         bitwuzla_bin boolector_bin smtinterpol_jar jkind_bin enforce_func_congruence slice_nodes
-        bmc_check_unroll ind_print_cex ind_compress ind_compress_equal ind_compress_same_succ
+        bmc_check_unroll ind_compress ind_compress_equal ind_compress_same_succ
         ind_compress_same_pred ind_lazy_invariants ic3qe_check_inductive ic3qe_print_to_file
         ic3qe_inductively_generalize ic3qe_block_in_future ic3qe_block_in_future_first
         ic3qe_fwd_prop_non_gen ic3qe_fwd_prop_ind_gen ic3qe_fwd_prop_subsume ic3qe_use_invgen
@@ -33,6 +33,27 @@ pub const UNUSED: Unused = Unused {
         dump_deadlock debug debug_log",
     bare: "smt_trace",
 };
+
+/// What `--help_of` takes.
+const HELP_TOPICS: [&str; 17] = [
+    "smt",
+    "ind",
+    "ic3qe",
+    "ic3ia",
+    "invgen",
+    "c2i",
+    "test",
+    "interpreter",
+    "contract_monitor",
+    "qe",
+    "contracts",
+    "ivc",
+    "mcs",
+    "arrays",
+    "certif",
+    "lsp",
+    "all",
+];
 
 /// Check a Lustre program, with Kind 2's flags, output and exit codes
 #[derive(Parser)]
@@ -117,6 +138,21 @@ pub struct Flags {
     /// Whether results, or only errors, give an exit code other than 0
     #[arg(long, value_parser = ["results_and_errors", "only_errors"])]
     pub exit_code_mode: Option<String>,
+    /// The language of the file; by default its extension tells
+    #[arg(long, alias = "input-format", default_value = "extension", value_parser = ["lustre", "native", "extension"])]
+    input_format: String,
+    /// Show a counterexample to induction for each unknown property
+    #[arg(long, default_value = "false")]
+    pub ind_print_cex: Switch,
+    /// Show what has been proved, as Lustre
+    #[arg(long, default_value = "false")]
+    pub print_invs: Switch,
+    /// Find an assumption under which the invalid properties hold
+    #[arg(long, default_value = "false")]
+    pub assumption_gen: Switch,
+    /// Show the flags; they are few enough to be shown for all modules at once
+    #[arg(long, value_name = "MODULE", value_parser = HELP_TOPICS)]
+    pub help_of: Option<String>,
     #[command(flatten, next_help_heading = "Output")]
     pub output: Output,
     #[command(flatten, next_help_heading = "Realizability (--enable CONTRACTCK)")]
@@ -291,17 +327,11 @@ struct Lacking {
     #[arg(long, hide = true, default_value = "false")]
     contract_gen: Switch,
     #[arg(long, hide = true, default_value = "false")]
-    assumption_gen: Switch,
-    #[arg(long, hide = true, default_value = "false")]
     log_invs: Switch,
-    #[arg(long, hide = true, default_value = "false")]
-    print_invs: Switch,
     #[arg(long, hide = true, default_value = "false")]
     lus_push_pre: Switch,
     #[arg(long, hide = true, default_value = "off")]
     translate_contracts: String,
-    #[arg(long, hide = true, default_value = "extension", value_parser = ["lustre", "native", "extension"])]
-    input_format: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -318,6 +348,7 @@ pub enum Category {
 #[value(rename_all = "UPPER")]
 pub enum Module {
     Bmc,
+    BmcSkip,
     Ind,
     Ind2,
     Ic3,
@@ -349,7 +380,7 @@ impl Module {
 
     fn engines(self) -> &'static [Engine] {
         match self {
-            Module::Bmc => &[
+            Module::Bmc | Module::BmcSkip => &[
                 Engine::Bmc,
                 Engine::Simulation,
                 Engine::Extremes,
@@ -380,18 +411,34 @@ impl Flags {
             (lacking.certif, "--certif"),
             (lacking.proof, "--proof"),
             (lacking.contract_gen, "--contract_gen"),
-            (lacking.assumption_gen, "--assumption_gen"),
             (lacking.log_invs, "--log_invs"),
-            (lacking.print_invs, "--print_invs"),
             (lacking.lus_push_pre, "--lus_push_pre"),
             (lacking.translate_contracts != "off", "--translate_contracts"),
-            (lacking.input_format == "native", "--input_format native"),
+            (self.is_native() && self.needs_lustre(), "this analysis of the native format"),
             (
                 !self.lus_main_type.is_empty() && !self.runs(Module::ContractCk),
                 "--lus_main_type without CONTRACTCK",
             ),
         ];
         asked.into_iter().find(|flag| flag.0).map(|flag| flag.1)
+    }
+
+    pub fn is_native(&self) -> bool {
+        match &self.input_format[..] {
+            "extension" => self.file.extension().is_some_and(|own| own == "kind2"),
+            format => format == "native",
+        }
+    }
+
+    /// Whether anything but a plain check is asked for.
+    fn needs_lustre(&self) -> bool {
+        let others = [Module::Interpreter, Module::ContractCk, Module::Mcs];
+        let switches =
+            [self.cores.ivc, self.ind_print_cex, self.print_invs, self.assumption_gen, self.lsp];
+        others.into_iter().any(|module| self.runs(module))
+            || switches.contains(&true)
+            || self.testing.testgen
+            || !self.lus_main.is_empty()
     }
 
     fn modules(&self) -> Vec<Module> {
@@ -442,6 +489,7 @@ impl Flags {
             refinement: self.refinement && self.modular,
             max_steps: (self.unroll_max > 0).then(|| self.unroll_max.saturating_add(1)),
             time_per_node: Some(self.timeout_analysis).filter(|time| !time.is_zero()),
+            cache: self.print_invs.then(Default::default),
             ..CheckOptions::default()
         }
     }

@@ -7,10 +7,12 @@ mod explain;
 mod flags;
 mod testing;
 
+use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::foreign::{self, Words};
 use super::{Console, Exit, input};
+use crate::analysis::front::ProblemModel;
 use crate::analysis::{LoadError, Message, Model};
 use crate::budget::{Budget, Stop};
 use crate::diagnostic::Severity;
@@ -69,6 +71,11 @@ impl Report<'_> {
         self.write(&Record::Log(level, text, None));
     }
 
+    /// Logs lines that are laid out for people.
+    fn passage(&mut self, text: &str) {
+        self.log(Level::Information, text.trim_end());
+    }
+
     fn message(&mut self, message: &Message) {
         let level = if message.severity == Severity::Error { Level::Error } else { Level::Warning };
         self.write(&Record::Log(level, &message.text, message.position.as_ref()));
@@ -115,6 +122,10 @@ pub fn run(words: &Words, console: &mut Console) -> Exit {
         }
         Err(error) => return wrong_usage(words, &foreign::cause(&error), console),
     };
+    if flags.help_of.is_some() {
+        console.print(&Flags::command().render_help().to_string());
+        return Exit::Holds;
+    }
     if let Some(flag) = flags.unsupported() {
         return wrong_usage(words, &format!("lustrate does not support {flag}"), console);
     }
@@ -158,6 +169,23 @@ fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, 
     report.console.stand_in(report.stand_in(in_mode(Exit::Undecided, flags)));
     let contents = input::read(&flags.file).map_err(|error| report.failure(error, Exit::Failed))?;
     let name = flags.fake_filepath.as_ref().unwrap_or(&flags.file);
+    if flags.is_native() {
+        let includer = &mut input::includer(name, &[]);
+        let model = ProblemModel::load(
+            crate::native::LANGUAGE,
+            &name.to_string_lossy(),
+            contents,
+            includer,
+            budget,
+        )
+        .map_err(|error| report.failure(error, Exit::Refused))?;
+        report.console.close_if_stuck(report.stand_in(Exit::Failed));
+        return Ok(if flags.only_parse {
+            Exit::Holds
+        } else {
+            analyses::check_native(&model, flags, budget, report)
+        });
+    }
     let model =
         input::load_contents(name, contents, &flags.include_dir, &flags.load_options(), budget)
             .map_err(|error| report.failure(error, Exit::Refused))?;

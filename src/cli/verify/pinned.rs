@@ -47,6 +47,9 @@ pub struct Pinned {
     /// Require the checks that every mathematical function is called within its domain
     #[arg(long)]
     check_domain: bool,
+    /// Require that this constant was given this value; may be repeated
+    #[arg(long = "const", value_name = "NAME=VALUE", value_parser = crate::cli::check::assignment)]
+    constants: Vec<(String, String)>,
     /// Require the defaults of `check` for whatever these flags leave open
     #[arg(long)]
     pub exact_reading: bool,
@@ -90,6 +93,15 @@ impl Pinned {
                 };
                 return differs(worded(own), worded(wanted));
             }
+        }
+        let wanted: Vec<String> =
+            self.constants.iter().map(|(name, value)| format!("const {name}={value}")).collect();
+        if let Some(absent) = wanted.iter().find(|own| !reading.flags.contains(own)) {
+            return differs(format!("without --{absent}"), "with it".into());
+        }
+        let is_extra = |own: &&String| own.starts_with("const ") && !wanted.contains(own);
+        if let Some(extra) = reading.flags.iter().find(is_extra).filter(|_| self.exact_reading) {
+            return differs(format!("with --{extra}"), "without it".into());
         }
         for (flag, is_given) in flags {
             match (reading.flags.iter().any(|own| own == flag), is_given) {

@@ -149,6 +149,9 @@ impl Checker<'_> {
             ContractItem::Decreases(_, measures) => {
                 measures.iter().try_for_each(|&measure| self.expect(measure, INT))
             }
+            ContractItem::AssumptionVariables(names) => {
+                names.iter().try_for_each(|&name| self.value(name).map(drop))
+            }
             ContractItem::Import(import) => self.import(import),
         }
     }

@@ -103,7 +103,9 @@ impl<'a> Elaborator<'a> {
                     self.local_constant(constant, context)?;
                     continue;
                 }
-                ContractItem::Import(_) | ContractItem::Decreases(..) => continue,
+                ContractItem::Import(_)
+                | ContractItem::Decreases(..)
+                | ContractItem::AssumptionVariables(_) => continue,
                 ContractItem::Assume(claim) => Pending::Assume(claim),
                 ContractItem::Guarantee(claim) => Pending::Guarantee(claim),
                 ContractItem::Ghosts(variables, value) => {

@@ -319,6 +319,9 @@ impl Elaborator<'_> {
                 Op::Output(..) | Op::Choice(_) => None,
                 _ => return Ok(None),
             };
+            if let Op::Stream(stream) = this.core(part).op {
+                this.builder.node.prehistory.insert(this.builder.node.choices.len(), stream);
+            }
             let choice = this.choice("pre", this.type_of(part), span, &[]);
             if let Some(declared) = declared {
                 let holds = this.conforms(declared, choice, context)?;

@@ -13,10 +13,46 @@ use crate::source::{Sources, Span};
 /// The most characters of source text that name a property.
 const LONGEST_NAME: usize = 200;
 
-/// The text at `span`, on one line.
+/// The text at `span`, on one line and well formed: without comments, and with the brackets that the
+/// span or the limit on its length has cut off.
 pub fn quote(sources: &Sources, span: Span) -> String {
+    let text = one_line(&without_comments(sources.slice(span)));
+    let mut opening = String::new();
+    let mut closing = Vec::new();
+    for character in text.chars() {
+        if let Some(kind) = "([{".find(character) {
+            closing.push(&")]}"[kind..=kind]);
+        } else if let Some(kind) = ")]}".find(character)
+            && closing.pop().is_none()
+        {
+            opening.insert_str(0, &"([{"[kind..=kind]);
+        }
+    }
+    closing.into_iter().rfold(opening + &text, |whole, bracket| whole + bracket)
+}
+
+fn without_comments(mut rest: &str) -> String {
     let mut text = String::new();
-    for word in sources.slice(span).split_whitespace() {
+    // What comes after so much text is cut off anyway.
+    while let Some(character) = rest.chars().next().filter(|_| text.len() < 100 * LONGEST_NAME) {
+        let delimiters = [("--", "\n"), ("//", "\n"), ("(*", "*)"), ("/*", "*/")];
+        match delimiters.iter().find_map(|(start, end)| Some((rest.strip_prefix(start)?, end))) {
+            Some((comment, end)) => {
+                rest = comment.split_once(end).map_or("", |(_, after)| after);
+                text.push(' ');
+            }
+            None => {
+                rest = &rest[character.len_utf8()..];
+                text.push(character);
+            }
+        }
+    }
+    text
+}
+
+fn one_line(source: &str) -> String {
+    let mut text = String::new();
+    for word in source.split_whitespace() {
         if text.len() > LONGEST_NAME {
             return text + " …";
         }
@@ -90,20 +126,32 @@ impl Elaborator<'_> {
         if holds == TRUE || context.is_quantified || !self.builder.bound.is_empty() {
             return Ok(());
         }
-        self.check(self.quote(span), kind, holds, context, span)
+        self.check(self.quoted_title(span), kind, holds, context, span)
     }
 
     /// The text at `span`, on one line.
     pub fn quote(&self, span: Span) -> String {
-        quote(self.sources, span)
+        one_line(self.sources.slice(span))
+    }
+
+    /// The title of a check that is named after the text at `span`.
+    fn quoted_title(&self, span: Span) -> Title {
+        let name = quote(self.sources, span);
+        let verbatim = Some(self.quote(span)).filter(|verbatim| *verbatim != name);
+        Title { name, wording: Wording { verbatim, ..Wording::default() } }
     }
 
     /// The title of a claim that stands in `scope`.
     pub fn title(&self, claim: &Claim, scope: &str) -> Title {
-        let (label, text) = (claim.label.clone(), self.quote(self.span(claim.expr)));
+        let Title { name: text, wording } = self.quoted_title(self.span(claim.expr));
+        let label = claim.label.clone();
         let name = label.clone().unwrap_or_else(|| text.clone());
+        let verbatim = wording.verbatim.filter(|_| label.is_none());
         let (expression, scope) = (Some(text), scope.to_owned());
-        Title { name, wording: Wording { label, expression, scope, is_conditional: false } }
+        Title {
+            name,
+            wording: Wording { label, expression, scope, is_conditional: false, verbatim },
+        }
     }
 
     pub fn assertion(&mut self, claim: &Claim, context: Context) -> Fallible<()> {
@@ -171,7 +219,9 @@ impl Elaborator<'_> {
                 let holds = self.implies(premise, value);
                 title.wording.is_conditional = true;
                 self.check(title.clone(), CheckKind::Invariant, holds, context, span)?;
-                title.name = self.quote(self.span(written));
+                let Title { name, wording } = self.quoted_title(self.span(written));
+                title.name = name;
+                title.wording.verbatim = wording.verbatim;
                 title.wording.expression = Some(title.name.clone());
                 self.check_non_vacuity(title, premise, context, span)
             }

@@ -2,13 +2,14 @@
 //!
 //! Everything that nests is held in an arena, so that dropping a tree does not recurse.
 
+use super::amend::Amendment;
 use super::declared::Declarations;
 use super::names::{Names, Symbol};
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::lustre::Dialect;
 use crate::lustre::arena::{Arena, Id};
-use crate::source::Span;
+use crate::source::{FileId, Span};
 use crate::term::{Format, Rational};
 
 pub type ExprId = Id<Expr>;
@@ -33,6 +34,10 @@ pub struct Ast {
     pub called: Set<Symbol>,
     /// Includes that have not been followed yet.
     pub includes: Vec<(String, Span)>,
+    /// By the including file's name and the path as written: the file that was found.
+    pub included: Map<(String, String), FileId>,
+    /// What has been changed in it since it was read.
+    pub amendments: Vec<Amendment>,
     pub warnings: Vec<Diagnostic>,
     /// The syntax errors from which the parser has recovered.
     pub(super) errors: Vec<Diagnostic>,
@@ -86,6 +91,8 @@ impl Ast {
             field_defaults: Map::default(),
             called: Set::default(),
             includes: Vec::new(),
+            included: Map::default(),
+            amendments: Vec::new(),
             warnings: Vec::new(),
             errors: Vec::new(),
             hints: Hints::default(),
@@ -336,6 +343,8 @@ pub enum ContractItem {
     Import(Import),
     /// The measures of a recursive function, most significant first.
     Decreases(Span, Vec<ExprId>),
+    /// The inputs that a generated assumption may restrict. It means nothing to a check.
+    AssumptionVariables(Vec<Name>),
 }
 
 pub struct Mode {

@@ -60,7 +60,12 @@ impl Parser<'_> {
                     items.push(ContractItem::Decreases(self.since(start), measures));
                     self.semicolon()?;
                 }
-                "assumption_vars" => return self.unsupported("`assumption_vars` items"),
+                "assumption_vars" => {
+                    self.advance();
+                    let names = self.separated(Kind::Comma, Self::name)?;
+                    items.push(ContractItem::AssumptionVariables(names));
+                    self.semicolon()?;
+                }
                 _ => return Ok(items),
             }
         }

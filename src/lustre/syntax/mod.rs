@@ -3,6 +3,7 @@
 //! Only words that all dialects reserve are tokens of their own; the rest are keywords where an
 //! identifier could not stand, or where the program declares none that could.
 
+mod amend;
 pub mod ast;
 mod clocks;
 mod contracts;
@@ -21,6 +22,7 @@ mod temporal;
 mod types;
 mod wrappers;
 
+pub use amend::{Amendment, Target};
 pub use declared::Corrections;
 pub use lexer::{directives, number};
 pub use names::Symbol;
@@ -29,7 +31,7 @@ pub use statics::{APPLY, ITERATORS};
 use super::guard::{Failure, Fallible, Guard, refuse};
 use super::{Dialect, check};
 use crate::budget::Budget;
-use crate::collections::Set;
+use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, MAX_INPUT_BYTES, Sources, Span, decode};
 use ast::Ast;
@@ -54,12 +56,43 @@ pub fn parse(
     sources: &mut Sources,
     main: FileId,
     dialect: Option<Dialect>,
+    amendments: &[Amendment],
     includer: &mut Includer,
     budget: &Budget,
 ) -> Fallible<Ast> {
-    let seen = [sources.name(main).to_owned()].into_iter().collect();
+    let Draft { mut ast, errors, .. } = read(sources, main, dialect, amendments, includer, budget)?;
+    if let Some(error) = Diagnostic::of_all(errors) {
+        return Err(error.into());
+    }
+    with_clocks(&mut ast, budget)?;
+    ast.amendments = amendments.to_vec();
+    Ok(ast)
+}
+
+/// A program that may be wrong.
+pub(super) struct Draft {
+    pub ast: Ast,
+    pub errors: Vec<Diagnostic>,
+    pub has_syntax_errors: bool,
+}
+
+/// What [`parse`] does, as far as the errors of the text allow.
+pub(super) fn read(
+    sources: &mut Sources,
+    main: FileId,
+    dialect: Option<Dialect>,
+    amendments: &[Amendment],
+    includer: &mut Includer,
+    budget: &Budget,
+) -> Fallible<Draft> {
+    let seen = [(sources.name(main).to_owned(), main)].into_iter().collect();
     let bytes = sources.text(main).len();
-    let mut reader = Reader { sources, includer, budget, files: vec![main], seen, bytes };
+    let add = |own: &Amendment| {
+        (own.target.clone(), sources.add(own.target.source_name(), own.text.clone()))
+    };
+    let amendments = amendments.iter().map(add).collect();
+    let mut reader =
+        Reader { sources, includer, budget, files: vec![main], amendments, seen, bytes };
     // Kind 2's grammar is tried first. Each further reading knows more than the one before.
     let mut ast = Ast::new(dialect.unwrap_or(Dialect::Kind2));
     loop {
@@ -79,6 +112,7 @@ pub fn parse(
             ast = ast.reread();
             continue;
         }
+        let has_syntax_errors = !ast.errors.is_empty();
         // What uses a lost declaration would be reported too, and wrongly.
         if !ast.hints.lost_declaration {
             let report = check::check(&ast, budget)?;
@@ -90,15 +124,13 @@ pub fn parse(
             ast.float_numerals = report.float_numerals;
             ast.lifted_calls = report.lifted_calls;
         }
-        break;
+        return Ok(Draft { errors: std::mem::take(&mut ast.errors), ast, has_syntax_errors });
     }
-    if let Some(error) = Diagnostic::of_all(std::mem::take(&mut ast.errors)) {
-        return Err(error.into());
-    }
-    if ast.hints.has_clocks {
-        change(&mut ast, budget, Ast::infer_clocks)?;
-    }
-    Ok(ast)
+}
+
+/// Gives variables the clocks that their equations imply.
+pub(super) fn with_clocks(ast: &mut Ast, budget: &Budget) -> Fallible<()> {
+    if ast.hints.has_clocks { change(ast, budget, Ast::infer_clocks) } else { Ok(()) }
 }
 
 /// Runs `pass` on `ast`. It may be run again from the start, with a larger stack.
@@ -119,7 +151,8 @@ struct Reader<'a, 'b> {
     includer: &'a mut Includer<'b>,
     budget: &'a Budget,
     files: Vec<FileId>,
-    seen: Set<String>,
+    amendments: Vec<(Target, FileId)>,
+    seen: Map<String, FileId>,
     bytes: usize,
 }
 
@@ -129,9 +162,18 @@ impl Reader<'_, '_> {
         let mut parsed = 0;
         while let Some(&file) = self.files.get(parsed) {
             parsed += 1;
-            parse_file(ast, self.sources, file, self.budget)?;
+            parse_file(ast, self.sources, file, self.budget, |parser| parser.declarations())?;
             for (path, span) in std::mem::take(&mut ast.includes) {
-                self.include(file, &path, span)?;
+                let found = self.include(file, &path, span)?;
+                ast.included.insert((self.sources.name(file).to_owned(), path), found);
+            }
+        }
+        for (target, file) in &self.amendments {
+            // Its constant may be among what was lost.
+            if !ast.hints.lost_declaration {
+                parse_file(ast, self.sources, *file, self.budget, |parser| {
+                    parser.amendment(target)
+                })?;
             }
         }
         let in_library = |node: &ast::Node| is_library(self.sources, node.name.span.file);
@@ -144,7 +186,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn include(&mut self, from: FileId, path: &str, span: Span) -> Fallible<()> {
+    fn include(&mut self, from: FileId, path: &str, span: Span) -> Fallible<FileId> {
         let path = if path == "<lustrec_math>" { MATH_LIBRARY } else { path };
         let found = match LIBRARIES.iter().find(|library| library.0 == path) {
             Some(&(name, text)) => Ok((name.to_owned(), text.into())),
@@ -153,15 +195,16 @@ impl Reader<'_, '_> {
         };
         let (name, contents) =
             found.or_else(|cause| refuse(span, format!("cannot include `{path}`: {cause}")))?;
-        if !self.seen.contains(&name) {
+        if !self.seen.contains_key(&name) {
             self.bytes += contents.len();
             if self.bytes > MAX_INPUT_BYTES {
                 return refuse(span, "the included files exceed the limit of 256 MB");
             }
-            self.seen.insert(name.clone());
-            self.files.push(self.sources.add(name, decode(contents)));
+            let file = self.sources.add(name.clone(), decode(contents));
+            self.seen.insert(name.clone(), file);
+            self.files.push(file);
         }
-        Ok(())
+        Ok(self.seen[&name])
     }
 }
 
@@ -169,8 +212,14 @@ fn is_library(sources: &Sources, file: FileId) -> bool {
     LIBRARIES.iter().any(|library| library.0 == sources.name(file))
 }
 
-/// Adds one file's declarations to `ast`.
-fn parse_file(ast: &mut Ast, sources: &Sources, file: FileId, budget: &Budget) -> Fallible<()> {
+/// Adds to `ast` what `rule` reads of one file.
+fn parse_file(
+    ast: &mut Ast,
+    sources: &Sources,
+    file: FileId,
+    budget: &Budget,
+    rule: impl Fn(&mut parser::Parser) -> Fallible<()> + Sync,
+) -> Fallible<()> {
     let text = sources.text(file);
     let tokens = lexer::tokenize(text, file, ast.dialect, &mut ast.warnings, budget)?;
     let extent = ast.extent();
@@ -178,7 +227,7 @@ fn parse_file(ast: &mut Ast, sources: &Sources, file: FileId, budget: &Budget) -
         ast.truncate(extent);
         let mut parser = parser::Parser::new(ast, text, &tokens, guard);
         parser.in_library = is_library(sources, file);
-        let outcome = parser.declarations();
+        let outcome = rule(&mut parser);
         parser.record_presumptions();
         outcome
     })

@@ -279,11 +279,6 @@ impl<'a> Parser<'a> {
         let span = self.since(start);
         self.ast.exprs.add(Expr { kind, span })
     }
-
-    /// Refuses a construct that is known but not implemented; `what` is in the plural.
-    pub fn unsupported<T>(&self, what: &str) -> Fallible<T> {
-        refuse(self.here(), format!("{what} are not supported"))
-    }
 }
 
 pub const PARENTHESIS: (Kind, &str) = (Kind::Close, ")");

@@ -78,19 +78,23 @@ struct Isolation<'a> {
     last_release: u64,
 }
 
-/// Checks every property of `system`, and tells `report` of each outcome.
+/// Checks every property of `system` but the last `known`, and tells `report` of each outcome.
 pub fn check(
     system: &System,
+    known: usize,
     options: &Options,
     budget: &Budget,
     report: &mut dyn FnMut(Event),
 ) -> Vec<Proofs> {
     let (partition, filler) = partition_with_filler(system, budget);
-    let has_property = |&own: &usize| !partition.components[own].properties.is_empty();
+    let count = system.properties.len() - known;
+    let has_property =
+        |&own: &usize| partition.components[own].properties.iter().any(|&at| at < count);
     let groups: Vec<usize> = (0..partition.components.len()).filter(has_property).collect();
     let bundles = groups.chunks(budget.tuning().bundle_size as usize);
     let agenda = bundles.map(|bundle| Ticket::Bundle(bundle.to_vec())).collect();
-    let count = system.properties.len();
+    let mut statuses = vec![Status::Open(Stop::Cancelled, 0); count];
+    statuses.resize(count + known, Status::Valid);
     let mut plan = Isolation {
         system,
         partition: &partition,
@@ -98,7 +102,7 @@ pub fn check(
         options,
         budget,
         report,
-        statuses: vec![Status::Open(Stop::Cancelled, 0); count],
+        statuses,
         is_split: vec![false; partition.components.len()],
         open_count: count,
         started: 0,

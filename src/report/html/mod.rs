@@ -3,6 +3,7 @@
 //! Every piece of a user's text passes through `escape`.
 
 mod coverage;
+mod insight;
 mod source;
 mod waveform;
 
@@ -11,7 +12,10 @@ use quick_xml::escape::escape;
 use super::conditions::Conditions;
 use super::{argument, text};
 use crate::analysis::testing::Suite;
-use crate::analysis::{Argument, ContractCheck, Cores, Cuts, Element, Message, Property, Verdict};
+use crate::analysis::{
+    Argument, Assumption, ContractCheck, Cores, Cuts, Element, Invariants, Message, Property,
+    Verdict,
+};
 use crate::lustre::CheckKind;
 use crate::mc::realize::Realizability;
 use crate::source::{Position, Sources};
@@ -24,11 +28,14 @@ const MOST_SETS: usize = 50;
 /// Everything that a run has to show. Parts that are empty are left out.
 #[derive(Clone, Copy, Default)]
 pub struct Page<'a> {
-    /// The command and the file.
+    /// The file.
     pub title: &'a str,
+    pub command: &'a str,
     pub sources: Option<&'a Sources>,
     pub messages: &'a [Message],
     pub properties: &'a [Property],
+    pub invariants: &'a [Invariants],
+    pub assumptions: &'a [Assumption],
     pub contracts: &'a [ContractCheck],
     pub cores: &'a [Cores],
     pub cuts: &'a [Cuts],
@@ -59,9 +66,15 @@ impl Page<'_> {
         let messages = messages.map(|text| format!("<pre class=\"note\">{}</pre>\n", escape(text)));
         let contracts = self.contracts.iter().map(|check| self.contract(check));
         let body = [
+            self.provenance(),
             messages.collect(),
             section("Properties", self.summary()),
             section("Evidence", self.properties.iter().enumerate().filter_map(evidence).collect()),
+            section(
+                "Assumptions",
+                self.assumptions.iter().map(|own| self.assumption(own)).collect(),
+            ),
+            section("Invariants", self.invariants.iter().map(insight::invariants).collect()),
             section("Contracts", contracts.collect()),
             section(
                 "Validity cores",
@@ -77,8 +90,7 @@ impl Page<'_> {
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{title}</title>\n<style>\n{style}</style></head>\n\
-             <body><h1>{title}</h1>\n{body}<footer>lustrate {}</footer></body></html>\n",
-            env!("CARGO_PKG_VERSION")
+             <body><h1>{title}</h1>\n{body}</body></html>\n"
         )
     }
 
@@ -174,8 +186,11 @@ impl Page<'_> {
         let name = |&property: &usize| escape(&self.properties[property].name);
         let mut html =
             format!("<h3>{}</h3>\n", subject.iter().map(name).collect::<Vec<_>>().join(", "));
+        let is_complete = gap.is_none();
         html.extend(gap.map(|why| format!("<p>Incomplete: {}</p>\n", escape(why))));
-        if count == 0 || count > sets.len() {
+        if count == 0 && is_complete {
+            html += "<p>There is none.</p>\n";
+        } else if count > sets.len() {
             html += &format!("<p>{count} found, of which {} are listed.</p>\n", sets.len());
         }
         for (title, body) in sets {
@@ -210,7 +225,7 @@ impl Page<'_> {
 
 fn has_evidence(property: &Property) -> bool {
     property.kind != CheckKind::NonVacuity
-        && (property.trace.is_some() || property.argument.is_some())
+        && (property.trace.is_some() || property.argument.is_some() || property.obstacle.is_some())
 }
 
 fn evidence((number, property): (usize, &Property)) -> Option<String> {
@@ -225,7 +240,8 @@ fn evidence((number, property): (usize, &Property)) -> Option<String> {
     let (verdict, name) = (verdict_badge(&property.verdict), escape(&property.name));
     let mut html =
         has_evidence(property).then(|| format!("<h3 id=\"p{number}\">{verdict} {name}</h3>\n"))?;
-    html.extend(property.trace.as_ref().map(|trace| waveform::render(trace, mark)));
+    html.extend(property.trace.as_ref().map(|trace| insight::trace(property, trace, mark)));
+    html += &insight::obstacle(property);
     let argument = property.argument.as_ref().map(|why| argument::text(why, property.depth));
     html.extend(argument.map(|text| format!("<pre>{}</pre>\n", escape(text))));
     Some(html)

@@ -124,7 +124,8 @@ impl<'a> Listing<'a> {
         used.dedup();
         let entry = |(class, meaning)| format!("<span class=\"{class}\">{meaning}</span> ");
         let legend: String = used.into_iter().map(Colour::names).map(entry).collect();
-        let mut html = format!("<p class=\"legend\">{legend}</p>\n");
+        let mut html =
+            if legend.is_empty() { legend } else { format!("<p class=\"legend\">{legend}</p>\n") };
         for (number, file) in sources.files().enumerate() {
             let (name, lines) =
                 (escape(sources.name(file)), self.lines(number, sources.text(file)));

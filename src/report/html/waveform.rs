@@ -33,7 +33,18 @@ impl Mark {
     }
 }
 
+/// Values to highlight: those of one signal at some steps.
+pub struct Highlight<'a> {
+    /// The signal or an element of it, after the calls that lead there.
+    pub name: String,
+    pub steps: &'a [usize],
+}
+
 pub fn render(execution: &Execution, mark: Mark) -> String {
+    highlighted(execution, mark, &[])
+}
+
+pub fn highlighted(execution: &Execution, mark: Mark, highlights: &[Highlight]) -> String {
     let steps = execution.steps;
     let shown = execution.shown_steps();
     let head = 0..STEPS_AT_EACH_END;
@@ -51,8 +62,10 @@ pub fn render(execution: &Execution, mark: Mark) -> String {
     html.extend(
         abridged::legend(execution).iter().map(|line| format!("<p>{}</p>\n", escape(line))),
     );
-    let tables =
-        execution.nodes.iter().map(|node| table(node, &shown, &stretches, mark.place(steps)));
+    let tables = execution
+        .nodes
+        .iter()
+        .map(|node| table(node, &shown, &stretches, mark.place(steps), highlights));
     let mut tables = tables.collect::<Vec<_>>().into_iter();
     html.extend(tables.next());
     if tables.len() > 0 {
@@ -68,6 +81,7 @@ fn table(
     shown: &[usize],
     stretches: &[Range<usize>],
     (from, class, caption): (usize, &str, &str),
+    highlights: &[Highlight],
 ) -> String {
     let joined = |gap: &str, stretch: &dyn Fn(Range<usize>) -> String| {
         stretches.iter().cloned().map(stretch).collect::<Vec<_>>().join(gap)
@@ -87,24 +101,43 @@ fn table(
     for stream in &node.streams {
         for signal in signals::of(stream, Grain::Lists) {
             let (role, name) = (role_name(stream.role), escape(&signal.name));
-            let cells = joined("<td>", &|steps| cells(&signal.values[steps]));
+            let dot = if node.instance.is_empty() { "" } else { "." };
+            let whole = format!("{}{dot}{}", node.instance, signal.name);
+            let is_own = |own: &&Highlight| {
+                own.name
+                    .strip_prefix(&whole)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+            };
+            let own: Vec<&Highlight> = highlights.iter().filter(is_own).collect();
+            let cell = |at: usize| Cell {
+                value: signal.values[at],
+                is_highlighted: own.iter().any(|own| own.steps.binary_search(&shown[at]).is_ok()),
+            };
+            let cells = joined("<td>", &|steps| cells(&steps.map(cell).collect::<Vec<_>>()));
             html += &format!("<tr><th><small>{role}</small> {name}{cells}\n");
         }
     }
     html + "</table></div>\n"
 }
 
+#[derive(PartialEq)]
+struct Cell<'a> {
+    value: Option<&'a Value>,
+    is_highlighted: bool,
+}
+
 /// One cell for each stretch over which the signal keeps its value.
-fn cells(values: &[Option<&Value>]) -> String {
-    let cell = |same: &[Option<&Value>]| {
-        let class = match same[0] {
+fn cells(values: &[Cell]) -> String {
+    let cell = |same: &[Cell]| {
+        let class = match same[0].value {
             None => "absent",
             Some(Value::Bool(true)) => "high",
             Some(Value::Bool(false)) => "low",
             Some(_) => "bus",
         };
-        let text = same[0].map_or("-".to_owned(), Value::to_string);
-        format!("<td class=\"{class}\" colspan=\"{}\">{}", same.len(), escape(text))
+        let text = escape(same[0].value.map_or("-".to_owned(), Value::to_string)).into_owned();
+        let text = if same[0].is_highlighted { format!("<mark>{text}</mark>") } else { text };
+        format!("<td class=\"{class}\" colspan=\"{}\">{text}", same.len())
     };
     values.chunk_by(|a, b| a == b).map(cell).collect()
 }

@@ -17,6 +17,8 @@ pub fn property(property: &Property) -> String {
     let stem = match property.kind {
         CheckKind::Exhaustiveness => return "_one_mode_active".into(),
         _ if wording.is_conditional => "ProvProp",
+        // It is not of Lustre, and has only its name.
+        CheckKind::Invariant if wording.expression.is_none() => return name.clone(),
         CheckKind::Invariant => "InvProp",
         CheckKind::Reachability => "ReachProp",
         CheckKind::Liveness => "LiveProp",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::cone::Simulated;
 use super::lasso::{self, Looping};
+use crate::analysis::causes::{Causes, free_choices};
 use crate::analysis::certificate::Vocabulary;
 use crate::analysis::execution::Tree;
 use crate::analysis::front::{Confirmed, Lowering, Question};
@@ -33,6 +34,7 @@ pub struct LoweredTree<'a> {
     /// The streams of its atoms, and then of the fairness conditions.
     observed: Vec<Site>,
     last_simulated: RefCell<Option<Simulated>>,
+    causes: Causes,
 }
 
 impl<'a> LoweredTree<'a> {
@@ -68,6 +70,7 @@ impl<'a> LoweredTree<'a> {
             question,
             observed,
             last_simulated,
+            causes: Causes::default(),
         })
     }
 
@@ -172,8 +175,15 @@ impl Lowering for LoweredTree<'_> {
     ) -> Result<Confirmed, Verdict> {
         let (tree, site) = (self.tree, self.checks[position]);
         let replay = Replay { tree, lowered: &self.lowered, position, site, options: self.options };
+        let with_causes = |trace: &Trace, execution: Execution| {
+            let find =
+                || self.causes.of((tree, &self.lowered), position, (trace, &execution), budget);
+            let causes = if self.options.causes { find() } else { Vec::new() };
+            Confirmed { causes, ..execution.into() }
+        };
         if !self.options.trace_cone || !trace.segments.is_empty() {
-            return replay.confirm(Trace::clone(trace), budget).map(Confirmed::from);
+            let trace = replay.presentable(Trace::clone(trace), budget);
+            return Ok(with_causes(&trace, replay.confirm(&trace, budget)?));
         }
         let smoothed =
             self.options.smooth.then(|| Arc::new(replay.smoothed(Trace::clone(trace), budget)));
@@ -184,7 +194,7 @@ impl Lowering for LoweredTree<'_> {
         };
         let execution = simulated.refutation_of(tree, site);
         self.last_simulated.replace(Some(simulated));
-        execution.map(Confirmed::from)
+        Ok(with_causes(trace, execution?))
     }
 
     fn replay_endless(
@@ -193,16 +203,21 @@ impl Lowering for LoweredTree<'_> {
         loop_start: Option<usize>,
         budget: &Budget,
     ) -> Result<Confirmed, Verdict> {
+        let with_choices = |execution: Execution| {
+            let causes =
+                if self.options.causes { free_choices(self.tree, &execution) } else { Vec::new() };
+            Confirmed { causes, ..execution.into() }
+        };
         let Some((loop_start, question)) = loop_start.zip(self.question.as_ref()) else {
             let trace = &trace.clone().listed_up_to(self.options.longest_listed);
             let scenario = self.lowered.scenario(self.tree.program, self.tree.instances, trace);
-            return self.shown(&scenario, &trace.segments, budget).map(Confirmed::from);
+            return self.shown(&scenario, &trace.segments, budget).map(with_choices);
         };
         let looping =
             lasso::close(self.tree, &self.lowered, &self.observed, (trace, loop_start), budget)?;
         self.confirm_lasso(question, &looping, budget)?;
         let execution = self.shown(&looping.once, &[], budget)?;
-        Ok(Confirmed { execution, argument: Some(looping.argument), witness: None })
+        Ok(Confirmed { argument: Some(looping.argument), ..with_choices(execution) })
     }
 
     fn describe(&self, terms: &TermStore, variable: Term) -> Option<String> {
