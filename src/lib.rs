@@ -56,6 +56,8 @@ mod mc;
 mod horn;
 mod rv;
 
+mod hes;
+
 mod analysis;
 
 mod report;
@@ -89,31 +91,9 @@ pub use mc::realize::Realizability;
 pub use source::Position;
 pub use tuning::{Setting, SettingError, Tuning};
 
+pub mod higher_order;
 pub mod research;
 pub mod solver;
-
-/// Recursion schemes and higher-order programs with integers, as `lustrate hors` has them.
-///
-/// ```
-/// use lustrate::Budget;
-/// use lustrate::higher_order::{Options, Program, Verdict};
-///
-/// let text = r"%HES
-///     Main =v Sum n (\r. r >= n).
-///     Sum x k =v (x > 0 \/ k 0) /\ (x <= 0 \/ Sum (x - 1) (\r. k (x + r))).";
-/// let budget = Budget::unlimited();
-/// let program = Program::load("sum.hes", text.into(), &budget)?;
-/// let decision = program.decide(&Options::default(), &budget);
-/// assert_eq!(decision.verdict(), Verdict::Holds);
-///
-/// let certificate = decision.certificate().expect("there is a verdict");
-/// let verification = program.verify(&certificate, &budget).expect("it is for this program");
-/// assert_eq!(verification.overall(), Ok(()));
-/// # Ok::<(), lustrate::LoadError>(())
-/// ```
-pub mod higher_order {
-    pub use crate::report::higher_order::{Decision, Mode, Options, Program, Verdict};
-}
 
 /// Runtime monitors, as `lustrate monitor` has them.
 ///

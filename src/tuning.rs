@@ -181,6 +181,18 @@ table! {
         "A long run is taken to show about this many steps, when room is made for its callees";
     replay_smoothing_work = 500_000_000 in WORK,
         "The most work that goes into smoothing one trace: a few seconds";
+    hes_opening_work = 100_000 in WORK, "The search for a refutation before any other starts";
+    hes_refute_first_work = 200_000 in WORK, "A symbolic unfolding, before its work is first doubled";
+    hes_refute_random_work = 20_000 in WORK, "The shortest random unfolding";
+    hes_typing_work = 20_000_000 in WORK,
+        "Laying out types with rules unfolded, which can take exponential room";
+    hes_guess_work = 30_000_000 in WORK,
+        "Deciding one guess of a strategy and ranks, before it is first postponed";
+    hes_most_bindings = 48 in 1..=4_096, "With more types, further calls share one for each rule";
+    hes_most_ghosts = 6 in 1..=64, "The captured integers that one type may speak of";
+    hes_most_candidates = 6 in 1..=64, "The integers in scope, and the bounds, that a choice may follow";
+    horn_invariants_most_paired = 10 in 0..=64,
+        "A predicate with more parameters gets no bounds on their differences";
     spacer_generalise_most_bounds_to_combine = 6 in 2..=24,
         "Sums are tried only in cubes with at most this many bounds";
     interp_eliminate_least_simplifying_work = 300_000 in WORK,

@@ -11,7 +11,7 @@ use super::{Checked, LoadError, Message, Verification};
 use crate::budget::Budget;
 use crate::cert::{Fault, format};
 use crate::guard::Failure;
-use crate::horn::hes;
+use crate::hes;
 use crate::hors::{self, Unread};
 use crate::source::Sources;
 

@@ -10,7 +10,7 @@ use super::{Console, Exit, console, input};
 use crate::analysis::schemes::{Question, Unloaded};
 use crate::analysis::{LoadError, Message};
 use crate::budget::{Budget, Stop};
-use crate::report::higher_order::{Decision, Mode, Options, Program, Verdict};
+use crate::higher_order::{Decision, Mode, Options, Program, Verdict};
 use crate::report::{self, json, text};
 
 impl ValueEnum for Mode {

@@ -13,9 +13,6 @@ use crate::mc::AffineHull;
 use crate::smt::{Answer, Solver};
 use crate::term::{Linear, Rational, Relation, Sort, Term, TermStore};
 
-/// A predicate with more parameters gets no bounds on their differences.
-const MOST_PAIRED: usize = 10;
-
 /// The work of weighing one bound and building its term.
 const BOUND_WORK: u64 = 250;
 
@@ -41,12 +38,13 @@ struct Region {
 }
 
 impl Region {
-    fn of_point(parameters: &[Term], point: &Map<Term, Rational>) -> Region {
+    fn of_point(parameters: &[Term], point: &Map<Term, Rational>, budget: &Budget) -> Region {
         let mut forms = Vec::new();
         // Sums double the cost, and are needed less often than differences.
+        let most = budget.tuning().horn_invariants_most_paired as usize;
         let signs = match parameters.len() {
-            count if 2 * count <= MOST_PAIRED => &[Rational::ONE, Rational::MINUS_ONE][..],
-            count if count <= MOST_PAIRED => &[Rational::MINUS_ONE],
+            count if 2 * count <= most => &[Rational::ONE, Rational::MINUS_ONE][..],
+            count if count <= most => &[Rational::MINUS_ONE],
             _ => &[],
         };
         for (position, &own) in parameters.iter().enumerate() {
@@ -138,8 +136,8 @@ impl Rules {
             let values =
                 head.args.iter().map(|&arg| solver.value(&self.terms, arg).number().clone());
             let point = parameters.iter().copied().zip(values).collect();
-            let region =
-                regions[head.predicate].get_or_insert_with(|| Region::of_point(parameters, &point));
+            let region = regions[head.predicate]
+                .get_or_insert_with(|| Region::of_point(parameters, &point, budget));
             region.cover(&point);
             let conjuncts = region.conjuncts(&mut self.terms, budget)?;
             meanings[head.predicate] = self.terms.all(conjuncts);

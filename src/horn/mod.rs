@@ -3,13 +3,11 @@
 //! `clauses` reads them. `rules` has them as terms, and `inline` resolves predicates away. What is
 //! then linear becomes a transition system (`linear`) for all the engines of `mc`; `spacer` takes
 //! any. A derivation is mapped back and replayed on the clauses as written, and so is a model
-//! checked, if one is asked for (`evidence`). Higher-order programs (`hes`) build their
-//! rules as terms (`direct`).
+//! checked, if one is asked for (`evidence`). Other analyses build rules as terms (`direct`).
 
 mod clauses;
 mod direct;
 mod evidence;
-pub mod hes;
 mod inline;
 mod invariants;
 mod linear;

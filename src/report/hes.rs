@@ -7,10 +7,10 @@ use serde_json::{Value as Json, json};
 use super::hors_types::{Listing, bounded};
 use crate::budget::{Budget, Stop};
 use crate::guard::{Failure, Fallible, Guard};
-use crate::horn::hes::evidence::obligation::{Argument, TypeId};
-use crate::horn::hes::evidence::proof::{Formula, FormulaId, Operation, Proof};
-use crate::horn::hes::evidence::replay::{Choice, Event, replay};
-use crate::horn::hes::{Evidence, Fault, Program};
+use crate::hes::evidence::obligation::{Argument, TypeId};
+use crate::hes::evidence::proof::{Formula, FormulaId, Operation, Proof};
+use crate::hes::evidence::replay::{Choice, Event, replay};
+use crate::hes::{Evidence, Fault, Program};
 use crate::source::{Sources, Span};
 
 /// The text of a longer counterexample leaves out the calls in its middle.

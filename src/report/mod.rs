@@ -6,7 +6,6 @@ pub mod conditions;
 pub mod explanation;
 pub mod explanation_json;
 pub mod hes;
-pub mod higher_order;
 pub mod hors;
 mod hors_types;
 pub mod horsat2;

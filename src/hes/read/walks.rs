@@ -6,7 +6,7 @@
 //! is won by the player who does not steer it. A walk that the prover steers may instead be
 //! bounded by a counter: `F n x p =v n > 0 /\ (p x \/ F (n - 1) (x + 1) p)`.
 
-use crate::horn::hes::program::{
+use crate::hes::program::{
     Comparison, Node, NodeId, Operator, Player, Program, RuleId, VariableId,
 };
 use crate::term::Rational;

@@ -22,9 +22,6 @@ use crate::smt::{Answer, Solver};
 use infer::{Direction, Method, Precision};
 use program::{Node, Player};
 
-/// The work of the search for a refutation before any other starts.
-const OPENING_WORK: u64 = 100_000;
-
 /// Why there is no checked verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -99,7 +96,7 @@ pub fn decide(program: &Program, jobs: usize, budget: &Budget) -> Result<Evidenc
         }
     };
     // Most faults are shallow, and are found before any thread starts.
-    let work = OPENING_WORK;
+    let work = budget.tuning().hes_opening_work;
     match budget.limited(work, || attempt(Way::Unfolding, budget)) {
         Ok(Some(outcome)) => return outcome,
         Ok(None) | Err(Stop::Incomplete(_)) => {}

@@ -32,11 +32,6 @@ use guess::{Guess, Guesser, Series};
 use strategy::Strategy;
 use templates::Templates;
 
-/// The work of laying out types with rules unfolded, which can take exponential room.
-const TYPING_WORK: u64 = 20_000_000;
-/// The work of deciding one guess, before it is first postponed.
-const GUESS_WORK: u64 = 30_000_000;
-
 const UNTYPABLE: Stop = Stop::Incomplete("no refinement types or refutation were found");
 
 /// Guesses that may be postponed before all of them are tried again, for longer.
@@ -63,7 +58,7 @@ fn ranked_levels(program: &Program, templates: &Templates) -> Vec<Vec<bool>> {
 
 /// Types for `program`, which have yet to be checked.
 pub fn infer(program: &Program, method: Method, guard: &Guard) -> Fallible<Proof> {
-    let work = TYPING_WORK;
+    let work = guard.budget.tuning().hes_typing_work;
     let mut templates = Templates::new(program, method.precision);
     let typing = match limited(guard.budget, work, || Typing::of(program, &mut templates, guard))? {
         Some(_) if templates.is_redundant() => return Err(UNTYPABLE.into()),
@@ -132,7 +127,7 @@ impl<'a> Search<'a> {
         let budget = self.budget();
         let is_open = !self.strategy.choices.is_empty()
             || self.clauses.iter().any(|clause| !clause.body.descents.is_empty());
-        let mut work = if is_open { GUESS_WORK } else { u64::MAX };
+        let mut work = if is_open { budget.tuning().hes_guess_work } else { u64::MAX };
         let mut postponed = 0;
         // The work that each series has had, until it ends.
         let mut shares = vec![(0, Series::Plain), (0, Series::Rich)];

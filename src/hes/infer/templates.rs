@@ -8,17 +8,12 @@
 use super::usage::{Class, Usage};
 use crate::collections::{Map, Set};
 use crate::guard::Fallible;
-use crate::horn::hes::evidence::obligation::{
+use crate::hes::evidence::obligation::{
     Argument, Binding, Closure, Guide, Type, TypeId, Typing, Value,
 };
-use crate::horn::hes::program::{INTEGER, Node, NodeId, PROPOSITION, Program, RuleId, SortId};
+use crate::hes::program::{INTEGER, Node, NodeId, PROPOSITION, Program, RuleId, SortId};
 use crate::problem::{Expr, Op};
 use crate::source::Span;
-
-/// With more types, further calls share one for each rule.
-const MOST_BINDINGS: usize = 48;
-/// The captured integers that one type may speak of.
-const MOST_GHOSTS: usize = 6;
 
 /// How finely types are told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -209,8 +204,9 @@ impl Templates {
             self.inherited = caller.values[..self.families[family].ghosts].to_vec();
             return Ok(family);
         }
+        let tuning = typing.guard.budget.tuning();
         if matches!(self.precision, Precision::Flat | Precision::Shared)
-            || self.bindings.len() >= MOST_BINDINGS
+            || self.bindings.len() as u64 >= tuning.hes_most_bindings
         {
             return Ok(0);
         }
@@ -222,7 +218,7 @@ impl Templates {
             };
             let count = arguments.len() - usize::from(sorts.last().is_some_and(is_plain));
             self.inherited = captured(&arguments[..count], typing)?;
-            self.inherited.truncate(MOST_GHOSTS);
+            self.inherited.truncate(tuning.hes_most_ghosts as usize);
         }
         self.families.push(Family { ghosts: self.inherited.len(), bindings: Map::default() });
         Ok(self.families.len() - 1)
@@ -330,7 +326,8 @@ impl Guide for Templates {
             _ => None,
         };
         let mut key = (rule, arguments.iter().map(origin).chain([Some(site)]).collect::<Vec<_>>());
-        let has_room = self.bindings.len() < MOST_BINDINGS;
+        let has_room =
+            (self.bindings.len() as u64) < typing.guard.budget.tuning().hes_most_bindings;
         let is_known = self.families[family].bindings.contains_key(&key);
         if self.precision != Precision::PerRecursion || !(is_known || has_room) {
             key.1.clear();

@@ -1,4 +1,22 @@
-//! Recursion schemes and equation systems with their reports, for the library and the command.
+//! Recursion schemes and higher-order programs with integers, as `lustrate hors` has them.
+//!
+//! ```
+//! use lustrate::Budget;
+//! use lustrate::higher_order::{Options, Program, Verdict};
+//!
+//! let text = r"%HES
+//!     Main =v Sum n (\r. r >= n).
+//!     Sum x k =v (x > 0 \/ k 0) /\ (x <= 0 \/ Sum (x - 1) (\r. k (x + r))).";
+//! let budget = Budget::unlimited();
+//! let program = Program::load("sum.hes", text.into(), &budget)?;
+//! let decision = program.decide(&Options::default(), &budget);
+//! assert_eq!(decision.verdict(), Verdict::Holds);
+//!
+//! let certificate = decision.certificate().expect("there is a verdict");
+//! let verification = program.verify(&certificate, &budget).expect("it is for this program");
+//! assert_eq!(verification.overall(), Ok(()));
+//! # Ok::<(), lustrate::LoadError>(())
+//! ```
 
 use serde_json::Value as Json;
 
@@ -6,7 +24,7 @@ use crate::analysis::schemes::{Question, StoredFormula, Unloaded};
 use crate::analysis::{LoadError, Message, Verification};
 use crate::budget::{Budget, Stop};
 use crate::cert::{Fault, format};
-use crate::horn::hes;
+use crate::hes;
 use crate::hors;
 pub use crate::hors::Mode;
 use crate::report::{self, hors::Listing};

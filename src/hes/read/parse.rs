@@ -3,7 +3,7 @@
 use super::tokens::{Token, Tokens};
 use crate::collections::Map;
 use crate::guard::{Fallible, Guard, refuse};
-use crate::horn::hes::program::{
+use crate::hes::program::{
     Comparison, Node, NodeId, Operator, PROPOSITION, Player, Program, Rule, RuleId, VariableId,
 };
 use crate::source::{FileId, Span};

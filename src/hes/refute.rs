@@ -14,11 +14,6 @@ use crate::random::Random;
 use crate::smt::{Answer, Solver};
 use crate::term::{Rational, Sort, Term, TermStore};
 
-/// The work of a symbolic unfolding, before that is first doubled.
-const REFUTE_FIRST_WORK: u64 = 200_000;
-/// The work of the shortest random unfolding.
-const REFUTE_RANDOM_WORK: u64 = 20_000;
-
 /// A branch whose numbers grow longer than this is left: one product could overrun the time-out.
 const LONGEST_NUMBER_BITS: u64 = 1 << 14;
 /// The work of building one term.
@@ -122,7 +117,7 @@ pub fn refute(program: &Program, guard: &Guard) -> Fallible<Vec<Choice>> {
     };
     let mut seeds = Random::new(0);
     let mut depth = 4;
-    let mut work = REFUTE_FIRST_WORK;
+    let mut work = budget.tuning().hes_refute_first_work;
     loop {
         let started = budget.spent();
         match run(None, true, depth, work)? {
@@ -138,7 +133,7 @@ pub fn refute(program: &Program, guard: &Guard) -> Fallible<Vec<Choice>> {
         while budget.spent() < until {
             // Most runs are short, and a few are very long.
             let scale = seeds.word().trailing_zeros().min(10);
-            let share = REFUTE_RANDOM_WORK << scale;
+            let share = budget.tuning().hes_refute_random_work << scale;
             let random = Some(Random::new(seeds.word()));
             let depth = (16 << seeds.below(4)) << scale;
             if let Some(Ending::Found(choices)) = run(random, seeds.chance(20), depth, share)? {

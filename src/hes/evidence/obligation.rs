@@ -15,7 +15,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::guard::{Fallible, Guard, refuse};
-use crate::horn::hes::program::{
+use crate::hes::program::{
     Comparison, Environment, Environments, Node, NodeId, Operator, Player, Program, RuleId,
 };
 use crate::problem::{Expr, Graph, Op, Role};

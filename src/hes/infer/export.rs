@@ -3,7 +3,7 @@
 use crate::budget::Stop;
 use crate::collections::Map;
 use crate::guard::{Fallible, Guard};
-use crate::horn::hes::evidence::proof::{Formula, FormulaId, Operation};
+use crate::hes::evidence::proof::{Formula, FormulaId, Operation};
 use crate::source::Span;
 use crate::term::{Linear, Op, Rational, Relation, Term, TermStore};
 

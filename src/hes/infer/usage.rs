@@ -4,7 +4,7 @@
 //! A type need say nothing of an argument that is only passed on. A proposition that is always made
 //! of constraints is data, and a type can speak of its truth as it does of an integer.
 
-use crate::horn::hes::program::{Node, NodeId, Program, RuleId};
+use crate::hes::program::{Node, NodeId, Program, RuleId};
 
 /// A class of positions.
 pub type Class = usize;

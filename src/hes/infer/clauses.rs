@@ -7,8 +7,8 @@
 use super::strategy::Strategy;
 use crate::budget::Stop;
 use crate::guard::Fallible;
+use crate::hes::evidence::obligation::{self, Goal, GoalId, Instance};
 use crate::horn::Atom;
-use crate::horn::hes::evidence::obligation::{self, Goal, GoalId, Instance};
 use crate::source::Span;
 use crate::term::Term;
 

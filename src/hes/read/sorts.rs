@@ -5,9 +5,7 @@
 
 use crate::collections::Map;
 use crate::guard::{Fallible, Guard, refuse};
-use crate::horn::hes::program::{
-    INTEGER, Node, NodeId, PROPOSITION, Player, Program, Sort, SortId,
-};
+use crate::hes::program::{INTEGER, Node, NodeId, PROPOSITION, Player, Program, Sort, SortId};
 use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

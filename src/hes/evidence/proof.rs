@@ -10,7 +10,7 @@ use super::obligation::{
 };
 use crate::collections::{Map, Set};
 use crate::guard::{Fallible, Guard, refuse};
-use crate::horn::hes::program::{INTEGER, NodeId, PROPOSITION, Program, RuleId, SortId};
+use crate::hes::program::{INTEGER, NodeId, PROPOSITION, Program, RuleId, SortId};
 use crate::problem::{self, Claim, Expr, Graph, Op, Problem};
 use crate::source::Span;
 use crate::term::{Rational, Sort};

@@ -8,14 +8,11 @@ use super::templates::Templates;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::guard::{Fallible, Guard};
-use crate::horn::hes::evidence::obligation::{Goal, GoalId, Typing};
+use crate::hes::evidence::obligation::{Goal, GoalId, Typing};
 use crate::problem::{Expr, Frames};
 use crate::smt::{Answer, Solver};
 use crate::source::Span;
 use crate::term::{Op, Rational, Sort, Substitution, Term, TermStore};
-
-/// The integers in scope, and the bounds, that a choice may follow.
-const MOST_CANDIDATES: usize = 6;
 
 /// The term `offset`, plus the candidate that `selector` numbers from 1, if any.
 #[derive(Clone, Copy)]
@@ -142,8 +139,9 @@ impl<'a> Strategy<'a> {
     /// A term to be guessed: a constant, perhaps plus or minus an integer of `scope`, or plus one
     /// of the `others`.
     fn choice(&mut self, scope: &[Term], others: &[Term]) -> Term {
+        let most = self.budget().tuning().hes_most_candidates as usize;
         let mut candidates = others.to_vec();
-        for &integer in scope.iter().rev().take(MOST_CANDIDATES) {
+        for &integer in scope.iter().rev().take(most) {
             candidates.extend([integer, self.terms.negate(integer)]);
         }
         let selector = self.terms.variable(Sort::Int);
@@ -172,7 +170,7 @@ impl<'a> Strategy<'a> {
                 roots.push(root);
             }
         }
-        roots.truncate(MOST_CANDIDATES);
+        roots.truncate(self.budget().tuning().hes_most_candidates as usize);
         let is_compound =
             |&root: &Term| self.terms.op(root) != Op::Constant && !scope.contains(&root);
         let compound: Vec<Term> = roots.iter().copied().filter(is_compound).collect();
