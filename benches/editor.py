@@ -23,7 +23,7 @@ ROUNDS = 30
 UNIT = """\
 node unit{n}(demand: int; stop, reset: bool) returns (level: int; alarm: bool);
 var
-  mode: Mode;
+  mode: int;
   drawn, waited: int;
   pump: bool;
 let
@@ -43,15 +43,17 @@ tel
 
 
 def model(units: int, edit: int) -> str:
-    """A plant of tanks, each fed by the one before it in its row. An edit resizes one of them."""
+    """Rows of four tanks, each row with inputs of its own. An edit resizes one of them."""
     sizes = [10 + n + (edit if n == edit % units else 0) for n in range(units)]
-    lines = ["type Mode = enum { Idle, Filling, Halted };"]
+    lines = ["const Idle = 0; Filling = 1; Halted = 2;"]
     lines += [UNIT.format(n=n, capacity=size).rstrip() for n, size in enumerate(sizes)]
-    lines += ["node plant(demand: int; stop, reset: bool) returns ();", "var"]
+    inputs = "; ".join(f"demand{row}: int; stop{row}, reset{row}: bool" for row in range(0, units, 4))
+    lines += [f"node plant({inputs}) returns ();", "var"]
     lines += [f"  level{n}: int; alarm{n}: bool;" for n in range(units)] + ["let"]
     for n in range(units):
-        source = f"level{n - 1}" if n % 4 else "demand"
-        lines.append(f"  level{n}, alarm{n} = unit{n}({source}, stop, reset);")
+        row = n - n % 4
+        source = f"level{n - 1}" if n % 4 else f"demand{row}"
+        lines.append(f"  level{n}, alarm{n} = unit{n}({source}, stop{row}, reset{row});")
     return "\n".join(lines + ["tel"])
 
 

@@ -11,11 +11,11 @@ use crate::{files, items, run_in, scratch};
 const MODEL: &str = "type Gear = enum { Low, High };
 node m(a: bool; g: Gear; i: int) returns (x, y, log: int; w: uint8; sum: int);
 let
+  log = i;
   x = 0 -> if a then pre x + 1 else pre x;
-  y = 0 -> if a then pre y + 3 else pre y;
+  y = 0 -> if a then pre (y + 3) else pre y;
   w = uint8 0 -> if pre w < uint8 200 then pre w + uint8 2 else uint8 0;
   sum = 0 -> pre sum + 1;
-  log = i;
   check \"ratio\" x = 5 => y = 15;
   check \"short\" x < 3 or g = Low;
   check \"word\" w <> uint8 251;
@@ -46,8 +46,8 @@ fn an_edit_costs_only_what_it_touches() {
     let edits = [
         ("  log = i;", "\n\n  log = 7 -> pre (i + log);", VERDICTS, [true; 5]),
         (
-            "pre y + 3",
-            "pre y + 4",
+            "(y + 3)",
+            "(y + 4)",
             ["falsifiable", "falsifiable", "valid", "valid", "falsifiable"],
             [false, true, true, true, true],
         ),

@@ -193,7 +193,7 @@ impl Job<'_> {
                     listed: self.subject.goals().into_iter().map(|goal| goal.property).collect(),
                     asked: goals.iter().map(|asked| asked.goal).collect(),
                     system,
-                    vocabulary: lowering.vocabulary(),
+                    vocabulary: lowering.lasting_vocabulary(),
                 };
                 cache.check(&question, &context.options, budget, &mut listener)
             }

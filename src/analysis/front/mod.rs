@@ -15,6 +15,7 @@ mod vacuity;
 
 use std::sync::Arc;
 
+pub(super) use lustre::lasting_vocabulary;
 pub use lustre::{Lustre, vocabulary};
 pub use problem::{LANGUAGES, ProblemModel};
 
@@ -110,6 +111,11 @@ pub trait Lowering {
 
     /// What a certificate calls the system's variables, functions and goals.
     fn vocabulary(&self) -> Vocabulary;
+
+    /// What a cache calls the variables and functions. An edit should rename few of them.
+    fn lasting_vocabulary(&self) -> Vocabulary {
+        self.vocabulary()
+    }
 }
 
 /// An analysis, before anything has been done for it.

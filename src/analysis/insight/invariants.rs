@@ -5,11 +5,10 @@
 
 use super::{Studied, is_in_body};
 use crate::analysis::execution::real;
-use crate::analysis::front::vocabulary;
+use crate::analysis::front::lasting_vocabulary;
 use crate::analysis::replay::stop_of;
 use crate::analysis::{Cache, Model, Property};
 use crate::budget::{Budget, Stop};
-use crate::cert::Names;
 use crate::collections::Set;
 use crate::lustre::observe::{Observed, Signal, Writer};
 use crate::lustre::{GLOBAL_CONSTANTS, Site, Type, Types};
@@ -142,7 +141,7 @@ impl Studied<'_> {
         let mut lemmas = Lemmas::new(observed.lowered.system.clone());
         lemmas.assume(proved);
         if let Some(cache) = cache {
-            let names = vocabulary(&Names::new(tree.program, tree.instances), &observed.lowered);
+            let names = lasting_vocabulary(tree, &observed.lowered);
             for block in cache.lemmas(&found.node, &mut lemmas.system, &names) {
                 attempt(budget, budget.tuning().cache_work, || lemmas.extend(block, budget))?;
             }

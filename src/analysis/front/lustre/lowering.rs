@@ -224,6 +224,10 @@ impl Lowering for LoweredTree<'_> {
         self.name(terms, variable, 0)
     }
 
+    fn lasting_vocabulary(&self) -> Vocabulary {
+        super::lasting_vocabulary(self.tree, &self.lowered)
+    }
+
     fn vocabulary(&self) -> Vocabulary {
         let names = Names::new(self.tree.program, self.tree.instances);
         let checks =

@@ -6,11 +6,13 @@
 mod cone;
 mod coverage;
 mod lasso;
+mod lasting;
 mod lowering;
 mod meaning;
 
 use std::sync::Arc;
 
+pub(in crate::analysis) use lasting::lasting_vocabulary;
 pub use lowering::vocabulary;
 
 use super::{FrontEnd, Goal, GoalKind, Heading, Key, Lowering, Refinable, Subject};
