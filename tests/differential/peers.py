@@ -1,8 +1,11 @@
 #!/usr/bin/env python3
-"""Give generated Lustre programs to Kind 2 or JKind, and compare their verdicts with lustrate's.
+"""Give generated programs to Kind 2, JKind or NuSMV, and compare their verdicts with lustrate's.
 
     LUSTRATE_KEEP=1 LUSTRATE_PROGRAMS=0..500 cargo test --test programs kind2
     tests/differential/peers.py kind2 target/tmp/programs/kind2-*.lus
+
+    LUSTRATE_KEEP=1 LUSTRATE_SMV_MODELS=0..500 cargo test --test smv
+    tests/differential/peers.py nusmv target/tmp/generated-smv-0/model-*.smv
 
 The test writes into each program the verdicts on which lustrate and the interpreter of the syntax
 agree. The peer and Z3 must be on the path. Exits 1 on any disagreement or refusal.
@@ -15,6 +18,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
@@ -25,6 +29,7 @@ SECONDS = 20
 COMMANDS = {
     "kind2": "kind2 -json --enable BMC --enable IND --check_subproperties true --slice_nodes off".split(),
     "jkind": "jkind -xml_to_stdout -solver z3 -no_inv_gen -pdr_max 0".split(),
+    "nusmv": "NuSMV -dcx -source".split(),
 }
 Verdicts = dict[str, set[str]]
 
@@ -68,6 +73,21 @@ def jkind_verdicts(path: Path, seconds: int) -> Verdicts:
     return {entry.attrib["name"]: {entry.findtext("Answer", "")} for entry in properties}
 
 
+def nusmv_verdicts(path: Path, _seconds: int) -> Verdicts:
+    with tempfile.NamedTemporaryFile("w") as script:
+        script.write("set on_failure_script_quits\ngo\ncheck_property\nshow_property\nquit\n")
+        script.flush()
+        text = output([*COMMANDS["nusmv"], script.name, str(path)])
+    if "PROPERTY LIST" not in text:
+        raise ValueError(re.sub(r"(?m)^\*\*\*.*", "", text))
+    words = {"True": "valid", "False": "falsifiable", "Infinite": "infinity", "Undefined": "undefined"}
+    entries = re.findall(r"^  \[\w+ +(\w+) +\S+ +(\w+)\]", text, re.MULTILINE)
+    return {name: {words.get(answer, answer)} for answer, name in entries}
+
+
+READERS = {"kind2": kind2_verdicts, "jkind": jkind_verdicts, "nusmv": nusmv_verdicts}
+
+
 def outcome(expected: str, found: set[str]) -> str:
     """A property of a called node is false if it is so at any call."""
     if "falsifiable" in found:
@@ -86,7 +106,7 @@ def main() -> int:
     tally: Counter[str] = Counter()
     for path in args.programs:
         try:
-            found = (kind2_verdicts if args.peer == "kind2" else jkind_verdicts)(path, args.timeout)
+            found = READERS[args.peer](path, args.timeout)
         except (ValueError, ElementTree.ParseError) as error:
             print(f"{path}: refused: {' '.join(str(error).split())[:200]}", flush=True)
             tally["refused programs"] += 1

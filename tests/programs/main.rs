@@ -120,9 +120,12 @@ impl Case {
         let certificate = Certificate::from_json(&certificate.to_json()).unwrap();
         let verification = load(&certificate.load_options())?.verify(&certificate, &budget());
         let verification = verification.map_err(|fault| format!("the certificate: {fault:?}"))?;
-        verification.overall().map_err(|fault| format!("the certificate: {fault:?}"))?;
         let counts = [verification.claims.len(), verification.undecided.len()];
         let decided = properties.iter().filter(|own| own.verdict.name() != "unknown").count();
+        // A certificate that claims nothing is rightly not accepted.
+        if decided > 0 {
+            verification.overall().map_err(|fault| format!("the certificate: {fault:?}"))?;
+        }
         match counts == [decided, properties.len() - decided] {
             true => Ok(()),
             false => Err(format!(

@@ -1,5 +1,6 @@
 //! Generated SMV models: `check` against an interpreter of their syntax, and `verify` on every
-//! certificate. `LUSTRATE_SMV_MODELS=0..5000` chooses other seeds than the usual few.
+//! certificate. `LUSTRATE_SMV_MODELS=0..5000` chooses other seeds than the usual few. With
+//! `LUSTRATE_KEEP` set the models stay in `target/tmp`, for `tests/differential/peers.py`.
 
 mod generate;
 mod interpret;
@@ -38,6 +39,11 @@ fn faults(place: &Path, seed: u64) -> Vec<String> {
     let mut expected = interpreter.answers();
     expected
         .extend(interpreter.escaping().into_iter().map(|name| (name, "falsifiable".to_owned())));
+    if std::env::var_os("LUSTRATE_KEEP").is_some() {
+        let notes = expected.iter().map(|(name, answer)| format!("-- expected: {name} {answer}\n"));
+        let text = notes.collect::<String>() + &model.to_string();
+        fs::write(place.join(format!("model-{seed}.smv")), text).unwrap();
+    }
     // The other engines would decide most goals before diagrams have a turn.
     let flags: &[&str] = if seed.is_multiple_of(2) { &[] } else { &["--engine=bdd"] };
     let report = check_and_certify(place, &model.to_string(), flags);
