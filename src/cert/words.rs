@@ -44,6 +44,16 @@ pub fn expand(
     Ok(this.logic.all(this.conjuncts))
 }
 
+/// Whether `formula` multiplies or divides by a word that is no constant.
+pub fn has_product(logic: &Logic, formula: Node) -> bool {
+    let varies = |&arg: &Node| logic.value(arg).is_none() && logic[arg].range.is_some();
+    logic.cone(&[formula], |_| false).into_iter().any(|node| match logic[node].op {
+        Op::Multiply => logic[node].args.iter().all(varies),
+        Op::Div => varies(&logic[node].args[1]),
+        _ => false,
+    })
+}
+
 /// The position and the value of an argument of `node` that is a constant.
 fn mask_of(logic: &Logic, node: Node) -> Option<(usize, BigInt)> {
     let mut args = logic[node].args.iter().enumerate();

@@ -64,6 +64,7 @@ impl Evaluator {
     }
 
     /// Fixes the value of a variable, or of any node, until the next reset, whatever the valuation says.
+    #[inline]
     pub fn assign(&mut self, variable: Term, value: Value) {
         self.reserve(variable);
         self.has_irrational |= value.is_irrational();
@@ -82,6 +83,7 @@ impl Evaluator {
         self.truth(term)
     }
 
+    #[inline]
     fn reserve(&mut self, term: Term) {
         if self.cache.len() <= term.index() {
             self.cache.resize(term.index() + 1, (0, Value::Bool(false)));

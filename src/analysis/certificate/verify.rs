@@ -130,12 +130,14 @@ pub fn check_part(
     budget: &Budget,
 ) -> Result<Vec<Result<(), Fault>>, Fault> {
     let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
+        // Some lemmas of a part with bits may have been found over the integers, and products of
+        // short words are easier as bits, however their lemmas were found.
+        let may_be_either = part.bits || words::has_product(logic, formula);
         let mut refute = |as_bits| {
             let formula = words::expand(logic, formula, as_bits, budget)?;
             kernel::refute(logic, formula, &hints::prove, budget)
         };
-        // Some lemmas of a part with bits may have been found over the integers.
-        for as_bits in [true, false].into_iter().filter(|_| part.bits) {
+        for as_bits in [part.bits, !part.bits].into_iter().filter(|_| may_be_either) {
             match budget.limited(TRIAL_WORK, || Ok(refute(as_bits)))? {
                 None | Some(Err(Fault::Unchecked(_))) => {}
                 Some(outcome) => return outcome,
