@@ -88,6 +88,11 @@ fn an_invariant_is_about_transitions_even_if_its_next_is_simplified_away() {
     assert_eq!(report["properties"][0]["verdict"], "valid");
 }
 
+#[test]
+fn diagrams_decide_a_model_whose_constraint_is_false() {
+    assert_eq!(faults(&scratch("smv-no-run"), 165), Vec::<String>::new());
+}
+
 /// The evidence for each formula on one model must not pass for a model on which it is false.
 #[test]
 fn evidence_for_another_model_is_rejected() {

@@ -113,8 +113,12 @@ impl Finite {
         let (inputs, unbounded): (Vec<Term>, Vec<Term>) =
             system.inputs.iter().copied().partition(is_finite);
         let read_at_first: Set<Term> = terms.variables_of(phases[0].roots()).into_iter().collect();
+        // A false constraint swallows the stated ranges, and leaves no start to get wrong.
+        let has_start = !phases[0].constraints.contains(&Term::FALSE);
         let starts_anywhere = |latch: &Term| {
-            read_at_first.contains(latch) && ranges.get(latch).is_some_and(|r| r.is_inferred)
+            has_start
+                && read_at_first.contains(latch)
+                && ranges.get(latch).is_some_and(|r| r.is_inferred)
         };
         if !latches.iter().all(is_finite)
             || latches.iter().any(starts_anywhere)
