@@ -305,6 +305,8 @@ impl<'a> Flattener<'a> {
                 self.declare(name, Entity::Expression(body, place.scope.clone()), self.span(path))?;
             }
         }
+        self.model().may_refuse_steps = (statements.iter())
+            .any(|(item, _)| matches!(**item, Item::Constraint(When::Step | When::Always, _)));
         let mut assignments = Assignments::default();
         for &position in &self.frozen {
             assignments.freeze(&mut self.evaluation, position)?;

@@ -122,6 +122,8 @@ pub struct Model {
     pub warnings: Vec<Diagnostic>,
     /// Whether it may have an `LTLSPEC` that only a monitor can read, which is then left unchecked.
     pub is_for_monitors: bool,
+    /// Whether it has a `TRANS` or an `INVAR`. Assignments alone leave every step a successor.
+    may_refuse_steps: bool,
     build: build::Builder,
     frames: Frames,
     constraints: Vec<Constraint>,

@@ -23,15 +23,19 @@ struct Tree {
 
 impl Evaluation<'_> {
     /// An invariant written with `next` is about transitions, even if simplifying removed every
-    /// next value. The difference shows in a state without a successor.
+    /// next value. So is one about an input, since inputs label transitions. The difference shows
+    /// where a state, or a value of an input, has no successor. A monitor judges the row at hand.
     fn with_next_kept(&mut self, holds: problem::Expr) -> problem::Expr {
-        let graph = &mut self.model.build.graph;
-        if !self.effects.reads.next_value || graph.looks_ahead(holds) {
+        let (model, reads) = (&mut *self.model, self.effects.reads);
+        let input_may_be_refused = reads.input && model.may_refuse_steps && !model.is_for_monitors;
+        let graph = &mut model.build.graph;
+        if !(reads.next_value || input_may_be_refused) || graph.looks_ahead(holds) {
             return holds;
         }
-        let state = graph.variables.iter().position(|own| own.role == problem::Role::State);
-        let Some(state) = state else { return holds };
-        let next = graph.make(problem::Op::Next(state), &[]);
+        let of_role = |role| graph.variables.iter().position(|own| own.role == role);
+        let variable = of_role(problem::Role::State).or_else(|| of_role(problem::Role::Input));
+        let Some(variable) = variable else { return holds };
+        let next = graph.make(problem::Op::Next(variable), &[]);
         let trivial = graph.equal(next, next);
         graph.make(problem::Op::And, &[holds, trivial])
     }

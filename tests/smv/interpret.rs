@@ -301,12 +301,23 @@ impl<'a> Interpreter<'a> {
         names
     }
 
+    /// Whether `expr` mentions `next` or an input. Definitions have neither.
+    fn is_about_transitions(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Variable(at) => self.model.variables[*at].storage == Storage::Input,
+            Expr::Apply(op, _, args) => {
+                *op == "next" || args.iter().any(|arg| self.is_about_transitions(arg))
+            }
+            Expr::Constant(_) | Expr::Definition(_) => false,
+        }
+    }
+
     /// By name, the verdict or the value of each specification.
     pub fn answers(&self) -> BTreeMap<String, String> {
         let verdict = |holds: bool| if holds { "valid" } else { "falsifiable" }.to_owned();
         let answer = |(at, (keyword, expr)): (usize, &(&str, Expr))| {
             let answer = match *keyword {
-                "INVARSPEC" if expr.to_string().contains("next") => {
+                "INVARSPEC" if self.is_about_transitions(expr) => {
                     verdict(!self.at_some_step(|now, next| !self.holds(expr, now, next)))
                 }
                 "INVARSPEC" => verdict(
