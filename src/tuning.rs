@@ -295,6 +295,20 @@ table! {
         "A search this deep is counting, which other engines do better";
     portfolio_reachability_nodes_per_surcharge = 500_000 in 31_250..=8_000_000,
         "For each so many nodes, a step is charged its work once more, so that an engine whose diagrams grow gives way to the others";
+    cover_first_round = 2_000_000 in WORK,
+        "The least work of the first round of test generation; each later one gets three times as much";
+    cover_first_steps = 400 in 1..=1_000_000, "That round is worth at least so many simulated steps";
+    cover_least_engines_work = 40_000_000 in WORK,
+        "The least work of the engines in such a round; they start afresh in each, which is dear";
+    cover_deepest_tour = 16 in 1..=1_000, "The most steps by which one query extends a test";
+    cover_shortening_work = 8_000_000 in WORK,
+        "The work that may go into shortening tests, unless half of the search's is more";
+    cover_lemma_round = 3 in 1..=100,
+        "The round from which the model's own properties are proved too, to serve as lemmas";
+    cover_faults_work = 2_000_000_000 in WORK,
+        "The work that may go into tests that show stuck conditions at the outputs";
+    cover_longest_short_test = 2_048 in 1..=2_000_000,
+        "What a test of at most so many steps covers is never left to a longer one";
     realize_fixpoint_first_round_with_domain = 4 in 2..=16,
         "An invariant is sought before this round, and before each that is a power of two after it";
     realize_fixpoint_plain_rounds_before_descent = 4 in 2..=16,

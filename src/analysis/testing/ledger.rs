@@ -100,7 +100,7 @@ impl<'a> Ledger<'a> {
         let Staged { mut scenario, segments, gaps, .. } = Staged::new(tree, inputs, file, budget)?;
         let mut order = Vec::new();
         if !segments.is_empty() {
-            let longest = crate::mc::cover::effort::LONGEST_TEST;
+            let longest = crate::mc::cover::LONGEST_TEST;
             if segments::length(&segments) > longest {
                 return Err(inputs.refusal(format!("a test has at most {longest} steps")));
             }

@@ -71,7 +71,7 @@ pub fn reveal(
         runs.iter().try_for_each(|run| hunt.simulate(run, budget).map(drop))?;
         hunt.search(options, &mut found, budget)
     };
-    _ = budget.limited(super::effort::FAULTS_WORK, search);
+    _ = budget.limited(budget.tuning().cover_faults_work, search);
     found
 }
 
@@ -82,7 +82,7 @@ impl Hunt<'_> {
         found: &mut Vec<Trace>,
         budget: &Budget,
     ) -> Result<(), Stop> {
-        let least = super::effort::FIRST_ROUND.max(100 * self.step_cost);
+        let least = budget.tuning().cover_first_round.max(100 * self.step_cost);
         for work in [least, least.saturating_mul(SECOND_ROUND)] {
             let mut faults = self.unseen.clone();
             faults.sort_by_key(|&fault| !self.faults[fault].is_promising);

@@ -8,7 +8,6 @@
 //! A goal may depend on *prophecies*: free inputs that promise something of the next step. A run
 //! then reaches it only if all its promises are kept by its end.
 
-pub mod effort;
 mod faults;
 mod minimise;
 mod paths;
@@ -28,6 +27,9 @@ use crate::budget::{Budget, Stop};
 use crate::system::{System, Trace};
 use crate::term::Term;
 use pool::{Pool, START};
+
+/// The most steps of a test.
+pub const LONGEST_TEST: u64 = 2_000_000;
 
 const TOO_LONG: Stop = Stop::Incomplete("the run that was found is too long to be a test");
 const UNUSABLE: Stop = Stop::Incomplete(
@@ -115,7 +117,7 @@ pub fn cover(problem: &Problem, count: usize, options: &Options, budget: &Budget
             _ => {}
         }
     }
-    let work = effort::SHORTENING_WORK.max((budget.spent() - began) / 2);
+    let work = budget.tuning().cover_shortening_work.max((budget.spent() - began) / 2);
     let runs = pool.into_runs(problem.system, work, &budget.share(3));
     Found { fates, runs, valid, proofs, impossible_length }
 }
@@ -123,22 +125,25 @@ pub fn cover(problem: &Problem, count: usize, options: &Options, budget: &Budget
 impl Search<'_> {
     /// The runs that the engines find are evaluated under the `reserve`, so that none is lost.
     fn run(&mut self, budget: &Budget, reserve: &Budget) -> Result<(), Stop> {
-        let mut work = effort::FIRST_ROUND.max(effort::FIRST_STEPS * self.pool.step_cost);
+        let mut work = budget
+            .tuning()
+            .cover_first_round
+            .max(budget.tuning().cover_first_steps * self.pool.step_cost);
         let mut depth = if self.problem.prophecies.is_empty() { 2 } else { 3 };
         self.pool.walk(work / 4, budget)?;
         let mut rounds = 0;
         while self.pool.open.iter().any(|&goal| self.questions[goal].is_some()) {
             rounds += 1;
-            if rounds == effort::LEMMA_ROUND {
+            if rounds == budget.tuning().cover_lemma_round {
                 self.lemmas.extend(self.problem.lemmas.clone());
             }
             self.pool.drift(work / 4, budget)?;
             self.pool.tour(depth, work, budget)?;
-            let for_engines = work.saturating_mul(4).max(effort::LEAST_ENGINES_WORK);
+            let for_engines = work.saturating_mul(4).max(budget.tuning().cover_least_engines_work);
             self.ask_engines(for_engines, budget, reserve)?;
             self.pool.walk(work / 8, budget)?;
             work = work.saturating_mul(3);
-            depth = (2 * depth).min(effort::DEEPEST_TOUR as usize);
+            depth = (2 * depth).min(budget.tuning().cover_deepest_tour as usize);
         }
         Ok(())
     }
@@ -199,7 +204,7 @@ impl Search<'_> {
         if self.pool.is_reached[goal] {
             return Ok(());
         }
-        let trace = Arc::unwrap_or_clone(trace).listed_up_to(effort::LONGEST_TEST);
+        let trace = Arc::unwrap_or_clone(trace).listed_up_to(LONGEST_TEST);
         if !trace.segments.is_empty() {
             self.give_up(goal, TOO_LONG);
             return Ok(());

@@ -120,7 +120,7 @@ impl Pool {
         let mut runs = Vec::new();
         let mut is_served = vec![false; self.is_reached.len()];
         // There may be no time to confirm a long run, so no goal that a short one reaches rests on it.
-        for longest in [super::effort::LONGEST_SHORT_TEST as usize, usize::MAX] {
+        for longest in [budget.tuning().cover_longest_short_test as usize, usize::MAX] {
             let is_new = |hit: &&Hit| hit.steps <= longest && !is_served[hit.goal];
             let new = |run: &Run| run.hits.iter().filter(is_new).copied().collect();
             let hits: Vec<Vec<Hit>> = self.runs.iter().map(new).collect();
@@ -364,5 +364,5 @@ fn prefer(system: &mut System, conditions: &[Term], budget: &Budget) {
         }
         Ok(())
     };
-    _ = budget.limited(super::effort::FIRST_ROUND, &mut search);
+    _ = budget.limited(budget.tuning().cover_first_round, &mut search);
 }

@@ -113,8 +113,8 @@ impl Finite {
         let (inputs, unbounded): (Vec<Term>, Vec<Term>) =
             system.inputs.iter().copied().partition(is_finite);
         let read_at_first: Set<Term> = terms.variables_of(phases[0].roots()).into_iter().collect();
-        // A false constraint swallows the stated ranges, and leaves no start to get wrong.
-        let has_start = !phases[0].constraints.contains(&Term::FALSE);
+        // Contradictory constraints may swallow the stated ranges, but leave no start to get wrong.
+        let has_start = !ranges.values().any(|range| range.is_empty());
         let starts_anywhere = |latch: &Term| {
             has_start
                 && read_at_first.contains(latch)

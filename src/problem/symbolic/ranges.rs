@@ -27,6 +27,11 @@ impl Range {
         Some((self.low?, self.high?.max(self.low?)))
     }
 
+    /// Whether no step satisfies the constraints that it follows from.
+    pub fn is_empty(self) -> bool {
+        self.low.zip(self.high).is_some_and(|(low, high)| low > high)
+    }
+
     /// That `term` is within this range.
     pub fn contains(self, terms: &mut TermStore, term: Term) -> Term {
         let above = self.low.map(|low| !terms.compare_to(term, Relation::Less, &low.into()));
