@@ -33,7 +33,8 @@ pub fn filler(
     let mut selection = Selection::default();
     for component in partition.components.iter().skip(1).filter(|own| !own.constraints.is_empty()) {
         selection.inputs.extend(&component.inputs);
-        selection.constraints.extend(&component.constraints);
+        let limits = component.constraints.iter().filter(|own| !partition.typings.contains(*own));
+        selection.constraints.extend(limits);
     }
     let Transformed { system: mut slice, transform } = Slice::apply(system, selection);
     let mut run = Unrolling::new(Origin::Start);

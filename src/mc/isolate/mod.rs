@@ -10,6 +10,7 @@
 
 mod merge;
 mod partition;
+mod typings;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,10 +1,12 @@
 //! Splits a system into components that share no variable.
 //!
-//! A constraint that remembers nothing only limits the inputs of its own component. Constraints
-//! with memory, and uninterpreted functions, could cut short or tie together the runs of any
-//! component, so theirs form one *common* component that goes with every other.
+//! A constraint that remembers nothing only limits the inputs of its own component, and a typing
+//! limits nothing. Other constraints with memory, and uninterpreted functions, could cut short or
+//! tie together the runs of any component, so theirs form one *common* component that goes with
+//! every other.
 
-use crate::collections::Map;
+use super::typings::typings;
+use crate::collections::{Map, Set};
 use crate::mc::transform::Selection;
 use crate::system::System;
 use crate::term::{Op, Term};
@@ -16,6 +18,8 @@ pub struct Partition {
     pub of_property: Vec<usize>,
     pub of_latch: Vec<Option<usize>>,
     pub of_input: Vec<Option<usize>>,
+    /// The constraints that only give a latch its type.
+    pub typings: Set<usize>,
 }
 
 pub const COMMON: usize = 0;
@@ -74,8 +78,10 @@ impl Partition {
                 classes.join(latch.state.index(), latch.next.index());
             }
         }
-        for holds in system.constraints.iter().map(|constraint| constraint.holds.index()) {
-            if support[holds] != Support::Inputs {
+        let typings = typings(system);
+        for (position, constraint) in system.constraints.iter().enumerate() {
+            let holds = constraint.holds.index();
+            if support[holds] != Support::Inputs && !typings.contains(&position) {
                 classes.join(holds, COMMON);
             }
         }
@@ -105,7 +111,7 @@ impl Partition {
         for (at, own) in of_input.iter().enumerate() {
             own.iter().for_each(|&own| components[own].inputs.push(at));
         }
-        Partition { components, of_property, of_latch, of_input }
+        Partition { components, of_property, of_latch, of_input, typings }
     }
 
     /// The whole system as one component.
@@ -122,6 +128,7 @@ impl Partition {
             of_latch: vec![Some(COMMON); whole.latches.len()],
             of_input: vec![Some(COMMON); whole.inputs.len()],
             components: vec![whole],
+            typings: Set::default(),
         }
     }
 
