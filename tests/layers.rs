@@ -82,3 +82,37 @@ fn the_trusted_checker_imports_no_search_no_term_store_and_no_lowering() {
         assert!(!code.contains("lower(") && !code.contains("Lowered"), "{path:?}");
     }
 }
+
+/// The lines of `path` that are neither blank, nor comments, nor tests.
+fn lines_of_code(path: &Path) -> usize {
+    let name = path.to_str().unwrap();
+    let text = fs::read_to_string(path).unwrap();
+    let lines = text.lines().take_while(|line| !line.starts_with("mod tests {")).map(str::trim);
+    let is_test = name.ends_with("tests.rs") || path.parent().unwrap().ends_with("tests");
+    lines.filter(|line| !is_test && !line.is_empty() && !line.starts_with("//")).count()
+}
+
+#[test]
+fn the_manual_lists_the_whole_checker_and_counts_what_it_lists() {
+    let manual = fs::read_to_string(root().join("docs/trust.md")).unwrap();
+    let (certified, _) = manual.split_once("## Without a certificate").unwrap();
+    let (mut listed, mut faults) = (Vec::new(), Vec::new());
+    for row in certified.lines() {
+        let [_, _, code, count, _] = row.split('|').collect::<Vec<_>>()[..] else { continue };
+        let Ok(stated) = count.trim().replace(',', "").parse::<usize>() else { continue };
+        let paths = code.split('`').skip(1).step_by(2).map(|name| root().join("src").join(name));
+        let own: Vec<PathBuf> =
+            paths.inspect(|path| assert!(path.exists(), "{path:?}")).flat_map(sources).collect();
+        let lines: usize = own.iter().map(|path| lines_of_code(path)).sum();
+        if lines.abs_diff(stated) > 10 + stated / 20 {
+            faults.push(format!("{lines} lines in {row}"));
+        }
+        listed.extend(own);
+    }
+    let checker = sources(root().join("src/cert")).into_iter();
+    // Scripts are for another solver, and `verify` does not read them.
+    let omitted = checker.filter(|path| !listed.contains(path) && !path.ends_with("script.rs"));
+    let omitted = omitted.filter(|path| lines_of_code(path) > 0);
+    faults.extend(omitted.map(|path| format!("{} is not listed", path.display())));
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
