@@ -72,7 +72,7 @@ pub struct Node {
     pub approximations: Map<usize, &'static str>,
     pub constraints: Vec<Constraint>,
     pub checks: Vec<Check>,
-    /// Other forms of some checks and constraints, which speak of a long array at few indices.
+    /// Other forms of some checks, which speak of a long array at few indices.
     pub long_arrays: LongArrayForms,
     pub temporal: Vec<Temporal>,
     /// Conditions that hold infinitely often on the runs that temporal properties range over.

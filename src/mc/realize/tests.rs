@@ -93,7 +93,11 @@ fn a_wrong_attack_is_rejected() {
 fn a_wrong_rank_is_rejected() {
     let (mut game, input, _) = tank(1);
     let arena = &mut Arena::new(&mut game);
-    let Winner::Environment(attack) = solve(arena) else { panic!() };
+    // So short a descent would be left to plain rounds.
+    let mut tuning = Tuning::default();
+    tuning.set("realize_fixpoint_patient_rounds", 0).unwrap();
+    let winner = Fixpoint::new(&[0, 1]).solve(arena, &Budget::unlimited().tuned(tuning));
+    let Ok(Winner::Environment(attack)) = winner else { panic!() };
     let ranked = attack.rounds.iter().position(|round| round.rank.is_some()).unwrap();
     let constant = arena.system.terms.integer(5);
     assert_eq!(recheck::attack(arena, &attack, &Budget::unlimited()).unwrap(), None);
