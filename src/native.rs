@@ -223,7 +223,7 @@ fn primed(name: &str) -> String {
 
 /// Copies `top` out of the draft, with its variables as states.
 fn assemble(draft: &Script, top: &Definition, problem: &mut Problem) -> Fallible<()> {
-    problem.graph.functions = draft.graph.functions.clone();
+    problem.graph = draft.bare_graph();
     let mut copies: Map<Expr, Expr> = Map::default();
     for Variable { name, is_input, now, next } in &top.variables {
         let sort = draft.graph.sort(*now);
@@ -237,22 +237,17 @@ fn assemble(draft: &Script, top: &Definition, problem: &mut Problem) -> Fallible
         problem.signals.push(Signal {
             instance: String::new(),
             name: name.clone(),
-            type_name: format!("{sort:?}"),
+            type_name: draft.sort_name(sort),
             notation: Notation::Plain,
             is_input: *is_input,
             value,
         });
     }
     let mut copy = |problem: &mut Problem, condition: &Condition| {
-        for node in draft.graph.cone(&[condition.holds], |node| copies.contains_key(&node)) {
-            let op = draft.graph.op(node);
-            if matches!(op, Op::Variable(_)) {
-                return refuse(condition.span, "constants outside a system are not supported");
-            }
-            let args: Vec<Expr> = draft.graph.args(node).iter().map(|arg| copies[arg]).collect();
-            copies.insert(node, problem.graph.make(op.clone(), &args));
-        }
-        Ok(copies[&condition.holds])
+        let copy = draft.copy(condition.holds, &mut problem.graph, &Map::default(), &mut copies);
+        copy.ok_or_else(|| {
+            Diagnostic::error(condition.span, "constants outside a system are not supported")
+        })
     };
     for (when, condition) in [(When::Initially, &top.initial), (When::Step, &top.step)] {
         let holds = copy(problem, condition)?;

@@ -1,8 +1,9 @@
 //! SMT-LIB's declarations, definitions and terms, read into a problem's graph as they are written.
 //!
-//! VMT and Horn clauses are both made of these. `smtlib` reads the same syntax for the solver, and
-//! simplifies as it goes, which a certificate's checker could not trust.
+//! VMT, Kind 2's native format and Horn clauses are made of these. `smtlib` reads the same syntax
+//! for the solver, and simplifies as it goes, which a certificate's checker could not trust.
 
+mod export;
 mod operators;
 mod terms;
 
@@ -48,6 +49,8 @@ pub struct Script {
     /// For each name its meanings, the innermost last.
     names: Map<String, Vec<Meaning>>,
     sorts: Map<String, Sort>,
+    /// Those of the definition that is being read.
+    parameters: Vec<Expr>,
     /// The variables that are declared constants, and not bound ones.
     pub constants: Vec<usize>,
     pub annotations: Vec<Annotation>,
@@ -125,9 +128,10 @@ impl Script {
         budget: &Budget,
     ) -> Fallible<Meaning> {
         let bindings = parameters.list("parameters")?;
-        let parameters = self.bind_variables(bindings)?;
+        self.parameters = self.bind_variables(bindings)?;
         let annotated = self.annotations.len();
         let value = self.term(body, budget)?;
+        let parameters = std::mem::take(&mut self.parameters);
         self.unbind(bindings)?;
         if !parameters.is_empty() && self.annotations.len() > annotated {
             return Err(body.error("a definition with parameters cannot have annotations").into());
@@ -164,10 +168,15 @@ impl Script {
         self.names.entry_ref(name).or_default().push(meaning);
     }
 
+    /// Ends the scope of the innermost meaning of `name`.
+    pub fn forget(&mut self, name: &str) {
+        self.names.get_mut(name).and_then(Vec::pop);
+    }
+
     /// Ends the scope of a list of `(name …)`.
     pub fn unbind<'a>(&mut self, bindings: impl Iterator<Item = Expression<'a>>) -> Checked<()> {
         for binding in bindings {
-            self.names.get_mut(terms::pair(binding)?.0).and_then(Vec::pop);
+            self.forget(terms::pair(binding)?.0);
         }
         Ok(())
     }

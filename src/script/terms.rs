@@ -59,11 +59,6 @@ pub fn expand(
 }
 
 impl Script {
-    /// Ends the scope of the innermost meaning of `name`.
-    pub fn forget(&mut self, name: &str) {
-        self.names.get_mut(name).and_then(Vec::pop);
-    }
-
     pub fn term(&mut self, root: Expression, budget: &Budget) -> Fallible<Expr> {
         let mut tasks = vec![Task::Read(root)];
         let mut values: Vec<Expr> = Vec::new();
@@ -195,11 +190,20 @@ impl Script {
         })
     }
 
+    /// Whether `term` means nothing outside the definition that is being read.
+    fn mentions_parameter(&self, term: Expr) -> bool {
+        !self.parameters.is_empty()
+            && self.graph.cone(&[term], |_| false).iter().any(|own| self.parameters.contains(own))
+    }
+
     fn annotate(&mut self, term: Expr, attributes: Elements) -> Checked<()> {
         let mut attributes = attributes.peekable();
         while let Some(keyword) = attributes.next() {
             let value = attributes.next_if(|value| !value.text().starts_with(':'));
             match (keyword.text(), value) {
+                (":named", Some(name)) if self.mentions_parameter(term) => {
+                    return Err(name.error("a named term cannot mention a parameter"));
+                }
                 (":named", Some(name)) => self.introduce(name, Meaning::Term(term))?,
                 (text, _) => self.annotations.push(Annotation {
                     term,

@@ -5,7 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ltl::Formula;
 use crate::problem::{Claim, Expr, Goal, Notation, Op, Problem, Role, Signal, Temporal, When};
 use crate::script::{Annotation, Checked, Meaning, Script};
-use crate::term::{ArrayShape, ArraySorts, Sort};
+use crate::term::Sort;
 
 /// What an annotation says of its term.
 enum Mark<'a> {
@@ -35,24 +35,16 @@ fn mark(Annotation { keyword, value, span, .. }: &Annotation) -> Checked<Mark<'_
 }
 
 pub(super) fn assemble(draft: &Script, problem: &mut Problem) -> Checked<()> {
-    problem.graph.array_sorts = draft.graph.array_sorts.clone();
+    problem.graph = draft.bare_graph();
     let leaves = declare(draft, &states(draft)?, problem);
-    problem.graph.functions = draft.graph.functions.clone();
     let mut copies: Map<Expr, Expr> = Map::default();
     for annotation in &draft.annotations {
         let (Annotation { term, span, .. }, mark) = (annotation, mark(annotation)?);
         if matches!(mark, Mark::Next(_) | Mark::Hint) {
             continue;
         }
-        for node in draft.graph.cone(&[*term], |node| copies.contains_key(&node)) {
-            let args: Vec<Expr> = draft.graph.args(node).iter().map(|arg| copies[arg]).collect();
-            let op = match draft.graph.op(node) {
-                Op::Variable(constant) => &leaves[constant],
-                op => op,
-            };
-            copies.insert(node, problem.graph.make(op.clone(), &args));
-        }
-        let formula = copies[term];
+        let formula = draft.copy(*term, &mut problem.graph, &leaves, &mut copies);
+        let formula = formula.expect("no parameter outlives its definition");
         if problem.graph.sort(formula) != Sort::Bool {
             return Err(Diagnostic::error(*span, "this annotation needs a Boolean term"));
         }
@@ -131,24 +123,11 @@ fn declare(draft: &Script, states: &Map<usize, usize>, problem: &mut Problem) ->
         problem.signals.push(Signal {
             instance: String::new(),
             name: declared.name.clone(),
-            type_name: sort_name(&draft.graph.array_sorts, declared.sort),
+            type_name: draft.sort_name(declared.sort),
             notation: Notation::Plain,
             is_input: role != Role::State,
             value: problem.graph.make(Op::Variable(position), &[]),
         });
     }
     leaves
-}
-
-fn sort_name(arrays: &ArraySorts, sort: Sort) -> String {
-    match sort {
-        Sort::Array(sort) => {
-            let ArrayShape { index, element } = arrays.shape(sort);
-            format!("(Array {} {})", sort_name(arrays, index), sort_name(arrays, element))
-        }
-        Sort::BitVec(width) => format!("(_ BitVec {width})"),
-        Sort::Bool => "Bool".into(),
-        Sort::Int => "Int".into(),
-        _ => "Real".into(),
-    }
 }

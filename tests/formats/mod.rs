@@ -1,4 +1,5 @@
-//! VMT and BTOR2. Cases start at `; case:`, and have the comments of those for Lustre.
+//! VMT, BTOR2 and Kind 2's native format. Cases start at `; case:`, and have the comments of those
+//! for Lustre.
 
 use super::*;
 
@@ -10,7 +11,7 @@ fn cases(name: &str) -> Vec<String> {
 #[test]
 fn cases_get_their_verdicts_and_certificates_however_they_are_saved() {
     let (place, mut faults) = (scratch("formats"), Vec::new());
-    for name in ["cases.vmt", "cases.btor2"] {
+    for name in ["cases.vmt", "cases.btor2", "cases.kind2"] {
         for case in cases(name) {
             let title = case.lines().next().unwrap();
             for saved in [case.clone(), format!("\u{feff}{}", case.replace('\n', "\r\n"))] {
