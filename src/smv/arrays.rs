@@ -28,6 +28,14 @@ impl Indices {
     }
 }
 
+impl Array {
+    /// The indices, for the expression at `span` that needs them.
+    fn known_indices(&self, span: Span) -> Fallible<Indices> {
+        let cause = "the alternatives for this array have different indices";
+        self.indices.map_or_else(|| refuse(span, cause), Ok)
+    }
+}
+
 impl Evaluation<'_> {
     /// `value`, which is that of `id`, as an integer or as a word of `width`.
     pub fn as_index(&mut self, id: ExprId, value: &Value, width: Option<u32>) -> Fallible<Expr> {
@@ -70,10 +78,10 @@ impl Evaluation<'_> {
         let Some(array) = whole.array() else {
             return refuse(span, format!("{} has no elements", whole.description()));
         };
+        let indices = array.known_indices(span)?;
         let mut found = None;
-        for Selection { index, guard } in self.selected(array.indices, id, index)?.into_iter().rev()
-        {
-            let own = array.elements[(index - array.indices.low) as usize].clone();
+        for Selection { index, guard } in self.selected(indices, id, index)?.into_iter().rev() {
+            let own = array.elements[(index - indices.low) as usize].clone();
             found = Some(match found {
                 None => own,
                 Some(rest) => self.merge(guard, own, rest, span)?,
@@ -90,7 +98,7 @@ impl Evaluation<'_> {
     ) -> Fallible<Value> {
         let second = self.value(args[1], scope)?;
         let filled = |indices: Indices| Array {
-            indices,
+            indices: Some(indices),
             elements: vec![second.clone(); (indices.high - indices.low + 1) as usize],
         };
         let result = if function == Function::FillWords {
@@ -100,16 +108,15 @@ impl Evaluation<'_> {
             let Some(array) = whole.array() else {
                 return self.mismatch(args[0], "an array", &whole);
             };
+            let indices = array.known_indices(self.span(args[0]))?;
             match function {
                 Function::Read => return self.element(&whole, args[1], &second),
-                Function::FillLike => filled(array.indices),
+                Function::FillLike => filled(indices),
                 _ => {
                     let written = self.value(args[2], scope)?;
                     let mut changed = Array::clone(array);
-                    for Selection { index, guard } in
-                        self.selected(array.indices, args[1], &second)?
-                    {
-                        let element = &mut changed.elements[(index - array.indices.low) as usize];
+                    for Selection { index, guard } in self.selected(indices, args[1], &second)? {
+                        let element = &mut changed.elements[(index - indices.low) as usize];
                         *element = self.merge(
                             guard,
                             written.clone(),

@@ -221,7 +221,7 @@ impl<'a> Evaluation<'a> {
             return refuse(span, "the elements of this array are not all of one type");
         }
         let indices = Indices { low: 0, high: args.len() as i64 - 1, width: None };
-        Ok(Member::Array(Arc::new(Array { indices, elements })))
+        Ok(Member::Array(Arc::new(Array { indices: Some(indices), elements })))
     }
 
     fn set(&mut self, args: &[ExprId], span: Span, scope: &str) -> Fallible<Value> {

@@ -235,7 +235,7 @@ impl Evaluation<'_> {
                 let element = |index| self.named_value(&format!("{name}[{index}]"), None, span);
                 let elements =
                     (indices.low..=indices.high).map(element).collect::<Fallible<_>>()?;
-                Member::Array(Arc::new(Array { indices, elements }))
+                Member::Array(Arc::new(Array { indices: Some(indices), elements }))
             }
             (Some(_), _) => {
                 return refuse(span, format!("`{name}` is a module instance, not a value"));

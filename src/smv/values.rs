@@ -36,7 +36,8 @@ pub struct Indices {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Array {
-    pub indices: Indices,
+    /// Absent for a choice among arrays that start at different indices, which only has positions.
+    pub indices: Option<Indices>,
     pub elements: Vec<Value>,
 }
 
@@ -127,7 +128,8 @@ impl Member {
                 let pairs = a.elements.iter().cloned().zip(b.elements.iter().cloned());
                 let elements = pairs.map(|(a, b)| a.or_else(condition, b, build));
                 let elements = elements.collect::<Option<_>>()?;
-                Member::Array(Arc::new(Array { indices: a.indices, elements }))
+                let indices = a.indices.filter(|own| b.indices.is_some_and(|it| it.low == own.low));
+                Member::Array(Arc::new(Array { indices, elements }))
             }
             _ => return None,
         })
