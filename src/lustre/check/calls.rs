@@ -49,7 +49,7 @@ impl Checker<'_> {
             dimensions = self.lift(&inputs, values)?;
         }
         if !dimensions.is_empty() {
-            self.report.lifted_calls.insert(name.span, dimensions.len());
+            self.report.lifted_calls.insert(call.arguments[0], dimensions.len());
         }
         let bindings =
             self.match_values(name, &parameters, &inputs, &call.type_arguments, values)?;

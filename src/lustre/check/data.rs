@@ -182,11 +182,11 @@ impl<'a> Checker<'a> {
                 self.error(name.span, "this field is given twice");
             }
         }
-        let is_missing = |field: &Name| {
-            !seen.contains(&field.symbol) && !self.ast.field_defaults.contains_key(&field.span)
+        let is_missing = |(field, ty): &(Name, ast::TypeId)| {
+            !seen.contains(&field.symbol) && !self.ast.field_defaults.contains_key(ty)
         };
-        let missing = self.record_fields(record).iter().map(|&(name, _)| name).find(is_missing);
-        if let Some(missing) = missing.filter(|_| self.faults == faults) {
+        let missing = self.record_fields(record).iter().copied().find(is_missing);
+        if let Some((missing, _)) = missing.filter(|_| self.faults == faults) {
             self.error(span, format!("the field `{}` is missing", self.text(missing.symbol)));
         }
         Ok(ty)

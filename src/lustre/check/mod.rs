@@ -32,7 +32,7 @@ pub struct Report {
     /// Other readings of the text, where this one is ill typed.
     pub corrections: Corrections,
     pub float_numerals: ast::FloatNumerals,
-    pub lifted_calls: Map<Span, usize>,
+    pub lifted_calls: Map<ast::ExprId, usize>,
 }
 
 /// The use of a name, and the name in its declaration.
@@ -104,8 +104,8 @@ struct Checker<'a> {
     resolved: Vec<Option<Ty>>,
     /// The types of the global constants that have been checked.
     constants: Map<Symbol, Ty>,
-    /// The declarations that are being checked, each by the place of its name.
-    under_way: Set<Span>,
+    /// The declarations that are being checked.
+    under_way: Set<Name>,
     /// The wide conversions that have been met, in order.
     wide_casts: Vec<Span>,
     /// Whether some `&&` or `||` has a machine integer as an operand.
@@ -229,12 +229,12 @@ impl<'a> Checker<'a> {
 
     /// Runs `task` on the declaration of `name`, unless that is already under way.
     fn expand(&mut self, name: Name, task: impl FnOnce(&mut Self) -> Fallible<Ty>) -> Fallible<Ty> {
-        if !self.under_way.insert(name.span) {
+        if !self.under_way.insert(name) {
             let text = self.text(name.symbol);
             return Ok(self.error(name.span, format!("`{text}` is defined in terms of itself")));
         }
         let ty = task(self);
-        self.under_way.remove(&name.span);
+        self.under_way.remove(&name);
         ty
     }
 

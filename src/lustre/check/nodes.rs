@@ -23,7 +23,7 @@ impl Checker<'_> {
         self.scope.is_template = node.is_template;
         let taken = self.signature(&node.signature)?;
         self.contract(&node.contract)?;
-        self.measures(node);
+        self.recursion(node);
         node.body.iter().try_for_each(|body| self.body(body, taken.clone()))
     }
 
@@ -173,7 +173,12 @@ impl Checker<'_> {
     }
 
     /// A recursive function has one `decreases`, and no other node has any.
-    fn measures(&mut self, node: &ast::Node) {
+    fn recursion(&mut self, node: &ast::Node) {
+        // Its contract stands in for it, and only an analysis of its own can prove that.
+        if let Some(parameter) = node.statics.first().filter(|_| node.is_recursive) {
+            let cause = "a `function rec` or a `lemma` cannot have a static constant or node";
+            self.error(parameter.name.span, cause);
+        }
         let mut is_wanted = node.is_recursive;
         for item in &node.contract {
             if let ContractItem::Decreases(span, _) = item

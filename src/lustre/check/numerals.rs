@@ -9,7 +9,6 @@ use super::types::{Head, REAL, Ty};
 use super::{Checker, Global};
 use crate::collections::Map;
 use crate::lustre::syntax::ast::{Binary, ExprId, ExprKind, FloatNumerals, Name, Unary};
-use crate::source::Span;
 
 #[derive(Default)]
 pub struct Numerals {
@@ -17,8 +16,8 @@ pub struct Numerals {
     links: RefCell<Vec<Option<Ty>>>,
     /// Each numeral's expression and own type.
     written: Vec<(ExprId, Ty)>,
-    /// The definitions of the constants that are numerals, by the place of their names.
-    constants: Map<Span, ExprId>,
+    /// The definitions of the constants that are numerals, by their declared names.
+    constants: Map<Name, ExprId>,
     /// The definition that each use of such a constant stands for.
     definitions: Map<ExprId, ExprId>,
 }
@@ -73,7 +72,7 @@ impl Checker<'_> {
             pending.extend(self.parts(part).iter().filter(|&&inner| self.types.has_numeral(inner)));
         }
         if *self.head(self.element(ty)) == Head::Real && self.is_numeral(definition) {
-            self.numerals.constants.insert(name.span, definition);
+            self.numerals.constants.insert(name, definition);
         }
     }
 
@@ -106,7 +105,8 @@ impl Checker<'_> {
             (None, Some(Global::Constant(constant))) => constant.name.span,
             _ => return declared,
         };
-        let Some(&definition) = self.numerals.constants.get(&place) else { return declared };
+        let declaration = Name { span: place, ..name };
+        let Some(&definition) = self.numerals.constants.get(&declaration) else { return declared };
         self.numerals.definitions.insert(written, definition);
         let mut sizes = Vec::new();
         let mut inner = declared;

@@ -269,7 +269,7 @@ impl<'a> Checker<'a> {
                 self.error(name.span, "this field is declared twice");
             }
             let ty = self.written_type(written)?;
-            if let Some(&default) = self.ast.field_defaults.get(&name.span) {
+            if let Some(&default) = self.ast.field_defaults.get(&written) {
                 self.expect(default, ty)?;
             }
         }

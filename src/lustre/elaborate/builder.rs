@@ -45,8 +45,11 @@ pub struct Builder {
     pub node: Node,
     /// Tells this builder's scopes from those of others.
     pub serial: usize,
-
+    /// The number of its [`Variant`](super::nodes::Variant), if it is built from a node.
+    pub variant: usize,
+    /// Whether it is analysed itself, and so chooses its inputs.
     pub is_top: bool,
+    /// By expression.
     pub facts: Vec<Facts>,
     /// By stream: whether it has its definition.
     pub defined: Vec<bool>,

@@ -8,7 +8,6 @@ use super::templates::{Argument, Operator};
 use crate::lustre::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
-
 use crate::source::Span;
 
 /// When an instance runs, and when it starts afresh.
@@ -110,7 +109,8 @@ impl<'a> Elaborator<'a> {
             always.path = context.path;
         }
         let activation = Activation { active, restart: self.restart(call, always)? };
-        if let Some(&dimensions) = self.ast.lifted_calls.get(&call.callee.span) {
+        let lifting = call.arguments.first().and_then(|first| self.ast.lifted_calls.get(first));
+        if let Some(&dimensions) = lifting {
             let arguments = self.all_values(&call.arguments, always)?;
             let lifted = self.lifted(operator, self.type_of(arguments[0]), dimensions, span)?;
             return self.operate_when(&lifted, &arguments, activation, always, span);

@@ -49,13 +49,13 @@ impl Elaborator<'_> {
                 (0..LEADING_INDICES)
                     .for_each(|index| self.note_literal(key, Value::integer(index)));
                 let (text, shown) = (self.quote(span), self.show(element));
-                (format!("{shown}^{}", self.sizes.label(size, text)), element)
+                (format!("{shown}^{}", self.sizes.labels.label(size, text)), element)
             }
             (Some(value), None) => {
                 let cell = self.intern_type(Type::Tuple(vec![Types::BOOL, value]), span)?;
-                (format!("map<{}, {}>", self.show(key), self.show(value)), cell)
+                (format!("map<{}, {}>", self.type_label(key), self.show(value)), cell)
             }
-            (None, _) => (format!("set<{}>", self.show(key)), Types::BOOL),
+            (None, _) => (format!("set<{}>", self.type_label(key)), Types::BOOL),
         };
         let keys = self.keys(key)?;
         let is_tracked =

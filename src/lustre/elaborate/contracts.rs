@@ -191,7 +191,7 @@ impl<'a> Elaborator<'a> {
             prefix: format!("{}{name}::", imports.prefix),
             scope: format!("{}{name}[L{}C{}].", imports.scope, at.line, at.column),
         };
-        let modes = self.expand(contract.name.span, |this| {
+        let modes = self.expand(contract.name, |this| {
             this.declare_items(&contract.items, &imports, context, pending)
         })?;
         Ok(modes

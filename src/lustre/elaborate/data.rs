@@ -195,7 +195,10 @@ impl Elaborator<'_> {
         let values: Vec<ExprId> =
             given.iter().map(|field| self.single(field.1, context)).collect::<Fallible<_>>()?;
         let ty = self.literal_record_type(ty, given, &values, context)?;
-        let Type::Record { name, fields } = self.program.types.get(ty) else {
+        // A set, a map and a datatype are records too, but only to the core.
+        let (Type::Record { name, fields }, None) =
+            (self.program.types.get(ty), self.shapes.get(&ty))
+        else {
             return refuse(span, format!("`{}` is not a record type", self.show(ty)));
         };
         let mut parts = vec![None; fields.len()];
@@ -208,9 +211,9 @@ impl Elaborator<'_> {
         let Some(TypeKind::Record(_, written)) = name.map(|ty| &self.ast.types[ty].kind) else {
             unreachable!("a record type has the name of its declaration")
         };
-        for (position, (field, _)) in written.iter().enumerate() {
+        for (position, (field, field_type)) in written.iter().enumerate() {
             if parts[position].is_none() {
-                let Some(&default) = self.ast.field_defaults.get(&field.span) else {
+                let Some(&default) = self.ast.field_defaults.get(field_type) else {
                     return refuse(
                         span,
                         format!("the field `{}` is missing", self.text(field.symbol)),

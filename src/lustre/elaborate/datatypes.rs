@@ -83,7 +83,7 @@ impl<'a> Elaborator<'a> {
     ) -> Fallible<Declared> {
         let forms = self.constructors(name.symbol);
         let shown: Vec<String> =
-            arguments.iter().map(|argument| self.show(argument.base)).collect();
+            arguments.iter().map(|argument| self.type_label(argument.base)).collect();
         let mut title = self.text(name.symbol).to_owned();
         if !shown.is_empty() {
             title += &format!("<{}>", shown.join(", "));

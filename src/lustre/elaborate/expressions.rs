@@ -350,7 +350,13 @@ impl Elaborator<'_> {
         let span = self.span(value);
         self.require_memory("`fby`", context, span)?;
         let always = context.on(context.clock);
-        let (initial, mut values) = self.paired((initial, always), (value, always))?;
+        // Only the first value of `initial` is used. After one step of delay, it is used at once.
+        let mut early = if steps == 1 { Context { guarded: false, ..context } } else { always };
+        if self.tracks_path(context) {
+            let is_first = self.test(Op::Arrow(context.clock), &[TRUE, FALSE]);
+            early = self.under(is_first, false, early);
+        }
+        let (initial, mut values) = self.paired((initial, early), (value, always))?;
         if values.iter().any(|&value| self.is_open(value)) {
             return refuse(span, "a quantified variable cannot stand under `fby`");
         }
@@ -407,7 +413,10 @@ impl Elaborator<'_> {
         }
         let declared = self.resolve(ty, context)?;
         let (stream, value) = self.hidden_stream("any", declared.base, span);
-        let holds = self.conforms(declared, value, Context { is_free: true, ..context })?;
+        // No function of the present values could meet a condition on earlier ones.
+        let stateless = context.stateless.or(functional.then_some("`choose`"));
+        let holds =
+            self.conforms(declared, value, Context { is_free: true, stateless, ..context })?;
         if self.is_open(holds) {
             return refuse(span, "`any` and `choose` cannot depend on a quantified variable");
         }

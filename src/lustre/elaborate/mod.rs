@@ -22,6 +22,7 @@ mod equations;
 mod expressions;
 mod floats;
 mod instances;
+mod labels;
 mod math;
 mod nodes;
 mod operators;
@@ -47,7 +48,7 @@ use super::coverage::Criterion;
 use super::guard::{Failure, Fallible, Guard, refuse};
 use super::program::{FunctionId, NodeId, Program};
 use super::syntax::Symbol;
-use super::syntax::ast::{Ast, Statement, TypeKind};
+use super::syntax::ast::{Ast, Name, Statement, TypeKind};
 use super::types::TypeId;
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
@@ -55,7 +56,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
 pub use alone::elaborate_contract;
 use builder::Builder;
-use nodes::{Specialisation, Summary, View};
+use nodes::{Specialisation, Summary, Variant, View};
 pub use properties::quote;
 use scope::{Globals, Scope};
 use shapes::Shape;
@@ -154,8 +155,11 @@ pub fn elaborate(
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Origin {
     Constant(Symbol),
-    /// A function's declaration, and which of its outputs.
-    Output(Symbol, usize),
+    /// One output of a function, for one of its [`Variant`]s.
+    Output {
+        variant: usize,
+        position: usize,
+    },
     /// Division or remainder by zero, or the conversion of a float that is not finite.
     ByZero(&'static str),
     /// A mathematical function outside its domain.
@@ -185,10 +189,12 @@ struct Elaborator<'a> {
     /// Type declarations without parameters that have been resolved.
     aliases: Map<Symbol, types::Declared>,
     specialised: Map<Specialisation, NodeId>,
+    /// The number of each variant.
+    variants: Map<Variant, usize>,
     /// By core node.
     summaries: Vec<Summary>,
-    /// The declarations being expanded, each by the place of its name, to catch recursion.
-    expanding: Set<Span>,
+    /// The declarations being expanded, to catch recursion.
+    expanding: Set<Name>,
     /// The specialisations being built within a branch of `with`, where a node may call itself.
     unfolding: Set<Specialisation>,
     /// How many branches of `with` are being built.
@@ -198,6 +204,7 @@ struct Elaborator<'a> {
     functions: Map<(Origin, Vec<TypeId>, TypeId), FunctionId>,
     shapes: Map<TypeId, Shape>,
     sizes: Sizes,
+    type_labels: labels::Labels<TypeId>,
     /// The nodes that have been seen to need their `const` arguments as sizes.
     sized_nodes: Set<Symbol>,
     plan: Option<Rc<Plan>>,
@@ -233,6 +240,7 @@ impl<'a> Elaborator<'a> {
             refinements: Arena::default(),
             aliases: Map::default(),
             specialised: Map::default(),
+            variants: Map::default(),
             summaries: Vec::new(),
             expanding: Set::default(),
             unfolding: Set::default(),
@@ -241,6 +249,7 @@ impl<'a> Elaborator<'a> {
             functions: Map::default(),
             shapes: Map::default(),
             sizes: Sizes::default(),
+            type_labels: labels::Labels::default(),
             sized_nodes: Set::default(),
             plan: None,
             lacks_plan: false,
@@ -279,21 +288,19 @@ impl<'a> Elaborator<'a> {
         self.warnings.push(Diagnostic::warning(span, message));
     }
 
-    /// Runs `task` on the declaration named at `span`, unless that is already under way.
+    /// Runs `task` on the declaration of `name`, unless that is already under way.
     fn expand<T>(
         &mut self,
-        span: Span,
+        name: Name,
         task: impl FnOnce(&mut Self) -> Fallible<T>,
     ) -> Fallible<T> {
-        self.guard.descend(span)?;
-        if !self.expanding.insert(span) {
-            return refuse(
-                span,
-                format!("`{}` is defined in terms of itself", self.sources.slice(span)),
-            );
+        self.guard.descend(name.span)?;
+        if !self.expanding.insert(name) {
+            let text = self.sources.slice(name.span);
+            return refuse(name.span, format!("`{text}` is defined in terms of itself"));
         }
         let result = task(self);
-        self.expanding.remove(&span);
+        self.expanding.remove(&name);
         result
     }
 
@@ -312,7 +319,10 @@ impl<'a> Elaborator<'a> {
         } else if nodes.iter().any(|node| node.is_main) {
             Ok(those(&|node| node.is_main))
         } else if self.is_jkind() {
-            Ok(those(&|node| node.body.is_some()).pop().into_iter().collect())
+            // Included files are read after the main one, which has the node that is meant.
+            let bodies = nodes.iter().filter(|node| node.body.is_some());
+            let last = bodies.max_by_key(|node| std::cmp::Reverse(node.name.span.file));
+            Ok(Vec::from_iter(last.map(|node| node.name.symbol)))
         } else {
             Ok(those(&|node| node.is_recursive || !self.ast.called.contains(&node.name.symbol)))
         }

@@ -70,6 +70,15 @@ impl Specialisation {
     }
 }
 
+/// A declaration with its type and static arguments. Each is a function of its own: were two the
+/// same uninterpreted one, their contracts could contradict each other and leave no run.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Variant {
+    name: Symbol,
+    types: Vec<Declared>,
+    statics: Vec<Argument>,
+}
+
 /// What callers need to know of a core node.
 #[derive(Default)]
 pub struct Summary {
@@ -150,7 +159,7 @@ impl<'a> Elaborator<'a> {
         let span = node.name.span;
         let build = |this: &mut Self| this.build(name, span, |this| this.node(node, &key));
         let id = if self.static_branches == 0 && !node.is_recursive {
-            self.expand(span, build)?
+            self.expand(node.name, build)?
         } else if self.unfolding.len() == MAX_UNFOLDING {
             return refuse(span, "this recursion exceeds the limit of 5,000 levels");
         } else if self.unfolding.insert(key.clone()) {
@@ -228,6 +237,7 @@ impl<'a> Elaborator<'a> {
         self.builder.node.is_refinable =
             self.builder.node.hides_body && node.opacity != Opacity::Opaque && !node.is_recursive;
         self.builder.is_of_any_size = key.is_of_any_size;
+        self.builder.variant = self.variant_number(key);
         let statics = self.type_scope(node.name, &node.signature.type_parameters, &key.types)?;
         self.bind_statics(&node.statics, &key.statics, statics, node.name.span)?;
         let context = Context::new(self.new_scope(Some(statics)));
@@ -294,6 +304,13 @@ impl<'a> Elaborator<'a> {
             outputs: outputs.iter().map(|output| output.declared.base).collect(),
             ..Summary::default()
         })
+    }
+
+    fn variant_number(&mut self, key: &Specialisation) -> usize {
+        let variant =
+            Variant { name: key.name, types: key.types.clone(), statics: key.statics.clone() };
+        let next = self.variants.len();
+        *self.variants.entry(variant).or_insert(next)
     }
 
     /// The condition that `parameter` is of its declared type whenever its clock ticks.
@@ -386,7 +403,7 @@ impl<'a> Elaborator<'a> {
         let value = if node.is_function && self.builder.node.is_abstract {
             let name = format!("{}.{name}", self.text(node.name.symbol));
             self.apply_to_values(
-                Origin::Output(node.name.symbol, position),
+                Origin::Output { variant: self.builder.variant, position },
                 &name,
                 inputs,
                 ty,

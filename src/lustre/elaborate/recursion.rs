@@ -151,7 +151,7 @@ impl<'a> Elaborator<'a> {
         for (position, output) in outputs.iter().enumerate() {
             let name = format!("{}.{}", self.text(node.name.symbol), self.text(output.name.symbol));
             let folded = self.apply(
-                Origin::Output(node.name.symbol, position),
+                Origin::Output { variant: self.builder.variant, position },
                 &name,
                 &inputs,
                 output.declared.base,

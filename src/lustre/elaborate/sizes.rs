@@ -2,8 +2,9 @@
 //!
 //! Two sizes are the same if they are written alike, once constants are replaced by their values.
 
+use super::labels::Labels;
 use super::{Elaborator, Origin};
-use crate::collections::{Map, Set};
+use crate::collections::Map;
 use crate::lustre::arena::{Arena, Id};
 use crate::lustre::guard::Fallible;
 use crate::lustre::program::{ExprId, Op};
@@ -23,21 +24,7 @@ pub struct Size {
 pub struct Sizes {
     terms: Arena<Size>,
     known: Map<Size, SizeId>,
-    /// How each is written in the name of a type. No two are written alike.
-    labels: Map<SizeId, String>,
-    taken: Set<String>,
-}
-
-impl Sizes {
-    /// The label of `size`, which is made from `text` if it has none.
-    pub fn label(&mut self, size: SizeId, mut text: String) -> &str {
-        self.labels.entry(size).or_insert_with(|| {
-            while !self.taken.insert(text.clone()) {
-                text.push('\'');
-            }
-            text
-        })
-    }
+    pub labels: Labels<SizeId>,
 }
 
 impl Elaborator<'_> {

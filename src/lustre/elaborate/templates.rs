@@ -81,7 +81,7 @@ impl Elaborator<'_> {
             let arguments = self.static_arguments(name, &alias.statics, statics, context)?;
             let inner = self.global_context();
             self.bind_statics(&alias.statics, &arguments, inner.scope, name.span)?;
-            return self.expand(alias.name.span, |this| {
+            return self.expand(alias.name, |this| {
                 this.static_operator(&alias.operator, inner, name.span)
             });
         }

@@ -9,7 +9,7 @@ use super::properties::Title;
 use super::scope::Context;
 use crate::collections::Map;
 use crate::ltl::{self, Formula, Node};
-use crate::lustre::guard::Fallible;
+use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, Call, CallId, ExprId, StreamId, Temporal};
 use crate::lustre::syntax::ast::{self, Binary, Claim, ExprKind, PropertyKind, Unary};
 use crate::lustre::types::Types;
@@ -38,6 +38,11 @@ impl Elaborator<'_> {
         kind: &PropertyKind,
         context: Context,
     ) -> Fallible<()> {
+        // Atoms are read at every step, but a state's streams mean nothing while it rests.
+        if context.clock != BASE_CLOCK {
+            let cause = "liveness properties and fairness conditions cannot stand within a state";
+            return refuse(claim.span, cause);
+        }
         let mut draft = Draft::default();
         if matches!(kind, PropertyKind::Formula) {
             self.subformula(claim.expr, &mut draft, context)?;

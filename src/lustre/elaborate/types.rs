@@ -272,11 +272,11 @@ impl Elaborator<'_> {
                 self.data_type(declaration.name, arguments, scope)?
             }
             Some(ty) => {
-                self.expand(declaration.name.span, |this| this.resolve(ty, Context::new(scope)))?
+                self.expand(declaration.name, |this| this.resolve(ty, Context::new(scope)))?
             }
             None => {
                 let shown: String =
-                    arguments.iter().map(|a| format!("<{}>", self.show(a.base))).collect();
+                    arguments.iter().map(|a| format!("<{}>", self.type_label(a.base))).collect();
                 self.intern_type(Type::Abstract(format!("{text}{shown}")), name.span)?.into()
             }
         };
@@ -476,6 +476,12 @@ impl Elaborator<'_> {
 
     pub fn show(&self, ty: TypeId) -> String {
         self.program.types.show(ty)
+    }
+
+    /// How `ty` is written within the name of another type, which it must tell apart.
+    pub fn type_label(&mut self, ty: TypeId) -> String {
+        let text = self.show(ty);
+        self.type_labels.label(ty, text).to_owned()
     }
 
     pub fn expect_type(&self, expr: ExprId, wanted: TypeId, span: Span) -> Fallible<ExprId> {

@@ -165,6 +165,7 @@ fn scalar(terms: &mut TermStore, op: &Op, sort: Sort, args: &[Term]) -> Result<T
         (Op::Add, _) => terms.add_all(args),
         (Op::Less, &[a, b]) => terms.less(a, b),
         (Op::AtMost, &[a, b]) => terms.at_most(a, b),
+        (Op::Subtract, &[a, b]) => terms.subtract(a, b),
         (Op::Negate, &[a]) => terms.negate(a),
         (Op::Multiply, &[a, b]) => terms.multiply(a, b),
         (Op::Divide, &[a, b]) => terms.divide(a, b),

@@ -1,6 +1,9 @@
 //! The syntax tree: what was written, with the dialects' spellings unified.
 //!
 //! Everything that nests is held in an arena, so that dropping a tree does not recurse.
+//!
+//! A place does not identify a part of the tree: the instances of a model (see `packages`) are read
+//! from one text. Handles do, and so does the [`Name`] of a global declaration.
 
 use super::amend::Amendment;
 use super::declared::Declarations;
@@ -28,8 +31,8 @@ pub struct Ast {
     pub nodes: Vec<Node>,
     pub aliases: Vec<Alias>,
     pub contracts: Vec<ContractNode>,
-    /// The value of a record's field where a literal omits it, by the place of the field's name.
-    pub field_defaults: Map<Span, ExprId>,
+    /// The value of a record's field where a literal omits it, by the field's written type.
+    pub field_defaults: Map<TypeId, ExprId>,
     /// Every name that is called somewhere.
     pub called: Set<Symbol>,
     /// Includes that have not been followed yet.
@@ -44,9 +47,9 @@ pub struct Ast {
     pub hints: Hints,
     /// Filled in by the checker.
     pub float_numerals: FloatNumerals,
-    /// Likewise: the calls that are lifted over arrays, by the callee's place, and over how many
+    /// Likewise: the calls that are lifted over arrays, by their first argument, and over how many
     /// dimensions.
-    pub lifted_calls: Map<Span, usize>,
+    pub lifted_calls: Map<ExprId, usize>,
     pub(super) declarations: Declarations,
 }
 
@@ -152,7 +155,7 @@ pub(super) struct Extent {
 }
 
 /// An identifier where it is written.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Name {
     pub symbol: Symbol,
     pub span: Span,

@@ -38,7 +38,7 @@ impl Parser<'_> {
             let ty = parser.type_of_group(&names)?;
             if parser.eat(Kind::Equal) {
                 let default = parser.expr()?;
-                parser.ast.field_defaults.extend(names.iter().map(|name| (name.span, default)));
+                parser.ast.field_defaults.insert(ty, default);
             }
             Ok(Vec::from_iter(names.into_iter().map(|name| (name, ty))))
         })?;

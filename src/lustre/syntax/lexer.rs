@@ -87,11 +87,9 @@ fn is_kind2_annotation(kind: Kind, text: &str) -> bool {
     }
 }
 
-fn line_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
-    let rest = lexer.remainder();
-    let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
-    lexer.bump(line.len());
-    let Some(word) = line.trim_start().strip_prefix(['%', '!', '@']) else {
+/// Skips a comment with this `text`, unless it looks as if it were meant as an annotation.
+fn skip_unless_suspect(text: &str) -> FilterResult<(), ()> {
+    let Some(word) = text.trim_start().strip_prefix(['%', '!', '@']) else {
         return FilterResult::Skip;
     };
     let starts_with = |start: &str| {
@@ -103,11 +101,18 @@ fn line_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
     }
 }
 
+fn line_comment(lexer: &mut Lexer<Kind>) -> FilterResult<(), ()> {
+    let rest = lexer.remainder();
+    let line = &rest[..rest.find('\n').unwrap_or(rest.len())];
+    lexer.bump(line.len());
+    skip_unless_suspect(line)
+}
+
 fn block_comment(lexer: &mut Lexer<Kind>, end: &str) -> FilterResult<(), ()> {
-    let Some(length) = lexer.remainder().find(end) else { return FilterResult::Error(()) };
-    let suspect = lexer.remainder().trim_start().starts_with("@contract");
+    let rest = lexer.remainder();
+    let Some(length) = rest.find(end) else { return FilterResult::Error(()) };
     lexer.bump(length + end.len());
-    if suspect { FilterResult::Emit(()) } else { FilterResult::Skip }
+    skip_unless_suspect(&rest[..length])
 }
 
 /// A token and its place.

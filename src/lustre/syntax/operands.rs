@@ -298,10 +298,10 @@ impl Parser<'_> {
         self.expect_word("every")?;
         call.activation = Some(self.expr()?);
         while !self.eat(Kind::Close) {
-            if self.eat_word("initial") {
+            if call.defaults.is_empty() && self.eat_word("initial") {
                 self.expect_word("default")?;
                 call.defaults = self.separated(Kind::Comma, Self::expr)?;
-            } else if self.eat_word("restart") {
+            } else if call.restart.is_none() && self.eat_word("restart") {
                 self.expect_word("every")?;
                 call.restart = Some(self.expr()?);
             } else {
