@@ -80,8 +80,11 @@ pub use analysis::{
 };
 pub use budget::{Budget, Interrupter, Stop};
 pub use cert::Fault;
+#[cfg(fuzzing)]
 #[doc(hidden)]
-pub use cli::main as command_line;
+pub use cli::run as run_command;
+#[doc(hidden)]
+pub use cli::{definition as command_definition, main as command_line};
 pub use diagnostic::Severity;
 pub use lustre::{CheckKind, Dialect, FloatType, Role, RuntimeChecks, WordType};
 pub use lustre::{outline::Category, weaken::Selection};

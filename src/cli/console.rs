@@ -31,6 +31,10 @@ pub struct Console {
     duty: SharedDuty,
 }
 
+/// A fuzzer runs many commands in one process, which no watchdog or signal handler may end. Each
+/// command has this long.
+const FUZZING_TIMEOUT: Duration = Duration::from_millis(100);
+
 /// The words that are coloured where they start a line.
 const COLOURS: [(AnsiColor, &[&str]); 3] = [
     (
@@ -84,6 +88,9 @@ impl Console {
 
     /// The budget of this run, which ends at `timeout` or at the limit on memory.
     pub fn plain_budget(&mut self, timeout: Option<Duration>) -> Budget {
+        if cfg!(fuzzing) {
+            return Budget::with_timeout(FUZZING_TIMEOUT);
+        }
         self.watched_budget(timeout).0
     }
 
@@ -141,6 +148,9 @@ impl Console {
 
     /// The budget of this run, which ends at `timeout`, at the limit on memory or on a signal.
     pub fn budget(&mut self, timeout: Option<Duration>) -> Budget {
+        if cfg!(fuzzing) {
+            return Budget::with_timeout(FUZZING_TIMEOUT);
+        }
         signals::respect_nohup();
         let (budget, mut idle_watchdog) = self.watched_budget(timeout);
         let interrupter = budget.interrupter();

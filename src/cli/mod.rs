@@ -169,14 +169,23 @@ impl Command {
 
 fn completions(shell: clap_complete::Shell, console: &mut Console) -> Exit {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "lustrate", &mut script);
+    clap_complete::generate(shell, &mut definition(), "lustrate", &mut script);
     console.print(&String::from_utf8_lossy(&script));
     Exit::Holds
 }
 
+/// Every command with its flags, from which the man pages are made.
+pub fn definition() -> clap::Command {
+    Arguments::command()
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let mut words: Vec<OsString> = std::env::args_os().collect();
+    ExitCode::from(run(std::env::args_os().collect()))
+}
+
+/// Runs a command line, which starts with the program's name, and returns its exit code.
+pub fn run(mut words: Vec<OsString>) -> u8 {
     let name = words.first().and_then(|program| Path::new(program).file_stem());
     if let Some(tool) =
         name.and_then(|name| TOOLS.iter().find(|tool| name.eq_ignore_ascii_case(tool)))
@@ -184,8 +193,7 @@ pub fn main() -> ExitCode {
         words.insert(1, tool.into());
     }
     let parsed = Arguments::try_parse_from(words).and_then(|Arguments { command, memory, set }| {
-        let refusal =
-            |cause: &str| Arguments::command().error(clap::error::ErrorKind::InvalidValue, cause);
+        let refusal = |cause: &str| definition().error(clap::error::ErrorKind::InvalidValue, cause);
         let mut console = Console::new(memory, command.is_for_people()).map_err(refusal)?;
         console.tuning = tuning::parse(&set).map_err(|cause| refusal(&cause))?;
         Ok((console, command))
@@ -201,7 +209,7 @@ pub fn main() -> ExitCode {
             } else {
                 Exit::Failed
             };
-            return ExitCode::from(exit as u8);
+            return exit as u8;
         }
     };
 
@@ -231,5 +239,5 @@ pub fn main() -> ExitCode {
         Command::Options => tuning::list(&mut console),
         Command::Completions { shell } => completions(*shell, &mut console),
     };
-    ExitCode::from(console.close(exit) as u8)
+    console.close(exit) as u8
 }

@@ -1,0 +1,3 @@
+#![no_main]
+
+lustrate_fuzz::target!("horn");
