@@ -9,18 +9,17 @@ So every line moves, and the call tree is lowered anew. Models that stay undecid
 
 import json
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import timed
 
 
 def check(program: Path, model: Path, seconds: str) -> tuple[float, list[dict]]:
     flags = ["--json", "--traces=none", f"--timeout={seconds}", "--cache", str(model.with_name("cache"))]
-    start = time.perf_counter()
-    done = subprocess.run([program, "check", model, *flags], capture_output=True)
-    return time.perf_counter() - start, json.loads(done.stdout)["properties"]
+    run = timed(program, "check", model, *flags)
+    return run.seconds, json.loads(run.out)["properties"]
 
 
 def edited(text: str, node: str) -> str:

@@ -16,7 +16,6 @@ import json
 import random
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -24,6 +23,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from timing import timed
 
 Json = dict[str, Any]
 LEAST_SHARE = 0.95
@@ -39,8 +40,7 @@ class Tool:
     folder: Path
 
     def report(self, *words: object) -> Json:
-        done = subprocess.run([str(self.program), *map(str, words), "--json"], capture_output=True, text=True)
-        return json.loads(done.stdout or "{}")
+        return json.loads(timed(self.program, *words, "--json").out or "{}")
 
     def generate(self, model: Path, criterion: str) -> Json:
         return self.report("tests", model, "--coverage", criterion, "--out", self.folder / "tests",
@@ -162,14 +162,11 @@ def race(tool: Tool, model: Path, annotated: Path) -> bool:
         times.append(time.monotonic() - began)
     own = statistics.median(times)
     print(f"lustrate: {own:.3f} s; {suite['covered']} covered, {suite['infeasible']} infeasible, {suite['open']} open")
-    began = time.monotonic()
-    done = subprocess.run(["jkind", "-solver", "z3", "-timeout", str(int(tool.timeout)), str(annotated)],
-                          capture_output=True, text=True)
-    theirs = time.monotonic() - began
-    invalid = len(re.findall(r"^INVALID PROPERTY:", done.stdout, re.MULTILINE))
-    ending = "some undecided" if "UNKNOWN PROPERTIES" in done.stdout else "all decided"
-    print(f"jkind: {theirs:.1f} s; {invalid} counterexamples, {ending}\n{theirs / own:.0f} times as fast")
-    return suite["open"] == 0 and theirs >= LEAST_SPEEDUP * own
+    peer = timed("jkind", "-solver", "z3", "-timeout", int(tool.timeout), annotated)
+    invalid = len(re.findall(r"^INVALID PROPERTY:", peer.out, re.MULTILINE))
+    ending = "some undecided" if "UNKNOWN PROPERTIES" in peer.out else "all decided"
+    print(f"jkind: {peer.seconds:.1f} s; {invalid} counterexamples, {ending}\n{peer.seconds / own:.0f} times as fast")
+    return suite["open"] == 0 and peer.seconds >= LEAST_SPEEDUP * own
 
 
 def main() -> int:

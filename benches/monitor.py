@@ -10,13 +10,14 @@ import argparse
 import importlib.util
 import random
 import re
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from timing import Run, timed
 
 SMALL_BOUND = 10
 MANY = 50
@@ -69,19 +70,15 @@ def make_trace(pattern: Pattern, high: int, count: int, path: Path) -> list[str]
     return rows
 
 
-def run(*command: str | Path) -> tuple[float, bytes]:
-    start = time.perf_counter()
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode not in (0, 40):
-        sys.exit(f"{command} ended with {done.returncode}")
-    return time.perf_counter() - start, done.stdout
+def run(*command: str | Path) -> Run:
+    return timed(*command, codes=[0, 40])
 
 
 def monitor_seconds(program: str, formula: str, trace: Path, rows: int) -> float:
-    seconds, out = run(program, "monitor", "--ltl", formula, trace)
-    if not out.endswith(f"\n{rows - 1}, unknown\n{rows}, false\n".encode()):
+    done = run(program, "monitor", "--ltl", formula, trace)
+    if not done.out.endswith(f"\n{rows - 1}, unknown\n{rows}, false\n"):
         sys.exit(f"{formula}: the first `false` is not at row {rows}")
-    return seconds
+    return done.seconds
 
 
 def generated(program: str, flags: list[str | Path], header: str, trace: Path, rows: int) -> tuple[int, int, float]:
@@ -106,7 +103,7 @@ int main(void) {{
 }}
 """)
     run("gcc", "-std=c99", "-O2", "-o", folder / "driver", folder / "driver.c", folder / "m.c")
-    state, nanoseconds = run(folder / "driver")[1].split()
+    state, nanoseconds = run(folder / "driver").out.split()
     return sum((folder / name).stat().st_size for name in ("m.c", "m.h")), int(state), float(nanoseconds)
 
 
@@ -131,10 +128,10 @@ def compare_many(program: str, high: int, count: int, folder: Path) -> None:
         formulas = [pattern.formula.format(low=bounds(high)["low"] - n, high=high + n) for n in range(many)]
         (folder / "many.ltl").write_text("".join(f"R{n}: {formula}\n" for n, formula in enumerate(formulas)))
         flags: list[str | Path] = ["--requirements", folder / "many.ltl"]
-        seconds, out = run(program, "monitor", *flags, trace)
-        assert re.match(rf"{rows}, false, R0 ", out.decode())
+        done = run(program, "monitor", *flags, trace)
+        assert re.match(rf"{rows}, false, R0 ", done.out)
         source, state, nanoseconds = generated(program, flags, pattern.header, trace, rows)
-        print(f"{many:2} requirements: {seconds:.2f} s; C: {source} B of source, {state} B of state, {nanoseconds:.1f} ns a step")
+        print(f"{many:2} requirements: {done.seconds:.2f} s; C: {source} B of source, {state} B of state, {nanoseconds:.1f} ns a step")
 
 
 def main() -> None:

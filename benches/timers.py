@@ -9,14 +9,13 @@ a wrong verdict, a certificate that `verify` does not accept, or a largest model
 three times the smallest.
 """
 import argparse
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from timing import timed
 
 SCALES = [10**2, 10**4, 10**6]
 LARGEST_RATIO = 3.0
@@ -98,28 +97,16 @@ class Cost:
     megabytes: float
 
 
-def measure(command: list[str], expected: int) -> Cost:
-    began = time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    milliseconds = 1000 * (time.perf_counter() - began)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != expected:
-        sys.exit(f"`{' '.join(command)}` ended with {child.returncode}, not {expected}")
-    return Cost(milliseconds, usage.ru_maxrss / 1024)
-
-
 def cost_of(program: str, text: str, verdict: str, repeats: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "model.lus")
         model.write_text(text)
         check = [program, "check", "--jobs", "1", "--timeout", "10", str(model)]
-        costs = [measure(check, EXIT_CODES[verdict]) for _ in range(repeats)]
+        runs = [timed(*check, codes=[EXIT_CODES[verdict]]) for _ in range(repeats)]
         certificate = str(Path(folder, "certificate"))
-        measure([*check, "--certificate", certificate], EXIT_CODES[verdict])
-        measure([program, "verify", certificate, str(model)], 0)
-    return Cost(statistics.median(cost.milliseconds for cost in costs),
-                max(cost.megabytes for cost in costs))
+        timed(*check, "--certificate", certificate, codes=[EXIT_CODES[verdict]])
+        timed(program, "verify", certificate, model, codes=[0])
+    return Cost(1000 * statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
 
 
 def main() -> int:
