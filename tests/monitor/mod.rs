@@ -211,6 +211,9 @@ fn the_library_monitors_a_lustre_observer_and_time_stamps() {
     let [open, broken] = [Verdict::Unknown, Verdict::False];
     assert_eq!(step("x", Observed::Integer(9), 0.5, Reset::None), Some(vec![open, open]));
     assert_eq!(step("y", Observed::Integer(9), 1.0, Reset::None), None);
+    for earlier in [0.1, 0.2] {
+        assert_eq!(step("x", Observed::Integer(0), earlier, Reset::None), None);
+    }
     assert_eq!(step("x", Observed::Text("1"), 2.5, Reset::None), Some(vec![broken, open]));
     assert_eq!(step("x", Observed::Real(0.0), 2.6, Reset::None), Some(vec![broken, broken]));
     assert_eq!(step("x", Observed::Integer(1), 0.0, Reset::Hard), Some(vec![open, open]));

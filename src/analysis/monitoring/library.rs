@@ -109,7 +109,7 @@ impl Monitor {
 
     /// Takes a step, and gives a verdict for each formula.
     ///
-    /// A step with a wrong name or value is refused and changes nothing. After
+    /// A step with a wrong name, value or time is refused and changes nothing. After
     /// [`LoadError::Stopped`], the next step must have a hard reset.
     pub fn step(&mut self, step: Step, budget: &Budget) -> Result<&[Verdict], LoadError> {
         let Monitor { assumption, panel, columns, row, verdicts } = self;

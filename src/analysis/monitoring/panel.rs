@@ -220,27 +220,30 @@ impl Panel {
         if self.steps == PATIENT_STEPS && budget.spent() > PATIENT_WORK {
             self.warnings.append(&mut self.if_slow);
         }
-        // A letter belongs to the one monitor that has seen the row.
+        // A letter means something only to the automaton that gave it. So a row keeps its letter
+        // only if no other can ever see it, not even one that takes over later and reads the log.
         let is_alone = self.entries.len() == 1;
         for (entry, status) in self.entries.iter_mut().zip(&mut self.statuses) {
             if entry.output().is_none() {
-                row.letter = row.letter.filter(|_| is_alone);
                 entry
                     .step_automata(source, row, status, self.settings, budget)
                     .map_err(LoadError::Stopped)?;
+                row.letter = row.letter.filter(|_| is_alone);
             }
         }
         Ok(())
     }
 
+    /// A step that is refused leaves the time as it was.
     fn check_time(&mut self, row: &Row) -> Result<(), LoadError> {
-        match std::mem::replace(&mut self.time, row.time) {
-            _ if row.time.is_none() => Err(LoadError::unplaced("this step has no time stamp")),
-            last if row.time < last && row.reset != Reset::Hard => {
-                Err(LoadError::unplaced("the time goes back here, and there is no hard reset"))
-            }
-            _ => Ok(()),
+        if row.time.is_none() {
+            return Err(LoadError::unplaced("this step has no time stamp"));
         }
+        if row.time < self.time && row.reset != Reset::Hard {
+            return Err(LoadError::unplaced("the time goes back here, and there is no hard reset"));
+        }
+        self.time = row.time;
+        Ok(())
     }
 
     fn step_directly(&mut self, row: &Row, budget: &Budget) -> Result<(), LoadError> {
