@@ -81,6 +81,8 @@ pub struct Property {
     pub(crate) witness: Option<String>,
     pub(crate) wording: Wording,
     pub(crate) calls: Vec<CallSite>,
+    /// Whether its analysis was told to leave out a property that its node's contract rests on.
+    pub(crate) is_of_partial_analysis: bool,
     /// Which check it is, in the program with those contracts for bodies.
     pub(super) site: Option<Site>,
 }
@@ -111,8 +113,15 @@ impl Property {
             witness: None,
             wording: Wording::default(),
             calls: Vec::new(),
+            is_of_partial_analysis: false,
             site: None,
         }
+    }
+
+    /// Whether the contract of the analysed node is proved only if this is.
+    pub(crate) fn supports_contract(&self) -> bool {
+        use CheckKind::{Assumption, Ensure, Guarantee, Type};
+        matches!(self.kind, Guarantee | Ensure | Type | Assumption)
     }
 }
 

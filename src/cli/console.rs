@@ -1,6 +1,7 @@
 //! Standard output and error, and what ends a run: time, memory and signals.
 
-use std::io::{ErrorKind, Write};
+use std::borrow::Cow;
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub struct Console {
     megabytes: Option<u64>,
     /// Whether the output is for people, who get colour and progress at a terminal.
     is_for_people: bool,
+    /// The same, or it goes to a terminal all the same.
+    is_read_by_people: bool,
     line: Option<Line>,
     duty: SharedDuty,
 }
@@ -65,6 +68,16 @@ fn coloured(line: &str) -> String {
     }
 }
 
+/// `text` without the control characters that a terminal would obey, which a name in a model or
+/// a file's name may hold. JSON and XML have escaped theirs already.
+fn harmless(text: &str) -> Cow<'_, str> {
+    let is_control = |own: char| own < ' ' && own != '\n' && own != '\t';
+    match text.contains(is_control) {
+        true => text.replace(is_control, "\u{fffd}").into(),
+        false => text.into(),
+    }
+}
+
 fn write_now(mut stream: impl Write, text: &str) -> std::io::Result<()> {
     stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
 }
@@ -83,7 +96,8 @@ impl Console {
                 "`--memory` cannot be used here: the system does not tell the memory in use",
             );
         }
-        Ok(Console { megabytes, is_for_people, ..Console::default() })
+        let is_read_by_people = is_for_people || std::io::stdout().is_terminal();
+        Ok(Console { megabytes, is_for_people, is_read_by_people, ..Console::default() })
     }
 
     /// The budget of this run, which ends at `timeout` or at the limit on memory.
@@ -183,8 +197,9 @@ impl Console {
 
     /// Writes a result.
     pub fn print(&mut self, text: &str) {
+        let text = if self.is_read_by_people { harmless(text) } else { text.into() };
         if self.failure.is_none()
-            && let Err(error) = self.write(std::io::stdout(), text)
+            && let Err(error) = self.write(std::io::stdout(), &text)
         {
             self.failure = Some(error);
             self.interrupter.iter().for_each(|interrupter| interrupter.stop(Stop::Cancelled));
@@ -193,7 +208,7 @@ impl Console {
 
     /// Writes a diagnostic. If that fails, there is nowhere left to say so.
     pub fn note(&mut self, text: &str) {
-        drop(self.write(std::io::stderr(), text));
+        drop(self.write(std::io::stderr(), &harmless(text)));
     }
 
     /// How the process ends, if the command itself ended with `exit`.

@@ -182,7 +182,7 @@ impl Common {
         }
         let page = Page { title, messages, ..Page::default() };
         let lcov = artifacts::write(self.lcov.as_deref(), console, String::new);
-        artifacts::write(self.html.as_deref(), console, || page.render())
+        artifacts::write(self.html.as_deref(), console, || artifacts::rendered(page))
             .and(lcov)
             .err()
             .unwrap_or(exit)
@@ -229,7 +229,7 @@ impl Common {
                 requirements: measured.as_ref().or(own),
                 ..Page::default()
             };
-            page.render()
+            artifacts::rendered(page)
         });
         lcov.and(html)
     }

@@ -1,11 +1,10 @@
 //! Which verdicts rest on contracts that the same run has not proved.
 //!
 //! A contract is proved if its node was analysed with its body, every obligation of that analysis
-//! is valid, and the contracts which that analysis used are proved in turn.
+//! was asked and is valid, and the contracts which that analysis used are proved in turn.
 
 use crate::analysis::{Property, Verdict};
 use crate::collections::{Map, Set};
-use crate::lustre::CheckKind;
 
 /// The nodes whose contracts a run has proved.
 pub struct Conditions<'a> {
@@ -17,14 +16,11 @@ impl<'a> Conditions<'a> {
     pub fn new(properties: &'a [Property]) -> Self {
         let mut is_proved: Map<&str, bool> = Map::default();
         for property in properties {
-            let is_obligation = matches!(
-                property.kind,
-                CheckKind::Guarantee | CheckKind::Ensure | CheckKind::Type | CheckKind::Assumption
-            );
-            if is_obligation {
+            if property.supports_contract() {
                 let stands = |node: &String| is_proved.get(&node[..]) == Some(&true);
-                let holds =
-                    property.verdict == Verdict::Valid && property.abstracted.iter().all(stands);
+                let holds = property.verdict == Verdict::Valid
+                    && !property.is_of_partial_analysis
+                    && property.abstracted.iter().all(stands);
                 *is_proved.entry(&property.node).or_insert(true) &= holds;
             }
         }

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::process::{Command, Stdio};
 
-use crate::{files, run, scratch};
+use crate::{files, run, run_in, scratch};
 
 /// Each property's name would do harm if it were not escaped.
 const HOSTILE: &str = "type Mode = enum { Off, On }; type Pair = struct { n: int; r: real };
@@ -190,6 +190,26 @@ fn every_format_says_that_a_verdict_rests_on_an_unproved_contract() {
 }
 
 #[test]
+fn a_contract_is_not_proved_by_some_of_its_guarantees() {
+    let model = r#"node low() returns (y: int);
+        con guarantee "wide" y < 50; guarantee "narrow" y < 5; noc let y = 10; tel
+        node top() returns (y: int); con guarantee "top" y < 6; noc let y = low(); tel"#;
+    let flags = "check - --modular --compositional --json --property wide --property top";
+    let out = run(&Vec::from_iter(flags.split(' ')), model).out;
+    assert!(out.contains(r#""unproved":["low"]"#), "{out}");
+}
+
+#[test]
+fn no_name_steers_the_terminal() {
+    let folder = scratch("control");
+    fs::write(folder.join("m.btor2"), "1 sort bitvec 1\n2 input 1 a\x1b[31mb\n3 bad 2\n").unwrap();
+    let out = run_in(&folder, &["check", "m.btor2"], "").out;
+    assert!(out.contains("a\u{fffd}[31mb"), "{out}");
+    let err = run_in(&folder, &["check", "no\x1b[31m.lus"], "").err;
+    assert!(err.contains("no\u{fffd}[31m.lus"), "{err}");
+}
+
+#[test]
 fn no_output_replaces_an_input() {
     let folder = scratch("inputs");
     let inputs = [
@@ -208,7 +228,7 @@ fn no_output_replaces_an_input() {
         "monitor --assume m.smv --emit smv -o m",
         "nurv -source script m.smv",
     ] {
-        let outcome = crate::run_in(&folder, &command.split(' ').collect::<Vec<_>>(), "");
+        let outcome = run_in(&folder, &command.split(' ').collect::<Vec<_>>(), "");
         assert!(outcome.code == 1 && outcome.err.contains("cannot write"), "{command}");
         for (name, text) in inputs {
             assert_eq!(fs::read_to_string(folder.join(name)).unwrap(), text, "{command}");

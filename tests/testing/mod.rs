@@ -151,6 +151,7 @@ fn reports_show_every_status() {
     let page = read(&place, "r.html");
     assert!(page.contains("<span class=\"may\">x &gt; 20</span>"), "{page}");
     assert!(page.contains("guarantee `&lt;b&gt;&amp;` is exercised") && !page.contains("<b>"));
+    assert!(page.contains("<code>lustrate tests m.lus --out out"), "{page}");
     assert!(page.contains("<th>out/test-001.csv") && page.contains(">step "));
 }
 

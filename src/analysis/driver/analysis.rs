@@ -91,8 +91,13 @@ impl<'a> Analysis<'a> {
     ) {
         let level = self.levels.len();
         let mut goals = Map::default();
-        for (position, goal) in subject.goals().into_iter().enumerate() {
+        let all = subject.goals();
+        let is_partial = all
+            .iter()
+            .any(|goal| goal.property.supports_contract() && !options.selects(&goal.property.name));
+        for (position, mut goal) in all.into_iter().enumerate() {
             if options.selects(&goal.property.name) {
+                goal.property.is_of_partial_analysis = is_partial;
                 let entry = *self.by_key.entry(goal.key).or_insert(self.entries.len());
                 if entry == self.entries.len() {
                     let (property, kind) = (goal.property.clone(), goal.kind);

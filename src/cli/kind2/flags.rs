@@ -432,13 +432,15 @@ impl Flags {
 
     /// Whether anything but a plain check is asked for.
     fn needs_lustre(&self) -> bool {
-        let others = [Module::Interpreter, Module::ContractCk, Module::Mcs];
+        let others =
+            [Module::Interpreter, Module::ContractMonitor, Module::ContractCk, Module::Mcs];
         let switches =
             [self.cores.ivc, self.ind_print_cex, self.print_invs, self.assumption_gen, self.lsp];
         others.into_iter().any(|module| self.runs(module))
             || switches.contains(&true)
             || self.testing.testgen
             || !self.lus_main.is_empty()
+            || !self.lus_main_const.is_empty()
     }
 
     fn modules(&self) -> Vec<Module> {
