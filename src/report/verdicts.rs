@@ -19,8 +19,10 @@ pub fn nurv_word(verdict: Verdict) -> &'static str {
 
 pub struct Lines {
     text: Vec<u8>,
-    /// What comes before the verdict in the last line. It ends with the number of the step.
-    head: Vec<u8>,
+    /// The last line. The number of its step ends at `number_end`, and its verdict is `last`.
+    line: Vec<u8>,
+    number_end: usize,
+    last: Verdict,
     /// By verdict: the rest of a line.
     tails: [String; 4],
 }
@@ -34,23 +36,32 @@ impl Lines {
             Style::Json => format!(",\"verdict\":\"{}\"}}\n", verdict.name()),
         });
         let head = if style == Style::Json { "{\"step\":0" } else { "0" };
-        Lines { text: Vec::new(), head: head.into(), tails }
+        let last = Verdict::Unknown;
+        let line = [head, &tails[last as usize]].concat().into_bytes();
+        Lines { text: Vec::new(), line, number_end: head.len(), last, tails }
     }
 
     /// Adds the line of the next step.
     #[inline]
     pub fn push(&mut self, verdict: Verdict) {
-        let mut end = self.head.len();
-        while end > 0 && self.head[end - 1] == b'9' {
+        if verdict != self.last {
+            self.last = verdict;
+            self.line.truncate(self.number_end);
+            self.line.extend_from_slice(self.tails[verdict as usize].as_bytes());
+        }
+        let mut end = self.number_end;
+        while end > 0 && self.line[end - 1] == b'9' {
             end -= 1;
-            self.head[end] = b'0';
+            self.line[end] = b'0';
         }
-        match self.head[..end].last_mut() {
+        match self.line[..end].last_mut() {
             Some(digit @ b'0'..=b'8') => *digit += 1,
-            _ => self.head.insert(end, b'1'),
+            _ => {
+                self.line.insert(end, b'1');
+                self.number_end += 1;
+            }
         }
-        self.text.extend_from_slice(&self.head);
-        self.text.extend_from_slice(self.tails[verdict as usize].as_bytes());
+        self.text.extend_from_slice(&self.line);
     }
 
     /// Passes the lines since the last call to `print`.

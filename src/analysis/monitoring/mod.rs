@@ -6,6 +6,7 @@
 
 mod columns;
 mod compile;
+mod evaluation;
 mod generate;
 pub mod library;
 mod lines;

@@ -5,17 +5,16 @@
 //! long it goes on, and says that its `unknown` may stand for another verdict.
 
 use super::compile::Compiler;
+use super::evaluation::{Evaluation, Judgement};
 use super::plan::{self, Direct, LONG_REACH, MAY_BE_LATE, Settings};
 use super::{Assumption, Requirement, Row, Watch};
 use crate::analysis::{LoadError, Message};
 use crate::budget::{Budget, Stop};
 use crate::ltl::Unary;
-use crate::rv::direct::{Output, Program, Run, Time, Truth};
+use crate::rv::direct::{Output, Run, Time};
 use crate::rv::{Reset, Verdict};
 use crate::term::{Term, TermStore};
 
-/// The most values that are kept for a handover.
-const MOST_LOGGED_VALUES: usize = 100_000;
 /// Automata are slow if so many steps take this much work.
 const PATIENT_STEPS: u64 = 1000;
 const PATIENT_WORK: u64 = 20_000_000;
@@ -50,18 +49,6 @@ struct Entry {
     engine: Engine,
     /// The variables whose values outside their types concern it; all, under a model.
     concerns: Option<Vec<Term>>,
-}
-
-/// The direct monitors' common part.
-struct Evaluation {
-    program: Program,
-    run: Run,
-    /// By term: one more than its position among the values of the row at hand, or 0.
-    places: Vec<u32>,
-    /// By term: whether the run takes a value for it.
-    is_variable: Vec<bool>,
-    /// The rows since the last hard reset, unless they are too many.
-    log: Option<Vec<Row>>,
 }
 
 pub struct Panel {
@@ -112,16 +99,8 @@ impl Panel {
         }
         let outputs: Vec<&Output> = panel.entries.iter().filter_map(Entry::output).collect();
         if let Some(Compiler { program, computed, .. }) = compiler.filter(|_| !outputs.is_empty()) {
-            let mut is_variable = vec![false; assumption.model.base.terms.len()];
-            assumption
-                .model
-                .variables
-                .iter()
-                .for_each(|variable| is_variable[variable.now.index()] = true);
             let run = Run::new(&program, &outputs, computed);
-            let places = vec![0; is_variable.len()];
-            panel.evaluation =
-                Some(Evaluation { program, run, places, is_variable, log: Some(Vec::new()) });
+            panel.evaluation = Some(Evaluation::new(assumption, program, run));
         }
         Ok(panel)
     }
@@ -246,14 +225,11 @@ impl Panel {
         Ok(())
     }
 
-    fn step_directly(&mut self, row: &Row, budget: &Budget) -> Result<(), LoadError> {
+    fn step_directly(&mut self, row: &mut Row, budget: &Budget) -> Result<(), LoadError> {
         let Some(evaluation) = &mut self.evaluation else { return Ok(()) };
         budget.spend(evaluation.run.size()).map_err(LoadError::Stopped)?;
-        let (is_allowed, uses_all) = evaluation.step(row);
-        let Evaluation { program, run, log, .. } = evaluation;
-        if row.reset == Reset::Hard {
-            log.get_or_insert_default().clear();
-        }
+        let Judgement { is_allowed, uses_all } = evaluation.step(row);
+        let Evaluation { program, run, .. } = evaluation;
         // Without rules, only a prompt verdict can rest on what is not observed.
         let minds_gaps = self.settings.is_prompt()
             || (self.settings.mode.counts_all && !program.frame.rules.is_empty());
@@ -276,9 +252,8 @@ impl Panel {
             }
         }
         doubtful.into_iter().try_for_each(|number| self.hand_over(number, budget))?;
-        if let Some(Evaluation { log, .. }) = &mut self.evaluation {
-            log.take_if(|log| !uses_all || log.len() * (1 + row.values.len()) > MOST_LOGGED_VALUES);
-            log.iter_mut().for_each(|log| log.push(row.clone()));
+        if let Some(evaluation) = &mut self.evaluation {
+            evaluation.record(row, uses_all);
         }
         Ok(())
     }
@@ -385,33 +360,6 @@ impl Entry {
         };
         status.doubt = answer.is_none().then_some(UNDECIDED);
         Ok(())
-    }
-}
-
-impl Evaluation {
-    /// Runs the program on `row`. Says whether the assumption allows the step, and whether all that
-    /// the row says was used.
-    #[inline]
-    fn step(&mut self, row: &Row) -> (Truth, bool) {
-        let mut uses_all = row.constraint.is_none();
-        for ((term, _), place) in row.values.iter().zip(1..) {
-            let is_variable =
-                !term.is_negated() && self.is_variable.get(term.index()) == Some(&true);
-            if is_variable && self.places[term.index()] == 0 {
-                self.places[term.index()] = place;
-            } else {
-                uses_all = false;
-            }
-        }
-        let observed = |variable: Term| {
-            let position = self.places.get(variable.index())?.checked_sub(1)?;
-            Some(&row.values[position as usize].1)
-        };
-        let is_allowed = self.run.step(&self.program, observed, row.time, row.reset);
-        for (term, _) in &row.values {
-            self.places.get_mut(term.index()).into_iter().for_each(|place| *place = 0);
-        }
-        (is_allowed, uses_all)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the formats of traces share: rows, and the reading of values.
 
 use super::columns::Cells;
+use super::evaluation::Evaluated;
 use super::source::{Chunks, Source};
 use super::{Assumption, lines, table, xml};
 use crate::analysis::{LoadError, Message, stimulus};
@@ -31,6 +32,8 @@ pub struct Row {
     pub line: usize,
     /// Set by the one monitor that has seen this row, so that it need not classify it again.
     pub letter: Option<u64>,
+    /// Set likewise by the direct monitors.
+    pub evaluated: Option<Evaluated>,
 }
 
 pub struct TraceOptions<'a> {
@@ -115,7 +118,11 @@ impl Row {
     pub(super) fn clear(&mut self) {
         self.values.clear();
         self.outside.clear();
-        (self.constraint, self.reset, self.time, self.letter) = (None, Reset::None, None, None);
+        self.constraint = None;
+        self.reset = Reset::None;
+        self.time = None;
+        self.letter = None;
+        self.evaluated = None;
     }
 
     /// Notes that `column` has the value `text`, and says whether that is within its type. There is

@@ -10,7 +10,8 @@ pub struct Data {
     nodes: Vec<Term>,
     inputs: Vec<Term>,
     latches: Vec<Latch>,
-    first: Term,
+    /// The flag of the first step, if it is among the nodes.
+    first: Option<Term>,
     /// By latch.
     state: Vec<Option<Value>>,
     evaluator: Evaluator,
@@ -47,10 +48,10 @@ impl Data {
             system.inputs.iter().copied().filter(|input| nodes.binary_search(input).is_ok());
         Data {
             inputs: inputs.collect(),
+            first: nodes.contains(&system.first.positive()).then_some(system.first),
             nodes,
             state: vec![None; latches.len()],
             latches,
-            first: system.first,
             evaluator: Evaluator::default(),
             defaults: Model::default(),
             is_known: vec![true; system.terms.len()],
@@ -63,6 +64,11 @@ impl Data {
         self.nodes.len() as u64
     }
 
+    /// Whether the values at a step depend on nothing but what is observed there.
+    pub fn is_memoryless(&self) -> bool {
+        self.first.is_none() && self.latches.is_empty()
+    }
+
     /// Starts a step, in which `observed` gives the value of each input that has one.
     pub fn begin<'a>(
         &mut self,
@@ -71,18 +77,28 @@ impl Data {
         observed: impl Fn(Term) -> Option<&'a Value>,
     ) {
         self.evaluator.reset();
-        self.evaluator.assign(self.first, Value::Bool(is_first));
         self.knows_all = true;
-        let mut set = |variable: Term, value: Option<Value>| {
-            self.is_known[variable.index()] = value.is_some();
-            self.knows_all &= value.is_some();
-            value.into_iter().for_each(|value| self.evaluator.assign(variable, value));
-        };
-        self.inputs.iter().for_each(|&input| set(input, observed(input).cloned()));
+        if let Some(first) = self.first {
+            self.evaluator.assign(first, Value::Bool(is_first));
+        }
+        for &input in &self.inputs {
+            let value = observed(input);
+            self.is_known[input.index()] = value.is_some();
+            match value {
+                Some(value) => self.evaluator.assign(input, value.clone()),
+                None => self.knows_all = false,
+            }
+        }
         for (latch, value) in self.latches.iter().zip(&mut self.state) {
-            // Nothing depends on a latch at the first step.
-            let initial = || Some(Value::default_of(terms.sort(latch.state)));
-            set(latch.state, if is_first { initial() } else { value.take() });
+            if is_first {
+                // Nothing depends on a latch at the first step.
+                *value = Some(Value::default_of(terms.sort(latch.state)));
+            }
+            self.is_known[latch.state.index()] = value.is_some();
+            match value.take() {
+                Some(value) => self.evaluator.assign(latch.state, value),
+                None => self.knows_all = false,
+            }
         }
         if !self.knows_all {
             self.propagate_gaps(terms);

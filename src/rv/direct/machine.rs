@@ -1,7 +1,8 @@
 //! Runs a circuit, in Kleene's logic of three values.
 //!
 //! Each memory exists twice: with the entries that surely were made, and with those that may have
-//! been. A memory's output grows with its operands, so the two bound the true one.
+//! been. A memory's output grows with its operands, so the two bound the true one. Until an atom is
+//! unknown they would be equal, and only the first is kept up.
 
 use std::collections::VecDeque;
 
@@ -165,6 +166,8 @@ pub struct Machine {
     /// By position.
     values: Vec<Truth>,
     memories: Vec<Bounds>,
+    /// Whether every atom has been known since the last hard reset. Then no `possible` is in use.
+    is_exact: bool,
     clock: Clock,
 }
 
@@ -180,6 +183,7 @@ impl Machine {
             gates: circuit.cone(outputs).into_iter().map(|at| (at, all[at])).collect(),
             values: vec![true.into(); all.len()],
             memories: vec![Bounds::default(); all.len()],
+            is_exact: true,
             clock: Clock { unit, ..Clock::default() },
         }
     }
@@ -198,20 +202,40 @@ impl Machine {
     pub fn step(&mut self, atoms: &[Truth], time: Option<Time>, reset: Reset) {
         self.clock.step += 1;
         self.clock.now = time.unwrap_or(self.clock.step);
+        self.is_exact |= reset == Reset::Hard;
         for at in 0..self.gates.len() {
             let (position, gate) = self.gates[at];
             self.values[position] = match gate {
                 Gate::True => true.into(),
                 Gate::Start => (reset != Reset::None).into(),
-                Gate::Atom(atom) => atoms[atom],
+                Gate::Atom(atom) => {
+                    if self.is_exact && !atoms[atom].is_known() {
+                        self.keep_both_bounds();
+                    }
+                    atoms[atom]
+                }
                 Gate::And(a, b) => self.value(a).and(self.value(b)),
                 Gate::Memory(memory) => self.remember(position, memory, reset),
                 Gate::Pending(deadlines) => {
-                    let Bounds { sure, possible } = &self.memories[deadlines];
+                    let (sure, possible) = self.bounds(deadlines);
                     Truth { surely: !sure.spans.is_empty(), possibly: !possible.spans.is_empty() }
                 }
             };
         }
+    }
+
+    /// It may be called within a step: the gates so far have read only what is known.
+    #[cold]
+    fn keep_both_bounds(&mut self) {
+        self.is_exact = false;
+        self.memories.iter_mut().for_each(|own| own.possible.clone_from(&own.sure));
+    }
+
+    /// The sure and the possible entries of the memory at `position`.
+    #[inline]
+    fn bounds(&self, position: usize) -> (&Entries, &Entries) {
+        let Bounds { sure, possible } = &self.memories[position];
+        (sure, if self.is_exact { sure } else { possible })
     }
 
     #[inline]
@@ -220,11 +244,13 @@ impl Machine {
         let [keep, enter] = [self.value(keep), self.value(enter)];
         let [sure_stamp, possible_stamp] = match kind {
             Kind::Youngest { origin: Some(other), .. } | Kind::Spans { from: Some(other), .. } => {
-                [self.memories[other].sure.stamp, self.memories[other].possible.stamp]
+                let (sure, possible) = self.bounds(other);
+                [sure.stamp, possible.stamp]
             }
             // The younger the origin, the later this is true.
             Kind::Inherited { origin, .. } => {
-                [self.memories[origin].possible.stamp, self.memories[origin].sure.stamp]
+                let (sure, possible) = self.bounds(origin);
+                [possible.stamp, sure.stamp]
             }
             _ => [None; 2],
         };
@@ -233,17 +259,13 @@ impl Machine {
             sure.clear();
             possible.clear();
         }
-        let truth = Truth {
-            surely: sure.step(kind, keep.surely, enter.surely, sure_stamp, self.clock),
-            possibly: possible.step(
-                kind,
-                keep.possibly,
-                enter.possibly,
-                possible_stamp,
-                self.clock,
-            ),
-        };
-        debug_assert!(truth.possibly || !truth.surely);
-        truth
+        let surely = sure.step(kind, keep.surely, enter.surely, sure_stamp, self.clock);
+        if self.is_exact {
+            return surely.into();
+        }
+        let possibly =
+            possible.step(kind, keep.possibly, enter.possibly, possible_stamp, self.clock);
+        debug_assert!(possibly || !surely);
+        Truth { surely, possibly }
     }
 }

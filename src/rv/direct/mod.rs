@@ -12,6 +12,7 @@ mod future;
 mod gaps;
 mod machine;
 mod obligations;
+mod run;
 mod synchronise;
 #[cfg(test)]
 mod tests;
@@ -21,17 +22,15 @@ pub use circuit::{Circuit, Gate, Kind, Memory, Scope, Signal, most_spans};
 pub use data::cone;
 pub use future::Unsupported;
 pub use machine::{Time, Truth};
+pub use run::{Computed, Run};
 
-use super::{Reset, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::ltl::Timed;
 use crate::system::{Latch, System};
-use crate::term::{Op, Substitution, Term, Value};
-use data::Data;
+use crate::term::{Op, Substitution, Term};
 use earliest::Prover;
 use future::Futures;
-use machine::Machine;
 use obligations::Demands;
 
 /// Time stamps are rounded to so many parts of their unit.
@@ -212,102 +211,5 @@ impl Program {
         let (mut nodes, _) = cone(&self.system.terms, &self.system.latches, &atoms);
         nodes.retain(|node| self.frame.inputs.contains(node));
         nodes
-    }
-}
-
-/// A variable that a trace may give, although the system computes it.
-#[derive(Clone, Copy)]
-pub struct Computed {
-    pub variable: Term,
-    pub value: Term,
-}
-
-/// A program on one trace.
-pub struct Run {
-    data: Data,
-    machine: Machine,
-    computed: Vec<Computed>,
-    /// The atoms that an output reads.
-    used: Vec<usize>,
-    /// By number, at the last step.
-    pub atoms: Vec<Truth>,
-    has_begun: bool,
-}
-
-impl Run {
-    pub fn new(program: &Program, outputs: &[&Output], computed: Vec<Computed>) -> Run {
-        let signals = || outputs.iter().flat_map(|output| [output.fails, output.succeeds]);
-        let mut used: Vec<usize> =
-            outputs.iter().flat_map(|output| output.numbers.clone()).collect();
-        used.sort_unstable();
-        used.dedup();
-        let mut roots: Vec<Term> = used.iter().map(|&number| program.atoms[number]).collect();
-        roots.extend(program.frame.types.iter().chain(&program.frame.rules));
-        roots.extend(computed.iter().map(|computed| computed.value));
-        let unit = if program.mode.has_clock { TICKS_PER_UNIT } else { 1 };
-        Run {
-            data: Data::new(&program.system, &roots),
-            machine: Machine::new(&program.circuit, signals(), unit.into()),
-            computed,
-            used,
-            atoms: vec![Truth::UNKNOWN; program.atoms.len()],
-            has_begun: false,
-        }
-    }
-
-    /// The work of a step.
-    pub fn size(&self) -> u64 {
-        self.data.size() + self.machine.size()
-    }
-
-    /// Takes a step, and says whether the system allows it.
-    pub fn step<'a>(
-        &mut self,
-        program: &Program,
-        observed: impl Fn(Term) -> Option<&'a Value>,
-        time: Option<Time>,
-        reset: Reset,
-    ) -> Truth {
-        let terms = &program.system.terms;
-        let reset = if std::mem::replace(&mut self.has_begun, true) { reset } else { Reset::Hard };
-        self.data.begin(terms, reset == Reset::Hard, &observed);
-        for &number in &self.used {
-            self.atoms[number] = self.data.truth(terms, program.atoms[number]);
-        }
-        let mut is_allowed = Truth::from(true);
-        for &holds in &program.frame.types {
-            is_allowed = is_allowed.and(self.data.truth(terms, holds).possibly.into());
-        }
-        for &holds in &program.frame.rules {
-            is_allowed = is_allowed.and(self.data.truth(terms, holds));
-        }
-        for computed in &self.computed {
-            if let Some(given) = observed(computed.variable) {
-                let own = self.data.value(terms, computed.value);
-                is_allowed =
-                    is_allowed.and(own.map_or(Truth::UNKNOWN, |own| (own == *given).into()));
-            }
-        }
-        self.data.end(terms);
-        self.machine.step(&self.atoms, time, reset);
-        is_allowed
-    }
-
-    /// Whether the last step gave every atom a value.
-    #[inline]
-    pub fn knows_all_atoms(&self) -> bool {
-        self.used.iter().all(|&number| self.atoms[number].is_known())
-    }
-
-    /// What the last step shows of `output`. A verdict stands until the next reset.
-    #[inline]
-    pub fn verdict(&self, output: &Output) -> Verdict {
-        if self.machine.value(output.fails).surely {
-            Verdict::False
-        } else if self.machine.value(output.succeeds).surely {
-            Verdict::True
-        } else {
-            Verdict::Unknown
-        }
     }
 }
