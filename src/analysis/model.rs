@@ -65,6 +65,16 @@ impl Message {
         }
     }
 
+    /// An error that concerns no place in a program.
+    pub(crate) fn error(text: impl Into<String>) -> Message {
+        Message { severity: Severity::Error, ..Message::warning(text) }
+    }
+
+    /// This message, at a place whose text is not at hand.
+    pub(crate) fn at(self, position: Position) -> Message {
+        Message { position: Some(position), ..self }
+    }
+
     /// This message, and then the further ones.
     pub(crate) fn with_further(&self) -> impl Iterator<Item = &Message> {
         std::iter::once(self).chain(&self.further)
@@ -126,8 +136,18 @@ impl LoadError {
 
     /// A refusal that concerns no place in a program.
     pub(crate) fn unplaced(text: impl Into<String>) -> LoadError {
-        LoadError::new(&Sources::default(), Diagnostic::unplaced(text).into())
+        LoadError::Refused(Box::new(Message::error(text)))
     }
+
+    /// A refusal at a place whose text is not at hand.
+    pub(crate) fn at(position: Position, text: impl Into<String>) -> LoadError {
+        LoadError::Refused(Box::new(Message::error(text).at(position)))
+    }
+}
+
+/// The includer of a text that comes without files.
+pub(super) fn no_files(_: &str, _: &str) -> Result<(String, Vec<u8>), String> {
+    Err("no other files were given".to_owned())
 }
 
 /// A Lustre program that has passed every static check.
@@ -161,7 +181,6 @@ impl Model {
         options: &LoadOptions,
         budget: &Budget,
     ) -> Result<Model, LoadError> {
-        let mut no_files = |_: &str, _: &str| Err("no other files were given".to_owned());
         Model::load_with_includes(name, contents, &mut no_files, options, budget)
     }
 

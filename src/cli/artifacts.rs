@@ -69,14 +69,11 @@ pub fn write(
     let has_extension =
         |own: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(own));
     let is_model = has_extension("lus") || input::language(path).is_some();
-    let written = match is_model && path.is_file() {
-        true => Err(std::io::Error::other("a report must not replace a model")),
-        false => console.files.write(path, contents()),
-    };
-    written.map_err(|error| {
-        console.note(&format!("error: cannot write {}: {error}\n", path.display()));
-        Exit::Failed
-    })
+    if is_model && path.is_file() {
+        let error = std::io::Error::other("a report must not replace a model");
+        return Err(console.cannot("write", path, error));
+    }
+    console.save(path, contents())
 }
 
 impl Artifacts {
@@ -142,10 +139,7 @@ impl Artifacts {
     /// Writes each trace under its property's number and name.
     fn save_traces(&self, properties: &[Property], console: &mut Console) -> Result<(), Exit> {
         let Some(folder) = &self.save_traces else { return Ok(()) };
-        std::fs::create_dir_all(folder).map_err(|error| {
-            console.note(&format!("error: cannot create {}: {error}\n", folder.display()));
-            Exit::Failed
-        })?;
+        std::fs::create_dir_all(folder).map_err(|error| console.cannot("create", folder, error))?;
         let formats = if self.trace_format.is_empty() {
             &[TraceFormat::Json][..]
         } else {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,8 +15,10 @@ pub use super::files::write_whole;
 use super::progress::Line;
 use super::watchdog::{self, SharedDuty, Watchdog};
 use super::{Exit, signals};
+use crate::analysis::Message;
 use crate::budget::{Budget, Interrupter, Stop};
 use crate::mc::Watch;
+use crate::report::text;
 use crate::tuning::Tuning;
 
 /// The process's output. Once it cannot be written, the work that feeds it is stopped.
@@ -86,6 +90,11 @@ fn write_now(mut stream: impl Write, text: &str) -> std::io::Result<()> {
 pub fn seconds(text: &str) -> Result<Duration, String> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or_else(|| "expected a number of seconds".to_owned())
+}
+
+/// The number of jobs: what was `asked` for, or else one for each core.
+pub fn jobs(asked: Option<NonZeroUsize>) -> usize {
+    asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from)
 }
 
 impl Console {
@@ -209,6 +218,22 @@ impl Console {
     /// Writes a diagnostic. If that fails, there is nowhere left to say so.
     pub fn note(&mut self, text: &str) {
         drop(self.write(std::io::stderr(), &harmless(text)));
+    }
+
+    /// Writes errors and warnings about an input.
+    pub fn show(&mut self, messages: &[Message]) {
+        self.note(&messages.iter().map(text::message).collect::<String>());
+    }
+
+    /// Says that the file or folder at `path` could not be dealt with as the `verb` says.
+    pub fn cannot(&mut self, verb: &str, path: &Path, error: std::io::Error) -> Exit {
+        self.note(&format!("error: cannot {verb} {}: {error}\n", path.display()));
+        Exit::Failed
+    }
+
+    /// Writes a file, or says why not.
+    pub fn save(&mut self, path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Exit> {
+        self.files.write(path, contents).map_err(|error| self.cannot("write", path, error))
     }
 
     /// How the process ends, if the command itself ended with `exit`.

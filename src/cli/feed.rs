@@ -2,7 +2,7 @@
 //!
 //! A thread does the reading, so that a time-out or Ctrl-C is noticed while the input is silent.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
@@ -12,11 +12,14 @@ use crate::analysis::LoadError;
 use crate::budget::Budget;
 
 const LONGEST_LINE: usize = 16 << 20;
+/// The reader is at most so many pieces ahead, which bounds the memory.
+const PIECES_AHEAD: usize = 4;
+/// How long the input is waited for between two looks at the budget.
 const PATIENCE: Duration = Duration::from_millis(50);
 
 pub struct Feed {
     pub name: String,
-    pieces: Receiver<std::io::Result<String>>,
+    pieces: Receiver<io::Result<String>>,
 }
 
 impl Feed {
@@ -24,7 +27,9 @@ impl Feed {
     pub fn open(path: &Path) -> Result<Feed, LoadError> {
         let name =
             if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() };
-        let ((sender, pieces), path) = (sync_channel(4), path.to_owned());
+        let (sender, pieces) = sync_channel(PIECES_AHEAD);
+        let path = path.to_owned();
+        // Opening a named pipe may block too, so the thread does that.
         let reader = move || {
             let outcome = match path == Path::new("-") {
                 true => pump(std::io::stdin().lock(), &sender),
@@ -54,27 +59,51 @@ impl Feed {
     }
 }
 
-/// Sends `input` on, until it ends or nobody listens.
-fn pump(input: impl Read, sender: &SyncSender<std::io::Result<String>>) -> std::io::Result<()> {
+/// Sends `input` on in pieces, until it ends or nobody listens.
+fn pump(input: impl Read, sender: &SyncSender<io::Result<String>>) -> io::Result<()> {
     let mut stream = Stream::open(input)?;
-    let mut pending = String::new();
-    let mut is_xml = None;
+    let mut cutter = Cutter::default();
     while let Some(text) = stream.next()? {
-        is_xml = is_xml.or_else(|| text.trim_start().chars().next().map(|first| first == '<'));
-        let Some(last) = text.rfind(|c| c == '\n' || (c == '>' && is_xml == Some(true))) else {
-            pending += &text;
-            if pending.len() > LONGEST_LINE {
-                return Err(std::io::Error::other("a line exceeds the limit of 16 MB"));
-            }
-            continue;
-        };
-        let piece = std::mem::replace(&mut pending, text[last + 1..].to_owned()) + &text[..=last];
-        if sender.send(Ok(piece)).is_err() {
+        if let Some(piece) = cutter.add(&text)?
+            && sender.send(Ok(piece)).is_err()
+        {
             return Ok(());
         }
     }
-    if !pending.is_empty() {
-        drop(sender.send(Ok(pending + "\n")));
+    if let Some(piece) = cutter.finish() {
+        drop(sender.send(Ok(piece)));
     }
     Ok(())
+}
+
+/// Holds back the end of the text so far, so that no reader sees half a row.
+#[derive(Default)]
+struct Cutter {
+    unfinished: String,
+    /// Known from the first character that is no space.
+    is_xml: Option<bool>,
+}
+
+impl Cutter {
+    /// Takes more `text`, and gives all that is whole by then.
+    fn add(&mut self, text: &str) -> io::Result<Option<String>> {
+        let opening = || text.trim_start().chars().next();
+        self.is_xml = self.is_xml.or_else(|| opening().map(|first| first == '<'));
+        // A writer of XML may never end a line, and still waits for its verdicts.
+        let ends_piece = |own: char| own == '\n' || (own == '>' && self.is_xml == Some(true));
+        let Some(last) = text.rfind(ends_piece) else {
+            self.unfinished += text;
+            return match self.unfinished.len() > LONGEST_LINE {
+                true => Err(io::Error::other("a line exceeds the limit of 16 MB")),
+                false => Ok(None),
+            };
+        };
+        let (whole, rest) = text.split_at(last + 1);
+        Ok(Some(std::mem::replace(&mut self.unfinished, rest.to_owned()) + whole))
+    }
+
+    /// The last line, if it has no end. It gets one, since readers count on that.
+    fn finish(self) -> Option<String> {
+        (!self.unfinished.is_empty()).then(|| self.unfinished + "\n")
+    }
 }

@@ -11,7 +11,7 @@ use crate::analysis::schemes::{Question, Unloaded};
 use crate::analysis::{LoadError, Message};
 use crate::budget::{Budget, Stop};
 use crate::higher_order::{Decision, Mode, Options, Program, Verdict};
-use crate::report::{self, json, text};
+use crate::report::{self, json};
 
 impl ValueEnum for Mode {
     fn value_variants<'a>() -> &'a [Self] {
@@ -59,7 +59,7 @@ pub fn load(
 ) -> Result<Program, Unloaded> {
     let contents = input::read(path).map_err(|error| Unloaded { error, parsed: false })?;
     let program = Program::read(&path.to_string_lossy(), contents, is_certified, budget)?;
-    console.note(&program.warnings().iter().map(text::message).collect::<String>());
+    console.show(program.warnings());
     Ok(program)
 }
 
@@ -88,8 +88,7 @@ pub fn run(arguments: &'static Arguments, console: &mut Console) -> Exit {
     console.stand_in(move |stop, console| {
         conclude(arguments, program, &program.undecided(stop), &Budget::unlimited(), console)
     });
-    let jobs = arguments.jobs.or_else(|| std::thread::available_parallelism().ok());
-    let options = Options { mode: arguments.mode, jobs: jobs.map_or(1, usize::from) };
+    let options = Options { mode: arguments.mode, jobs: console::jobs(arguments.jobs) };
     let decision = &*Box::leak(Box::new(program.decide(&options, &budget)));
     console.dismiss_stand_in();
     conclude(arguments, program, decision, &budget, console)
@@ -118,7 +117,7 @@ fn conclude(
     }
     if let Some(path) = &arguments.dot
         && let Some(graph) = decision.graphviz()
-        && !save(path, graph, console)
+        && console.save(path, graph).is_err()
     {
         return Exit::Failed;
     }
@@ -133,12 +132,4 @@ fn conclude(
 /// Says why the types of a success are not shown.
 pub fn unlisted(stop: Stop, console: &mut Console) {
     console.note(&format!("warning: the type environment is not listed: {stop}\n"));
-}
-
-/// Writes a file, or says why not.
-pub fn save(path: &Path, contents: impl AsRef<[u8]>, console: &mut Console) -> bool {
-    let written = console.files.write(path, contents);
-    let complain =
-        |error| console.note(&format!("error: cannot write {}: {error}\n", path.display()));
-    written.map_err(complain).is_ok()
 }

@@ -6,11 +6,14 @@ use std::time::Instant;
 
 use clap::Args;
 
-use super::hors::{load, save, unlisted};
+use super::hors::{load, unlisted};
 use super::{Console, Exit, input};
 use crate::analysis::schemes::{Question, Unloaded};
 use crate::hors::{self, Evidence, Mode};
 use crate::report::{self, horsat2};
+
+/// HorSat2 ends with 2 on every fault after parsing.
+const UNCAUGHT: Exit = Exit::Usage;
 
 /// Flags that tune or trace HorSat2's own search, and so mean nothing here.
 const IDLE_FLAGS: [&str; 18] = [
@@ -117,10 +120,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     }
     console.print(&format!("Elapsed Time: {:.6}sec\n", started.elapsed().as_secs_f64()));
     match options.output {
-        Some(path) if !save(&path, &saved, console) => UNCAUGHT,
+        Some(path) if console.save(&path, &saved).is_err() => UNCAUGHT,
         _ => Exit::Holds,
     }
 }
-
-/// HorSat2 ends with 2 on every fault after parsing.
-const UNCAUGHT: Exit = Exit::Usage;

@@ -34,9 +34,17 @@ pub struct Recorder {
 
 #[derive(Debug, Default)]
 struct Records {
-    /// By engine: how many solvers it has made, and the counters of those that have ended.
-    engines: BTreeMap<&'static str, (usize, Vec<Statistics>)>,
+    engines: BTreeMap<&'static str, Usage>,
     failure: Option<String>,
+}
+
+/// The solvers of one engine.
+#[derive(Debug, Default)]
+struct Usage {
+    /// How many it has made.
+    solvers: usize,
+    /// The counters of those that have ended.
+    ended: Vec<Statistics>,
 }
 
 impl Recording {
@@ -56,7 +64,7 @@ impl Recording {
         if self.stats {
             let names = Statistics::default().counters().map(|(name, _)| format!("{name:>13}"));
             console.note(&format!("{:12}{:>8}{}\n", "engine", "solvers", names.concat()));
-            for (engine, (solvers, ended)) in &records.engines {
+            for (engine, Usage { solvers, ended }) in &records.engines {
                 let total =
                     |column: usize| ended.iter().map(|s| s.counters()[column].1).sum::<u64>();
                 let totals: String =
@@ -88,7 +96,7 @@ impl Watch for Recorder {
     fn observer(&self, engine: Engine, system: &System) -> Option<Box<dyn Observer>> {
         let number = {
             let mut records = self.lock();
-            let solvers = &mut records.engines.entry(engine.name()).or_default().0;
+            let solvers = &mut records.engines.entry(engine.name()).or_default().solvers;
             *solvers += 1;
             *solvers
         };
@@ -165,6 +173,6 @@ impl Drop for Log {
             let written = file.and_then(|writer| Ok(writer.into_inner()?.persist(&path)?));
             self.recorder.note(&path, written);
         }
-        self.recorder.lock().engines.entry(self.engine.name()).or_default().1.push(self.totals);
+        self.recorder.lock().engines.entry(self.engine.name()).or_default().ended.push(self.totals);
     }
 }

@@ -54,7 +54,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
         None if simulation.used_defaults => messages.push(Message::warning(text::DEFAULT_CHOICES)),
         None => {}
     }
-    console.note(&messages.iter().map(text::message).collect::<String>());
+    console.show(&messages);
     if let Some(comparison) = &comparison {
         return conclude_comparison(arguments, model, &simulation, comparison, &messages, console);
     }

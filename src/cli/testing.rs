@@ -14,8 +14,8 @@ use crate::analysis::testing::{Criterion, Status, Suite, Usage};
 use crate::analysis::{Certificate, CheckOptions, Inputs, LoadError, Message, Model};
 use crate::budget::Budget;
 use crate::report::html::Page;
+use crate::report::json;
 use crate::report::testing::{self, harness};
-use crate::report::{json, text};
 use crate::source::decode;
 
 /// The folder of the certificate, within that of the tests.
@@ -94,11 +94,10 @@ pub struct Measure {
 
 pub fn generate(arguments: &'static Generate, console: &mut Console) -> Exit {
     let Generate { common, out, from, .. } = arguments;
-    let jobs = arguments.jobs.or_else(|| std::thread::available_parallelism().ok());
-    let options = CheckOptions { jobs: jobs.map_or(1, usize::from), ..CheckOptions::default() };
+    let options = CheckOptions { jobs: console::jobs(arguments.jobs), ..CheckOptions::default() };
     common.run(from, console, |model, given, budget, console| {
         // A long search should not end in finding that its tests cannot be kept.
-        std::fs::create_dir_all(out).map_err(|error| cannot("create", out, error, console))?;
+        std::fs::create_dir_all(out).map_err(|error| console.cannot("create", out, error))?;
         let (mut suite, certificate) = (model.tests(common.coverage, given, &options, budget))
             .map_err(|error| common.fail(error, console))?;
         save_tests(&mut suite, out, console)?;
@@ -159,7 +158,7 @@ impl Common {
         });
         let outcome = loaded.and_then(|(model, given)| {
             console.files.protect_sources(model.sources());
-            console.note(&model.warnings().iter().map(text::message).collect::<String>());
+            console.show(&model.warnings());
             let (suite, saved) = task(model, &given, &budget, console)?;
             self.report(model, &suite, given, &budget, console)?;
             let has_fault = |own: &Status| matches!(own, Status::InternalError(_));
@@ -196,7 +195,7 @@ impl Common {
         budget: &Budget,
         console: &mut Console,
     ) -> Result<(), Exit> {
-        console.note(&suite.warnings.iter().map(text::message).collect::<String>());
+        console.show(&suite.warnings);
         let mut messages = [model.warnings(), suite.warnings.clone()].concat();
         console.print(&match self.json {
             true => {
@@ -261,11 +260,6 @@ fn read_tests(traces: &[PathBuf], console: &Console) -> Result<Vec<Inputs>, Load
     files.iter().map(|file| input::inputs(Some(file), None)).collect()
 }
 
-fn cannot(verb: &str, path: &Path, error: std::io::Error, console: &mut Console) -> Exit {
-    console.note(&format!("error: cannot {verb} {}: {error}\n", path.display()));
-    Exit::Failed
-}
-
 /// Names and writes the new tests, and removes those of an earlier run that this one has not read.
 fn save_tests(suite: &mut Suite, folder: &Path, console: &mut Console) -> Result<(), Exit> {
     let is_numbered = |file: &PathBuf| {
@@ -273,7 +267,7 @@ fn save_tests(suite: &mut Suite, folder: &Path, console: &mut Console) -> Result
         let number = name.and_then(|name| name.strip_prefix("test-")?.strip_suffix(".csv"));
         number.is_some_and(|number| number.parse::<usize>().is_ok())
     };
-    let mut stale = files_in(folder).map_err(|error| cannot("read", folder, error, console))?;
+    let mut stale = files_in(folder).map_err(|error| console.cannot("read", folder, error))?;
     stale.retain(is_numbered);
     let files = console.files.clone();
     let mut free = (1..).map(|number: usize| folder.join(format!("test-{number:03}.csv")));
@@ -284,7 +278,7 @@ fn save_tests(suite: &mut Suite, folder: &Path, console: &mut Console) -> Result
         test.name = path.display().to_string();
     }
     for old in stale.iter().filter(|old| files.permit(old).is_ok()) {
-        std::fs::remove_file(old).map_err(|error| cannot("remove", old, error, console))?;
+        std::fs::remove_file(old).map_err(|error| console.cannot("remove", old, error))?;
     }
     Ok(())
 }

@@ -54,11 +54,21 @@ pub fn finding(finding: Finding, traces: bool) -> String {
             verdict_line(property) + &table.unwrap_or_default() + &argument.unwrap_or_default()
         }
         Finding::Analysing(_) | Finding::Finished => String::new(),
-        Finding::NoRun { node, steps } => format!("warning: {}\n", no_run(node, steps)),
-        Finding::NoFairRun { node } => format!("warning: {}\n", no_fair_run(node)),
+        Finding::NoRun { .. } | Finding::NoFairRun { .. } => {
+            warning(finding).iter().map(message).collect()
+        }
         Finding::Refining { node, callees } => {
             format!("note: analysing `{node}` again, with the bodies of {}\n", callees.join(", "))
         }
+    }
+}
+
+/// The warning that `finding` is, if it is one.
+pub fn warning(finding: Finding) -> Option<Message> {
+    match finding {
+        Finding::NoRun { node, steps } => Some(Message::warning(no_run(node, steps))),
+        Finding::NoFairRun { node } => Some(Message::warning(no_fair_run(node))),
+        _ => None,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Assumption;
-use super::rows::{Row, TraceOptions, find, position, quoted};
+use super::rows::{Place, Row, TraceOptions, find, quoted};
 use crate::analysis::{LoadError, Message, stimulus};
 use crate::rv::Reset;
 use crate::rv::direct::{TICKS_PER_UNIT, Time};
@@ -86,7 +86,7 @@ impl<'a> Cells<'a> {
     }
 
     /// The column called `name`, which stands at `place`.
-    pub fn column(&mut self, name: &str, place: (usize, usize)) -> Result<Column, LoadError> {
+    pub fn column(&mut self, name: &str, place: Place) -> Result<Column, LoadError> {
         let options = self.options;
         if options.time.is_some_and(|time| time.eq_ignore_ascii_case(name)) {
             return Ok(Column::Time(self.observable(name).ok().flatten()));
@@ -188,11 +188,7 @@ impl<'a> Cells<'a> {
             ));
         }
         self.strayed.push(*term);
-        let position = Some(position(self.options.name, row.line, 1));
-        (self.options.warn)(Message {
-            position,
-            ..Message::warning(text + ", so the step is out of model")
-        });
+        self.options.warn_of_line(row.line, text + ", so the step is out of model");
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! Monitors for other programs to embed.
 
 use super::columns::{Cells, Column, ticks};
-use super::{Assumption, Panel, Row, Settings, TraceOptions};
+use super::{Assumption, Panel, Place, Row, Settings, TraceOptions};
+use crate::analysis::model::no_files;
 use crate::analysis::{LoadError, Message, Model};
 use crate::budget::Budget;
 use crate::collections::Map;
@@ -80,7 +81,6 @@ impl Monitor {
                 budget,
             )?,
             Assumed::Smv(text) => {
-                let mut no_files = |_: &str, _: &str| Err("no other files were given".to_owned());
                 Assumption::for_monitors("model", text.into(), &mut no_files, budget)?
             }
             Assumed::Lustre(model) => Assumption::from_node(model, false, budget)?,
@@ -123,19 +123,14 @@ impl Monitor {
         for &(name, value) in step.values {
             if !columns.contains_key(name) {
                 // Unlike a trace, a caller has no columns to spare, so this is a misspelling.
-                let column @ Column::Value(_) = cells.column(name, (1, 1))? else {
+                let column @ Column::Value(_) = cells.column(name, Place::line(1))? else {
                     return Err(LoadError::unplaced(format!("`{name}` is not a variable")));
                 };
                 columns.insert(name.to_owned(), column);
             }
             let text = match value {
-                Observed::Bool(truth) => {
-                    if truth {
-                        "1"
-                    } else {
-                        "0"
-                    }
-                }
+                Observed::Bool(true) => "1",
+                Observed::Bool(false) => "0",
                 Observed::Integer(number) => &number.to_string(),
                 Observed::Real(number) => &number.to_string(),
                 Observed::Text(text) => text,

@@ -6,7 +6,7 @@
 use serde_json::Value as Json;
 
 use super::columns::{Cells, Column};
-use super::rows::{Row, Visit};
+use super::rows::{Place, Row, Visit};
 use super::source::Source;
 use crate::analysis::LoadError;
 use crate::collections::Map;
@@ -63,12 +63,12 @@ pub fn read(mut cells: Cells, mut source: Source, mut visit: impl Visit) -> Resu
         let parsed = serde_json::from_str::<Json>(&text);
         let object = parsed.or_else(|_| serde_json::from_str(&with_quoted_words(&text)));
         let object = object.ok().filter(Json::is_object).ok_or_else(|| {
-            options.refusal((line, 1), "expected a whole JSON object on each line".into())
+            options.refusal(Place::line(line), "expected a whole JSON object on each line".into())
         })?;
         // New names come first, as reading one may free the terms of a constraint.
         for_scalars("", &object, &mut |name, _| {
             if !columns.contains_key(name) {
-                columns.insert(name.to_owned(), cells.column(name, (line, 1))?);
+                columns.insert(name.to_owned(), cells.column(name, Place::line(line))?);
             }
             Ok(())
         })?;
@@ -78,7 +78,7 @@ pub fn read(mut cells: Cells, mut source: Source, mut visit: impl Visit) -> Resu
         for_scalars("", &object, &mut |name, cell| {
             cells.read(&columns[name], cell, b',', &mut row)
         })
-        .map_err(|error| options.placed((line, 1), error, ""))?;
+        .map_err(|error| options.placed(Place::line(line), error, ""))?;
         visit(cells.terms(), &mut row)?;
     }
     cells.warn_of_unobserved(columns.values());

@@ -26,9 +26,10 @@ pub use generate::Generation;
 pub use panel::{Panel, UNDECIDED};
 pub use plan::Settings;
 pub use requirements::Requirement;
-pub use rows::{Row, TraceOptions};
+pub use rows::{Place, Row, TraceOptions};
 pub use watch::Watch;
 
+use super::model::no_files;
 use super::{LoadError, Message};
 use crate::budget::Budget;
 use crate::guard::Fallible;
@@ -64,7 +65,6 @@ impl Assumption {
         let lines =
             declarations.iter().map(|line| format!(" {};", line.trim_end_matches([';', ' '])));
         let text = format!("MODULE main VAR{}", lines.collect::<String>());
-        let mut no_files = |_: &str, _: &str| Err("no other files were given".to_owned());
         Ok(Assumption {
             is_free: true,
             ..Assumption::from_smv("--var", text.into(), &mut no_files, budget)?
@@ -156,10 +156,10 @@ impl Assumption {
             match self.model.variable(whole.map_or(text, |parts| parts.0)) {
                 Some(variable) if self.order.contains(&variable.now) => {}
                 Some(variable) => self.order.push(variable.now),
-                None => self.warnings.push(Message {
-                    position: Some(rows::position(name, line, 1)),
-                    ..Message::warning(format!("`{}` is not a variable", text.escape_debug()))
-                }),
+                None => {
+                    let text = format!("`{}` is not a variable", text.escape_debug());
+                    self.warnings.push(Message::warning(text).at(Place::line(line).within(name)));
+                }
             }
         }
     }
@@ -181,6 +181,7 @@ impl Assumption {
 
 /// The lines of a list that are not empty or comments, each with its number.
 pub fn listed(text: &str) -> impl Iterator<Item = (&str, usize)> {
-    let lines = text.lines().map(|line| line.split("--").next().unwrap_or_default().trim());
+    let lines =
+        text.lines().map(|line| line.split_once("--").map_or(line, |(kept, _)| kept).trim());
     lines.zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
 }

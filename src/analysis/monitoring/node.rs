@@ -89,10 +89,10 @@ impl Assumption {
         }
         model.fairness.extend(terms);
         let mut warnings = source.warnings();
-        warnings.extend(node.temporal.iter().filter(|_| states_checks).map(|temporal| Message {
-            position: Some(source.sources.position(temporal.span)),
-            ..Message::warning("this is not monitored; `--ltl` takes a temporal property")
-        }));
+        for temporal in node.temporal.iter().filter(|_| states_checks) {
+            let text = "this is not monitored; `--ltl` takes a temporal property";
+            warnings.push(Message::warning(text).at(source.sources.position(temporal.span)));
+        }
         Ok(Assumption { computed, checks, warnings, ..Assumption::new(model, false) })
     }
 }

@@ -3,10 +3,9 @@
 use serde_json::Value as Json;
 
 use super::Assumption;
-use super::rows::{position, quoted};
+use super::rows::{Place, quoted};
 use crate::analysis::{LoadError, Message};
 use crate::budget::Budget;
-use crate::diagnostic::Severity;
 use crate::ltl::{Core, Timed, Unary};
 use crate::smv::{Claim, Logic, Specification, Temporal, TimedFormula};
 use crate::source::Span;
@@ -123,10 +122,11 @@ impl Assumption {
         for specification in self.model.specifications.clone() {
             match self.specified(&specification, budget) {
                 Some(requirement) => all.push(requirement),
-                None => self.warnings.push(Message {
-                    position: Some(self.model.sources.position(specification.span)),
-                    ..Message::warning("only LTL and invariants can be monitored, so this is not")
-                }),
+                None => {
+                    let text = "only LTL and invariants can be monitored, so this is not";
+                    let position = self.model.sources.position(specification.span);
+                    self.warnings.push(Message::warning(text).at(position));
+                }
             }
         }
         all
@@ -166,10 +166,8 @@ impl Assumption {
         budget: &Budget,
     ) -> Result<Vec<Requirement>, LoadError> {
         let Some(listed) = json.as_array().or_else(|| json["requirements"].as_array()) else {
-            return Err(refusal(
-                file,
-                "expected FRET's export: a list, or an object with `requirements`",
-            ));
+            let text = "expected FRET's export: a list, or an object with `requirements`";
+            return Err(LoadError::at(Place::line(1).within(file), text));
         };
         let mut all = Vec::new();
         for (entry, number) in listed.iter().zip(1..) {
@@ -196,15 +194,6 @@ impl Assumption {
         }
         Ok(all)
     }
-}
-
-fn refusal(file: &str, text: &str) -> LoadError {
-    let position = Some(position(file, 1, 1));
-    LoadError::Refused(Box::new(Message {
-        severity: Severity::Error,
-        position,
-        ..Message::warning(text)
-    }))
 }
 
 /// `error`, which is about a text that starts on `line`.

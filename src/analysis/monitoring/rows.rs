@@ -6,7 +6,6 @@ use super::source::{Chunks, Source};
 use super::{Assumption, lines, table, xml};
 use crate::analysis::{LoadError, Message, stimulus};
 use crate::budget::Budget;
-use crate::diagnostic::Severity;
 use crate::rv::Reset;
 use crate::rv::direct::Time;
 use crate::smv::{Domain, Observable};
@@ -48,22 +47,35 @@ pub struct TraceOptions<'a> {
     pub budget: &'a Budget,
 }
 
-pub fn position(file: &str, line: usize, column: usize) -> Position {
-    Position { file: file.to_owned(), line, column }
+/// A line and a column, both from 1.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Place {
+    /// The start of a line.
+    pub fn line(line: usize) -> Place {
+        Place { line, column: 1 }
+    }
+
+    pub fn within(self, file: &str) -> Position {
+        Position { file: file.to_owned(), line: self.line, column: self.column }
+    }
 }
 
 impl TraceOptions<'_> {
-    pub(super) fn refusal(&self, (line, column): (usize, usize), text: String) -> LoadError {
-        let position = Some(position(self.name, line, column));
-        LoadError::Refused(Box::new(Message {
-            severity: Severity::Error,
-            position,
-            ..Message::warning(text)
-        }))
+    pub(super) fn refusal(&self, place: Place, text: String) -> LoadError {
+        LoadError::at(place.within(self.name), text)
+    }
+
+    pub(super) fn warn_of_line(&self, line: usize, text: impl Into<String>) {
+        (self.warn)(Message::warning(text).at(Place::line(line).within(self.name)));
     }
 
     /// `error`, which is about a part of the trace, at the `place` of that part.
-    pub fn placed(&self, place: (usize, usize), error: LoadError, advice: &str) -> LoadError {
+    pub fn placed(&self, place: Place, error: LoadError, advice: &str) -> LoadError {
         match error {
             LoadError::Refused(message) => self.refusal(place, message.text + advice),
             stopped => stopped,

@@ -5,10 +5,10 @@ use std::io::Read;
 use csv::StringRecord;
 
 use super::columns::{Cells, Column};
-use super::rows::{Row, Visit, position, quoted};
+use super::rows::{Place, Row, Visit, quoted};
 use super::separated::{self, Header, SEPARATORS};
 use super::source::Source;
-use crate::analysis::{LoadError, Message, stimulus};
+use crate::analysis::{LoadError, stimulus};
 use crate::collections::Map;
 
 const MOST_TITLE_LINES: usize = 1000;
@@ -30,8 +30,12 @@ pub fn read(mut cells: Cells, mut source: Source, mut visit: impl Visit) -> Resu
     let mut table = Table::new(cells, header, line)?;
     let lines_before = source.line - 1 - usize::from(unread.ends_with('\n'));
     let mut reader = separated::reader(unread.as_bytes().chain(source), table.header.separator);
-    let (mut record, mut row) = (StringRecord::new(), Row::default());
-    let (mut known, mut key) = (Map::<Box<[u8]>, Row>::default(), Vec::new());
+    let mut record = StringRecord::new();
+    let mut row = Row::default();
+    // A known row keeps what the monitors have noted in it, which saves them most of a step.
+    let mut known: Map<Box<[u8]>, Row> = Map::default();
+    let mut key = Vec::new();
+    // Rows with time stamps do not repeat.
     let mut remembers = table.cells.options.time.is_none();
     loop {
         let first_line = lines_before + reader.position().line() as usize;
@@ -39,7 +43,7 @@ pub fn read(mut cells: Cells, mut source: Source, mut visit: impl Visit) -> Resu
         let outcome = reader.read_record(&mut record);
         let line = lines_before + reader.position().line() as usize - 1;
         let source = reader.get_mut().get_mut().1;
-        let refusal = |text: String| table.cells.options.refusal((first_line, 1), text);
+        let refusal = |text: String| table.cells.options.refusal(Place::line(first_line), text);
         match outcome {
             Ok(false) => return Ok(()),
             // Every line comes with its end, so only an open quote reads on.
@@ -119,7 +123,7 @@ fn opening(cells: &mut Cells, source: &mut Source) -> Result<Option<Opening>, Lo
     let names = cells.assumption.model.variables.iter().take(3).map(|variable| &variable.name[..]);
     let example = names.collect::<Vec<_>>().join(",");
     let text = format!("expected a header that names variables, such as `{example}`");
-    Err(cells.options.refusal((1, 1), text))
+    Err(cells.options.refusal(Place::line(1), text))
 }
 
 /// `title` as a header, if the `next` line has a value for each of its cells.
@@ -145,7 +149,7 @@ impl<'a> Table<'a> {
         names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1));
         let mut columns = Vec::new();
         for (at, name) in names.iter().enumerate() {
-            let place = (line, offset(names.iter().map(String::as_str), at));
+            let place = Place { line, column: offset(names.iter().map(String::as_str), at) };
             if !name.is_empty() && names[..at].contains(name) {
                 return Err(cells
                     .options
@@ -158,7 +162,7 @@ impl<'a> Table<'a> {
         {
             return Err(cells
                 .options
-                .refusal((line, 1), format!("there is no column {}", quoted(time))));
+                .refusal(Place::line(line), format!("there is no column {}", quoted(time))));
         }
         cells.warn_of_unobserved(columns.iter());
         Ok(Table { cells, header, columns, has_warned_of_empty_row: false })
@@ -212,8 +216,10 @@ impl<'a> Table<'a> {
                 None if cell.is_empty() => Ok(()),
                 None => Err(LoadError::unplaced("there are more cells than the header has names")),
             };
-            let place =
-                || (last_line, if separator == b' ' { 1 } else { offset(record.iter(), count) });
+            let place = || Place {
+                line: last_line,
+                column: if separator == b' ' { 1 } else { offset(record.iter(), count) },
+            };
             outcome.map_err(|error| options.placed(place(), error, ""))?;
             count += 1;
             is_blank &= cell.is_empty();
@@ -221,12 +227,11 @@ impl<'a> Table<'a> {
         if count < self.columns.len() {
             let wanted = self.columns.len();
             let text = format!("this row has {count} of the {wanted} cells that the header names");
-            return Err(options.refusal((last_line, 1), text));
+            return Err(options.refusal(Place::line(last_line), text));
         }
         if is_blank && !std::mem::replace(&mut self.has_warned_of_empty_row, true) {
             let text = "a row of empty cells is a step at which nothing is observed";
-            let position = Some(position(options.name, last_line, 1));
-            (options.warn)(Message { position, ..Message::warning(text) });
+            options.warn_of_line(last_line, text);
         }
         Ok(())
     }

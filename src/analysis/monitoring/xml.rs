@@ -8,7 +8,7 @@ use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
 use super::columns::{Cells, Column};
-use super::rows::{Row, Visit, quoted};
+use super::rows::{Place, Row, Visit, quoted};
 use super::source::Source;
 use crate::analysis::LoadError;
 use crate::collections::Map;
@@ -20,7 +20,7 @@ struct Steps {
     /// Whether `row` is a step that has not been passed on.
     is_open: bool,
     /// Inside a `<value>`: its variable and place, and its text so far.
-    value: Option<(String, (usize, usize))>,
+    value: Option<(String, Place)>,
     text: String,
     depth: usize,
 }
@@ -32,7 +32,7 @@ pub fn read(mut cells: Cells, source: Source, mut visit: impl Visit) -> Result<(
     reader.config_mut().expand_empty_elements = true;
     loop {
         buffer.clear();
-        let place = (reader.get_ref().line, reader.get_ref().column);
+        let place = Place { line: reader.get_ref().line, column: reader.get_ref().column };
         let refusal = |text: String| options.refusal(place, text);
         let event = reader.read_event_into(&mut buffer).map_err(|error| {
             reader.get_mut().failure().unwrap_or_else(|| refusal(error.to_string()))
@@ -65,7 +65,7 @@ pub fn read(mut cells: Cells, source: Source, mut visit: impl Visit) -> Result<(
 }
 
 impl Steps {
-    fn open(&mut self, tag: &BytesStart, place: (usize, usize)) -> Result<(), String> {
+    fn open(&mut self, tag: &BytesStart, place: Place) -> Result<(), String> {
         self.depth += 1;
         match (tag.name().0, self.depth) {
             (name, _) if self.value.is_some() => {
@@ -75,7 +75,7 @@ impl Steps {
             (name, 1) => return Err(format!("expected `counter-example`, found {}", quoted(name))),
             ("state", _) => {
                 self.row.clear();
-                self.row.line = place.0;
+                self.row.line = place.line;
                 self.is_open = true;
             }
             ("value", _) if self.is_open => {

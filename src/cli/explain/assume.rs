@@ -3,10 +3,9 @@
 use clap::Args;
 
 use super::{Common, gravest, run};
-use crate::analysis::LoadError;
-use crate::analysis::{AssumeOptions, CheckOptions, Message, Property, Remedy, Verdict, is_match};
-use crate::cli::check::exit_code;
-use crate::cli::{Console, Exit};
+use crate::analysis::{AssumeOptions, CheckOptions, LoadError, Message, Property, Remedy, Verdict};
+use crate::cli::check::{exit_code, unmatched};
+use crate::cli::{Console, Exit, console};
 use crate::report::html::Page;
 use crate::report::{insight, json, text};
 
@@ -24,9 +23,8 @@ pub struct Assume {
 
 pub fn assume(arguments: &'static Assume, console: &mut Console) -> Exit {
     let common = &arguments.common;
-    let jobs = common.jobs.or_else(|| std::thread::available_parallelism().ok());
     let check = CheckOptions {
-        jobs: jobs.map_or(1, usize::from),
+        jobs: console::jobs(common.jobs),
         properties: arguments.property.clone(),
         ..CheckOptions::default()
     };
@@ -37,9 +35,8 @@ pub fn assume(arguments: &'static Assume, console: &mut Console) -> Exit {
         let properties = model.check(&options.check, &budget.share(3), &mut |finding| {
             session.tell(|| text::finding(finding, false));
         });
-        let is_unmatched = |name: &&String| !properties.iter().any(|own| is_match(name, &own.name));
-        if let Some(name) = arguments.property.iter().find(is_unmatched) {
-            return Err(LoadError::unplaced(format!("no property is called `{name}`")));
+        if let Some(cause) = unmatched(&arguments.property, &properties, budget) {
+            return Err(LoadError::unplaced(cause));
         }
         let found = model.assume(&properties, &options, budget)?;
         for assumption in &found {

@@ -8,7 +8,7 @@ use super::{Common, gravest, run};
 use crate::analysis::front::Lustre;
 use crate::analysis::{ContractCheck, Message, RealizeOptions};
 use crate::cli::check::Detail;
-use crate::cli::{Console, Exit, verify};
+use crate::cli::{Console, Exit, console, verify};
 use crate::mc::realize::Realizability;
 use crate::report::html::Page;
 use crate::report::{explanation, explanation_json};
@@ -37,10 +37,7 @@ pub struct Realize {
 pub fn realize(arguments: &'static Realize, console: &mut Console) -> Exit {
     let (common, traces) = (&arguments.common, arguments.traces != Detail::None);
     let options = RealizeOptions {
-        jobs: common
-            .jobs
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, usize::from),
+        jobs: console::jobs(common.jobs),
         environment: !arguments.no_environment,
         deadlocks: !arguments.no_explanation,
         satisfiability: !arguments.no_explanation,

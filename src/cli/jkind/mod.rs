@@ -18,7 +18,6 @@ use crate::budget::{Budget, Stop};
 use crate::lustre::Dialect;
 use crate::lustre::survey::{Kind, Survey};
 use crate::report::jkind::{self, Answer};
-use crate::report::text;
 use crate::source::decode;
 
 pub use realizability::run as realize;
@@ -82,7 +81,7 @@ fn load(
     match loaded.map_err(|error| refuse(error, Exit::JKindUnreadable, console))? {
         Ok(model) => {
             console.files.protect_sources(model.sources());
-            console.note(&model.warnings().iter().map(text::message).collect::<String>());
+            console.show(&model.warnings());
             Ok(Some(model))
         }
         Err((error @ LoadError::Stopped(_), _)) => {

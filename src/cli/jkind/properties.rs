@@ -12,7 +12,7 @@ use crate::analysis::{
 };
 use crate::budget::Budget;
 use crate::cli::check::EXPLAINING_TIME;
-use crate::cli::console::seconds;
+use crate::cli::console::{self, seconds};
 use crate::cli::foreign::{Unused, Words};
 use crate::cli::{Console, Exit, cache};
 use crate::lustre::CheckKind;
@@ -94,7 +94,7 @@ impl Flags {
         };
         CheckOptions {
             engines: Engine::ALL.iter().copied().filter(|engine| !is_off(engine)).collect(),
-            jobs: std::thread::available_parallelism().map_or(1, usize::from),
+            jobs: console::jobs(None),
             smooth: self.smooth,
             max_steps: self.n,
             trace_callees: self.xml || self.xml_to_stdout,

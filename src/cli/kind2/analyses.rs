@@ -30,8 +30,10 @@ struct Queue {
     analyses: Vec<Analysis>,
     /// The one that findings now belong to.
     current: usize,
-    /// How many have been written whole, and how many properties of the next.
-    written: (usize, usize),
+    /// How many have been written whole.
+    written: usize,
+    /// How many properties of the next have been written.
+    written_of_next: usize,
 }
 
 impl Queue {
@@ -66,13 +68,14 @@ impl Queue {
 
     /// Writes all that can be written.
     fn flush(&mut self, report: &mut Report) {
-        while let Some(analysis) = self.analyses.get_mut(self.written.0) {
-            analysis.write_from(self.written.1, report);
-            self.written.1 = analysis.properties.len();
+        while let Some(analysis) = self.analyses.get_mut(self.written) {
+            analysis.write_from(self.written_of_next, report);
+            self.written_of_next = analysis.properties.len();
             if !analysis.is_finished {
                 return;
             }
-            self.written = (self.written.0 + 1, 0);
+            self.written += 1;
+            self.written_of_next = 0;
         }
     }
 }
@@ -177,7 +180,7 @@ pub fn check(model: &Model, flags: &Flags, budget: &Budget, report: &mut Report)
     drop(conditions);
     // As in Kind 2, that a cut set exists is no refutation.
     let mut exits = Vec::from_iter((!cuts).then(|| exit_code(&properties)));
-    let mut waiting = queue.analyses.split_off(queue.written.0);
+    let mut waiting = queue.analyses.split_off(queue.written);
     waiting.retain(|analysis| !analysis.properties.is_empty());
     for (left, analysis) in (1..=waiting.len()).rev().zip(&mut waiting) {
         let search = explain::Search { model, flags, budget: &budget.share(left) };

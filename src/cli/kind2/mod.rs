@@ -33,7 +33,11 @@ struct Report<'a> {
     unreported: Option<Stop>,
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    fn new(console: &'a mut Console, style: Style, level: Option<Level>) -> Self {
+        Report { console, style, level, closing: String::new(), unreported: None }
+    }
+
     /// Runs `task` within the frame of the format.
     fn framed(&mut self, settings: &Settings, task: impl FnOnce(&mut Self) -> Exit) -> Exit {
         let (head, tail) = self.style.frame(settings);
@@ -131,13 +135,10 @@ pub fn run(words: &Words, console: &mut Console) -> Exit {
     }
     let budget = console.budget(Some(flags.timeout));
     let (style, level) = (flags.output.style(), flags.output.level());
-    let exit = Report { console, style, level, closing: String::new(), unreported: None }.framed(
-        &flags.settings(),
-        |report| {
-            unused.iter().for_each(|note| report.log(Level::Note, note));
-            analyse(&flags, &budget, report).unwrap_or_else(|exit| exit)
-        },
-    );
+    let exit = Report::new(console, style, level).framed(&flags.settings(), |report| {
+        unused.iter().for_each(|note| report.log(Level::Note, note));
+        analyse(&flags, &budget, report).unwrap_or_else(|exit| exit)
+    });
     in_mode(exit, &flags)
 }
 
@@ -156,13 +157,10 @@ fn wrong_usage(words: &Words, cause: &str, console: &mut Console) -> Exit {
     let formats = [("json", Format::Json), ("ijson", Format::JsonStream), ("xml", Format::Xml)];
     let format = formats.iter().find(|format| words.has(format.0)).map_or(Format::Text, |f| f.1);
     let (style, level) = (Style { format, ..Style::default() }, Some(Level::Error));
-    Report { console, style, level, closing: String::new(), unreported: None }.framed(
-        &Settings::default(),
-        |report| {
-            report.log(Level::Error, cause);
-            Exit::Usage
-        },
-    )
+    Report::new(console, style, level).framed(&Settings::default(), |report| {
+        report.log(Level::Error, cause);
+        Exit::Usage
+    })
 }
 
 fn analyse(flags: &Flags, budget: &Budget, report: &mut Report) -> Result<Exit, Exit> {

@@ -10,6 +10,7 @@ use super::workspace::{Buffers, Document, Stage, identity};
 use super::{Server, verdicts};
 use crate::analysis::{Cache, CheckOptions, Finding, LoadError, Message, Model, Property};
 use crate::budget::{Budget, Stop};
+use crate::cli::console;
 use crate::report::text;
 
 /// Verdicts that come within this time of each other are published together.
@@ -115,9 +116,8 @@ fn read(server: &Server, task: &Task) {
 }
 
 fn check(server: &Server, task: &Task, model: &Model) {
-    let jobs = server.arguments.jobs.or_else(|| std::thread::available_parallelism().ok());
     let options = CheckOptions {
-        jobs: jobs.map_or(1, usize::from),
+        jobs: console::jobs(server.arguments.jobs),
         cache: Some(task.cache.clone()),
         causes: true,
         trace_cone: true,
@@ -137,11 +137,7 @@ fn check(server: &Server, task: &Task, model: &Model) {
             Finding::Decided(found) if task.budget.check_clock().is_ok() => {
                 drop(sender.send(found.clone()))
             }
-            Finding::NoRun { node, steps } => {
-                warnings.push(Message::warning(text::no_run(node, steps)))
-            }
-            Finding::NoFairRun { node } => warnings.push(Message::warning(text::no_fair_run(node))),
-            _ => {}
+            _ => warnings.extend(text::warning(finding)),
         })
     });
     let afterwards = task.budget.within(EXPLAINING_TIME);

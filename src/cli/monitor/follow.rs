@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crate::analysis::LoadError;
-use crate::analysis::monitoring::{Assumption, Panel, TraceOptions};
+use crate::analysis::monitoring::{self, Assumption, Panel, TraceOptions};
 use crate::budget::{Budget, Stop};
 use crate::cli::feed::Feed;
 use crate::cli::{Console, Exit};
@@ -120,7 +120,8 @@ pub fn follow(
     };
     let mut printed_at = budget.spent();
     let outcome = assumption.read_trace(&mut chunks, &options, |terms, row| {
-        panel.step(terms, row, budget).map_err(|error| options.placed((row.line, 1), error, ""))?;
+        let place = monitoring::Place::line(row.line);
+        panel.step(terms, row, budget).map_err(|error| options.placed(place, error, ""))?;
         let mut follower = follower.borrow_mut();
         follower.record(&mut panel, row.line);
         if budget.spent() > printed_at + WORK_BETWEEN_PRINTS {

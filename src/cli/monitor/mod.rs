@@ -158,7 +158,7 @@ pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let outcome = input::attempt(console, fail, |console| {
         let mut assumption = assumption(arguments, budget)?;
         let requirements = requirements(arguments, &mut assumption, budget)?;
-        console.note(&assumption.take_warnings().iter().map(text::message).collect::<String>());
+        console.show(&assumption.take_warnings());
         match arguments.emit.zip(arguments.output.as_deref()) {
             Some(target) => emit(arguments, assumption, &requirements, target, console, budget),
             None => watch(arguments, assumption, requirements, console, budget),
@@ -219,8 +219,8 @@ fn emit(
     };
     let files = assumption.generate_any(requirements, settings, generation, budget)?;
     console.dismiss_stand_in();
-    console.note(&assumption.take_warnings().iter().map(text::message).collect::<String>());
-    Ok(if save(output, language, &files, console) { Exit::Holds } else { Exit::Failed })
+    console.show(&assumption.take_warnings());
+    Ok(save(output, language, &files, console).err().unwrap_or(Exit::Holds))
 }
 
 /// The name of generated files, without folder or extension.
@@ -230,20 +230,20 @@ pub fn stem(output: &Path, language: Language) -> String {
     name.map_or("monitor".into(), |name| name.to_string_lossy().into_owned())
 }
 
-/// Writes generated files, and says whether that worked.
+/// Writes generated files, or says why not.
 pub fn save(
     output: &Path,
     language: Language,
     files: &[(&str, String)],
     console: &mut Console,
-) -> bool {
-    files.iter().all(|(suffix, text)| {
+) -> Result<(), Exit> {
+    files.iter().try_for_each(|(suffix, text)| {
         let path = output.with_file_name(stem(output, language) + suffix);
         if let Some(folder) = path.parent().filter(|_| suffix.starts_with('/')) {
             // If this fails, so does the writing, which says why.
             drop(std::fs::create_dir_all(folder));
         }
-        super::hors::save(&path, text, console)
+        console.save(&path, text)
     })
 }
 

@@ -1,45 +1,17 @@
-//! The shell's commands that check specifications, and NuSMV's batch mode.
+//! The shell's commands that check specifications.
 
+use super::Outcome;
 use super::session::Session;
 use super::words::Flags;
-use super::{Given, Outcome, conclude, misuse};
 use crate::analysis::front::ProblemModel;
 use crate::analysis::{CheckOptions, Finding, Property, Verdict, driver};
 use crate::budget::Stop;
-use crate::cli::{Console, Exit};
+use crate::cli::console;
 use crate::mc::Engine;
 use crate::report::nurv::{self, nusmv};
 use crate::report::text;
 use crate::smv::{Logic, Model, Specification};
 
-const USAGE: &str = "usage: nusmv [-int] [-source SCRIPT] [-dcx] [-r] [-ctt] [-lp] [-n INDEX] [-bmc] [-bmc_length K]
-             [-is] [-ic] [-ils] [-ips] [-ii] [MODEL]\n";
-/// Flags that only tune NuSMV's own engines, without a value and with one.
-const TUNING: [&str; 13] = [
-    "-dynamic",
-    "-reorder",
-    "-coi",
-    "-f",
-    "-df",
-    "-flt",
-    "-AG",
-    "-mono",
-    "-cpp",
-    "-quiet",
-    "-old",
-    "-disable_sexp2bdd_caching",
-    "-noaffinity",
-];
-const TUNING_WITH_VALUE: [&str; 8] =
-    ["-v", "-m", "-pre", "-thresh", "-cp", "-iwls95", "-sat_solver", "-bdd_soh"];
-/// The order in which batch mode checks, and the flag that skips each kind.
-const BATCH: [(Logic, &str); 5] = [
-    (Logic::Ctl, "-is"),
-    (Logic::Compute, "-ic"),
-    (Logic::Ltl, "-ils"),
-    (Logic::Psl, "-ips"),
-    (Logic::None, "-ii"),
-];
 const USUAL_BOUND: usize = 10;
 const GREATEST_BOUND: usize = 100_000;
 
@@ -53,7 +25,7 @@ pub struct Style {
     pub counterexamples: usize,
 }
 
-fn bound(text: Option<&str>) -> Outcome<usize> {
+pub(super) fn bound(text: Option<&str>) -> Outcome<usize> {
     let bound = text
         .map_or(Some(USUAL_BOUND), |text| text.parse().ok().filter(|&own| own <= GREATEST_BOUND));
     Ok(bound.ok_or("expected a bound of at most 100,000")?)
@@ -91,7 +63,12 @@ impl Session<'_> {
 
     /// Checks some specifications, and perhaps the ranges of the assignments. With a `bound`, it
     /// only looks for lassos of about that length.
-    fn decide(&mut self, indices: &[usize], with_ranges: bool, bound: Option<usize>) -> Outcome {
+    pub(super) fn decide(
+        &mut self,
+        indices: &[usize],
+        with_ranges: bool,
+        bound: Option<usize>,
+    ) -> Outcome {
         let is_nusmv = self.style.is_nusmv;
         let (loaded, budget, console) = self.parts()?;
         let model = &loaded.assumption.model;
@@ -99,7 +76,7 @@ impl Session<'_> {
             indices.iter().map(|&index| model.specifications[index].clone()).collect();
         let mut problem = model.problem_showing(&chosen, is_nusmv);
         problem.goals.retain(|goal| with_ranges || !goal.is_range_check);
-        let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = console::jobs(None);
         let mut options = CheckOptions { jobs, ..CheckOptions::default() };
         if let Some(bound) = bound {
             // A loop is recognised from its second turn on.
@@ -156,56 +133,4 @@ impl Session<'_> {
         *counterexamples += usize::from(trace.is_some());
         trace.iter().for_each(|text| self.console.print(text));
     }
-
-    /// What NuSMV does without a shell.
-    fn batch(&mut self, given: &Given) -> Outcome {
-        let has = |flag| given.has(flag);
-        self.line("go")?;
-        if has("-lp") {
-            return self.line("show_property");
-        }
-        if has("-ctt") {
-            self.check_fsm()?;
-        }
-        let all = &self.parts()?.0.assumption.model.specifications;
-        let only = given.value(&["-n"]).map(|text| {
-            text.parse()
-                .ok()
-                .filter(|&own: &usize| own < all.len())
-                .ok_or(format!("there is no property `{text}`"))
-        });
-        let only = only.transpose()?;
-        let kinds = BATCH
-            .into_iter()
-            .filter(|&(logic, skip)| !has(skip) && (!has("-bmc") || logic == Logic::Ltl));
-        let of_kind = |(logic, _)| (0..all.len()).filter(move |&own| all[own].logic == logic);
-        let indices: Vec<usize> =
-            kinds.flat_map(of_kind).filter(|&own| only.is_none_or(|only| only == own)).collect();
-        let bound = has("-bmc").then(|| bound(given.value(&["-bmc_length"]))).transpose()?;
-        self.decide(&indices, only.is_none() && bound.is_none(), bound)?;
-        if has("-r") { self.print_reachable_states() } else { Ok(()) }
-    }
-}
-
-/// `lustrate nusmv`: the same shell, with NuSMV's flags, batch mode and traces.
-pub fn run_nusmv(arguments: &super::Arguments, console: &mut Console) -> Exit {
-    let mut session = Session::new(console.plain_budget(None), console);
-    session.style.is_nusmv = true;
-    let skips = BATCH.map(|(_, skip)| skip);
-    let switches = [&["-dcx", "-r", "-ctt", "-lp", "-bmc"][..], &TUNING, &skips].concat();
-    let with_value = [&["-n", "-bmc_length"][..], &TUNING_WITH_VALUE].concat();
-    let given = match arguments.read(&switches, &with_value, &mut session) {
-        Ok(given) => given,
-        Err(cause) => return misuse(&mut session, &cause, USAGE),
-    };
-    session.style.hides_traces = given.has("-dcx");
-    let outcome = match given.script() {
-        Some(script) => session.source(script),
-        None if given.has("-int") => Ok(()),
-        None => {
-            session.input_file.get_or_insert_with(|| "-".into());
-            session.batch(&given)
-        }
-    };
-    conclude(&mut session, outcome, given.has("-int"))
 }

@@ -2,38 +2,32 @@
 //!
 //! A script stops at its first error. At the prompt, an error ends only its line.
 
+mod arguments;
 mod checks;
 mod monitors;
+mod nusmv;
 mod session;
 mod states;
 mod words;
 
-pub use checks::run_nusmv;
+pub use arguments::Arguments;
+pub use nusmv::run_nusmv;
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::Path;
 use std::process::Command;
-
-use clap::Args;
 
 use super::feed::Feed;
 use super::{Console, Exit, input};
 use crate::analysis::LoadError;
 use crate::source::decode;
+use arguments::Syntax;
 use session::Session;
 
 const USAGE: &str =
     "usage: nurv [-int] [-source SCRIPT] [-i ORDER_FILE] [-allow-shell] [-quiet] [-cpp] [MODEL]\n";
 const DEEPEST_SOURCE: usize = 64;
-
-#[derive(Args)]
-pub struct Arguments {
-    /// [-int] [-source SCRIPT] [-i ORDER_FILE] [-allow-shell] [-quiet] [-cpp] [MODEL]
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    words: Vec<OsString>,
-}
 
 /// Why a command did not end normally.
 enum Interruption {
@@ -52,66 +46,20 @@ impl<T: Into<String>> From<T> for Interruption {
     }
 }
 
+impl From<LoadError> for Interruption {
+    fn from(error: LoadError) -> Self {
+        Interruption::Input(error)
+    }
+}
+
 type Outcome<T = ()> = Result<T, Interruption>;
-
-/// The flags of a command line, each with its value or else an empty text.
-struct Given(Vec<(String, String)>);
-
-impl Given {
-    /// The value of the last of these `flags`.
-    fn value(&self, flags: &[&str]) -> Option<&str> {
-        self.0.iter().rfind(|(flag, _)| flags.contains(&&flag[..])).map(|(_, value)| &value[..])
-    }
-
-    fn has(&self, flag: &str) -> bool {
-        self.value(&[flag]).is_some()
-    }
-
-    fn script(&self) -> Option<&str> {
-        self.value(&["-source", "-load"])
-    }
-}
-
-impl Arguments {
-    /// Gives `session` what both tools' command lines may set, and returns every flag. Beside those
-    /// common ones, there are `switches` and flags `with_value`.
-    fn read(
-        &self,
-        switches: &[&str],
-        with_value: &[&str],
-        session: &mut Session,
-    ) -> Result<Given, String> {
-        let mut given = Given(Vec::new());
-        let mut words = self.words.iter().map(|word| word.to_string_lossy().into_owned());
-        while let Some(word) = words.next() {
-            let is_among = |flags: &[&str]| flags.contains(&&word[..]);
-            if is_among(&["-int", "-allow-shell", "--allow-shell"]) || is_among(switches) {
-                given.0.push((word, String::new()));
-            } else if is_among(&["-source", "-load", "-i"]) || is_among(with_value) {
-                let value = words.next().ok_or_else(|| format!("`{word}` needs a value"))?;
-                given.0.push((word, value));
-            } else if !word.starts_with('-') && session.input_file.is_none() {
-                session.input_file = Some(word);
-            } else {
-                return Err(format!("the argument `{word}` is not supported"));
-            }
-        }
-        session.order_file = given.value(&["-i"]).map(str::to_owned);
-        session.allows_shell = given.has("-allow-shell") || given.has("--allow-shell");
-        Ok(given)
-    }
-}
-
-fn misuse(session: &mut Session, cause: &str, usage: &str) -> Exit {
-    session.console.note(&format!("error: {cause}\n{usage}"));
-    Exit::Usage
-}
 
 pub fn run(arguments: &Arguments, console: &mut Console) -> Exit {
     let mut session = Session::new(console.plain_budget(None), console);
-    let given = match arguments.read(&["-quiet", "-cpp"], &[], &mut session) {
+    let syntax = Syntax { usage: USAGE, switches: &["-quiet", "-cpp"], with_value: &[] };
+    let given = match arguments.read(&syntax, &mut session) {
         Ok(given) => given,
-        Err(cause) => return misuse(&mut session, &cause, USAGE),
+        Err(exit) => return exit,
     };
     let script = given.script();
     let is_interactive = given.has("-int");
@@ -144,11 +92,9 @@ impl Session<'_> {
             Interruption::Wrong(text) => self.console.note(&format!("{place}error: {text}\n")),
             Interruption::Input(error) => {
                 input::report_failure(error, self.console);
-                self.console.note(&if place.is_empty() {
-                    String::new()
-                } else {
-                    format!("{place}the command failed\n")
-                });
+                if !place.is_empty() {
+                    self.console.note(&format!("{place}the command failed\n"));
+                }
             }
             Interruption::Quit | Interruption::Reported => {}
         }
@@ -159,7 +105,7 @@ impl Session<'_> {
             return Err("scripts are nested more than 64 deep".into());
         }
         self.console.files.protect(path);
-        let text = decode(input::read(Path::new(path)).map_err(Interruption::Input)?);
+        let text = decode(input::read(Path::new(path))?);
         let mut command = String::new();
         for (line, number) in text.lines().chain([""]).zip(1..) {
             command += line.strip_suffix('\\').unwrap_or(line);

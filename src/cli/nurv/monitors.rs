@@ -12,7 +12,7 @@ use crate::analysis::LoadError;
 use crate::analysis::monitoring::{Generation, Row, Settings, UNDECIDED, Watch, listed};
 use crate::budget::{Budget, Stop};
 use crate::cli::files::Files;
-use crate::cli::{Console, hors, input, monitor};
+use crate::cli::{Console, input, monitor};
 use crate::report::verdicts::{self, Lines, Style};
 use crate::rv::emit::Language;
 use crate::rv::{Level, Method, Reset, Verdict};
@@ -22,8 +22,13 @@ use crate::source::decode;
 #[derive(Default)]
 pub struct Built {
     observed: Option<Vec<Observable>>,
-    /// The monitor that `heartbeat` drives, with its number of steps.
-    online: Option<(Watch, u64)>,
+    /// The monitor that `heartbeat` drives.
+    online: Option<Running>,
+}
+
+struct Running {
+    watch: Watch,
+    steps: u64,
 }
 
 fn stopped(stop: Stop) -> Interruption {
@@ -70,34 +75,39 @@ impl Loaded {
             (Some(text), None) => self.observables(conjuncts(text), budget).map(Some),
             (None, Some(path)) => {
                 files.protect(path);
-                let text = decode(input::read(Path::new(path)).map_err(Interruption::Input)?);
+                let text = decode(input::read(Path::new(path))?);
                 self.observables(listed(&text).map(|line| line.0), budget).map(Some)
             }
             _ => Err("give either `-c` or `-C`".into()),
         }
     }
 
-    fn watch(&self, property: &Temporal, console: &mut Console, budget: &Budget) -> Outcome<Watch> {
+    fn watch(
+        &self,
+        property: &Temporal,
+        console: &mut Console,
+        budget: &Budget,
+    ) -> Outcome<Running> {
         let mut watch =
             self.assumption.watch(property, Method::Automatic, budget).map_err(stopped)?;
         if watch.is_vacuous(budget).map_err(stopped)? {
             console.note(verdicts::VACUOUS);
         }
-        Ok(watch)
+        Ok(Running { watch, steps: 0 })
     }
 
     fn step(
         &self,
-        (watch, count): &mut (Watch, u64),
+        Running { watch, steps }: &mut Running,
         mut row: Row,
         console: &mut Console,
         budget: &Budget,
     ) -> Outcome<Verdict> {
         let verdict =
             watch.step(&self.assumption.model.base.terms, &mut row, budget).map_err(stopped)?;
-        *count += 1;
+        *steps += 1;
         if verdict.is_none() {
-            console.note(&verdicts::doubtful(*count, None, UNDECIDED));
+            console.note(&verdicts::doubtful(*steps, None, UNDECIDED));
         }
         Ok(verdict.unwrap_or(Verdict::Unknown))
     }
@@ -117,29 +127,26 @@ impl Session<'_> {
         let (trace, steps) =
             loaded.steps(flags.operands.first().ok_or("expected the number of a trace")?)?;
         let (_, property) = loaded.chosen(flags, flags.get('p'), budget)?;
-        let (mut monitor, mut lines) =
-            ((loaded.watch(&property, console, budget)?, 0), Lines::new(Style::Nurv));
+        let mut monitor = loaded.watch(&property, console, budget)?;
+        let mut lines = Lines::new(Style::Nurv);
         for row in &loaded.traces[trace][steps] {
             let reset =
                 if flags.has('r') && row.reset == Reset::None { Reset::Soft } else { row.reset };
             lines.push(loaded.step(&mut monitor, Row { reset, ..row.clone() }, console, budget)?);
         }
-        let mut is_saved = true;
+        let mut saved = Ok(());
         lines.drain(|text| match flags.get('o') {
-            Some(path) => is_saved = hors::save(Path::new(path), text, console),
+            Some(path) => saved = console.save(Path::new(path), text),
             None => console.print(text),
         });
-        if is_saved { Ok(()) } else { Err(Interruption::Reported) }
+        saved.map_err(|_| Interruption::Reported)
     }
 
     pub fn heartbeat(&mut self, flags: &Flags) -> Outcome {
         let (loaded, budget, console) = self.parts()?;
         let (index, property) = loaded.chosen(flags, None, budget)?;
         let mut row = match (flags.get('c'), flags.get('s')) {
-            (Some(text), None) => loaded
-                .assumption
-                .observation(("observation", text), budget)
-                .map_err(Interruption::Input)?,
+            (Some(text), None) => loaded.assumption.observation(("observation", text), budget)?,
             (None, Some(state)) if state.contains('.') && !state.contains(':') => {
                 let (trace, steps) = loaded.steps(state)?;
                 loaded.traces[trace][steps.start].clone()
@@ -156,7 +163,7 @@ impl Session<'_> {
         };
         let mut monitor = match loaded.monitors.entry(index).or_default().online.take() {
             Some(monitor) => monitor,
-            None => (loaded.watch(&property, console, budget)?, 0),
+            None => loaded.watch(&property, console, budget)?,
         };
         let verdict = loaded.step(&mut monitor, row, console, budget);
         loaded.monitors.entry(index).or_default().online = Some(monitor);
@@ -206,18 +213,8 @@ impl Session<'_> {
                 }
                 None => assumption.generate((&property, &specification.text), generation, budget),
             };
-        let files = files.map_err(Interruption::Input)?;
-        console.note(
-            &assumption
-                .take_warnings()
-                .iter()
-                .map(crate::report::text::message)
-                .collect::<String>(),
-        );
-        if monitor::save(output, language, &files, console) {
-            Ok(())
-        } else {
-            Err(Interruption::Reported)
-        }
+        let files = files?;
+        console.show(&assumption.take_warnings());
+        monitor::save(output, language, &files, console).map_err(|_| Interruption::Reported)
     }
 }

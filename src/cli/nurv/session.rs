@@ -91,7 +91,7 @@ impl Loaded {
             return Err(format!("there is a property `{name}` already").into());
         }
         let read = self.assumption.specification(("formula", text), logic, budget);
-        let specification = read.map_err(Interruption::Input)?;
+        let specification = read?;
         let all = &mut self.assumption.model.specifications;
         all.push(Specification {
             name: name.map(str::to_owned),
@@ -241,8 +241,7 @@ impl<'a> Session<'a> {
         if self.loaded.is_none() {
             let path =
                 self.input_file.as_ref().ok_or("no model is named; use `set input_file FILE`")?;
-            let assumption =
-                smv::load(Path::new(path), &[], &self.budget).map_err(Interruption::Input)?;
+            let assumption = smv::load(Path::new(path), &[], &self.budget)?;
             self.console.files.protect_sources(&assumption.model.sources);
             self.loaded = Some(Loaded {
                 assumption,
@@ -261,9 +260,7 @@ impl<'a> Session<'a> {
         if let (Some(path), Some(loaded)) = (&self.order_file, &mut self.loaded)
             && !loaded.has_order
         {
-            loaded
-                .assumption
-                .read_order(path, input::read(Path::new(path)).map_err(Interruption::Input)?);
+            loaded.assumption.read_order(path, input::read(Path::new(path))?);
             self.console.files.protect(path);
             loaded.has_order = true;
         }
@@ -311,7 +308,7 @@ impl<'a> Session<'a> {
         let (loaded, budget, console) = self.parts()?;
         let path = flags.get('i').or(flags.operands.first().copied()).ok_or("expected a file")?;
         console.files.protect(path);
-        let feed = Feed::open(Path::new(path)).map_err(Interruption::Input)?;
+        let feed = Feed::open(Path::new(path))?;
         let (warnings, mut rows) = (std::cell::RefCell::new(String::new()), Vec::new());
         let warn = |warning| *warnings.borrow_mut() += &text::message(&warning);
         let options = TraceOptions { name: path, ignored: &[], time: None, warn: &warn, budget };
@@ -320,7 +317,7 @@ impl<'a> Session<'a> {
             Ok(())
         });
         console.note(&warnings.borrow());
-        read.map_err(Interruption::Input)?;
+        read?;
         if rows.iter().any(|row| row.constraint.is_some()) {
             return Err("a stored trace cannot have `@constraint`; use `heartbeat -c`".into());
         }

@@ -44,7 +44,7 @@ impl Loaded {
     fn constraint(&mut self, flags: &Flags, budget: &Budget) -> Outcome<Option<Expr>> {
         let Some(text) = flags.get('c') else { return Ok(None) };
         let read = self.assumption.specification(("constraint", text), Logic::None, budget);
-        let Claim::Invariant(holds) = read.map_err(Interruption::Input)?.claim else {
+        let Claim::Invariant(holds) = read?.claim else {
             return Ok(None);
         };
         let graph = self.graph()?.graph;

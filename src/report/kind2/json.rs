@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::streams::{self, Block, Leaf};
-use super::{Realizability, Record, Set, Settings, Style, names};
+use super::{Realizability, Record, Search, Set, Settings, Style, names};
 use crate::analysis::{self, Declaration, Execution, Property, Shape, Value};
 use crate::lustre::Role;
 use crate::report::json::{number, object};
@@ -40,7 +40,7 @@ pub fn settings(settings: &Settings) -> Json {
         "compositional": settings.compositional,
         "modular": settings.modular,
     });
-    for (search, categories, switches) in &settings.searches {
+    for Search { name: search, categories, switches } in &settings.searches {
         let key = |name: &str| camel_case(&format!("{search}_{name}"));
         json[search][key("category")] = categories.iter().map(|name| camel_case(name)).collect();
         switches.iter().for_each(|&(name, on)| json[search][key(name)] = on.into());

@@ -66,8 +66,14 @@ pub struct Settings {
     pub searches: Vec<Search>,
 }
 
-/// `ivc` or `mcs`, with its categories and with the value of each of its switches.
-pub type Search = (&'static str, Vec<String>, Vec<(&'static str, bool)>);
+/// The options of a search for cores or cuts.
+pub struct Search {
+    /// `ivc` or `mcs`.
+    pub name: &'static str,
+    pub categories: Vec<String>,
+    /// Each with its value.
+    pub switches: Vec<(&'static str, bool)>,
+}
 
 /// A core, a cut or a conflict, or the complement of one.
 pub struct Set<'a> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::streams::{self, Block, Leaf};
-use super::{Realizability, Record, Set, Settings, Style, names};
+use super::{Realizability, Record, Search, Set, Settings, Style, names};
 use crate::analysis::{self, Execution, Property, Shape, Value};
 use crate::lustre::Role;
 use crate::report::xml::Element;
@@ -17,7 +17,7 @@ pub fn root(settings: &Settings) -> Element {
         .with("bmc_max", settings.depth)
         .with("compositional", settings.compositional)
         .with("modular", settings.modular);
-    for (search, categories, switches) in &settings.searches {
+    for Search { name: search, categories, switches } in &settings.searches {
         root = root.with(&format!("{search}_category"), categories.join(","));
         for (name, on) in switches {
             root = root.with(&format!("{search}_{name}"), on);
