@@ -35,6 +35,7 @@ mod stimulus;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod value;
 
 use crate::lustre::CheckKind;
 pub use cache::Cache;
@@ -45,7 +46,7 @@ pub use cuts::{Cut, CutOptions, Cuts};
 pub(crate) use declarations::Declaration;
 pub use element::{Element, Progress};
 pub(crate) use execution::CallSite;
-pub use execution::{Execution, NodeTrace, Point, Stream, Value};
+pub use execution::{Execution, NodeTrace, Point, Stream};
 pub use insight::{
     AssumeOptions, Assumption, Invariant, Invariants, Obstacle, Proposal, Remedy, Stall, Suspect,
 };
@@ -59,3 +60,4 @@ pub use results::{Finding, Property, Scope, Verdict};
 pub(crate) use shape::Shape;
 pub use simulation::{Inputs, Simulation, Violation};
 pub(crate) use stimulus::{LONG_TRACE_VERSION, TRACE_VERSION};
+pub use value::Value;

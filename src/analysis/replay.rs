@@ -4,7 +4,7 @@ use super::execution::Tree;
 use super::long::Played;
 use super::{CheckOptions, Execution, Verdict};
 use crate::budget::{Budget, Stop};
-use crate::lustre::{Failure, Lowered, Program, Scenario, Site};
+use crate::lustre::{Failure, Lowered, Program, Run, Scenario, Site};
 use crate::mc;
 use crate::system::Trace;
 
@@ -19,6 +19,19 @@ pub fn stop_of(failure: Failure) -> Stop {
 /// The verdict on a counterexample that the simulator finds `fault` with.
 pub fn wrong(fault: &str) -> Verdict {
     Verdict::InternalError(format!("on the simulator, the counterexample {fault}"))
+}
+
+/// Fails unless the simulator has found `run` to keep every constraint.
+pub fn require_run(run: &Run) -> Result<(), Verdict> {
+    if run.broken_constraints.is_empty() { Ok(()) } else { Err(wrong("breaks an assertion")) }
+}
+
+/// The verdict on a counterexample whose `run` does not end by failing its check.
+pub fn no_violation(run: &Run) -> Verdict {
+    match run.doubt {
+        Some(doubt) => Verdict::Unknown(Stop::Incomplete(doubt)),
+        None => wrong("does not end in a violation"),
+    }
 }
 
 /// What is needed to replay a counterexample to one property.
@@ -56,17 +69,9 @@ impl Replay<'_> {
         let Played { execution, run, last, .. } = (self.tree)
             .play(&scenario, &trace.segments, &[self.site], callees, budget)
             .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
-        let fault = if !run.broken_constraints.is_empty() {
-            "breaks an assertion"
-        } else if !run.failed_checks.contains(&(self.site, last)) {
-            if let Some(doubt) = run.doubt {
-                return Err(Verdict::Unknown(Stop::Incomplete(doubt)));
-            }
-            "does not end in a violation"
-        } else {
-            return Ok(execution);
-        };
-        Err(wrong(fault))
+        require_run(&run)?;
+        let fails = run.failed_checks.contains(&(self.site, last));
+        if fails { Ok(execution) } else { Err(no_violation(&run)) }
     }
 
     fn is_well_typed(self, scenario: &Scenario) -> bool {

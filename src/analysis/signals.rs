@@ -145,7 +145,7 @@ pub fn shown(sort: Sort, notation: &Notation, value: &term::Value) -> Value {
     let position = number.to_i64().and_then(|number| usize::try_from(number).ok());
     match (sort, notation, position) {
         (Sort::Bool, ..) => Value::Bool(value.is_true()),
-        (Sort::Real, ..) => Value::Real(super::execution::real(number)),
+        (Sort::Real, ..) => Value::Real(super::value::real(number)),
         (_, Notation::Symbols(symbols), Some(at)) if at < symbols.len() => {
             Value::Enumerator(symbols[at].clone())
         }

@@ -59,7 +59,7 @@ impl Steps {
 
     /// Whether a table has a column or a row for `name` or a part of it, even an empty one.
     pub fn names(&self, name: &str) -> bool {
-        let is_own = |cell: &String| cell.split(['.', '[']).next() == Some(name);
+        let is_own = |cell: &String| variable_of(cell) == name;
         match self {
             Steps::Objects(_) => false,
             Steps::Rows(header, _) => header.cells.iter().any(is_own),
@@ -144,7 +144,7 @@ impl Stimulus {
     /// Reads a table with a column for each of `inputs`, or, as Kind 2 has it, a row for each.
     pub fn from_csv(text: &str, inputs: &[&str]) -> Result<Stimulus, String> {
         let names_input = |cell: &String| {
-            let variable = cell.split(['.', '[']).next().unwrap_or_default();
+            let variable = variable_of(cell);
             inputs.iter().any(|input| input.eq_ignore_ascii_case(variable) || input == cell)
         };
         let count = |row: &Row| row.cells.iter().filter(|cell| names_input(cell)).count();
@@ -191,6 +191,11 @@ impl Stimulus {
         };
         Ok(Stimulus { steps, ..Stimulus::default() })
     }
+}
+
+/// The variable that a column such as `r.x[0]` is a part of.
+pub fn variable_of(column: &str) -> &str {
+    column.split_once(['.', '[']).map_or(column, |(variable, _)| variable)
 }
 
 fn json_steps(steps: Json) -> Result<Steps, String> {

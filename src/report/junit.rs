@@ -3,8 +3,8 @@
 //! on an unproved contract is skipped, since it has neither passed nor failed.
 
 use super::conditions::Conditions;
-use super::text;
 use super::xml::{DECLARATION, Element};
+use super::{dotted, text};
 use crate::analysis::{Finding, Message, Property, Verdict};
 
 fn is_undecided(property: &Property) -> bool {
@@ -22,10 +22,7 @@ fn case(property: &Property, conditions: &Conditions) -> Element {
     let method = || Element::leaf("system-out", text::method(property));
     Element::new("testcase")
         .with("name", format!("{name} ({}, line {})", property.kind.name(), position.line))
-        .with(
-            "classname",
-            if instance.is_empty() { node.clone() } else { format!("{node}.{instance}") },
-        )
+        .with("classname", dotted(node, instance))
         .with("file", &position.file)
         .with("line", position.line)
         .with("time", format!("{:.3}", property.time.as_secs_f64()))

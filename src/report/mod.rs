@@ -28,6 +28,12 @@ mod xml;
 use crate::analysis::Violation;
 use crate::lustre::{CheckKind, Role};
 
+/// The two parts of a path with a dot between them, or the one that is not empty.
+fn dotted(outer: &str, inner: &str) -> String {
+    let dot = if outer.is_empty() || inner.is_empty() { "" } else { "." };
+    [outer, dot, inner].concat()
+}
+
 fn role_name(role: Role) -> &'static str {
     match role {
         Role::Input => "input",

@@ -38,11 +38,7 @@ fn split<'a>(whole: Signal<'a>, grain: Grain, signals: &mut Vec<Signal<'a>>) {
         _ => return signals.push(whole),
     };
     for (position, selector) in selectors.iter().enumerate() {
-        let parts = whole.values.iter().map(|value| match (*value)? {
-            Value::Record(fields) => Some(&fields[position].1),
-            Value::Array(parts) | Value::Tuple(parts) => Some(&parts[position]),
-            _ => None,
-        });
+        let parts = whole.values.iter().map(|value| (*value)?.part(position));
         let name = format!("{}{selector}", whole.name);
         split(Signal { name, values: parts.collect() }, grain, signals);
     }

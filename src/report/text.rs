@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::signals::{self, Grain};
-use super::{abridged, role_name};
+use super::{abridged, dotted, role_name};
 use crate::analysis::{
     Execution, Finding, Message, NodeTrace, Point, Property, Simulation, Value, Verdict, Violation,
 };
@@ -110,9 +110,10 @@ pub fn method(property: &Property) -> String {
 
 fn verdict_line(property: &Property) -> String {
     let Property { name, kind, position, node, instance, verdict, .. } = property;
-    let (dot, how) = (if instance.is_empty() { "" } else { "." }, method(property));
+    let owner = dotted(node, instance);
+    let how = method(property);
     format!(
-        "{:<11} {}  [{} of {node}{dot}{instance}, {position}; {how}; {:.3} s]\n",
+        "{:<11} {}  [{} of {owner}, {position}; {how}; {:.3} s]\n",
         verdict.name(),
         printable(name),
         kind.name(),

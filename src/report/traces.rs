@@ -6,8 +6,8 @@ use num_bigint::BigInt;
 use num_traits::Signed;
 use vcd::{IdCode, VarType};
 
-use super::abridged;
 use super::signals::{self, Grain, Signal};
+use super::{abridged, dotted};
 use crate::analysis::{Execution, NodeTrace, Value};
 
 type Writer = vcd::Writer<Vec<u8>>;
@@ -24,9 +24,8 @@ fn scalars(node: &NodeTrace) -> impl Iterator<Item = Signal<'_>> {
 pub fn csv(execution: &Execution) -> String {
     let (mut header, mut columns) = (Vec::new(), Vec::new());
     for node in &execution.nodes {
-        let dot = if node.instance.is_empty() { "" } else { "." };
         for Signal { name, values } in scalars(node) {
-            header.push(format!("{}{dot}{name}", node.instance));
+            header.push(dotted(&node.instance, &name));
             columns.push(values);
         }
     }

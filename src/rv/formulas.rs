@@ -12,7 +12,7 @@ use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp::{eliminate, simplify};
 use crate::mc::live::{self, Undecided};
-use crate::mc::{Engine, Options};
+use crate::mc::{Engine, Options, attempt};
 use crate::problem::symbolic::Phase;
 use crate::problem::symbolic::ranges::Ranges;
 use crate::smt::{Answer, Solver};
@@ -54,18 +54,6 @@ pub struct Formulas {
     regions: Map<Term, Region>,
 }
 
-/// The result of `task`, unless it takes more than `work` or does not apply.
-fn attempt<T>(
-    work: u64,
-    budget: &Budget,
-    task: impl FnOnce() -> Result<T, Stop>,
-) -> Result<Option<T>, Stop> {
-    match budget.limited(work, task) {
-        Err(Stop::Incomplete(_)) => Ok(None),
-        other => other,
-    }
-}
-
 impl Formulas {
     pub fn new(
         mut system: System,
@@ -82,7 +70,7 @@ impl Formulas {
         let (entries, regions) = (vec![empty], Map::default());
         let mut this =
             Formulas { system, original, phases, primed, fair, is_exact: false, entries, regions };
-        this.is_exact = attempt(FIXPOINT_WORK, budget, || this.keep_fair(budget))?.is_some();
+        this.is_exact = attempt(budget, FIXPOINT_WORK, || this.keep_fair(budget))?.is_some();
         this.original = this.system.terms.clone();
         Ok(this)
     }
@@ -154,7 +142,7 @@ impl Formulas {
             return Ok(known);
         }
         let (terms, mut solver) = (&mut self.system.terms, Solver::new());
-        let answer = attempt(QUERY_WORK, budget, || {
+        let answer = attempt(budget, QUERY_WORK, || {
             solver.assert(terms, self.fair, budget)?;
             solver.check(terms, &[formula], budget)
         })?;
@@ -164,7 +152,7 @@ impl Formulas {
             let states = self.system.latches.iter().map(|latch| latch.state);
             entry.witness.variables =
                 states.map(|state| (state, solver.value(terms, state))).collect();
-            found = attempt(QUERY_WORK, budget, || self.equivalent(&entry, &mut solver, budget))?
+            found = attempt(budget, QUERY_WORK, || self.equivalent(&entry, &mut solver, budget))?
                 .flatten();
             if found.is_none() {
                 let is_live =
@@ -218,7 +206,7 @@ impl Formulas {
         system.constraints =
             required.map(|holds| Constraint { holds, origin: Span::default() }).collect();
         let options = Options { engines: Engine::ALL.to_vec(), jobs: 1, ..Options::default() };
-        attempt(QUERY_WORK, budget, || {
+        attempt(budget, QUERY_WORK, || {
             match live::check(&system, &phase.watched[1..], &[], &options, budget) {
                 Ok(decision) => Ok(!decision.evidence.is_proof()),
                 Err(Undecided::Stopped(stop)) => Err(stop),
@@ -255,7 +243,7 @@ impl Space for Formulas {
         let mut past = terms.variables_of([step]);
         past.retain(|variable| self.primed.binary_search(variable).is_err());
         let mut renaming = Substitution::default();
-        let reached = attempt(QUERY_WORK, budget, || eliminate(terms, &past, step, budget))?;
+        let reached = attempt(budget, QUERY_WORK, || eliminate(terms, &past, step, budget))?;
         for &variable in past.iter().filter(|_| reached.is_none()) {
             renaming.bind(variable, terms.variable(terms.sort(variable)));
         }

@@ -23,7 +23,7 @@ mod tests;
 
 pub use automaton::{Automaton, Level};
 pub use monitor::Monitor;
-pub use problem::{Method, Problem};
+pub use problem::{Method, Problem, Test};
 
 use crate::budget::{Budget, Stop};
 use crate::term::{Term, TermStore};

@@ -8,12 +8,25 @@ use crate::term::{Term, TermStore};
 
 const MOST_TRANSITIONS: usize = 1 << 19;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    /// The number of a belief, and in the two lowest bits the reset: one word less to hash.
+    source: u32,
+    letter: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    belief: u32,
+    /// Absent if a question about the belief ran out of work.
+    verdict: Option<Verdict>,
+}
+
 pub struct Monitor {
     space: Box<dyn Space>,
     beliefs: Vec<Belief>,
     numbers: Map<Belief, u32>,
-    /// By belief and reset, and by letter: the next belief, and its verdict if that is decided.
-    transitions: Map<(u32, u64), (u32, Option<Verdict>)>,
+    transitions: Map<Key, Target>,
     current: u32,
 }
 
@@ -50,9 +63,9 @@ impl Monitor {
         observe: impl FnOnce(&mut TermStore) -> Term,
         budget: &Budget,
     ) -> Result<Option<Verdict>, Stop> {
-        let key = (self.current << 2 | reset as u32, letter);
-        if let Some(&(next, verdict)) = self.transitions.get(&key) {
-            self.current = next;
+        let key = Key { source: self.current << 2 | reset as u32, letter };
+        if let Some(&Target { belief, verdict }) = self.transitions.get(&key) {
+            self.current = belief;
             return Ok(verdict);
         }
         let given = observe(self.space.terms());
@@ -61,7 +74,7 @@ impl Monitor {
 
     fn discover(
         &mut self,
-        key: (u32, u64),
+        key: Key,
         given: Term,
         reset: Reset,
         budget: &Budget,
@@ -77,7 +90,7 @@ impl Monitor {
             self.current = self.number(belief);
         } else {
             self.current = self.number(belief);
-            self.transitions.insert(key, (self.current, verdict));
+            self.transitions.insert(key, Target { belief: self.current, verdict });
         }
         Ok(verdict)
     }

@@ -37,6 +37,12 @@ pub struct Problem {
     pub order: Vec<Term>,
 }
 
+/// A comparison, and the inputs that it reads.
+pub struct Test {
+    pub holds: Term,
+    pub variables: Vec<Term>,
+}
+
 impl Problem {
     /// Monitors `formula` on the runs of `system` on which each of `fairness` recurs.
     pub fn new(
@@ -52,31 +58,37 @@ impl Problem {
 
     /// The comparisons that are all the system asks about some numeric inputs, which they alone
     /// mention. Two steps that agree on these and on all other inputs cannot be told apart.
-    pub fn tests(&self) -> Vec<(Term, Vec<Term>)> {
+    pub fn tests(&self) -> Vec<Test> {
         let System { terms, latches, inputs, .. } = &self.system;
         let roots = self.system.roots().chain(self.fairness.iter().copied()).chain([self.goal]);
         let nodes = terms.subterms(roots);
         let comparisons = nodes.iter().filter(|&&node| matches!(terms.op(node), Op::Compare(_)));
-        let mut tests: Vec<(Term, Vec<Term>)> =
-            comparisons.map(|&test| (test, terms.variables_of([test]))).collect();
+        let mut tests: Vec<Test> = comparisons
+            .map(|&holds| Test { holds, variables: terms.variables_of([holds]) })
+            .collect();
         let mut tested: Set<Term> =
             inputs.iter().copied().filter(|&input| terms.sort(input).is_numeric()).collect();
         let stored =
             latches.iter().map(|latch| latch.next).filter(|&next| terms.sort(next) != Sort::Bool);
         let foreign =
             nodes.iter().copied().filter(|&n| matches!(terms.op(n), Op::Apply(_) | Op::Bits(_)));
-        let compared = terms.variables_of(tests.iter().map(|test| test.0));
+        let compared = terms.variables_of(tests.iter().map(|test| test.holds));
         let mut excluded = terms.variables_of(stored.chain(foreign));
         loop {
             for variable in excluded.drain(..) {
                 tested.remove(&variable);
             }
-            let mixed = tests.extract_if(.., |test| !test.1.iter().all(|v| tested.contains(v)));
-            excluded.extend(mixed.flat_map(|test| test.1));
+            let mixed =
+                tests.extract_if(.., |test| !test.variables.iter().all(|v| tested.contains(v)));
+            excluded.extend(mixed.flat_map(|test| test.variables));
             if excluded.is_empty() {
                 // An input that nothing asks about has the test that is always true.
                 tested.retain(|input| compared.binary_search(input).is_err());
-                tests.extend(tested.into_iter().map(|input| (Term::TRUE, vec![input])));
+                tests.extend(
+                    tested
+                        .into_iter()
+                        .map(|input| Test { holds: Term::TRUE, variables: vec![input] }),
+                );
                 return tests;
             }
         }

@@ -196,8 +196,12 @@ impl Driver<'_> {
         if self.analyses[analysis].is_finished {
             return;
         }
-        if self.analyses[analysis].levels.is_empty() && self.deepen(analysis, Vec::new()).is_err() {
-            return;
+        if self.analyses[analysis].levels.is_empty()
+            && let Err(stop) = self.deepen(analysis, Vec::new())
+        {
+            // To say nothing would pass for an analysis in which everything holds.
+            self.analyses[analysis].close();
+            return self.skip(analysis, stop);
         }
         self.announce(analysis, self.analyses[analysis].levels.len() - 1);
         let own = &mut self.analyses[analysis];

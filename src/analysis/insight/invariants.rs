@@ -4,9 +4,9 @@
 //! Invariant: a formula is listed only after it has passed the recheck in the system at hand.
 
 use super::{Studied, is_in_body};
-use crate::analysis::execution::real;
 use crate::analysis::front::lasting_vocabulary;
 use crate::analysis::replay::stop_of;
+use crate::analysis::value::real;
 use crate::analysis::{Cache, Model, Property};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;

@@ -4,7 +4,7 @@ use super::Assumption;
 use super::stepping::refusal;
 use crate::analysis::LoadError;
 use crate::budget::Budget;
-use crate::rv::emit::{Digit, Files, Language, Listing};
+use crate::rv::emit::{Bit, Digit, Files, Language, Listing};
 use crate::rv::{Automaton, Level, Method};
 use crate::smv::{Domain, Observable, Temporal};
 use crate::term::{Rational, Term, TermStore};
@@ -111,9 +111,10 @@ impl Assumption {
                 _ if *domain == Domain::Boolean => digits.push(digit),
                 Some((low, high)) => {
                     let bits = 0..u64::BITS - high.abs_diff(low).leading_zeros();
-                    digits.extend(
-                        bits.map(|bit| Digit { bit: Some((bit, (low, high))), ..digit.clone() }),
-                    );
+                    digits.extend(bits.map(|position| Digit {
+                        bit: Some(Bit { position, low, high }),
+                        ..digit.clone()
+                    }));
                 }
                 None => {
                     let advice = format!("observe conditions on it, such as `{name} > 0`");
@@ -129,8 +130,8 @@ impl Assumption {
 
 /// That the digit is 1.
 fn condition(terms: &mut TermStore, digit: &Digit) -> Term {
-    let Some((bit, (low, _))) = digit.bit else { return digit.term };
-    let (low, weight) = (terms.integer(low), Rational::power_of_two(bit));
+    let Some(Bit { position, low, .. }) = digit.bit else { return digit.term };
+    let (low, weight) = (terms.integer(low), Rational::power_of_two(position));
     let distance = terms.subtract(digit.term, low);
     let [unit, period] =
         [weight.clone(), &weight + &weight].map(|n| terms.number(crate::term::Sort::Int, n));

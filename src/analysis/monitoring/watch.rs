@@ -4,7 +4,7 @@
 use super::{Assumption, Row};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
-use crate::rv::{Method, Monitor, Verdict};
+use crate::rv::{Method, Monitor, Test, Verdict};
 use crate::smv::Temporal;
 use crate::term::{self, Evaluator, Term, TermStore, Value};
 
@@ -21,8 +21,8 @@ pub struct Watch {
 
 #[derive(Default)]
 struct Alphabet {
-    /// Comparisons, each with its variables, which matter in no other way; and their store.
-    tests: Vec<(Term, Vec<Term>)>,
+    /// Comparisons whose variables matter in no other way; those variables; and their store.
+    tests: Vec<Test>,
     tested: Set<Term>,
     terms: TermStore,
     evaluator: Evaluator,
@@ -43,7 +43,7 @@ impl Assumption {
     ) -> Result<Watch, Stop> {
         let problem = self.problem(property);
         let (tests, terms) = (problem.tests(), problem.system.terms.clone());
-        let tested = tests.iter().flat_map(|test| &test.1).copied().collect();
+        let tested = tests.iter().flat_map(|test| &test.variables).copied().collect();
         let alphabet = Alphabet { tests, tested, terms, ..Alphabet::default() };
         let monitor = Monitor::new(problem, method, budget)?;
         Ok(Watch { monitor, common: self.model.base.terms.len(), alphabet })
@@ -121,9 +121,9 @@ impl Alphabet {
         if is_repeated {
             row.values.iter().for_each(|entry| push_value(key, &entry.1));
         }
-        for (test, variables) in tests.iter().filter(|_| uses_tests) {
+        for Test { holds, variables } in tests.iter().filter(|_| uses_tests) {
             if variables.iter().all(|variable| value_of(variable).is_some()) {
-                key.push(u8::from(evaluator.holds(terms, &others, *test)));
+                key.push(u8::from(evaluator.holds(terms, &others, *holds)));
             } else {
                 variables.iter().filter_map(value_of).for_each(|entry| push_value(key, &entry.1));
             }

@@ -1,6 +1,7 @@
 //! Gives the games of all contracts to the scheduler, so that a hard one holds up no other.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use super::examination::Examination;
 use super::{ContractCheck, Party, RealizeOptions};
@@ -11,16 +12,41 @@ use crate::budget::{Budget, Stop};
 use crate::lustre::contract::Contract;
 use crate::mc::realize::Realizability;
 use crate::schedule::{self, Agenda, Pace, Plan, Tell};
+use crate::source::Position;
 
 /// The environment's game is of less interest, and gets one part in so many of a component's share.
 const ENVIRONMENT_DILUTION: u64 = 3;
 
 pub struct Game<'a> {
-    pub check: ContractCheck,
-    pub about: About,
+    check: ContractCheck,
+    about: About,
     /// `None` once the check has its verdict, or its reason for having none.
-    pub contract: Option<&'a Contract>,
-    pub is_told: bool,
+    contract: Option<&'a Contract>,
+    is_told: bool,
+}
+
+impl<'a> Game<'a> {
+    /// The game of `party`, unless a stop says why there is no `contract` to play on.
+    pub fn new(
+        about: &About,
+        position: &Position,
+        party: Party,
+        contract: Result<&'a Contract, Stop>,
+    ) -> Self {
+        let check = ContractCheck {
+            node: about.node.clone(),
+            position: position.clone(),
+            party,
+            // `Cancelled` stands for a game that has yet to be played.
+            verdict: Realizability::Unknown(contract.err().unwrap_or(Stop::Cancelled)),
+            groups: Vec::new(),
+            satisfiable: None,
+            viable: None,
+            example: None,
+            time: Duration::ZERO,
+        };
+        Game { check, about: about.clone(), contract: contract.ok(), is_told: false }
+    }
 }
 
 struct Tournament<'a> {

@@ -11,7 +11,7 @@ use super::front::Lustre;
 use super::{Element, Execution, LoadError, Model};
 use crate::budget::{Budget, Stop};
 use crate::lustre::Failure;
-use crate::lustre::contract::{Contract, subjects};
+use crate::lustre::contract::{Contract, Subject, subjects};
 use crate::lustre::outline::Outline;
 use crate::mc::cores::Shortfall;
 use crate::mc::realize::Realizability;
@@ -129,6 +129,21 @@ pub struct Deadlock {
     pub violated: Vec<Element>,
 }
 
+/// A contract whose games can be set up.
+struct Prepared {
+    contract: Contract,
+    /// With assertions about outputs, the environment's duties cannot be told apart.
+    has_own_environment: bool,
+}
+
+impl Prepared {
+    fn new(outline: &Outline, subject: &Subject, budget: &Budget) -> Result<Prepared, Failure> {
+        let contract = Contract::new(outline, subject, budget)?;
+        let has_own_environment = contract.component()?.shared.is_empty();
+        Ok(Prepared { contract, has_own_environment })
+    }
+}
+
 impl Model {
     /// Checks the contracts of the main nodes that were named at loading, or else of all nodes, and
     /// tells `observer` of each result at once. Nothing is checked if some contract is refused.
@@ -176,65 +191,38 @@ impl Model {
         let outline = Outline::new(&self.ast, &self.sources);
         let mut contracts = Vec::new();
         for subject in subjects(&outline, &self.rules.main) {
-            let contract = Contract::new(&outline, &subject, budget);
-            let sides = contract
-                .and_then(|contract| Ok((contract.component()?.shared.is_empty(), contract)));
-            contracts.push((
-                subject.node,
-                match sides {
-                    Ok((_, contract)) if contract.clauses.is_empty() && !subject.is_explicit => {
-                        continue;
-                    }
-                    Ok(sides) => Ok(sides),
-                    Err(Failure::Stopped(stop)) => Err(stop),
-                    Err(Failure::SymbolicSize(_)) => {
-                        Err(Stop::Incomplete("an array has a symbolic size"))
-                    }
-                    Err(refusal) => return Err(LoadError::new(&self.sources, refusal)),
-                },
-            ));
+            let contract = match Prepared::new(&outline, &subject, budget) {
+                Ok(own) if own.contract.clauses.is_empty() && !subject.is_explicit => continue,
+                Ok(own) => Ok(own),
+                Err(Failure::Stopped(stop)) => Err(stop),
+                Err(Failure::SymbolicSize(_)) => {
+                    Err(Stop::Incomplete("an array has a symbolic size"))
+                }
+                Err(refusal) => return Err(LoadError::new(&self.sources, refusal)),
+            };
+            contracts.push((subject.node, contract));
         }
 
         let mut games = Vec::new();
-        for (node, sides) in &contracts {
+        for (node, prepared) in &contracts {
             let name = self.ast.nodes[*node].name;
             let about = About {
                 analysis: *node,
                 node: outline.text(name).to_owned(),
                 concrete: Vec::new(),
             };
-            let mut add = |party, contract: Result<_, Stop>| {
-                let check = ContractCheck {
-                    node: about.node.clone(),
-                    position: self.sources.position(name.span),
-                    party,
-                    verdict: Realizability::Unknown(
-                        contract.as_ref().err().copied().unwrap_or(Stop::Cancelled),
-                    ),
-                    groups: Vec::new(),
-                    satisfiable: None,
-                    viable: None,
-                    example: None,
-                    time: Duration::ZERO,
-                };
-                games.push(Game {
-                    check,
-                    about: about.clone(),
-                    contract: contract.ok(),
-                    is_told: false,
-                });
-            };
-            let sides = sides.as_ref().map_err(|&stop| stop);
-            // With assertions about outputs, the environment's duties cannot be told apart.
-            if let Ok((true, contract)) = sides
+            let position = self.sources.position(name.span);
+            if let Ok(Prepared { contract, has_own_environment: true }) = prepared
                 && options.environment
             {
                 let side = contract.environment();
                 if !side.as_ref().is_ok_and(|side| side.guarantees.is_empty()) {
-                    add(Party::Environment, side.map(|_| contract));
+                    let contract = side.map(|_| contract);
+                    games.push(Game::new(&about, &position, Party::Environment, contract));
                 }
             }
-            add(Party::Component, sides.map(|(_, contract)| contract));
+            let contract = prepared.as_ref().map(|own| &own.contract).map_err(|&stop| stop);
+            games.push(Game::new(&about, &position, Party::Component, contract));
         }
         Ok(games::play(self, games, options, budget, observer, collector))
     }

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::analysis::execution::Tree;
 use crate::analysis::staged::{Staged, TraceFile};
-use crate::analysis::stimulus::{self, Step};
+use crate::analysis::stimulus::{self, Step, variable_of};
 use crate::analysis::{Inputs, LoadError, Message, Model, Simulation, Value};
 use crate::budget::Budget;
 use crate::collections::Set;
@@ -142,9 +142,9 @@ impl Comparer<'_> {
         model: Option<&lustre::Value>,
     ) -> Result<(), String> {
         let is_alike = |key: &str| {
-            let variable = |name| str::split(name, ['.', '[']).next().unwrap_or(name);
             key.eq_ignore_ascii_case(name)
-                && (variable(key) == variable(name) || !self.streams.contains(variable(key)))
+                && (variable_of(key) == variable_of(name)
+                    || !self.streams.contains(variable_of(key)))
         };
         let alike = || step.values.iter().find(|(key, _)| is_alike(key)).map(|(_, cell)| cell);
         let Some(cell) = step.values.get(name).or_else(alike) else {

@@ -10,7 +10,7 @@ mod waveform;
 use quick_xml::escape::escape;
 
 use super::conditions::Conditions;
-use super::{argument, text};
+use super::{argument, dotted, text};
 use crate::analysis::testing::Suite;
 use crate::analysis::{
     Argument, Assumption, ContractCheck, Cores, Cuts, Element, Invariants, Message, Property,
@@ -106,7 +106,7 @@ impl Page<'_> {
         let conditions = Conditions::new(self.properties);
         let row = |(number, property): (usize, &Property)| {
             let Property { name, kind, node, instance, position, verdict, time, .. } = property;
-            let (name, dot) = (escape(name), if instance.is_empty() { "" } else { "." });
+            let name = escape(name);
             let name = match has_evidence(property) {
                 true => format!("<a href=\"#p{number}\">{name}</a>"),
                 false => name.into_owned(),
@@ -118,10 +118,9 @@ impl Page<'_> {
                 None => verdict_badge(verdict),
             };
             format!(
-                "<tr><td>{verdict}<td>{name}<td>{}<td>{}{dot}{}<td>{}<td>{}<td class=\"number\">{:.3} s\n",
+                "<tr><td>{verdict}<td>{name}<td>{}<td>{}<td>{}<td>{}<td class=\"number\">{:.3} s\n",
                 kind.name(),
-                escape(node),
-                escape(instance),
+                escape(dotted(node, instance)),
                 self.link(position),
                 escape(text::method(property)),
                 time.as_secs_f64()

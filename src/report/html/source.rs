@@ -41,13 +41,23 @@ impl Colour {
     }
 }
 
-/// A line and a column.
-type Place = (usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    line: usize,
+    column: usize,
+}
+
+/// Text that has a colour.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Extent {
+    file: usize,
+    start: Place,
+    end: Place,
+}
 
 pub struct Listing<'a> {
     sources: Option<&'a Sources>,
-    /// By file, start and end.
-    colours: BTreeMap<(usize, Place, Place), Colour>,
+    colours: BTreeMap<Extent, Colour>,
     /// By file and line: the verdicts of the properties there, each once.
     badges: BTreeMap<(usize, usize), Vec<String>>,
 }
@@ -110,9 +120,9 @@ impl<'a> Listing<'a> {
     }
 
     fn paint_between(&mut self, extent: [&Position; 2], colour: Colour) {
-        let [start, end] = extent.map(|place| (place.line, place.column));
+        let [start, end] = extent.map(|own| Place { line: own.line, column: own.column });
         if let Some(file) = self.file_of(extent[0]) {
-            let known = self.colours.entry((file, start, end)).or_insert(colour);
+            let known = self.colours.entry(Extent { file, start, end }).or_insert(colour);
             *known = colour.min(*known);
         }
     }
@@ -136,17 +146,16 @@ impl<'a> Listing<'a> {
 
     /// The numbered lines of a file. Where elements nest, as a call in an equation, the inner shows.
     fn lines(&self, file: usize, text: &str) -> String {
-        let mut ahead = self.colours.iter().filter(|entry| entry.0.0 == file).peekable();
+        let mut ahead = self.colours.iter().filter(|(extent, _)| extent.file == file).peekable();
         let (mut html, mut open) = (String::new(), Vec::<(Place, Colour)>::new());
         for (line, number) in text.lines().zip(1..) {
             let mut characters = Vec::new();
             for (character, column) in line.chars().zip(1..) {
-                while let Some((key, &colour)) =
-                    ahead.next_if(|entry| entry.0.1 <= (number, column))
-                {
-                    open.push((key.2, colour));
+                let here = Place { line: number, column };
+                while let Some((extent, &colour)) = ahead.next_if(|(own, _)| own.start <= here) {
+                    open.push((extent.end, colour));
                 }
-                open.retain(|&(end, _)| end > (number, column));
+                open.retain(|&(end, _)| end > here);
                 characters.push((open.iter().min().map(|innermost| innermost.1), character));
             }
             html += &format!("<i id=\"f{file}l{number}\">{number}</i>");

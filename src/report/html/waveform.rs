@@ -6,7 +6,7 @@ use quick_xml::escape::escape;
 
 use crate::analysis::{Execution, NodeTrace, Value};
 use crate::report::signals::{self, Grain};
-use crate::report::{abridged, role_name, text};
+use crate::report::{abridged, dotted, role_name, text};
 
 /// Of a longer run, this many steps are shown at each end.
 const STEPS_AT_EACH_END: usize = 150;
@@ -101,8 +101,7 @@ fn table(
     for stream in &node.streams {
         for signal in signals::of(stream, Grain::Lists) {
             let (role, name) = (role_name(stream.role), escape(&signal.name));
-            let dot = if node.instance.is_empty() { "" } else { "." };
-            let whole = format!("{}{dot}{}", node.instance, signal.name);
+            let whole = dotted(&node.instance, &signal.name);
             let is_own = |own: &&Highlight| {
                 own.name
                     .strip_prefix(&whole)

@@ -11,6 +11,8 @@ use crate::analysis::{Property, Value, signals};
 use crate::smv::{Domain, Logic, Model, Specification};
 use crate::term;
 
+const DEMONSTRATED: &str = "-- as demonstrated by the following execution sequence\n";
+
 pub const PROPERTY_LIST: &str = "\
 **** PROPERTY LIST [ Type, Status, Counter-example Number, Name ] ****
 --------------------------  PROPERTY LIST  -------------------------
@@ -50,8 +52,7 @@ pub fn counterexample(property: &Property) -> Option<String> {
     let trace = property.trace.as_ref()?;
     let ending =
         property.argument.iter().map(|argument| super::argument::text(argument, trace.steps));
-    let opening = "-- as demonstrated by the following execution sequence";
-    Some(format!("{opening}\n{}{}", text::execution(trace), ending.collect::<String>()))
+    Some(format!("{DEMONSTRATED}{}{}", text::execution(trace), ending.collect::<String>()))
 }
 
 /// A value of a variable of `domain`, as reports show it.

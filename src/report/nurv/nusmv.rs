@@ -3,6 +3,7 @@
 use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 
+use super::DEMONSTRATED;
 use crate::analysis::{Argument, Property, Value, Verdict};
 use crate::mc::live::branching::{Census, Deadlock};
 use crate::smv::{Domain, Logic, Model, Specification};
@@ -133,10 +134,7 @@ pub fn counterexample(property: &Property, description: &str, number: usize) -> 
         loop_start,
         is_verbose: false,
     };
-    Some(format!(
-        "-- as demonstrated by the following execution sequence\n{}{remark}",
-        trace.text()
-    ))
+    Some(format!("{DEMONSTRATED}{}{remark}", trace.text()))
 }
 
 /// `count`, and its logarithm to six digits.

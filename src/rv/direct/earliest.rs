@@ -15,6 +15,7 @@ use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp;
 use crate::ltl::Timed;
+use crate::mc::attempt;
 use crate::smt::{Answer, Solver};
 use crate::term::{Sort, Substitution, Term, TermStore};
 
@@ -241,7 +242,8 @@ impl Prover<'_> {
             return Ok(answer(self.terms, good, self.budget)? == Some(Answer::Sat));
         }
         let budget = self.budget;
-        let winning = attempt(budget, || interp::eliminate(self.terms, &inputs, good, budget))?;
+        let winning =
+            attempt(budget, QUERY_WORK, || interp::eliminate(self.terms, &inputs, good, budget))?;
         // Where that fails, as under a product, it may do to repeat the last input.
         let winning = winning.unwrap_or_else(|| {
             let mut repeat = Substitution::default();
@@ -325,19 +327,11 @@ impl Prover<'_> {
     }
 }
 
-/// The result of `task`, unless it takes too long or its method does not apply.
-fn attempt<T>(budget: &Budget, task: impl FnOnce() -> Result<T, Stop>) -> Result<Option<T>, Stop> {
-    match budget.limited(QUERY_WORK, task) {
-        Err(Stop::Incomplete(_)) => Ok(None),
-        other => other,
-    }
-}
-
 /// Whether `formula` is satisfiable, if that is found soon.
 pub fn answer(
     terms: &mut TermStore,
     formula: Term,
     budget: &Budget,
 ) -> Result<Option<Answer>, Stop> {
-    attempt(budget, || Solver::new().check(terms, &[formula], budget))
+    attempt(budget, QUERY_WORK, || Solver::new().check(terms, &[formula], budget))
 }

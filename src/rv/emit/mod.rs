@@ -17,7 +17,7 @@ pub use step::{Field, Listed, StepListing};
 
 use super::{Automaton, Level};
 use crate::budget::Stop;
-use crate::term::{Term, TermStore};
+use crate::term::{Relation, Term, TermStore};
 
 /// Names that some target language does not allow for a function, class or module.
 const RESERVED: &str = "abstract and as assert auto bool boolean break byte case catch char check \
@@ -86,11 +86,19 @@ pub struct Digit {
     /// The variable or expression, as the user wrote it.
     pub name: String,
     pub term: Term,
-    /// Unless the term is Boolean: which bit this is of its distance from the low end of this range.
-    pub bit: Option<(u32, (i64, i64))>,
+    /// Absent if the term is Boolean.
+    pub bit: Option<Bit>,
     /// For an enumeration, its symbols.
     pub symbols: Option<String>,
     pub is_observed: bool,
+}
+
+/// One bit of a number's distance from the low end of its range.
+#[derive(Clone, Copy)]
+pub struct Bit {
+    pub position: u32,
+    pub low: i64,
+    pub high: i64,
 }
 
 impl Digit {
@@ -98,11 +106,13 @@ impl Digit {
     fn label(&self) -> String {
         match (self.bit, &self.symbols) {
             (None, _) => self.name.clone(),
-            (Some((bit, _)), Some(symbols)) => {
+            (Some(Bit { position: bit, .. }), Some(symbols)) => {
                 format!("bit {bit} of the position of {} in {symbols}", self.name)
             }
-            (Some((bit, (0, _))), _) => format!("bit {bit} of {}", self.name),
-            (Some((bit, (low, _))), _) => format!("bit {bit} of ({} - {low})", self.name),
+            (Some(Bit { position: bit, low: 0, .. }), _) => format!("bit {bit} of {}", self.name),
+            (Some(Bit { position: bit, low, .. }), _) => {
+                format!("bit {bit} of ({} - {low})", self.name)
+            }
         }
     }
 }
@@ -140,6 +150,15 @@ fn field_name(variable: &str) -> String {
     match variable {
         "t" | "state" | "time" | "mode" | "step" | "type" => variable.to_owned(),
         other => identifier(other),
+    }
+}
+
+/// The operator of `relation`, in C and in Rust.
+fn sign(relation: Relation) -> &'static str {
+    match relation {
+        Relation::AtMost => "<=",
+        Relation::Less => "<",
+        Relation::Equal => "==",
     }
 }
 

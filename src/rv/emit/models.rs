@@ -15,7 +15,7 @@ const TOO_LARGE_TO_DRAW: Stop = Stop::Incomplete(
 /// A name for each digit that is a parameter of its own.
 fn parameters(digits: &[Digit]) -> Vec<String> {
     distinct(digits.iter().map(|digit| match digit.bit {
-        Some((bit, _)) => identifier(&format!("in_{}_{bit}", digit.name)),
+        Some(bit) => identifier(&format!("in_{}_{}", digit.name, bit.position)),
         None => identifier(&format!("in_{}", digit.name)),
     }))
 }

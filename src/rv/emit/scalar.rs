@@ -2,9 +2,9 @@
 
 use super::fmu::Port;
 use super::table::digits_per_word;
-use super::{Listing, distinct, field_name};
+use super::{Bit, Listing, distinct, field_name};
 use crate::collections::Map;
-use crate::term::{Op, Rational, Relation, Sort, Term, TermStore};
+use crate::term::{Op, Rational, Sort, Term, TermStore};
 
 /// A longer expression is not printed, and then there is no such function.
 const LONGEST_EXPRESSION: usize = 4000;
@@ -41,11 +41,7 @@ fn expression(terms: &TermStore, root: Term, fields: &Map<Term, String>) -> Opti
                 format!("({}{})", products?, number(constant, is_real)?)
             }
             (Op::Compare(relation), [a], [bound]) => {
-                let sign = match relation {
-                    Relation::AtMost => "<=",
-                    Relation::Less => "<",
-                    Relation::Equal => "==",
-                };
+                let sign = super::sign(relation);
                 format!(
                     "({a} {sign} {})",
                     number(bound, terms.sort(terms.args(node)[0]) == Sort::Real)?
@@ -91,7 +87,7 @@ pub fn interface(listing: &Listing, words: usize) -> Option<(String, String)> {
         let seen = if seen.is_empty() { "1".to_owned() } else { seen.join(" && ") };
         let mut value = expression(terms, digit.term, &fields)?;
         body += &format!("    if (!mask || ({seen})) {{\n");
-        if let Some((bit, (low, high))) = digit.bit {
+        if let Some(Bit { position: bit, low, high }) = digit.bit {
             body += &format!(
                 "        if ({value} < {low}LL || {value} > {high}LL) return RV_INVALID_ARG;\n"
             );

@@ -5,7 +5,7 @@
 
 use crate::budget::Stop;
 use crate::collections::Map;
-use crate::term::{BitOp, Op, Rational, Relation, Sort, Term, TermStore};
+use crate::term::{BitOp, Op, Rational, Sort, Term, TermStore};
 
 const TOO_WIDE: Stop = Stop::Incomplete("a number or a word needs more than 64 bits");
 const NO_OPERATION: Stop = Stop::Incomplete("an operation has no counterpart in generated code");
@@ -195,11 +195,7 @@ impl<'a> Statements<'a> {
             Op::Ite => self.syntax.choice(&names[0], &numeric(1), &numeric(2)),
             Op::Sum => self.sum(sort, args, numbers)?,
             Op::Compare(relation) => {
-                let sign = match relation {
-                    Relation::AtMost => "<=",
-                    Relation::Less => "<",
-                    Relation::Equal => "==",
-                };
+                let sign = super::sign(relation);
                 format!("{} {sign} {}", names[0], self.number(terms.sort(args[0]), &numbers[0])?)
             }
             Op::Floor => self.checked("floor", &names[0]),

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use crate::analysis::execution::Tree;
-use crate::analysis::replay::{stop_of, wrong};
+use crate::analysis::replay::{no_violation, require_run, stop_of};
 use crate::analysis::{Execution, Verdict};
-use crate::budget::{Budget, Stop};
+use crate::budget::Budget;
 use crate::collections::{Map, Set};
 use crate::lustre::{self, BASE_CLOCK, ClockId, ExprId, Lowered, Op, Run, Scenario, Site};
 use crate::system::Trace;
@@ -39,9 +39,7 @@ impl Simulated {
         let watched = tree.visible_streams(scenario.steps, true);
         let run = lustre::simulate(tree.program, tree.instances, &scenario, &watched, budget)
             .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
-        if !run.broken_constraints.is_empty() {
-            return Err(wrong("breaks an assertion"));
-        }
+        require_run(&run)?;
         let at_end = run.failed_checks.iter().filter(|(_, step)| step + 1 == scenario.steps);
         Ok(Simulated {
             trace: Arc::clone(trace),
@@ -57,8 +55,7 @@ impl Simulated {
     /// The cone of `check` in this run, if the run ends by failing it.
     pub fn refutation_of(&self, tree: Tree, check: Site) -> Result<Execution, Verdict> {
         if !self.failed.contains(&check) {
-            let doubt = self.run.doubt.map(|doubt| Verdict::Unknown(Stop::Incomplete(doubt)));
-            return Err(doubt.unwrap_or_else(|| wrong("does not end in a violation")));
+            return Err(no_violation(&self.run));
         }
         let Cone { mut streams, mut choices, .. } = Cone::of(tree, check);
         streams.retain(|stream| self.rows.contains_key(stream));

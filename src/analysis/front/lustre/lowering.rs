@@ -9,7 +9,7 @@ use crate::analysis::causes::{Causes, free_choices};
 use crate::analysis::certificate::Vocabulary;
 use crate::analysis::execution::Tree;
 use crate::analysis::front::{Confirmed, Lowering, Question};
-use crate::analysis::replay::{Replay, stop_of, wrong};
+use crate::analysis::replay::{Replay, require_run, stop_of, wrong};
 use crate::analysis::{CheckOptions, Execution, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::cert::Names;
@@ -83,7 +83,7 @@ impl<'a> LoweredTree<'a> {
         let run =
             lustre::simulate(self.tree.program, self.tree.instances, scenario, watched, budget)
                 .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
-        if run.broken_constraints.is_empty() { Ok(run) } else { Err(wrong("breaks an assertion")) }
+        require_run(&run).map(|()| run)
     }
 
     fn shown(
@@ -95,8 +95,7 @@ impl<'a> LoweredTree<'a> {
         let played = (self.tree)
             .play(scenario, segments, &[], self.options.trace_callees, budget)
             .map_err(|failure| Verdict::Unknown(stop_of(failure)))?;
-        let is_run = played.run.broken_constraints.is_empty();
-        if is_run { Ok(played.execution) } else { Err(wrong("breaks an assertion")) }
+        require_run(&played.run).map(|()| played.execution)
     }
 
     /// Simulates two turns of the loop, in which the streams must repeat as is claimed, and
