@@ -4,6 +4,7 @@
 //! do not. Formulas and traces can name each scalar of its streams on the base clock.
 
 use super::{Assumption, Requirement};
+use crate::analysis::testing::main_nodes;
 use crate::analysis::{LoadError, Message, Model};
 use crate::budget::Budget;
 use crate::lustre::{self, BASE_CLOCK, Check, CheckKind, Instances, Site, Type, TypeId, Types};
@@ -47,11 +48,11 @@ impl Assumption {
         budget: &Budget,
     ) -> Result<Assumption, LoadError> {
         let program = &source.core.program;
-        let goals: Vec<_> = source.core.goals.iter().filter(|goal| !goal.is_mode_check).collect();
-        let [goal] = goals[..] else {
+        let roots: Vec<_> = main_nodes(&source.core).collect();
+        let [root] = roots[..] else {
             return Err(LoadError::unplaced("choose the one node to assume with `--main`"));
         };
-        let (node, instances) = (&program.nodes[goal.root], Instances::new(program, goal.root));
+        let (node, instances) = (&program.nodes[root], Instances::new(program, root));
         let streams = node.streams.iter().enumerate();
         let visible: Vec<_> =
             streams.filter(|(_, s)| s.role.is_some() && s.clock == BASE_CLOCK).collect();

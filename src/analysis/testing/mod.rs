@@ -13,6 +13,7 @@ mod table;
 
 pub use compare::{Comparison, Difference, Tolerance};
 pub use contracts::{ModePaths, Monitoring};
+pub(super) use probed::main_nodes;
 pub use table::{Column, Usage};
 
 use super::Message;

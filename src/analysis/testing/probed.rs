@@ -20,7 +20,7 @@ pub(in crate::analysis) struct Probed<'a> {
 }
 
 /// The main nodes, in order.
-pub(super) fn main_nodes(core: &Elaborated) -> impl Iterator<Item = NodeId> {
+pub(in crate::analysis) fn main_nodes(core: &Elaborated) -> impl Iterator<Item = NodeId> {
     let goals = core.goals.iter().filter(|goal| !goal.is_mode_check && !goal.is_induction);
     let roots = goals.map(|goal| goal.root);
     roots.filter(|&root| core.program.nodes[root].name != lustre::GLOBAL_CONSTANTS)

@@ -182,6 +182,15 @@ fn inert(text: &str) -> String {
     line.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ? ").replace("--", "- - ")
 }
 
+/// `stem` as it stands in an `#include`, where it must be the header's name to the letter.
+fn included(stem: &str) -> Result<String, Stop> {
+    let is_special = |own: char| own.is_control() || own == '"' || own == '\\';
+    match stem.contains(is_special) || stem.contains("??") {
+        true => Err(Stop::Incomplete("C cannot include a header of this name")),
+        false => Ok(stem.to_owned()),
+    }
+}
+
 impl Listing<'_> {
     pub fn files(&self, language: Language) -> Result<Files, Stop> {
         Ok(match language {

@@ -4,7 +4,7 @@
 //! only if the input fits one machine integer, and one with `@if-soft@` only at level 3.
 
 use super::table::{Stage, Table, digits_per_word};
-use super::{Files, Language, Listing, identifier, inert, scalar};
+use super::{Files, Language, Listing, identifier, included, scalar};
 use crate::budget::Stop;
 
 /// Java's string constants hold 65,535 bytes, so a table is written in pieces of so many entries.
@@ -138,10 +138,11 @@ pub fn files(listing: &Listing, language: Language) -> Result<Files, Stop> {
         .unwrap_or_default();
     let package: Vec<String> =
         listing.package.split(['.', ':']).filter(|p| !p.is_empty()).map(identifier).collect();
+    let has_header = matches!(language, Language::C | Language::Cpp);
     let values = [
         ("PREAMBLE", listing.preamble(mark, &|position| Some(format!("digit {position}")))),
         ("NAME", listing.name.to_owned()),
-        ("STEM", inert(listing.stem)),
+        ("STEM", if has_header { included(listing.stem)? } else { String::new() }),
         ("PACKAGE", package.join(if language == Language::Cpp { "_" } else { "." })),
         ("LOCATIONS", verdicts.len().to_string()),
         ("VERDICTS", array(&format!("{}_verdicts", listing.name), &verdicts, language)),

@@ -6,7 +6,7 @@
 use super::fmu::{self, Port};
 use super::programs::fill;
 use super::statements::{Statements, Syntax};
-use super::{Files, Language, distinct, field_name, inert};
+use super::{Files, Language, distinct, field_name, included, inert};
 use crate::budget::Stop;
 use crate::collections::Map;
 use crate::rv::direct::{self, Gate, Kind, Memory, Output, Program, Scope, Signal, most_spans};
@@ -90,10 +90,11 @@ impl StepListing<'_> {
         let Writer { words, integers, reals, statements, ports, .. } = writer;
         let count = self.requirements.len() as u64;
         let bytes = 8 * (words + integers + reals) + count.next_multiple_of(8);
+        let header = if language == Language::C { self.stem } else { fmu::STEM };
         let values = [
             ("PREAMBLE", self.preamble(bytes)),
             ("NAME", self.name.to_owned()),
-            ("STEM", inert(if language == Language::Fmu { fmu::STEM } else { self.stem })),
+            ("STEM", included(header)?),
             ("INPUTS", inputs),
             ("REQUIREMENTS", count.to_string()),
             ("VERDICTS", count.next_multiple_of(8).to_string()),
