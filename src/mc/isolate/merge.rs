@@ -53,6 +53,7 @@ pub fn complete(
     filler: &Trace,
     report: &mut dyn FnMut(usize, Outcome),
 ) {
+    // By length, and by how many runs of that length a component had before: those that share a run.
     let mut batches: BTreeMap<(usize, usize), Vec<Refutation>> = BTreeMap::new();
     let mut counts: Map<(usize, usize), usize> = Map::default();
     for (position, mut refutation) in refutations.into_iter().enumerate() {
@@ -72,8 +73,15 @@ pub fn complete(
     for batch in batches.into_values() {
         let model = &*batch[0].trace;
         let steps = (0..model.steps.len()).map(|time| filler.steps[time.min(1)].clone()).collect();
-        let mut whole = Trace { initial: filler.initial.clone(), steps, ..model.clone() };
+        let mut whole = Trace {
+            initial: filler.initial.clone(),
+            steps,
+            segments: model.segments.clone(),
+            ..Trace::default()
+        };
         for Refutation { property, selection, trace, .. } in &batch {
+            // Only the common component has functions, and a batch has one run of it at most.
+            whole.functions.extend(trace.functions.clone());
             let own = partition.of_property[*property];
             let belongs =
                 |component: Option<usize>| component == Some(own) || component == Some(COMMON);
