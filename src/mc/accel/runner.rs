@@ -45,7 +45,8 @@ pub enum Halt {
     },
     /// The next step would break a constraint.
     Blocked,
-    /// The steps granted are used up, or the numbers have grown too long.
+    /// The steps granted are used up, the numbers have grown too long, or two irrationals
+    /// cannot be told apart.
     Tired,
     Stopped(Stop),
 }
@@ -98,6 +99,10 @@ impl<'a> Runner<'a> {
     pub fn admits(&mut self, inputs: &[Value]) -> bool {
         let Position { is_first, latches } = &self.position;
         self.system.load_step(&mut self.evaluator, *is_first, latches, inputs);
+        self.keeps_constraints()
+    }
+
+    fn keeps_constraints(&mut self) -> bool {
         self.system.constraints.iter().all(|constraint| self.value(constraint.holds).is_true())
     }
 
@@ -151,7 +156,8 @@ impl<'a> Runner<'a> {
 
     fn report_own(&mut self, term: Term, operations: &mut Vec<Operation<Rational>>) {
         let terms = &self.system.terms;
-        let (op, args) = (terms.op(term), terms.args(term));
+        let op = terms.op(term);
+        let args = terms.args(term);
         if args.is_empty() || matches!(op, Op::And | Op::Xor | Op::Sum) {
             return;
         }
@@ -265,7 +271,9 @@ impl Machine for Runner<'_> {
         self.step_number += 1;
         let system = self.system;
         self.budget.spend(100 + 20 * system.constraints.len() as u64).map_err(Halt::Stopped)?;
-        if !self.admits(&self.inputs[listed].clone()) {
+        let Position { is_first, latches } = &self.position;
+        system.load_step(&mut self.evaluator, *is_first, latches, &self.inputs[listed]);
+        if !self.keeps_constraints() {
             return Err(Halt::Blocked);
         }
         let mut roots: Vec<Term> = system.constraints.iter().map(|c| c.holds).collect();
@@ -273,14 +281,14 @@ impl Machine for Runner<'_> {
             let property = self.goals[at];
             roots.push(system.properties[property]);
             if !self.value(system.properties[property]).is_true() {
-                return Err(Halt::Failed { property, listed });
+                let is_guess = self.evaluator.is_uncertain();
+                return Err(if is_guess { Halt::Tired } else { Halt::Failed { property, listed } });
             }
         }
         let latches: Vec<Value> = system.latches.iter().map(|l| self.value(l.next)).collect();
-        if latches
-            .iter()
-            .any(|value| value.is_irrational() || value.number().bits() > LARGEST_VALUE_BITS)
-        {
+        let is_unwieldy =
+            |value: &Value| value.is_irrational() || value.number().bits() > LARGEST_VALUE_BITS;
+        if self.evaluator.is_uncertain() || latches.iter().any(is_unwieldy) {
             return Err(Halt::Tired);
         }
         roots.extend(system.latches.iter().map(|latch| latch.next));

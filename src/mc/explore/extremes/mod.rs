@@ -253,10 +253,17 @@ impl Extremes {
             if !is_allowed || bits > budget.tuning().explore_extremes_largest_value_bits {
                 break;
             }
-            if !value(system.properties[property]).is_true() {
+            let holds = value(system.properties[property]).is_true();
+            if holds {
+                state = system.latches.iter().map(|latch| value(latch.next)).collect();
+            }
+            // Rounding tends to fail just those comparisons of irrationals that are exact ties.
+            if evaluator.is_uncertain() {
+                break;
+            }
+            if !holds {
                 return Ok(Some(trace));
             }
-            state = system.latches.iter().map(|latch| value(latch.next)).collect();
         }
         Ok(None)
     }
@@ -266,10 +273,9 @@ impl Search for Extremes {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         self.runs += 1;
         let longest = LARGEST_RUN / (self.initial.len() + self.inputs.len());
-        let length = ((budget.tuning().explore_extremes_shortest_run as usize)
-            << (2 * self.runs.trailing_zeros()))
-        .min(longest)
-        .max(1);
+        let shortest = budget.tuning().explore_extremes_shortest_run as usize;
+        // Every second run is short, every fourth one four times as long, and so on.
+        let length = (shortest << (2 * self.runs.trailing_zeros())).min(longest).max(1);
         for property in worker.board.open() {
             if let Some(stimulus) = self.descend(property, length, budget)?
                 && let Some(trace) = self.confirmed(&worker.system, &stimulus, property, budget)?

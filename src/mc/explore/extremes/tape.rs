@@ -6,7 +6,7 @@
 
 use crate::collections::Map;
 use crate::system::System;
-use crate::term::{Op, Rational, Relation, Term};
+use crate::term::{Op, Rational, Relation, Sort, Term};
 
 /// The robustness of a truth value that no number stands behind.
 pub const CERTAIN: f64 = 1e100;
@@ -63,7 +63,7 @@ impl Tape {
                 op,
                 args: terms.args(*node).iter().map(operand).collect(),
                 numbers: terms.numbers(*node).iter().map(Rational::to_f64).collect(),
-                is_whole: terms.sort(*node) == crate::term::Sort::Int,
+                is_whole: terms.sort(*node) == Sort::Int,
             })
         };
         Some(Tape {
