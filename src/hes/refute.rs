@@ -32,7 +32,7 @@ struct Task {
     environment: Environment,
     /// How many more rules may be unfolded.
     depth: usize,
-    /// A position in [`Search::disjuncts`].
+    /// A position in [`Unfolding::disjuncts`].
     rest: Option<usize>,
 }
 
@@ -66,7 +66,7 @@ enum Ending {
     Exhausted,
 }
 
-struct Search<'a> {
+struct Unfolding<'a> {
     program: &'a Program,
     guard: &'a Guard<'a>,
     /// Picks the order of conjuncts, and the integers unless they are symbolic.
@@ -96,7 +96,7 @@ pub fn refute(program: &Program, guard: &Guard) -> Fallible<Vec<Choice>> {
     numerals.dedup();
     let run = |random, is_symbolic, depth, work| {
         super::limited(budget, work, || {
-            let search = Search {
+            let search = Unfolding {
                 program,
                 guard,
                 random,
@@ -116,7 +116,7 @@ pub fn refute(program: &Program, guard: &Guard) -> Fallible<Vec<Choice>> {
         })
     };
     let mut seeds = Random::new(0);
-    let mut depth = 4;
+    let mut depth: usize = 4;
     let mut work = budget.tuning().hes_refute_first_work;
     loop {
         let started = budget.spent();
@@ -125,7 +125,8 @@ pub fn refute(program: &Program, guard: &Guard) -> Fallible<Vec<Choice>> {
             Some(Ending::Exhausted) => {
                 return Err(Stop::Incomplete("no finite unfolding refutes the goal").into());
             }
-            Some(Ending::TooShallow) => depth += depth / 2,
+            // A run that is cut short by a huge number stays so at every depth.
+            Some(Ending::TooShallow) => depth = depth.saturating_add(depth / 2),
             None => work = work.saturating_mul(2),
         }
         // Random runs get as much work as the systematic one has just had.
@@ -143,7 +144,7 @@ pub fn refute(program: &Program, guard: &Guard) -> Fallible<Vec<Choice>> {
     }
 }
 
-impl Search<'_> {
+impl Unfolding<'_> {
     fn run(mut self, depth: usize) -> Fallible<Ending> {
         self.guard.budget.spend(40 * TERM_WORK)?;
         let environment = Environment::default();
@@ -198,6 +199,11 @@ impl Search<'_> {
                 }
                 Node::Lambda(variable, body) => {
                     let argument = stack.pop().expect("a proposition lacks no argument");
+                    // Nested lambdas can square a number again and again without any rule.
+                    if self.is_huge(argument) {
+                        self.is_cut_short = true;
+                        return Ok(Progress::Stuck);
+                    }
                     task.environment = self.environments.bind(task.environment, variable, argument);
                     task.node = body;
                 }
@@ -205,7 +211,7 @@ impl Search<'_> {
                     Value::Closure(node, environment) => task = Task { node, environment, ..task },
                     Value::Integer(_) => unreachable!("an integer is no predicate"),
                 },
-                Node::Rule(_) if task.depth == 0 || stack.iter().any(|&own| self.is_huge(own)) => {
+                Node::Rule(_) if task.depth == 0 => {
                     self.is_cut_short = true;
                     return Ok(Progress::Stuck);
                 }
@@ -312,13 +318,15 @@ impl Search<'_> {
             Node::Arithmetic(operator, left, right) => (operator, left, right),
             _ => return Ok(Value::Closure(node, environment)),
         };
-        let (left, right) = (self.integer(left, environment)?, self.integer(right, environment)?);
+        let left = self.integer(left, environment)?;
+        let right = self.integer(right, environment)?;
         let terms = &mut self.terms;
         let mut towards_zero = |euclidean: fn(&mut TermStore, Term, Term) -> Term| {
             let magnitude = terms.negate(left);
             let is_negative = terms.less(left, magnitude);
             let mirrored = euclidean(terms, magnitude, right);
-            let (below, above) = (terms.negate(mirrored), euclidean(terms, left, right));
+            let below = terms.negate(mirrored);
+            let above = euclidean(terms, left, right);
             terms.ite(is_negative, below, above)
         };
         Ok(Value::Integer(match operator {

@@ -113,7 +113,8 @@ impl Automaton {
     ) -> Vec<(u32, State)> {
         let formula = self.formula(terminal, state);
         let truths = evaluate(formula, rejected);
-        let (mut reasons, mut open) = (Vec::new(), vec![formula.len() as u32 - 1]);
+        let mut reasons = Vec::new();
+        let mut open = vec![formula.len() as u32 - 1];
         while let Some(gate) = open.pop() {
             match formula[gate as usize] {
                 Gate::Constant(_) => {}

@@ -14,12 +14,19 @@ use crate::budget::{Budget, Stop};
 const STEPS_IN_A_TURN: usize = 256;
 
 /// A node of the tree.
-struct Node {
+struct TreeNode {
     parent: u32,
-    /// Its terminal and its first child, once it has been reduced.
-    label: Option<(Symbol, u32)>,
+    /// Once it has been reduced.
+    label: Option<Label>,
     /// The states in which it is read, each with whether it is known to be rejected from there.
     states: SmallVec<[(State, bool); 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct Label {
+    terminal: Symbol,
+    /// The number of the first child. The others follow it.
+    first: u32,
 }
 
 /// A term that is being reduced to a terminal.
@@ -33,7 +40,7 @@ struct Task {
 pub struct Bounded<'a> {
     problem: &'a Problem,
     reducer: Reducer<'a>,
-    nodes: Vec<Node>,
+    nodes: Vec<TreeNode>,
     queue: VecDeque<Task>,
 }
 
@@ -42,7 +49,7 @@ impl<'a> Bounded<'a> {
     pub fn new(problem: &'a Problem) -> Self {
         let (reducer, thunk) = Reducer::new(&problem.scheme);
         let root =
-            Node { parent: 0, label: None, states: SmallVec::from_slice(&[(INITIAL, false)]) };
+            TreeNode { parent: 0, label: None, states: SmallVec::from_slice(&[(INITIAL, false)]) };
         let queue = VecDeque::from([Task { node: 0, thunk, stack: Vec::new() }]);
         Bounded { problem, reducer, nodes: vec![root], queue }
     }
@@ -82,9 +89,9 @@ impl<'a> Bounded<'a> {
     fn expand(&mut self, mut node: u32, terminal: Symbol, budget: &Budget) {
         let automaton = &self.problem.automaton;
         let first = self.nodes.len() as u32;
-        let child = || Node { parent: node, label: None, states: SmallVec::new() };
+        let child = || TreeNode { parent: node, label: None, states: SmallVec::new() };
         self.nodes.resize_with(self.nodes.len() + self.reducer.stack.len(), child);
-        self.nodes[node as usize].label = Some((terminal, first));
+        self.nodes[node as usize].label = Some(Label { terminal, first });
         for (state, _) in self.nodes[node as usize].states.clone() {
             for (child, next) in automaton.atoms(terminal, state) {
                 let states = &mut self.nodes[(first + child) as usize].states;
@@ -98,7 +105,8 @@ impl<'a> Bounded<'a> {
                 self.queue.push_back(Task { node, thunk, stack: Vec::new() });
             }
         }
-        while let Some((terminal, first)) = self.nodes[node as usize].label {
+        // A new rejection may reject the parent too, and so on up to the root.
+        while let Some(Label { terminal, first }) = self.nodes[node as usize].label {
             let mut states = self.nodes[node as usize].states.clone();
             for (state, is_rejected) in &mut states {
                 budget.record(8 + automaton.formula(terminal, *state).len() as u64);
@@ -119,7 +127,8 @@ impl<'a> Bounded<'a> {
         let mut parts = vec![Part::Irrelevant];
         let mut open = VecDeque::from([(0, 0, vec![INITIAL])]);
         while let Some((position, node, states)) = open.pop_front() {
-            let Some((terminal, first)) = self.nodes[node as usize].label else { continue };
+            let label = self.nodes[node as usize].label;
+            let Label { terminal, first } = label.expect("a rejected node has been reduced");
             let mut reasons = vec![Vec::new(); self.problem.scheme.rule(terminal).arity as usize];
             let is_rejected = |child, next| self.is_rejected(first + child, next);
             for state in states {

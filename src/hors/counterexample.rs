@@ -38,11 +38,13 @@ pub fn unfold(
     budget: &Budget,
 ) -> Result<Counterexample, Fault> {
     let (reducer, root) = Reducer::new(&problem.scheme);
-    let (checker, (typings, choices)) = (Checker::new(problem, facts, budget), Default::default());
+    let checker = Checker::new(problem, facts, budget);
+    let (typings, choices) = Default::default();
     let mut unfolding = Unfolding { checker, facts, reducer, guides: vec![goal], typings, choices };
     let mut parts = vec![Part::Omitted];
     let mut open = std::collections::VecDeque::from([(0, root, facts.list[goal as usize].has)]);
-    let (mut seen, mut unfinished) = (Set::default(), Vec::new());
+    let mut seen = Set::default();
+    let mut unfinished = Vec::new();
     while let Some((position, thunk, state)) = open.pop_front() {
         let head =
             if parts.len() < MAX_PARTS { unfolding.head(thunk, state, budget)? } else { None };
@@ -108,7 +110,8 @@ impl Unfolding<'_> {
                 Step::Next(next) if typing.fact == NONE => (thunk, need) = (next, typing.head),
                 Step::Next(body) => {
                     self.guides.push(typing.fact);
-                    (thunk, need) = (body, Type(self.facts.types.target(typing.head)));
+                    thunk = body;
+                    need = Type(self.facts.types.target(typing.head));
                 }
             }
         }

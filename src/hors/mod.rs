@@ -2,7 +2,8 @@
 //!
 //! Two engines, `correlated` and `merged`, saturate an environment of rejection types, and `bounded`
 //! reduces the scheme. Those find what a finite part of the tree rejects; `parity` also judges its
-//! infinite paths. None is trusted: a verdict is given only after a checker in `evidence` has confirmed it.
+//! infinite paths. None is trusted: a verdict is given only after a checker in `evidence` has
+//! confirmed it.
 
 mod automaton;
 mod bounded;
@@ -24,7 +25,7 @@ mod types;
 pub use evidence::stored::Stored;
 pub use evidence::{Closure, Counterexample, Environment, Fault, Meaning, Part, Promise};
 pub use evidence::{Need, Side, Strategy};
-pub use read::{Unread, comment_length, read};
+pub use read::{Unread, read, skip_comment};
 pub use scheme::{Problem, Scheme};
 pub use types::{Type, Types, Value};
 
@@ -139,8 +140,10 @@ fn decide_finitely(problem: &Problem, mode: Mode, budget: &Budget) -> Result<Out
         let end = merged.run(budget)?;
         return conclude_merged(problem, merged, end, budget);
     }
-    let (mut correlated, mut merged) = (Correlated::new(problem), None);
-    let (mut turn, mut may_merge) = (FIRST_TURN, mode == Mode::Auto);
+    let mut correlated = Correlated::new(problem);
+    let mut merged = None;
+    let mut turn = FIRST_TURN;
+    let mut may_merge = mode == Mode::Auto;
     let mut bounded = (mode == Mode::Auto).then(|| Bounded::new(problem));
     loop {
         if let Some(end) = correlated.run(turn, budget)? {

@@ -24,7 +24,8 @@ impl Outcome {
     /// The certificate of this outcome, for the text with this hash.
     pub fn stored(&self, problem: &Problem, sha256: String) -> Stored {
         let (type_numbers, set_numbers, sets, arrows) = Default::default();
-        let (types, states) = (&self.facts.types, problem.automaton.states.len() as u32);
+        let types = &self.facts.types;
+        let states = problem.automaton.states.len() as u32;
         let mut tables = Tables { types, states, type_numbers, set_numbers, sets, arrows };
         let evidence = match &self.evidence {
             Evidence::Accepted(environment) => tables.acceptance(problem, environment),
@@ -46,7 +47,8 @@ impl Outcome {
 
 impl Tables<'_> {
     fn type_number(&mut self, root: Type) -> u32 {
-        let (mut pending, mut new) = (vec![root], Set::default());
+        let mut pending = vec![root];
+        let mut new = Set::default();
         while let Some(has) = pending.pop() {
             if has.0 >= self.states && !self.type_numbers.contains_key(&has) && new.insert(has) {
                 let (argument, result) = self.types.split(has);
@@ -101,7 +103,8 @@ impl Tables<'_> {
     }
 
     fn closure(&mut self, closure: &Closure) -> Claim {
-        let (mut symbols, mut places) = (Vec::new(), Vec::new());
+        let mut symbols = Vec::new();
+        let mut places = Vec::new();
         for (types, parameters) in closure.types.iter().zip(&closure.parameters) {
             symbols
                 .push((types.iter().map(|&has| self.type_number(has)).collect(), parameters.start));
@@ -125,7 +128,8 @@ impl Tables<'_> {
         needed.sort_unstable();
         let position = |fact: &u32| needed.partition_point(|earlier| earlier < fact) as u32;
         let stored = |&number: &u32| {
-            let (fact, premises) = (facts.list[number as usize], facts.premises(number));
+            let fact = facts.list[number as usize];
+            let premises = facts.premises(number);
             (fact.symbol, self.type_number(fact.has), premises.iter().map(position).collect())
         };
         Claim::Rejection(needed.iter().map(stored).collect())

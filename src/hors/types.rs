@@ -188,7 +188,8 @@ impl Types {
             return Ok(Value::EMPTY);
         }
         self.sort(members);
-        let (mut kept, mut group) = (0, 0);
+        let mut kept = 0;
+        let mut group = 0;
         for next in 0..members.len() {
             let candidate = members[next];
             if self.target(members[group]) != self.target(candidate) {
@@ -218,7 +219,8 @@ impl Types {
         }
         while strong != weak {
             let (needed, offered);
-            ((needed, strong), (offered, weak)) = (self.split(strong), self.split(weak));
+            (needed, strong) = self.split(strong);
+            (offered, weak) = self.split(weak);
             if !self.entails(offered, needed) {
                 return false;
             }

@@ -15,6 +15,9 @@ use crate::problem::{self, Claim, Expr, Graph, Op, Problem};
 use crate::source::Span;
 use crate::term::{Rational, Sort};
 
+/// The most ghosts of one type.
+const MOST_GHOSTS: usize = 1 << 16;
+
 /// A position in [`Proof::formulas`].
 pub type FormulaId = usize;
 
@@ -190,7 +193,8 @@ impl Proof {
                     Some(&term) => self.instantiate(term, Sort::Int, &call.values, graph, guard),
                     None => Ok(zero),
                 };
-                let (before, after) = (value(&descent.from)?, value(&descent.to)?);
+                let before = value(&descent.from)?;
+                let after = value(&descent.to)?;
                 let is_bounded = graph.make(Op::AtMost, &[zero, before]);
                 let is_less = graph.make(Op::Less, &[after, before]);
                 let falls = graph.make(Op::And, &[is_bounded, is_less]);
@@ -246,9 +250,6 @@ impl Proof {
         Ok(expr)
     }
 }
-
-/// The most ghosts of one type.
-const MOST_GHOSTS: usize = 1 << 16;
 
 impl Operation {
     fn op(self) -> Op {

@@ -103,7 +103,8 @@ impl Machine<'_> {
                     };
                     let arguments = stack.iter().rev().map(shown).collect();
                     self.events.push(Event::Called { rule, arguments });
-                    (node, environment) = (program.rules[rule].body, Environment::default());
+                    node = program.rules[rule].body;
+                    environment = Environment::default();
                 }
                 Node::Junction(Player::Prover, ref parts) => {
                     for &part in parts.iter().rev() {

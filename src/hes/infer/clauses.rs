@@ -9,6 +9,7 @@ use crate::budget::Stop;
 use crate::guard::Fallible;
 use crate::hes::evidence::obligation::{self, Goal, GoalId, Instance};
 use crate::horn::Atom;
+use crate::problem::Expr;
 use crate::source::Span;
 use crate::term::Term;
 
@@ -104,13 +105,14 @@ impl Writer<'_, '_> {
                 args: self.strategy.all_terms(&call.values)?,
             })
         };
-        let (from, to) = (atom(&descent.from)?, atom(&descent.to)?);
+        let from = atom(&descent.from)?;
+        let to = atom(&descent.to)?;
         let descent = Descent { from, to, level: descent.level, is_strict: descent.is_strict };
         Ok(Body { descents: vec![descent], ..Body::default() })
     }
 
     /// That the variable of an `∃` is its witness.
-    fn definition(&mut self, witness: crate::problem::Expr) -> Result<Term, Stop> {
+    fn definition(&mut self, witness: Expr) -> Result<Term, Stop> {
         let variable = self.strategy.term(witness)?;
         Ok(self.strategy.terms.equal(variable, self.strategy.definitions[&variable]))
     }
@@ -138,7 +140,8 @@ impl Writer<'_, '_> {
         if let Some(fact) = self.strategy.outlines[goal].fact {
             return Ok(self.emit(Body::of_guard(!fact), None)?);
         }
-        let (atoms, guards) = (self.context.atoms.len(), self.context.guards.len());
+        let atoms = self.context.atoms.len();
+        let guards = self.context.guards.len();
         match &typing.goals[goal] {
             Goal::Fact(_) => unreachable!("its outline has it"),
             Goal::All(parts) => parts.iter().try_for_each(|&part| self.demand(part))?,

@@ -70,7 +70,8 @@ fn falls(terms: &mut TermStore, pairs: Vec<(Term, Term)>, is_strict: bool) -> Te
     pairs.into_iter().rfold(Term::from(!is_strict), |rest, (before, after)| {
         let falls = [terms.at_most(zero, before), terms.less(after, before)];
         let stays = [terms.less(after, zero), terms.at_most(after, before)];
-        let (falls, stays) = (terms.all(falls), terms.any(stays));
+        let falls = terms.all(falls);
+        let stays = terms.any(stays);
         let falls_later = terms.and(stays, rest);
         terms.or(falls, falls_later)
     })
@@ -87,7 +88,8 @@ impl Coefficients {
         let zero = terms.integer(0);
         let mut summands = vec![meaning(terms, self.offset)];
         for (&argument, factors) in arguments.iter().zip(&self.factors) {
-            let (is_negative, negated) = (terms.less(argument, zero), terms.negate(argument));
+            let is_negative = terms.less(argument, zero);
+            let negated = terms.negate(argument);
             let positive_part = terms.ite(is_negative, zero, argument);
             let negative_part = terms.ite(is_negative, negated, zero);
             for (feature, &factor) in
@@ -169,8 +171,8 @@ impl Guesser {
         let mut bounds = vec![self.postponement, self.terms.equal(self.slack, slack)];
         let mut unknowns = Vec::new();
         for (unknown, range) in ranges {
-            let (low, high) =
-                (self.terms.integer(*range.start()), self.terms.integer(*range.end()));
+            let low = self.terms.integer(*range.start());
+            let high = self.terms.integer(*range.end());
             bounds.extend([self.terms.at_most(low, unknown), self.terms.at_most(unknown, high)]);
             unknowns.extend((low != high).then_some(unknown));
         }
@@ -241,7 +243,8 @@ impl Guesser {
     pub fn rank(
         &self,
         guess: &Guess,
-        (binding, level): (usize, usize),
+        binding: usize,
+        level: usize,
         arguments: &[Term],
         terms: &mut TermStore,
     ) -> Vec<Term> {
@@ -261,7 +264,7 @@ impl Guesser {
         let mut pairs = Vec::new();
         for level in self.levels(descent) {
             let [before, after] = [&descent.from, &descent.to]
-                .map(|call| self.rank(guess, (call.predicate, level), &call.args, terms));
+                .map(|call| self.rank(guess, call.predicate, level, &call.args, terms));
             pairs.extend(before.into_iter().zip(after));
         }
         falls(terms, pairs, descent.is_strict)

@@ -84,7 +84,8 @@ pub fn infer(program: &Program, method: Method, guard: &Guard) -> Fallible<Proof
     let variables = clauses.iter().map(|clause| variables(clause, &strategy)).collect();
     let guesser = Guesser::new(strategy.terms.clone(), strategy.choices.clone(), is_ranked);
     let prepared = None;
-    Search { method, templates: &templates, strategy, clauses, variables, guesser, prepared }.run()
+    Inference { method, templates: &templates, strategy, clauses, variables, guesser, prepared }
+        .run()
 }
 
 /// The variables of a clause that are not guessed.
@@ -107,7 +108,14 @@ struct Prepared {
     invariants: Vec<Term>,
 }
 
-struct Search<'a> {
+/// A series of guesses that has not ended, with the work that it has had.
+struct Share {
+    series: Series,
+    spent: u64,
+}
+
+/// The loop of guessing, solving and learning, for one typing.
+struct Inference<'a> {
     method: Method,
     templates: &'a Templates,
     strategy: Strategy<'a>,
@@ -118,7 +126,7 @@ struct Search<'a> {
     prepared: Option<Prepared>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Inference<'a> {
     fn budget(&self) -> &'a Budget {
         self.strategy.typing.guard.budget
     }
@@ -129,17 +137,19 @@ impl<'a> Search<'a> {
             || self.clauses.iter().any(|clause| !clause.body.descents.is_empty());
         let mut work = if is_open { budget.tuning().hes_guess_work } else { u64::MAX };
         let mut postponed = 0;
-        // The work that each series has had, until it ends.
-        let mut shares = vec![(0, Series::Plain), (0, Series::Rich)];
+        let all_shares = || [Series::Plain, Series::Rich].map(|series| Share { series, spent: 0 });
+        let mut shares = Vec::from(all_shares());
         loop {
             if postponed >= MOST_POSTPONED || postponed > 0 && shares.is_empty() {
                 self.guesser.forgive();
-                shares = vec![(0, Series::Plain), (0, Series::Rich)];
+                shares = all_shares().into();
                 work = work.saturating_mul(4);
                 postponed = 0;
             }
-            shares.sort_by_key(|&(spent, _)| spent);
-            let Some((spent, series)) = shares.first_mut() else { return Err(UNTYPABLE.into()) };
+            shares.sort_by_key(|share| share.spent);
+            let Some(Share { series, spent }) = shares.first_mut() else {
+                return Err(UNTYPABLE.into());
+            };
             let started = budget.spent();
             let Some(guess) = self.guesser.next(*series, budget)? else {
                 shares.remove(0);
@@ -228,7 +238,8 @@ impl<'a> Search<'a> {
         let budget = self.budget();
         let prepared = self.prepare(guess)?;
         let Prepared { terms, constraints, invariants, .. } = &*self.prepared.insert(prepared);
-        let (constraints, invariants) = (constraints.clone(), invariants.clone());
+        let constraints = constraints.clone();
+        let invariants = invariants.clone();
         budget.spend(terms.len() as u64)?;
         let parameters = self.strategy.parameters.clone();
         let mut rules = Rules { terms: terms.clone(), parameters, rules: Vec::new() };
@@ -331,7 +342,7 @@ impl<'a> Search<'a> {
             let parameters = &self.strategy.parameters[binding.has];
             let mut levels = Vec::new();
             for (level, &is_ranked) in self.guesser.ranked_levels(number).iter().enumerate() {
-                let mut rank = self.guesser.rank(guess, (number, level), parameters, &mut terms);
+                let mut rank = self.guesser.rank(guess, number, level, parameters, &mut terms);
                 rank.retain(|_| is_ranked);
                 let export = |term| exporter.export(term, parameters, &terms);
                 levels.push(rank.into_iter().map(export).collect::<Fallible<_>>()?);

@@ -100,7 +100,8 @@ impl<'a> Strategy<'a> {
                 Outline { fact: None, necessary: Term::TRUE }
             }
             Goal::Chosen { witness, body, scope } => {
-                let (variable, scope) = (self.term(*witness)?, self.all_terms(scope)?);
+                let variable = self.term(*witness)?;
+                let scope = self.all_terms(scope)?;
                 let body = self.outlines[*body];
                 let witness = self.witness(variable, body.necessary, &scope)?;
                 self.definitions.insert(variable, witness);
@@ -206,7 +207,8 @@ impl<'a> Strategy<'a> {
         if self.solver.check(&mut self.terms, &query, self.typing.guard.budget)? == Answer::Unsat {
             return Ok(may_win);
         }
-        let (guess, zero) = (self.choice(&scope, &[]), self.terms.integer(0));
+        let guess = self.choice(&scope, &[]);
+        let zero = self.terms.integer(0);
         let is_guessed = self.terms.at_most(zero, guess);
         let is_preferred = self.terms.or(!others_may_win, is_guessed);
         Ok(self.terms.and(may_win, is_preferred))

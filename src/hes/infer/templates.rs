@@ -57,8 +57,15 @@ pub struct Witness {
 #[derive(Default)]
 struct Family {
     ghosts: usize,
-    /// By rule and, if calls are told apart, by the places of the call and of its closures.
-    bindings: Map<(RuleId, Vec<Option<NodeId>>), usize>,
+    bindings: Map<Context, usize>,
+}
+
+/// The calls that share a binding.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Context {
+    rule: RuleId,
+    /// If calls are told apart: the place of each argument that is a closure, and then the call's.
+    places: Vec<Option<NodeId>>,
 }
 
 pub struct Templates {
@@ -325,17 +332,19 @@ impl Guide for Templates {
             Value::Assumed { has, .. } => self.templates[has].origin,
             _ => None,
         };
-        let mut key = (rule, arguments.iter().map(origin).chain([Some(site)]).collect::<Vec<_>>());
+        let places = arguments.iter().map(origin).chain([Some(site)]).collect();
+        let mut key = Context { rule, places };
         let has_room =
             (self.bindings.len() as u64) < typing.guard.budget.tuning().hes_most_bindings;
         let is_known = self.families[family].bindings.contains_key(&key);
         if self.precision != Precision::PerRecursion || !(is_known || has_room) {
-            key.1.clear();
+            key.places.clear();
         }
         if !self.families[family].bindings.contains_key(&key) {
-            let (sort, class) = (typing.program.rules[rule].sort, self.usage.rule(rule));
+            let sort = typing.program.rules[rule].sort;
+            let class = self.usage.rule(rule);
             let has = self.template(sort, class, 0, self.families[family].ghosts, typing)?;
-            for (argument, &origin) in self.types[has].arguments.iter().zip(&key.1) {
+            for (argument, &origin) in self.types[has].arguments.iter().zip(&key.places) {
                 if let &Argument::Typed(inner) = argument {
                     self.templates[inner].origin = origin;
                 }

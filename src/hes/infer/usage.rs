@@ -137,7 +137,8 @@ impl Usage {
     fn unify(&mut self, first: Class, second: Class) {
         let mut equations = vec![(first, second)];
         while let Some((first, second)) = equations.pop() {
-            let (kept, merged) = (self.find(first), self.find(second));
+            let kept = self.find(first);
+            let merged = self.find(second);
             if kept == merged {
                 continue;
             }

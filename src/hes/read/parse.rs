@@ -63,7 +63,8 @@ impl<'a> Parser<'a> {
         if let Some(&(input, span)) = inputs.first()
             && program.nodes.contains(&Node::Rule(0))
         {
-            let (name, goal) = (&program.variables[input].name, &program.rules[0].name);
+            let name = &program.variables[input].name;
+            let goal = &program.rules[0].name;
             let cause = format!("`{name}` is unbound, and `{goal}` is called; make it a parameter");
             return refuse(span, cause);
         }
@@ -194,7 +195,8 @@ impl<'a> Parser<'a> {
 
     fn comparison(&mut self) -> Fallible<NodeId> {
         let left = self.sum()?;
-        let (token, span) = (self.tokens.next, self.tokens.span);
+        let token = self.tokens.next;
+        let span = self.tokens.span;
         let comparison = match token {
             Token::Equal => Comparison::Equal,
             Token::Unequal => Comparison::Unequal,
@@ -272,7 +274,8 @@ impl<'a> Parser<'a> {
     }
 
     fn atom(&mut self) -> Fallible<Option<NodeId>> {
-        let (text, span) = (self.tokens.text(), self.tokens.span);
+        let text = self.tokens.text();
+        let span = self.tokens.span;
         self.guard.budget.spend(text.len() as u64)?;
         let node = match self.tokens.next {
             Token::Number => match Rational::from_decimal(text) {

@@ -130,7 +130,8 @@ impl Inference<'_> {
         let mut equations = vec![(expected, found)];
         let mut verb = "is";
         while let Some((left, right)) = equations.pop() {
-            let (left, right) = (self.find(left), self.find(right));
+            let left = self.find(left);
+            let right = self.find(right);
             match (self.shapes[left], self.shapes[right]) {
                 _ if left == right => {}
                 (Shape::Unknown, _) => self.shapes[left] = Shape::Same(right),
@@ -140,7 +141,8 @@ impl Inference<'_> {
                     equations.extend([(result, r), (argument, a)]);
                 }
                 (expected, found) => {
-                    let (expected, found) = (describe(expected), describe(found));
+                    let expected = describe(expected);
+                    let found = describe(found);
                     return Err(format!("{verb} {found} where {expected} is needed"));
                 }
             }
@@ -169,7 +171,8 @@ impl Inference<'_> {
             Node::Apply(head, ref arguments) => {
                 let mut shape = nodes[head];
                 for (position, &given) in arguments.iter().enumerate() {
-                    let (argument, result) = (self.unknown(), self.unknown());
+                    let argument = self.unknown();
+                    let result = self.unknown();
                     let function = self.add(Shape::Arrow { argument, result });
                     if self.unify(function, shape).is_err() {
                         let given = arguments.len();
@@ -231,7 +234,8 @@ impl Inference<'_> {
             _ => return Ok(PROPOSITION),
         };
         self.progress[shape] = Progress::Visiting;
-        let (argument, result) = (self.resolve(argument, span)?, self.resolve(result, span)?);
+        let argument = self.resolve(argument, span)?;
+        let result = self.resolve(result, span)?;
         if result == INTEGER {
             return refuse(span, GIVES_INTEGER);
         }

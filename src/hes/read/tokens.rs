@@ -1,10 +1,10 @@
 //! Tokens, with one of look-ahead.
 
-use logos::{FilterResult, Lexer, Logos};
+use logos::{Lexer, Logos};
 
 use crate::diagnostic::Diagnostic;
 use crate::guard::{Failure, Fallible};
-use crate::hors::comment_length;
+use crate::hors::skip_comment;
 use crate::source::{FileId, Span};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,17 +74,11 @@ pub enum Token {
     #[token("[")]
     #[token("::")]
     Foreign,
-    #[token("/*", comment)]
+    #[token("/*", skip_comment)]
     UnclosedComment,
     /// The end of the text, or the start of a transition system, which no formula can mention.
     #[token("%LTS")]
     End,
-}
-
-fn comment(lexer: &mut Lexer<Token>) -> FilterResult<(), ()> {
-    let Some(length) = comment_length(lexer.remainder()) else { return FilterResult::Emit(()) };
-    lexer.bump(length);
-    FilterResult::Skip
 }
 
 /// Whether `text` begins as an equation system does.

@@ -23,6 +23,14 @@ struct Walk {
     falls: bool,
 }
 
+/// An application of a predicate to a variable, or to its negative.
+#[derive(Clone, Copy)]
+struct Visit {
+    predicate: VariableId,
+    position: VariableId,
+    is_negated: bool,
+}
+
 /// Gives each rule that is a walk the equivalent body without recursion.
 pub fn accelerate(program: &mut Program) {
     for rule in 0..program.rules.len() {
@@ -71,7 +79,8 @@ fn recognise(program: &Program, rule: RuleId) -> Option<Walk> {
     if player != steerer {
         return None;
     }
-    let (mut visits, mut calls) = (Vec::new(), Vec::new());
+    let mut visits = Vec::new();
+    let mut calls = Vec::new();
     for &part in parts {
         let Node::Apply(head, arguments) = &program.nodes[part] else { return None };
         match (&program.nodes[*head], &arguments[..]) {
@@ -87,16 +96,17 @@ fn recognise(program: &Program, rule: RuleId) -> Option<Walk> {
                     }
                     _ => (point, false),
                 };
-                visits.push((predicate, as_variable(program, position)?, is_negated));
+                let position = as_variable(program, position)?;
+                visits.push(Visit { predicate, position, is_negated });
             }
             _ => return None,
         }
     }
-    let &(predicate, position, _) = visits.first()?;
-    if visits.iter().any(|&(own, at, _)| (own, at) != (predicate, position)) {
+    let &Visit { predicate, position, .. } = visits.first()?;
+    if visits.iter().any(|visit| visit.predicate != predicate || visit.position != position) {
         return None;
     }
-    let negations = visits.iter().map(|&(.., is_negated)| is_negated).collect();
+    let negations = visits.iter().map(|visit| visit.is_negated).collect();
     let mut walk =
         Walk { player, predicate, position, counter, negations, rises: false, falls: false };
     for arguments in calls {

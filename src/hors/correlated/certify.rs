@@ -14,7 +14,8 @@ use crate::hors::types::Type;
 impl Correlated<'_> {
     /// The evidence that the tree is accepted, once saturation is closed.
     pub fn certify(mut self, budget: &Budget) -> Result<(Facts, Environment), Stop> {
-        let (graph, types) = (self.graph, &mut self.facts.types);
+        let graph = self.graph;
+        let types = &mut self.facts.types;
         let flow = &graph.flow;
         let nothing = types.value(&mut self.problem.automaton.all_states().map(Type).collect());
         let promise = |held: Held| match held.holder() {
@@ -22,7 +23,8 @@ impl Correlated<'_> {
             None if held == Held::SKIPPED => Promise::tree(nothing),
             None => Promise::tree(flow.value(held)),
         };
-        let (mut tuples, mut tuple) = (Pool::default(), Vec::new());
+        let mut tuples = Pool::default();
+        let mut tuple = Vec::new();
         let mut numbers = Vec::new();
         for number in 0..flow.tuples.count() {
             budget.spend(8)?;
@@ -30,7 +32,8 @@ impl Correlated<'_> {
             tuple.extend(flow.tuples.get(number).iter().map(|&held| promise(held)));
             numbers.push(tuples.intern(&tuple));
         }
-        let (mut rows, mut row_starts) = (Vec::new(), vec![0]);
+        let mut rows = Vec::new();
+        let mut row_starts = vec![0];
         for holder in &flow.holders {
             let first = rows.len();
             for demand in flow.demands(holder) {

@@ -69,11 +69,13 @@ impl Correlated<'_> {
         derivation: &mut Derivation,
         budget: &Budget,
     ) -> Result<(), Stop> {
-        let (scheme, call) = (&self.problem.scheme, self.graph.calls[call as usize]);
+        let scheme = &self.problem.scheme;
+        let call = self.graph.calls[call as usize];
         let rule = scheme.rule(call.symbol);
         for slot in (rule.arity..rule.slots()).rev() {
             let (earlier, rest) = derivation.needs.split_at_mut(slot as usize);
-            let (node, needs) = (scheme.node(rule, slot), &mut rest[0]);
+            let node = scheme.node(rule, slot);
+            let needs = &mut rest[0];
             needs.sort_unstable();
             needs.dedup();
             for need in needs.drain(..) {
@@ -127,10 +129,10 @@ impl Correlated<'_> {
             budget.spend(4)?;
             let mut rest = candidate;
             let fits = self.problem.scheme.arguments(node).iter().all(|argument| {
-                let (asked, value) =
-                    (self.facts.types.split(rest), self.slot_value(slots + argument));
-                rest = asked.1;
-                self.facts.types.entails(value, asked.0)
+                let asked;
+                (asked, rest) = self.facts.types.split(rest);
+                let value = self.slot_value(slots + argument);
+                self.facts.types.entails(value, asked)
             });
             if fits && self.facts.types.implies(rest, need) {
                 return Ok(candidate);

@@ -25,7 +25,8 @@ impl Correlated<'_> {
         if !call.dirty || call.active {
             return None;
         }
-        (call.dirty, call.active) = (false, true);
+        call.dirty = false;
+        call.active = true;
         let rule = self.problem.scheme.rule(call.symbol);
         let slot = if rule.body.is_empty() { NONE } else { rule.slots() - 1 };
         Some(Frame { call: number, slot, progress: 0 })
@@ -42,7 +43,8 @@ impl Correlated<'_> {
         let rule = scheme.rule(symbol);
         loop {
             let node = scheme.node(rule, frame.slot);
-            let (arguments, here) = (scheme.arguments(node), (slots + frame.slot) as usize);
+            let arguments = scheme.arguments(node);
+            let here = (slots + frame.slot) as usize;
             if let Some(slot) = self.next_argument(&mut frame, node, rule.arity, slots, budget)? {
                 self.graph.stack.push(frame);
                 frame = Frame { slot, progress: 0, ..frame };
@@ -76,7 +78,7 @@ impl Correlated<'_> {
                     budget,
                 );
             }
-            frame = self.graph.stack.pop().unwrap_or(frame);
+            frame = self.graph.stack.pop().expect("an argument has its application below it");
         }
     }
 
@@ -211,7 +213,8 @@ impl Correlated<'_> {
 
     /// The states from which the call of a terminal is rejected.
     fn transitions(&mut self, call: CallId, budget: &Budget) -> Result<Value, Stop> {
-        let (automaton, key) = (&self.problem.automaton, self.graph.keys.get(call));
+        let automaton = &self.problem.automaton;
+        let key = self.graph.keys.get(call);
         budget.spend(automaton.cost(key[0]))?;
         let types = &mut self.facts.types;
         let rejected =
@@ -245,7 +248,8 @@ impl Correlated<'_> {
             self.graph.reasons.push(reason);
         }
         let call = &mut self.graph.calls[number as usize];
-        (call.result, call.reasons) = (result, reasons);
+        call.result = result;
+        call.reasons = reasons;
         if demanded {
             self.await_publication(number);
         }

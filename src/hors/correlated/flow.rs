@@ -53,7 +53,19 @@ pub type Tuple = u32;
 const NO_ARGUMENTS: Tuple = 0;
 
 /// Another holder, by its number, with some arguments.
-type Source = (u32, Tuple);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Source {
+    holder: u32,
+    given: Tuple,
+}
+
+/// What a [`Closure`] is made of.
+pub struct Parts {
+    pub symbol: Symbol,
+    pub given: Tuple,
+    /// The number of the holder whose source it is.
+    pub holder: usize,
+}
 
 /// A function's value, sources and demands.
 pub struct Holder {
@@ -114,7 +126,9 @@ impl Flow {
     /// Makes the graph empty and ready for use. Its largest parts keep their memory.
     pub fn clear(&mut self) {
         let Flow { closures, met, idle, .. } = std::mem::take(self);
-        (self.closures, self.met, self.idle) = (closures, met, idle);
+        self.closures = closures;
+        self.met = met;
+        self.idle = idle;
         self.idle.clear();
         self.closures.clear();
         self.met.clear();
@@ -176,14 +190,14 @@ impl Flow {
             && let (Some(from), Some(to)) = (argument.holder(), parameter.holder())
             && std::mem::replace(&mut self.holders[to as usize].last_passed, argument) != argument
         {
-            self.add_source(parameter, (from, NO_ARGUMENTS));
+            self.add_source(parameter, Source { holder: from, given: NO_ARGUMENTS });
         }
     }
 
     /// Records that `function` may be the holder numbered `origin`, applied to `arguments`.
     pub fn extend(&mut self, function: Held, origin: u32, arguments: &[Held]) {
         let tuple = self.tuples.intern(arguments);
-        self.add_source(function, (origin, tuple));
+        self.add_source(function, Source { holder: origin, given: tuple });
     }
 
     /// Records that `function` may be `symbol`, which has this `rank`, applied to `arguments`.
@@ -195,7 +209,8 @@ impl Flow {
         rank: u32,
         arguments: &[Held],
     ) -> Closure {
-        let (holder, arguments) = (function.0 - FUNCTION, self.tuples.intern(arguments));
+        let holder = function.0 - FUNCTION;
+        let arguments = self.tuples.intern(arguments);
         let closure = self.closures.intern(&[symbol, arguments, holder]);
         if closure as usize == self.met.len() {
             self.met.push(0);
@@ -219,16 +234,16 @@ impl Flow {
         self.idle[entry as Closure as usize] = entry >> 32 << 32 | u64::from(next);
     }
 
-    /// The symbol, the arguments and the holder's number.
+    /// What `closure` is made of.
     #[inline]
-    pub fn closure(&self, closure: Closure) -> (Symbol, Tuple, usize) {
+    pub fn closure(&self, closure: Closure) -> Parts {
         let key = self.closures.get(closure);
-        (key[0], key[1], key[2] as usize)
+        Parts { symbol: key[0], given: key[1], holder: key[2] as usize }
     }
 
     /// Takes `closure` out of its holder, whose value it has outgrown.
     pub fn retire(&mut self, closure: Closure) {
-        let (_, _, holder) = self.closure(closure);
+        let holder = self.closure(closure).holder;
         let holder = &mut self.holders[holder];
         let met = std::mem::replace(&mut self.met[closure as usize], RETIRED);
         self.backlog -= (holder.demand_count - met) as usize;
@@ -294,12 +309,12 @@ impl Flow {
 
     /// Moves a demand from a holder to a source. False if there is none left to move.
     pub fn propagate(&mut self, buffer: &mut Vec<Held>, budget: &Budget) -> Result<bool, Stop> {
-        let Some(((holder, prefix), tuple)) = self.pending.pop() else { return Ok(false) };
+        let Some((Source { holder, given }, tuple)) = self.pending.pop() else { return Ok(false) };
         budget.spend(4)?;
-        if prefix == NO_ARGUMENTS {
+        if given == NO_ARGUMENTS {
             self.add_demand(holder, tuple);
         } else {
-            self.concatenate(prefix, tuple, buffer);
+            self.concatenate(given, tuple, buffer);
             self.apply(holder, buffer);
         }
         Ok(true)
@@ -320,8 +335,9 @@ impl Flow {
     pub fn take_demands(&mut self, unmet: &mut Vec<(Closure, Tuple)>) {
         let Some(entry) = self.agenda.pop() else { return };
         let closure = entry.0 as Closure;
-        let (_, _, number) = self.closure(closure);
-        let (holder, met) = (&mut self.holders[number], &mut self.met[closure as usize]);
+        let number = self.closure(closure).holder;
+        let holder = &mut self.holders[number];
+        let met = &mut self.met[closure as usize];
         if *met != RETIRED {
             let count =
                 (holder.demand_count - std::mem::replace(met, holder.demand_count)) as usize;

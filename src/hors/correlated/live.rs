@@ -4,7 +4,7 @@
 //! holders. No proof mentions those, so their deferred demands need never be met.
 
 use super::Correlated;
-use super::flow::{Held, Tuple};
+use super::flow::{Held, Parts, Tuple};
 use crate::budget::{Budget, Stop};
 use crate::hors::pool::NONE;
 use crate::hors::scheme::Head;
@@ -12,7 +12,8 @@ use crate::hors::scheme::Head;
 impl Correlated<'_> {
     /// By holder: whether a call that the start symbol leads to holds it, or applies a function to it.
     pub(super) fn live_holders(&mut self, budget: &Budget) -> Result<Vec<bool>, Stop> {
-        let (scheme, graph) = (&self.problem.scheme, &self.graph);
+        let scheme = &self.problem.scheme;
+        let graph = &self.graph;
         let flow = &graph.flow;
         let mut is_live = vec![false; flow.holders.len()];
         let mut is_reached = vec![false; graph.calls.len()];
@@ -43,7 +44,7 @@ impl Correlated<'_> {
                 if node.is_tree {
                     calls.push(callee);
                 } else if !std::mem::replace(&mut is_completed[callee as usize], true) {
-                    let (symbol, given, holder) = flow.closure(callee);
+                    let Parts { symbol, given, holder } = flow.closure(callee);
                     for demand in flow.demands(&flow.holders[holder]) {
                         budget.spend(8)?;
                         let values = |tuple: Tuple| {

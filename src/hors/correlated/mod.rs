@@ -36,7 +36,7 @@ use super::types::{Type, Value};
 use crate::budget::{Budget, Stop};
 use derive::Derivation;
 use evaluate::Frame;
-use flow::{Closure, Flow, Held, Tuple};
+use flow::{Closure, Flow, Held, Parts, Tuple};
 use places::Places;
 use publish::Threshold;
 
@@ -95,6 +95,9 @@ struct Graph {
 impl Graph {
     /// Drops all calls, but keeps their memory.
     fn clear(&mut self, symbols: usize) {
+        debug_assert!(
+            self.stack.is_empty() && self.unpublished.is_empty() && self.unmet.is_empty()
+        );
         self.keys.clear();
         self.calls.clear();
         self.held.clear();
@@ -128,6 +131,7 @@ pub struct Correlated<'a> {
     prefixes: Pool<u32>,
     next_child_matters: Vec<bool>,
     derivation: Derivation,
+    /// Buffers for the key of a call, and for the arguments of the application at hand.
     key: Vec<u32>,
     operands: Vec<Held>,
 }
@@ -142,7 +146,6 @@ impl<'a> Correlated<'a> {
             published: vec![Value::EMPTY; rules.len()],
             places: Places::new(&problem.scheme),
             ranks: ranks::ranks(&problem.scheme),
-
             graph: Graph::default(),
             threshold: None,
             prefixes: Pool::default(),
@@ -237,7 +240,8 @@ impl<'a> Correlated<'a> {
         self.key.extend(self.operands.iter().map(|&held| graph.flow.value(held).0));
         let call = graph.keys.intern(&self.key);
         if call as usize == graph.calls.len() {
-            let (rule, slots) = (self.problem.scheme.rule(symbol), graph.held.len() as u32);
+            let rule = self.problem.scheme.rule(symbol);
+            let slots = graph.held.len() as u32;
             let given = self.operands.iter().zip(self.places.of(symbol));
             graph.held.extend(given.map(|(&operand, &place)| graph.flow.receive(operand, place)));
             graph.held.resize((slots + rule.slots()) as usize, Held::SKIPPED);
@@ -266,7 +270,7 @@ impl<'a> Correlated<'a> {
 
     /// Makes the call that completes `closure` with `tuple`.
     fn demand(&mut self, closure: Closure, tuple: Tuple, budget: &Budget) -> Result<(), Stop> {
-        let (symbol, given, _) = self.graph.flow.closure(closure);
+        let Parts { symbol, given, .. } = self.graph.flow.closure(closure);
         self.graph.flow.concatenate(given, tuple, &mut self.operands);
         budget.spend(8 + 4 * self.operands.len() as u64)?;
         let number = self.call(symbol);

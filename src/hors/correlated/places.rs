@@ -19,16 +19,20 @@ impl Places {
     /// The places of `scheme`.
     pub fn new(scheme: &Scheme) -> Places {
         // The slot after the last of a rule stands for its symbol without arguments.
-        let sizes = scheme.rules.iter().map(|rule| rule.slots() + 1);
+        let mut first_slots = Vec::with_capacity(scheme.rules.len());
         let mut total = 0;
-        let first_slots: Vec<u32> = sizes.map(|size| (total, total += size).0).collect();
+        for rule in &scheme.rules {
+            first_slots.push(total);
+            total += rule.slots() + 1;
+        }
         let mut places = Places { first_slots, representatives: (0..total).collect() };
         let mut destinations = Vec::new();
         for symbol in scheme.symbols() {
             places.destinations(scheme, symbol, &mut destinations);
             for (slot, &destination) in (places.first_slots[symbol as usize]..).zip(&destinations) {
                 if destination != NONE {
-                    let (from, to) = (places.find(slot), places.find(destination));
+                    let from = places.find(slot);
+                    let to = places.find(destination);
                     places.representatives[from as usize] = to;
                 }
             }
@@ -41,7 +45,8 @@ impl Places {
 
     /// For each slot of a rule: the one parameter that it goes to, or else itself or `NONE`.
     fn destinations(&self, scheme: &Scheme, symbol: Symbol, destinations: &mut Vec<u32>) {
-        let (rule, first) = (scheme.rule(symbol), self.first_slots[symbol as usize]);
+        let rule = scheme.rule(symbol);
+        let first = self.first_slots[symbol as usize];
         destinations.clear();
         destinations.resize(rule.slots() as usize, NONE);
         for node in scheme.body(rule) {

@@ -1,5 +1,6 @@
 //! Making the types of demanded calls known to closures, and deciding when to start afresh.
 
+use super::flow::Parts;
 use super::{Call, CallId, Correlated};
 use crate::budget::{Budget, Stop};
 use crate::hors::pool::{List, NONE};
@@ -70,9 +71,9 @@ impl Correlated<'_> {
     fn revalue(&mut self, symbol: Symbol, budget: &Budget) -> Result<(), Stop> {
         let mut old = std::mem::replace(&mut self.graph.closures[symbol as usize], List::EMPTY);
         while let Some(&closure) = self.graph.closure_lists.first(old) {
-            let (_, arguments, holder) = self.graph.flow.closure(closure);
+            let Parts { given, holder, .. } = self.graph.flow.closure(closure);
             self.operands.clear();
-            self.operands.extend(self.graph.flow.tuples.get(arguments).iter().copied());
+            self.operands.extend(self.graph.flow.tuples.get(given).iter().copied());
             budget.spend(4 + 4 * self.operands.len() as u64)?;
             let value = self.value_on_operands(self.published[symbol as usize], budget)?;
             let graph = &mut self.graph;

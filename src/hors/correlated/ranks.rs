@@ -5,7 +5,8 @@ use crate::hors::scheme::{Head, Scheme};
 
 /// By symbol: its position in the post-order of a depth-first search from the start symbol.
 pub fn ranks(scheme: &Scheme) -> Vec<u32> {
-    let (mut ranks, mut next) = (vec![NONE; scheme.rules.len()], 0);
+    let mut ranks = vec![NONE; scheme.rules.len()];
+    let mut next = 0;
     let mut path = vec![(scheme.start, scheme.rule(scheme.start).body.clone())];
     ranks[scheme.start as usize] = 0;
     while let Some((symbol, nodes)) = path.last_mut() {
@@ -16,7 +17,8 @@ pub fn ranks(scheme: &Scheme) -> Vec<u32> {
             }
             Some(_) => {}
             None => {
-                (ranks[*symbol as usize], next) = (next, next + 1);
+                ranks[*symbol as usize] = next;
+                next += 1;
                 path.pop();
             }
         }

@@ -99,7 +99,8 @@ impl Environment {
 
     /// The symbol of a binding, the types of its slots, and its exceptions.
     pub fn typing(&self, problem: &Problem, number: u32) -> (Symbol, &[Promise], Value) {
-        let (symbol, binding) = (self.keys.get(number)[0], self.bindings[number as usize]);
+        let symbol = self.keys.get(number)[0];
+        let binding = self.bindings[number as usize];
         let count = problem.scheme.rule(symbol).slots() as usize;
         (symbol, &self.slots[binding.slots as usize..][..count], binding.except)
     }
@@ -128,7 +129,9 @@ impl Environment {
         if types.contains(start, Type(INITIAL)) {
             return Err(Fault::Wrong("the start symbol is not promised to be accepted"));
         }
-        let (mut used, mut arguments, mut checked) = (Vec::new(), Vec::new(), 0);
+        let mut used = Vec::new();
+        let mut arguments = Vec::new();
+        let mut checked = 0;
         while let Some(&number) = checker.assumed.get(checked) {
             checked += 1;
             let (symbol, slots, except) = self.typing(problem, number);
@@ -215,6 +218,7 @@ impl Checker<'_> {
         claim: Promise,
     ) -> Result<(), Fault> {
         self.budget.spend(8 + 2 * arguments.len() as u64)?;
+        // A tree from a rule or a parameter takes one look-up, and is not worth remembering.
         let (kind, number, costly) = match head {
             Head::Parameter(slot) => (0, slots[slot as usize].0, false),
             Head::Symbol(symbol) => (1, symbol, self.problem.scheme.is_terminal(symbol)),

@@ -106,7 +106,8 @@ impl Checker<'_> {
     }
 
     fn arguments_are_bounded(&self, symbol: Symbol) -> Result<(), Fault> {
-        let (scheme, parameters) = (&self.problem.scheme, &self.closure.parameters);
+        let scheme = &self.problem.scheme;
+        let parameters = &self.closure.parameters;
         let rule = scheme.rule(symbol);
         let parameter = |place| (self.bounds(place), self.place(place).arguments.clone());
         let mut slots: Vec<_> = parameters[symbol as usize].clone().map(parameter).collect();

@@ -65,9 +65,11 @@ impl<'a> Checker<'a> {
     }
 
     fn holds(&mut self, fact: FactId, typings: &mut Vec<Vec<Typing>>) -> Result<bool, Fault> {
-        let (types, claim) = (&self.facts.types, self.facts.list[fact as usize]);
+        let types = &self.facts.types;
+        let claim = self.facts.list[fact as usize];
         let assumptions: Vec<Value> = types.arguments(claim.has).collect();
-        let (rule, state) = (self.problem.scheme.rule(claim.symbol), types.target(claim.has));
+        let rule = self.problem.scheme.rule(claim.symbol);
+        let state = types.target(claim.has);
         if assumptions.len() != rule.arity as usize {
             return Ok(false);
         }
@@ -82,7 +84,8 @@ impl<'a> Checker<'a> {
 
     /// Fills `typings`, by slot, with all that follows from a fact's assumptions and premises.
     pub fn type_body(&mut self, fact: FactId, typings: &mut Vec<Vec<Typing>>) -> Result<(), Fault> {
-        let (scheme, facts) = (&self.problem.scheme, self.facts);
+        let scheme = &self.problem.scheme;
+        let facts = self.facts;
         let claim = facts.list[fact as usize];
         let rule = scheme.rule(claim.symbol);
         typings.resize(typings.len().max(rule.slots() as usize), Vec::new());

@@ -66,7 +66,8 @@ fn require(condition: bool) -> Result<(), Fault> {
 }
 
 fn tree(nodes: &[Option<Symbol>], problem: &Problem) -> Result<Counterexample, Fault> {
-    let (mut parts, mut next) = (Vec::new(), 1);
+    let mut parts = Vec::new();
+    let mut next = 1;
     for &node in nodes {
         require(parts.len() < next && next <= nodes.len())?;
         parts.push(node.map_or(Part::Irrelevant, |terminal| Part::Node(terminal, next as u32)));
@@ -157,8 +158,8 @@ impl<'a> Reader<'a> {
         while let Some((has, sort)) = pending.pop() {
             require(((has.0 as usize) < self.problem.automaton.states.len()) == (sort == TREE))?;
             if sort != TREE && self.sorted.insert((has, sort)) {
-                let ((argument, result), arrow) =
-                    (self.types.split(has), self.problem.scheme.sorts[sort as usize]);
+                let (argument, result) = self.types.split(has);
+                let arrow = self.problem.scheme.sorts[sort as usize];
                 pending.extend(
                     self.types.members(argument).iter().map(|&needed| (needed, arrow.argument)),
                 );
@@ -181,7 +182,9 @@ impl<'a> Reader<'a> {
             _ => at(functions, number / 2).map(|_| Promise::function(number / 2)),
         };
         let promises = |numbers: &[u32]| numbers.iter().map(promise).collect::<Result<Vec<_>, _>>();
-        let (mut pool, mut rows, mut row_starts) = (Pool::default(), Vec::new(), vec![0]);
+        let mut pool = Pool::default();
+        let mut rows = Vec::new();
+        let mut row_starts = vec![0];
         for (tuple, number) in tuples.iter().zip(0..) {
             require(pool.intern(&promises(tuple)?) == number)?;
         }
@@ -193,9 +196,12 @@ impl<'a> Reader<'a> {
             row_starts.push(rows.len() as u32);
         }
         let labels: Vec<Value> = functions.iter().map(|function| Value(function.0)).collect();
-        let (mut keys, mut slots, mut list) = (Pool::default(), Vec::new(), Vec::new());
+        let mut keys = Pool::default();
+        let mut slots = Vec::new();
+        let mut list = Vec::new();
         for ((symbol, own, except), number) in bindings.iter().zip(0..) {
-            let (rule, own) = (at(&self.problem.scheme.rules, *symbol)?, promises(own)?);
+            let rule = at(&self.problem.scheme.rules, *symbol)?;
+            let own = promises(own)?;
             require(own.len() == rule.slots() as usize)?;
             let label = |promise: &Promise| match promise.meaning() {
                 Meaning::Tree(except) => except.0,
@@ -224,14 +230,16 @@ impl<'a> Reader<'a> {
         symbols: &[(Vec<u32>, u32)],
         places: &[(Vec<u32>, u32, u32)],
     ) -> Result<Closure, Fault> {
-        let (scheme, mut closure) = (&self.problem.scheme, Closure::default());
+        let scheme = &self.problem.scheme;
+        let mut closure = Closure::default();
         for (bounds, first, count) in places {
             let bounds = bounds.iter().map(|&bound| at(&self.values, bound).copied());
             let arguments = *first..first.saturating_add(*count);
             closure.places.push(Place { bounds: bounds.collect::<Result<_, _>>()?, arguments });
         }
         require(symbols.len() == scheme.rules.len())?;
-        let (mut pending, mut seen) = (Vec::new(), Set::default());
+        let mut pending = Vec::new();
+        let mut seen = Set::default();
         for ((types, first), rule) in symbols.iter().zip(&scheme.rules) {
             let types: Vec<Type> =
                 types.iter().map(|&has| at(&self.known, has).copied()).collect::<Result<_, _>>()?;

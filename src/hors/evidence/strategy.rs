@@ -229,7 +229,8 @@ impl<'a> Checker<'a> {
     }
 
     fn application(&mut self, slot: u32, wanted: &GameType, priority: u32) -> Fallible<bool> {
-        let (scheme, strategy) = (&self.problem.scheme, self.strategy);
+        let scheme = &self.problem.scheme;
+        let strategy = self.strategy;
         let node = scheme.node(scheme.rule(self.position.symbol), slot);
         let given = scheme.arguments(node);
         let heads: Vec<Need> = match node.head {
@@ -274,7 +275,8 @@ impl<'a> Checker<'a> {
         wanted: &GameType,
         priority: u32,
     ) -> Fallible<bool> {
-        let (automaton, side) = (&self.problem.automaton, self.strategy.side);
+        let automaton = &self.problem.automaton;
+        let side = self.strategy.side;
         if given.len() + wanted.arguments.len() != self.problem.scheme.rule(terminal).arity as usize
         {
             return Ok(false);

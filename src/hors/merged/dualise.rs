@@ -14,7 +14,8 @@ use crate::hors::types::{Type, Value};
 impl Merged<'_> {
     /// Learns every minimal type of `terminal` within the bounds of its children.
     pub(super) fn dualise(&mut self, terminal: Symbol, budget: &Budget) -> Result<(), Stop> {
-        let (automaton, mut circuit) = (&self.problem.automaton, Circuit::new());
+        let automaton = &self.problem.automaton;
+        let mut circuit = Circuit::new();
         budget.spend(500 + 50 * automaton.cost(terminal))?;
         let subset = |child| circuit.subset_of_one(self.bounds(terminal, child), &self.facts.types);
         let children: Vec<_> = (0..self.problem.scheme.rule(terminal).arity).map(subset).collect();

@@ -141,7 +141,8 @@ impl<'a> Merged<'a> {
         offers: &[Value],
         budget: &Budget,
     ) -> Result<Vec<Value>, Stop> {
-        let (types, mut values) = (&mut self.facts.types, Vec::new());
+        let types = &mut self.facts.types;
+        let mut values = Vec::new();
         for &function in functions {
             for &offer in offers.iter().chain(offers.is_empty().then_some(&Value::EMPTY)) {
                 budget.spend(20 + 8 * (types.members(function).len() + values.len()) as u64)?;
@@ -164,7 +165,8 @@ impl<'a> Merged<'a> {
         premises: &[FactId],
         budget: &Budget,
     ) -> Result<(), Stop> {
-        let (arity, types) = (self.problem.scheme.rule(symbol).arity, &mut self.facts.types);
+        let arity = self.problem.scheme.rule(symbol).arity;
+        let types = &mut self.facts.types;
         budget.spend(8 * u64::from(arity) + 4 * self.known[symbol as usize].len() as u64)?;
         let mut asked = vec![Vec::new(); arity as usize];
         assumptions.iter().for_each(|&(parameter, has)| asked[parameter as usize].push(has));

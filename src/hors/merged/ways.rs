@@ -50,7 +50,8 @@ fn add_way(ways: &mut Vec<Way>, way: Way, budget: &Budget) -> Result<(), Stop> {
 impl Merged<'_> {
     /// Learns every minimal type of a non-terminal within the bounds of its parameters.
     pub(super) fn infer(&mut self, symbol: Symbol, budget: &Budget) -> Result<(), Stop> {
-        let (scheme, types) = (&self.problem.scheme, &self.facts.types);
+        let scheme = &self.problem.scheme;
+        let types = &self.facts.types;
         let rule = scheme.rule(symbol);
         let mut slots: Vec<Ways> = Vec::new();
         for parameter in 0..rule.arity {

@@ -38,7 +38,8 @@ pub fn sources(
                 });
                 budget.spend(16)?;
                 for (parameter, &slot) in parameters[given..].iter_mut().zip(arguments) {
-                    let (before, passed) = (parameter.len(), &slots[slot as usize]);
+                    let before = parameter.len();
+                    let passed = &slots[slot as usize];
                     budget.spend(16 * passed.len() as u64)?;
                     parameter.extend(passed);
                     if parameter.len() > before {

@@ -13,7 +13,7 @@ mod derive;
 mod flow;
 mod table;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::automaton::INITIAL;
@@ -106,7 +106,7 @@ impl<'a> Game<'a> {
         }
         let automaton = &problem.automaton;
         let largest = automaton.all_states().map(|state| automaton.priority(state)).max();
-        let layers = vec![Layer::new(); largest.unwrap_or(0) as usize + 1];
+        let layers = vec![Layer::new(); largest.expect("there is an initial state") as usize + 1];
         let table = Table::new(side, automaton.states.len() as u32);
         Ok(Game { problem, guard, table, entries, groups, layers })
     }
@@ -183,7 +183,8 @@ impl<'a> Game<'a> {
 
     /// The types that the members of a group get from the present layers.
     fn step(&mut self, group: usize) -> Fallible<(Layer, Moves)> {
-        let (mut layer, mut moves) = (Layer::new(), Moves::default());
+        let mut layer = Layer::new();
+        let mut moves = Moves::default();
         for &symbol in &self.groups[group] {
             let known = |callee: Symbol, priority: u32| {
                 let entry = &self.entries[callee as usize];
@@ -231,7 +232,7 @@ impl<'a> Game<'a> {
         for symbol in 0..self.entries.len() {
             let mut candidates = Vec::new();
             for sources in &self.entries[symbol].sources {
-                let mut origins: std::collections::BTreeMap<u32, u64> = Default::default();
+                let mut origins: BTreeMap<u32, u64> = BTreeMap::new();
                 for (position, &Closure { symbol, given }) in sources.iter().enumerate() {
                     let history = &self.entries[symbol as usize].history;
                     self.guard.budget.spend(40 * (1 + history.len() as u64))?;

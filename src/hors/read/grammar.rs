@@ -231,7 +231,8 @@ impl<'a> Parser<'a> {
 
     /// Reads one more part of a body.
     fn step(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Unread> {
-        let (text, span) = (tokens.text(), tokens.span);
+        let text = tokens.text();
+        let span = tokens.span;
         let atom = match tokens.next {
             Token::Upper => Atom::Nonterminal(self.nonterminal(text, span)),
             Token::Lower => match self.variables.get(text) {
@@ -271,7 +272,9 @@ impl<'a> Parser<'a> {
     }
 
     fn begin_lambda(&mut self, tokens: &mut Tokens<'a>) -> Result<(), Unread> {
-        let (span, scope, terms) = (tokens.span, self.scope.len(), self.terms.len());
+        let span = tokens.span;
+        let scope = self.scope.len();
+        let terms = self.terms.len();
         tokens.advance()?;
         if tokens.next != Token::Lower {
             return Err(tokens.unexpected("a parameter"));
@@ -338,7 +341,8 @@ impl<'a> Parser<'a> {
 
     /// A new rule `_pair x y f -> f x y`. Each pair has its own, since sorts are not polymorphic.
     fn pair_rule(&mut self, span: Span) -> u32 {
-        let (terms, operands) = (self.terms.len(), self.operands.len());
+        let terms = self.terms.len();
+        let operands = self.operands.len();
         for part in [0, 1] {
             let term = self.finish(Atom::Variable(part), span, self.operands.len());
             self.operands.push(term);

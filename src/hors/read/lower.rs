@@ -12,7 +12,6 @@ use super::grammar::{Atom, Definition, Grammar, Term};
 use super::sorts::Sorting;
 use crate::budget::Budget;
 use crate::collections::Map;
-
 use crate::hors::automaton::{Automaton, Gate};
 use crate::hors::scheme::{Head, Node, Problem, Rule, Scheme, Sort, Symbol, TREE};
 
@@ -73,7 +72,8 @@ pub fn lower(
         budget.spend(lowering.arities.len() as u64)?;
     }
     let scheme = Scheme { sorts: lowering.sorting.table, ..lowering.scheme };
-    let (written_rules, written_size) = (grammar.definitions.len(), grammar.terms.len());
+    let written_rules = grammar.definitions.len();
+    let written_size = grammar.terms.len();
     Ok(Problem { scheme, automaton, written_rules, written_size })
 }
 

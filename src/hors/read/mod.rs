@@ -13,7 +13,7 @@ use super::scheme::Problem;
 use crate::budget::{Budget, Stop};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources};
-pub use tokens::comment_length;
+pub use tokens::skip_comment;
 use tokens::{Token, Tokens};
 
 /// Why there is no problem to solve.

@@ -30,8 +30,10 @@ impl Sorting {
     /// The sort `argument -> result`.
     pub fn arrow(&mut self, argument: Sort, result: Sort) -> Sort {
         *self.numbers.entry((argument, result)).or_insert_with(|| {
-            let (left, right) = (self.table[argument as usize], self.table[result as usize]);
-            let (arity, order) = (right.arity + 1, right.order.max(left.order + 1));
+            let left = self.table[argument as usize];
+            let right = self.table[result as usize];
+            let arity = right.arity + 1;
+            let order = right.order.max(left.order + 1);
             self.table.push(Arrow { argument, result, arity, order });
             self.table.len() as Sort - 1
         })
@@ -139,7 +141,8 @@ impl Inference<'_> {
         self.equations.push((expected, found));
         let mut outermost = true;
         while let Some((left, right)) = self.equations.pop() {
-            let (left, right) = (self.find(left), self.find(right));
+            let left = self.find(left);
+            let right = self.find(right);
             match (self.shapes[left as usize], self.shapes[right as usize]) {
                 _ if left == right => {}
                 (Shape::Unknown, _) => self.shapes[left as usize] = Shape::Same(right),
@@ -149,7 +152,8 @@ impl Inference<'_> {
                     self.equations.extend([(b, d), (a, c)]);
                 }
                 (expected, found) => {
-                    let (expected, found) = (describe(expected), describe(found));
+                    let expected = describe(expected);
+                    let found = describe(found);
                     let verb = if outermost { "is" } else { "is a function whose sort has" };
                     return Err(format!("{verb} {found} where {expected} is needed"));
                 }
@@ -163,7 +167,8 @@ impl Inference<'_> {
     fn split(&mut self, shape: u32) -> Option<(u32, u32)> {
         let shape = self.find(shape) as usize;
         if self.shapes[shape] == Shape::Unknown {
-            let (argument, result) = (self.fresh(Shape::Unknown), self.fresh(Shape::Unknown));
+            let argument = self.fresh(Shape::Unknown);
+            let result = self.fresh(Shape::Unknown);
             self.shapes[shape] = Shape::Function(argument, result);
         }
         match self.shapes[shape] {
@@ -197,7 +202,8 @@ impl Inference<'_> {
             Atom::Nonterminal(number) => self.nonterminals[number as usize],
             Atom::Numeral(_) => DATA_SHAPE,
             Atom::Case(count) if given.len() <= count as usize => {
-                let (needed, given) = (count + 1, given.len());
+                let needed = count + 1;
+                let given = given.len();
                 let cause =
                     format!("`_case {count}` takes {needed} arguments, but is given {given}");
                 return Err(ill_sorted(definition, term.span, cause));
@@ -211,7 +217,9 @@ impl Inference<'_> {
         };
         for (index, &position) in given.iter().enumerate() {
             let Some((expected, result)) = self.split(shape) else {
-                let (head, taken, given) = (self.name(term.atom), arguments(index), given.len());
+                let head = self.name(term.atom);
+                let taken = arguments(index);
+                let given = given.len();
                 let cause = format!("{head} takes {taken}, but is given {given}");
                 return Err(ill_sorted(definition, term.span, cause));
             };
@@ -247,7 +255,8 @@ impl Inference<'_> {
             sorting.nonterminals.push(sort);
         }
         for (number, terminal) in self.grammar.terminals.list.iter().enumerate() {
-            let (shape, name) = (self.terminals[number], terminal.name);
+            let shape = self.terminals[number];
+            let name = terminal.name;
             let sort = self.resolve(shape, &mut sorts, &mut sorting, name, terminal.span)?;
             if !self.is_constructor(shape) {
                 let message = format!("the terminal `{name}` must take trees and give a tree");

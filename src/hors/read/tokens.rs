@@ -7,6 +7,9 @@ use crate::budget::Budget;
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 
+/// The largest arity, numeral or number of cases.
+const MAX_NUMBER: u32 = 100_000;
+
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\f\u{a0}]+")]
 pub enum Token {
@@ -46,20 +49,25 @@ pub enum Token {
     Case,
     #[token("_dcons")]
     Unpair,
-    #[token("/*", comment)]
+    #[token("/*", skip_comment)]
     UnclosedComment,
     End,
 }
 
-fn comment(lexer: &mut Lexer<Token>) -> FilterResult<(), ()> {
+/// Skips the rest of a comment that has just been opened. One that is never closed becomes a token.
+pub fn skip_comment<'a, T: Logos<'a, Source = str>>(
+    lexer: &mut Lexer<'a, T>,
+) -> FilterResult<(), ()> {
     let Some(length) = comment_length(lexer.remainder()) else { return FilterResult::Emit(()) };
     lexer.bump(length);
     FilterResult::Skip
 }
 
 /// How much of `rest`, which follows `/*`, is part of that comment and those nested in it.
-pub fn comment_length(rest: &str) -> Option<usize> {
-    let (text, mut position, mut depth) = (rest.as_bytes(), 0, 1_usize);
+fn comment_length(rest: &str) -> Option<usize> {
+    let text = rest.as_bytes();
+    let mut position = 0;
+    let mut depth = 1_usize;
     while depth > 0 {
         match text[position..] {
             [] => return None,
@@ -104,7 +112,8 @@ impl<'a> Tokens<'a> {
             return Ok(());
         };
         let range = self.lexer.span();
-        (self.span.start, self.span.end) = (range.start as u32, range.end as u32);
+        self.span.start = range.start as u32;
+        self.span.end = range.end as u32;
         self.next = match token {
             Ok(Token::UnclosedComment) => return Err(self.error("this comment is never closed")),
             Ok(Token::Section) if ["%RANK", "%GRAMMAR", "%BEGINP"].contains(&self.text()) => {
@@ -165,6 +174,3 @@ impl<'a> Tokens<'a> {
         Ok(found)
     }
 }
-
-/// The largest arity, numeral or number of cases.
-const MAX_NUMBER: u32 = 100_000;

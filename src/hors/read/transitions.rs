@@ -100,7 +100,8 @@ impl Parser<'_, '_> {
         if earlier == arity {
             return Ok(());
         }
-        let (name, here) = (terminal.name, arguments(arity as usize));
+        let name = terminal.name;
+        let here = arguments(arity as usize);
         let message = format!("the terminal `{name}` has {here} here, but {earlier} earlier");
         Err(Diagnostic::error(span, message).into())
     }
@@ -180,7 +181,8 @@ impl Parser<'_, '_> {
             if self.tokens.next != Token::Lower {
                 return Err(self.tokens.unexpected("a transition or `priorities:`"));
             }
-            let (place, state) = (self.tokens.span, self.state()?);
+            let place = self.tokens.span;
+            let state = self.state()?;
             sources.push((state, place));
             let (terminal, span) = self.terminal()?;
             let formula = self.formula(u32::MAX)?;
@@ -204,7 +206,8 @@ impl Parser<'_, '_> {
     fn priorities(&mut self, sources: &[(State, Span)]) -> Result<(), Unread> {
         let mut written: Map<State, u32> = Map::default();
         while self.tokens.next != Token::End {
-            let (span, state) = (self.tokens.span, self.state()?);
+            let span = self.tokens.span;
+            let state = self.state()?;
             self.tokens.expect(Token::Arrow, "`->`")?;
             if written.insert(state, self.tokens.number("a priority")?.0).is_some() {
                 return Err(Diagnostic::error(span, "the state already has a priority").into());
@@ -226,7 +229,9 @@ impl Parser<'_, '_> {
     }
 
     fn formula(&mut self, arity: u32) -> Result<Vec<Gate>, Unread> {
-        let (mut formula, mut outer, mut group) = (Vec::new(), Vec::new(), Group::default());
+        let mut formula = Vec::new();
+        let mut outer = Vec::new();
+        let mut group = Group::default();
         loop {
             let gate = if self.tokens.next == Token::Open {
                 self.tokens.advance()?;
