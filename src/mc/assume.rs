@@ -163,12 +163,11 @@ impl<'a> Repair<'a> {
         let constraints = system.constraints.iter().map(|constraint| constraint.holds);
         let premises: Vec<Term> = constraints.filter(is_about_hidden).collect();
         let unsafe_step = system.terms.all(premises.into_iter().chain([!safe]));
-        let mut phases = [true, false].map(|is_first| system.in_phase(is_first, unsafe_step));
-        for phase in &mut phases {
-            let allowed = !eliminate(&mut system.terms, &hidden, *phase, budget)?;
-            *phase = simplify(&mut system.terms, allowed, budget)?;
-        }
-        Ok(Weakest::Candidate(system.terms.ite(system.first, phases[0], phases[1])))
+        let allowed = by_phase(system, unsafe_step, |terms, unsafe_step| {
+            let allowed = !eliminate(terms, &hidden, unsafe_step, budget)?;
+            simplify(terms, allowed, budget)
+        });
+        allowed.map(Weakest::Candidate)
     }
 
     /// A sufficient assumption over the visible values, if ruling out counterexamples finds one.
@@ -198,13 +197,8 @@ impl<'a> Repair<'a> {
                 clauses[position] = dropped;
             }
         }
-        let system = &mut self.system;
-        let whole = system.terms.all(clauses);
-        let mut phases = [true, false].map(|is_first| system.in_phase(is_first, whole));
-        for phase in &mut phases {
-            *phase = simplify(&mut system.terms, *phase, budget)?;
-        }
-        Ok(system.terms.ite(system.first, phases[0], phases[1]))
+        let whole = self.system.terms.all(clauses);
+        by_phase(&mut self.system, whole, |terms, formula| simplify(terms, formula, budget))
     }
 
     /// A clause that `trace` breaks, and with which `assumption` stays realizable.
@@ -234,6 +228,18 @@ impl<'a> Repair<'a> {
         }
         Ok(None)
     }
+}
+
+/// `formula`, rewritten apart for the first step and for later ones, in which `first` folds away.
+fn by_phase(
+    system: &mut System,
+    formula: Term,
+    mut rewrite: impl FnMut(&mut TermStore, Term) -> Result<Term, Stop>,
+) -> Result<Term, Stop> {
+    let [at_first, later] = [true, false].map(|is_first| system.in_phase(is_first, formula));
+    let at_first = rewrite(&mut system.terms, at_first)?;
+    let later = rewrite(&mut system.terms, later)?;
+    Ok(system.terms.ite(system.first, at_first, later))
 }
 
 /// Runs one of several ways to go on. `None` if it takes too long or does not apply.

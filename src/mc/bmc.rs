@@ -31,7 +31,8 @@ impl Search for Bmc {
         let constraint = self.run.constraint_at(&mut worker.system, step, budget)?;
         self.solver.assert(&mut worker.system.terms, constraint, budget)?;
         loop {
-            let (open, system) = (worker.board.open(), &mut worker.system);
+            let open = worker.board.open();
+            let system = &mut worker.system;
             let failures: Vec<Term> =
                 open.iter().map(|&p| !self.run.at(system, step, system.properties[p])).collect();
             if self.solver.check_with(&mut system.terms, &[], Some(&failures), budget)?
@@ -55,14 +56,10 @@ impl Search for Bmc {
         }
         self.constraints.push(constraint);
         self.size += self.run.step_size(step);
-        Ok(
-            if self.size > (budget.tuning().bmc_most_terms as usize)
-                && step >= (budget.tuning().bmc_least_steps as usize)
-            {
-                Progress::Finished
-            } else {
-                Progress::Continuing
-            },
-        )
+        let tuning = budget.tuning();
+        // The unrolling is never freed, so a large one has to end before the memory does.
+        let is_full =
+            self.size as u64 > tuning.bmc_most_terms && step as u64 >= tuning.bmc_least_steps;
+        Ok(if is_full { Progress::Finished } else { Progress::Continuing })
     }
 }

@@ -48,6 +48,14 @@ struct Shared {
     unreportable: Map<usize, Stop>,
 }
 
+/// Proofs, with the system to recheck them in.
+pub struct Evidence {
+    pub system: System,
+    pub proofs: Vec<Proof>,
+    /// So many of the first have passed already.
+    pub rechecked: usize,
+}
+
 /// Claims that have left a board, in a store of their own.
 pub struct Proved {
     pub terms: TermStore,
@@ -82,7 +90,8 @@ impl Board {
         watch: Option<Arc<dyn Watch>>,
         events: Sender<Event>,
     ) -> Self {
-        let (terms, count) = (lowered.terms.clone(), lowered.properties.len());
+        let terms = lowered.terms.clone();
+        let count = lowered.properties.len();
         let shared = Shared {
             terms,
             proofs: vec![Proof::new(known.to_vec(), 1)],
@@ -198,20 +207,28 @@ impl Board {
         claims.map(|claim| target.import(&shared.terms, self.lowered.terms.len(), claim)).collect()
     }
 
-    /// The system to recheck in, with the first `count` proofs, and how many of them are rechecked.
-    pub fn evidence(&self, count: usize) -> (System, Vec<Proof>, usize) {
-        let shared = self.lock();
+    /// The system in which proofs are rechecked, over `terms`, which have grown from its own.
+    pub fn system_for_recheck(&self, terms: TermStore) -> System {
         let System { first, latches, inputs, constraints, properties, .. } =
             self.given.as_ref().unwrap_or(&self.lowered);
-        let system = System {
-            terms: shared.terms.clone(),
+        System {
+            terms,
             first: *first,
             latches: latches.clone(),
             inputs: inputs.clone(),
             constraints: constraints.clone(),
             properties: properties.clone(),
-        };
-        (system, shared.proofs[..count].to_vec(), shared.rechecked.min(count))
+        }
+    }
+
+    /// The first `count` proofs, copied so that they can be rechecked without the lock.
+    pub fn evidence(&self, count: usize) -> Evidence {
+        let shared = self.lock();
+        Evidence {
+            system: self.system_for_recheck(shared.terms.clone()),
+            proofs: shared.proofs[..count].to_vec(),
+            rechecked: shared.rechecked.min(count),
+        }
     }
 
     /// The claims so far, all of them or only the rechecked ones.

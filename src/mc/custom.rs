@@ -10,6 +10,7 @@ use super::race::Task;
 use super::recheck::{self, Proof};
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
+use crate::collections::Set;
 use crate::system::{System, Trace};
 use crate::term::Term;
 use crate::tuning::Tuning;
@@ -60,7 +61,7 @@ impl Host<'_> {
         budget: &Budget,
     ) -> Result<bool, Stop> {
         let Some(&holds) = system.properties.get(property) else { return Ok(false) };
-        let own: Vec<Term> = system.variables().chain([system.first]).collect();
+        let own: Set<Term> = system.variables().chain([system.first]).collect();
         if !system.terms.variables_of(invariant.iter().copied()).iter().all(|v| own.contains(v)) {
             return Ok(false);
         }

@@ -4,6 +4,7 @@
 //! open properties are assumed together, and those that still fail are dropped until the rest are
 //! inductive. A step that the budget stops can be taken again.
 
+use super::bmc::Bmc;
 use super::unroll::{Origin, Unrolling, latches_in_cone};
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
@@ -22,11 +23,16 @@ pub struct Induction {
 
 impl Induction {
     pub fn new(worker: &Worker) -> Self {
-        let (depth, facts, proofs_seen, facts_asserted) = Default::default();
-        let window = Unrolling::new(Origin::Later);
         let mut solver = worker.solver();
         solver.allow_irrational_models();
-        Induction { solver, window, depth, facts, proofs_seen, facts_asserted }
+        Induction {
+            solver,
+            window: Unrolling::new(Origin::Later),
+            depth: 0,
+            facts: Vec::new(),
+            proofs_seen: 0,
+            facts_asserted: Vec::new(),
+        }
     }
 
     /// Asserts the constraints and the known facts at every step of the window.
@@ -45,6 +51,19 @@ impl Induction {
         }
         Ok(())
     }
+}
+
+/// Takes the first `steps` of k-induction on this thread, with their base cases. An engine that has
+/// shared invariants does so, since the engine for induction is by then at a costlier depth.
+pub fn retry(worker: &mut Worker, steps: u64, budget: &Budget) -> Result<(), Stop> {
+    let mut base = Bmc::new(worker);
+    let mut induction = Induction::new(worker);
+    for _ in 0..steps {
+        while induction.advance(worker, budget)? == Progress::Waiting {
+            base.advance(worker, budget)?;
+        }
+    }
+    Ok(())
 }
 
 impl Search for Induction {
@@ -72,14 +91,9 @@ impl Search for Induction {
                 |step| self.window.all_at(system, step, &claims).negated_if(step == self.depth);
             let assumptions: Vec<Term> = (0..=self.depth).rev().map(claims_at).collect();
             let path = (last_compared, &compared[..]);
-            if self.window.check_simple_path(
-                system,
-                &mut self.solver,
-                path,
-                &assumptions,
-                budget,
-            )? == Answer::Unsat
-            {
+            let Induction { window, solver, .. } = self;
+            let answer = window.check_simple_path(system, solver, path, &assumptions, budget)?;
+            if answer == Answer::Unsat {
                 worker.prove(&candidates, self.depth, self.depth, budget)?;
                 return Ok(Progress::Continuing);
             }

@@ -1,21 +1,22 @@
 //! Takes proofs that nobody vouches for, and keeps what passes the recheck.
 //!
-//! Of a proof that fails, the largest inductive part is tried (Flanagan and Leino's Houdini, FME
-//! 2001). A proof can also be trimmed to the claims that its goals need, by unsatisfiable cores
-//! (Ghassabani, Gacek and Whalen, FSE 2016).
+//! Of a proof that fails, the largest inductive part is tried. A proof can also be trimmed to the
+//! claims that its goals need. `shrink` proposes both.
 //!
 //! Invariant: a claim becomes known only through `recheck`, or because the caller has proved it.
 
+mod shrink;
+
 use super::recheck::{self, Proof};
 use super::transform::{Transform, Transformed, WordsAsIntegers};
-use super::unroll::{Origin, Unrolling, latches_in_cone};
-use super::{Proofs, Restated};
+use super::{Proofs, attempt};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
-use crate::smt::{Answer, Solver};
+use crate::smt::Solver;
 use crate::system::System;
 use crate::system::ranges::{Interval, Phase, Ranges};
 use crate::term::{Term, TermStore};
+use shrink::{add_needed, inductive_part};
 
 /// A system, and what is known to hold at each of its steps.
 pub struct Lemmas {
@@ -27,15 +28,7 @@ pub struct Lemmas {
 
 impl Lemmas {
     pub fn new(system: System) -> Lemmas {
-        let origins = system.variables().chain([system.first]).map(|own| (own, own)).collect();
-        let restated = system.properties.iter().zip(0..);
-        let proofs = Proofs {
-            terms: TermStore::new(),
-            list: Vec::new(),
-            properties: restated.map(|(&holds, position)| Restated { position, holds }).collect(),
-            origins,
-            signed_widths: None,
-        };
+        let proofs = Proofs::none_about(&system);
         Lemmas { system, proofs, known: Set::from_iter([Term::TRUE]) }
     }
 
@@ -65,7 +58,8 @@ impl Lemmas {
                 false => terms.args(node).iter().all(|arg| is_within[arg.index()]),
             };
         }
-        let mut lemmas = Lemmas::new(System { properties: subjects, ..given.clone() }.sliced());
+        let mut lemmas =
+            Lemmas::new(System { properties: subjects, ..given.clone() }.into_sliced());
         lemmas.known.extend(facts.iter().filter(|fact| is_within[fact.index()]));
         Ok(lemmas)
     }
@@ -232,145 +226,6 @@ impl Lemmas {
     }
 }
 
-/// Runs a `task` that can be done without. `None` if it takes more than `work` or does not apply.
-pub fn attempt<T>(
-    budget: &Budget,
-    work: u64,
-    task: impl FnOnce() -> Result<T, Stop>,
-) -> Result<Option<T>, Stop> {
-    match budget.limited(work, task) {
-        Err(Stop::Incomplete(_)) => Ok(None),
-        other => other,
-    }
-}
-
 fn results(proofs: &[Proof], terms: &TermStore) -> Vec<Term> {
     proofs.iter().flat_map(|proof| proof.results(terms)).collect()
-}
-
-/// Consecutive steps in a solver of their own.
-pub(super) struct Window {
-    pub steps: Unrolling,
-    pub solver: Solver,
-}
-
-impl Window {
-    pub fn new(origin: Origin) -> Window {
-        Window { steps: Unrolling::new(origin), solver: Solver::new() }
-    }
-
-    /// Asserts the constraints and the `facts` at `step`.
-    pub fn fill(
-        &mut self,
-        system: &mut System,
-        step: usize,
-        facts: &[Term],
-        budget: &Budget,
-    ) -> Result<(), Stop> {
-        let constraint = self.steps.constraint_at(system, step, budget)?;
-        let facts = self.steps.all_at(system, step, facts);
-        let given = system.terms.and(constraint, facts);
-        self.solver.assert(&mut system.terms, given, budget)
-    }
-
-    /// Drops the `claims` that fail at `step` in the solver's model. `false` if none does.
-    fn drop_failing(&mut self, system: &mut System, step: usize, claims: &mut Vec<Term>) -> bool {
-        let count = claims.len();
-        claims.retain(|&claim| {
-            let there = self.steps.at(system, step, claim);
-            self.solver.holds(&system.terms, there)
-        });
-        claims.len() < count
-    }
-}
-
-/// The most claims of `proof` that are inductive together.
-fn inductive_part(
-    system: &mut System,
-    facts: &[Term],
-    proof: Proof,
-    budget: &Budget,
-) -> Result<Proof, Stop> {
-    let depth = proof.depth.max(1);
-    let mut claims = proof.claims;
-    let compared = latches_in_cone(system, &claims);
-    let mut run = Window::new(Origin::Start);
-    let mut later = Window::new(Origin::Later);
-    for step in 0..=depth {
-        run.fill(system, step, facts, budget)?;
-        later.fill(system, step, facts, budget)?;
-        loop {
-            let failure = !run.steps.all_at(system, step, &claims);
-            if run.solver.check(&mut system.terms, &[failure], budget)? == Answer::Unsat
-                || !run.drop_failing(system, step, &mut claims)
-            {
-                break;
-            }
-        }
-    }
-    loop {
-        let at = |step| later.steps.all_at(system, step, &claims).negated_if(step == depth);
-        let assumptions: Vec<Term> = (0..=depth).map(at).collect();
-        let Window { steps, solver } = &mut later;
-        let path = (depth, &compared[..]);
-        if steps.check_simple_path(system, solver, path, &assumptions, budget)? == Answer::Unsat
-            || !later.drop_failing(system, depth, &mut claims)
-        {
-            return Ok(Proof::new(claims, depth));
-        }
-    }
-}
-
-/// Adds to `needed` the facts and the claims that the needed claims of `proof` rest on.
-fn add_needed(
-    system: &mut System,
-    facts: &[Term],
-    proof: &Proof,
-    needed: &mut Set<Term>,
-    budget: &Budget,
-) -> Result<(), Stop> {
-    let mut open = proof.claims.clone();
-    open.retain(|claim| needed.contains(claim));
-    if open.is_empty() {
-        return Ok(());
-    }
-    let depth = proof.depth;
-    let mut window = Window::new(Origin::Later);
-    (0..=depth).try_for_each(|step| window.fill(system, step, &[], budget))?;
-    let compared = latches_in_cone(system, &proof.claims);
-
-    let mut premises = Vec::new();
-    for (formulas, is_claim) in [(facts, false), (&proof.claims[..], true)] {
-        for &formula in formulas {
-            let steps = 0..depth + usize::from(!is_claim);
-            let copies: Vec<Term> = steps.map(|at| window.steps.at(system, at, formula)).collect();
-            premises.push(Premise { formula, is_claim, copies: system.terms.all(copies) });
-        }
-    }
-    while !open.is_empty() {
-        let failure = !window.steps.all_at(system, depth, &std::mem::take(&mut open));
-        // What is needed anyway comes first, so that the solver prefers it.
-        premises.sort_by_key(|premise| !needed.contains(&premise.formula));
-        let copies = premises.iter().map(|premise| premise.copies);
-        let assumptions: Vec<Term> = [failure].into_iter().chain(copies).collect();
-        let Window { steps, solver } = &mut window;
-        let path = (depth, &compared[..]);
-        if steps.check_simple_path(system, solver, path, &assumptions, budget)? == Answer::Sat {
-            return Err(Stop::Incomplete("the proof does not hold in this form of the system"));
-        }
-        let mut core: Set<Term> = solver.core().into_iter().collect();
-        for premise in &premises {
-            if core.remove(&premise.copies) && needed.insert(premise.formula) && premise.is_claim {
-                open.push(premise.formula);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// A fact at every step of an induction, or a claim at every step but the last.
-struct Premise {
-    formula: Term,
-    is_claim: bool,
-    copies: Term,
 }

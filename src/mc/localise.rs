@@ -6,16 +6,16 @@
 //! added from the property outwards until no run of that length is left, and those that the
 //! refutation needs are kept (Eén, Mishchenko and Amla, FMCAD 2010).
 
-use std::sync::Arc;
-
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::board::Board;
 use super::ic3::Ic3;
 use super::invariants::Invariants;
+use super::subproblem::{Findings, Subproblem};
 use super::unroll::{Origin, Unrolling};
 use super::worker::{Progress, Search, Worker};
-use super::{Engine, Event, Verdict};
+use super::{Engine, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::smt::{Answer, Solver};
@@ -28,6 +28,13 @@ enum Part {
     Constraint(usize),
     /// The definition of a named comparison.
     Comparison(usize),
+}
+
+/// A comparison of reals, and the Boolean input that stands for it.
+#[derive(Clone, Copy)]
+struct Comparison {
+    name: Term,
+    meaning: Term,
 }
 
 /// The work on one property so far.
@@ -45,8 +52,8 @@ pub struct Localisation {
     /// The system's inputs, and then the names of the comparisons.
     inputs: Vec<Term>,
     constraints: Vec<Constraint>,
-    /// Each name, with the comparison that it stands for.
-    comparisons: Vec<(Term, Term)>,
+    comparisons: Vec<Comparison>,
+    /// Replaces each of those by its name.
     naming: Substitution,
     attempts: VecDeque<Attempt>,
 }
@@ -61,7 +68,8 @@ enum Refinement {
 impl Localisation {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
         let system = &mut worker.system;
-        let (mut naming, mut comparisons) = (Substitution::default(), Vec::new());
+        let mut naming = Substitution::default();
+        let mut comparisons = Vec::new();
         let subterms = system.terms.subterms(system.roots());
         budget.spend(100 * subterms.len() as u64)?;
         for atom in subterms {
@@ -69,15 +77,17 @@ impl Localisation {
             if let Op::Compare(relation) = terms.op(atom)
                 && terms.sort(terms.args(atom)[0]) == Sort::Real
             {
-                let (side, bound) = (terms.args(atom)[0], terms.numbers(atom)[0].clone());
+                let side = terms.args(atom)[0];
+                let bound = terms.numbers(atom)[0].clone();
                 let side = naming.apply(terms, side);
-                let comparison = terms.compare_to(side, relation, &bound);
+                let meaning = terms.compare_to(side, relation, &bound);
                 let name = system.add_input(Sort::Bool);
                 naming.bind(atom, name);
-                comparisons.push((name, comparison));
+                comparisons.push(Comparison { name, meaning });
             }
         }
-        let (mut latches, mut constraints) = (system.latches.clone(), system.constraints.clone());
+        let mut latches = system.latches.clone();
+        let mut constraints = system.constraints.clone();
         let nexts = latches.iter_mut().map(|latch| &mut latch.next);
         for root in nexts.chain(constraints.iter_mut().map(|constraint| &mut constraint.holds)) {
             *root = naming.apply(&mut system.terms, *root);
@@ -104,7 +114,7 @@ impl Localisation {
         match part {
             Part::Latch(latch) => self.latches[latch].next,
             Part::Constraint(constraint) => self.constraints[constraint].holds,
-            Part::Comparison(comparison) => self.comparisons[comparison].1,
+            Part::Comparison(comparison) => self.comparisons[comparison].meaning,
         }
     }
 
@@ -118,7 +128,8 @@ impl Localisation {
                 (Part::Latch(latch), false) => system.inputs.push(self.latches[latch].state),
                 (Part::Constraint(at), true) => system.constraints.push(self.constraints[at]),
                 (Part::Comparison(at), true) => {
-                    let holds = system.terms.equal(self.comparisons[at].0, self.comparisons[at].1);
+                    let Comparison { name, meaning } = self.comparisons[at];
+                    let holds = system.terms.equal(name, meaning);
                     system.constraints.push(Constraint { holds, origin: Default::default() });
                 }
                 _ => {}
@@ -142,7 +153,7 @@ impl Localisation {
         let is_near = |&part: &Part| match part {
             Part::Latch(latch) => touched.contains(&self.latches[latch].state),
             Part::Constraint(_) => touched.contains(&self.body(part).positive()),
-            Part::Comparison(comparison) => touched.contains(&self.comparisons[comparison].0),
+            Part::Comparison(comparison) => touched.contains(&self.comparisons[comparison].name),
         };
         let is_discrete = |&part: &Part| match part {
             Part::Comparison(_) => false,
@@ -158,17 +169,19 @@ impl Localisation {
     fn refine(
         &self,
         worker: &mut Worker,
-        (goal, length): (Term, usize),
+        goal: Term,
+        length: usize,
         kept: &[Part],
         budget: &Budget,
     ) -> Result<Refinement, Stop> {
-        if length * (self.latches.len() + self.inputs.len())
-            > (budget.tuning().localise_largest_unrolling as usize)
-        {
+        let size = length * (self.latches.len() + self.inputs.len());
+        if size as u64 > budget.tuning().localise_largest_unrolling {
             return Ok(Refinement::TooLong);
         }
-        let (mut solver, mut run) = (worker.solver(), Unrolling::new(Origin::Start));
-        let (system, mut present) = (&mut worker.system, kept.iter().copied().collect());
+        let mut solver = worker.solver();
+        let mut run = Unrolling::new(Origin::Start);
+        let system = &mut worker.system;
+        let mut present = kept.iter().copied().collect();
         self.arrange(system, &present);
         let mut formulas = vec![!run.at(system, length - 1, goal)];
         for step in 0..length {
@@ -176,7 +189,8 @@ impl Localisation {
         }
         let given = system.terms.all(formulas.iter().copied());
         solver.assert(&mut system.terms, given, budget)?;
-        let (mut tried, mut guards) = (Vec::new(), Vec::new());
+        let mut tried = Vec::new();
+        let mut guards = Vec::new();
         while solver.check(&mut system.terms, &guards, budget)? == Answer::Sat {
             let layer = self.next_layer(system, goal, &present);
             if layer.is_empty() {
@@ -187,10 +201,8 @@ impl Localisation {
                 return Ok(Refinement::Real(trace));
             }
             for part in layer {
-                let (guard, effect) = (
-                    system.terms.variable(Sort::Bool),
-                    self.effect(system, &mut run, part, length),
-                );
+                let guard = system.terms.variable(Sort::Bool);
+                let effect = self.effect(system, &mut run, part, length);
                 budget.spend(200 * length as u64)?;
                 solver.assert_under(&mut system.terms, guard, effect, budget)?;
                 present.insert(part);
@@ -201,7 +213,7 @@ impl Localisation {
         }
         let needed = smallest_core(system, &mut solver, &guards, budget)?;
         let missing = tried.into_iter().zip(guards).filter(|(_, guard)| needed.contains(guard));
-        Ok(Refinement::Missing(missing.map(|entry| entry.0).collect()))
+        Ok(Refinement::Missing(missing.map(|(part, _)| part).collect()))
     }
 
     /// What keeping `part` says of a run of `length` steps.
@@ -209,7 +221,7 @@ impl Localisation {
         let (defined, delay) = match part {
             Part::Latch(latch) => (self.latches[latch].state, 1),
             Part::Constraint(_) => (Term::TRUE, 0),
-            Part::Comparison(comparison) => (self.comparisons[comparison].0, 0),
+            Part::Comparison(comparison) => (self.comparisons[comparison].name, 0),
         };
         let at_step = |step| {
             let value = run.at(system, step - delay, self.body(part));
@@ -231,10 +243,10 @@ impl Localisation {
         let goal = self.naming.apply(&mut system.terms, system.properties[attempt.property]);
         loop {
             let latches = attempt.kept.iter().filter(|part| matches!(part, Part::Latch(_))).count();
-            if 100 * latches
-                > (budget.tuning().localise_largest_percent as usize) * self.latches.len()
-                || worker.board.safe_steps(attempt.property).is_none()
-            {
+            // The other engines already work on what is nearly the whole system.
+            let percent = budget.tuning().localise_largest_percent as usize;
+            let is_large = 100 * latches > percent * self.latches.len();
+            if is_large || worker.board.safe_steps(attempt.property).is_none() {
                 return Ok(());
             }
             let length = match self.check_abstraction(worker, attempt, goal, budget)? {
@@ -248,7 +260,7 @@ impl Localisation {
                     return Ok(());
                 }
             };
-            match self.refine(worker, (goal, length), &attempt.kept, budget)? {
+            match self.refine(worker, goal, length, &attempt.kept, budget)? {
                 Refinement::Missing(parts) if !parts.is_empty() => attempt.kept.extend(parts),
                 Refinement::Real(trace) => {
                     self.arrange(&mut worker.system, &self.parts().collect());
@@ -276,24 +288,24 @@ impl Localisation {
         known.extend(&attempt.claims);
         budget.spend(20 * system.terms.len() as u64)?;
         let abstraction = System { properties: vec![goal], ..system.clone() };
-        let (sender, events) = std::sync::mpsc::channel();
-        let board = Arc::new(Board::new(abstraction, &known, worker.board.watch.clone(), sender));
-        let outcome = alternate(&board, budget);
-        let claims = board.into_proved(false).import(&mut system.terms).split_off(known.len());
+        let subproblem = Subproblem::new(abstraction, &known, worker.board.watch.clone());
+        let ending = alternate(&subproblem.board, budget);
+        // The claims are kept even after a stop, so that the next turn starts from them.
+        let Findings { outcome, shared } = subproblem.finish();
+        let claims = shared.import(&mut system.terms).split_off(known.len());
         attempt.claims.extend(system.about_states(claims));
-        outcome?;
-        Ok(match events.try_recv() {
-            Ok(Event::Decided(_, outcome)) => outcome.verdict,
-            _ => Verdict::InternalError("an abstraction was left undecided".into()),
-        })
+        ending?;
+        Ok(outcome.expect("the engines run until the board is finished").verdict)
     }
 }
 
 /// Runs IC3 and invariant generation by turns on this thread, until the board is finished.
 fn alternate(board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
     let mut worker = Worker::new(Engine::Localisation, board);
-    let (mut ic3, mut stages) = (Ic3::new(&mut worker, budget)?, None);
-    let (mut turn_end, mut turn) = (budget.spent(), budget.tuning().localise_first_allowance / 8);
+    let mut ic3 = Ic3::new(&mut worker, budget)?;
+    let mut stages = None;
+    let mut turn_end = budget.spent();
+    let mut turn = budget.tuning().localise_first_allowance / 8;
     while !board.is_finished() {
         ic3.advance(&mut worker, budget)?;
         if budget.spent() > turn_end + turn && !board.is_finished() {
@@ -303,7 +315,9 @@ fn alternate(board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
             };
             let before = budget.spent();
             stages.share_next_stage(&mut worker, budget)?;
-            (turn_end, turn) = (budget.spent(), turn.max((budget.spent() - before) / 2));
+            // Each stage costs more than the last, and IC3 keeps at least a third of the work.
+            turn_end = budget.spent();
+            turn = turn.max((turn_end - before) / 2);
         }
     }
     Ok(())

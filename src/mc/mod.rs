@@ -1,8 +1,8 @@
 //! Model checking of safety properties, by engines that cooperate.
 //!
 //! Properties are set apart by their cones (`isolate`), each part is transformed (`transform`), and
-//! the engines race on it (`race`). Each engine works on its own copy of the sliced system, and they share what they prove through
-//! a `board`. No engine's word is taken: a proof is rechecked against the system as it was given
+//! the engines race on it (`race`). Each engine works on its own copy of the sliced system, and
+//! they share what they prove through a `board`. No engine's word is taken: a proof is rechecked
 //! (`recheck`), and a counterexample is left to the front end to replay.
 
 mod accel;
@@ -33,18 +33,20 @@ mod relevance;
 mod simulate;
 mod smooth;
 mod stepper;
+mod subproblem;
 #[cfg(test)]
 mod tests;
 mod transform;
 mod unroll;
 mod vacuity;
 mod views;
+mod window;
 mod worker;
 
 pub use custom::{Guest, Host};
 pub(crate) use invariants::affine::AffineHull;
-pub use lemmas::{Lemmas, attempt};
-pub use outcome::{Event, Options, Outcome, Proofs, Restated, Verdict, Watch};
+pub use lemmas::Lemmas;
+pub use outcome::{Event, Options, Outcome, Proofs, Verdict, Watch};
 pub use portfolio::Engine;
 pub use recheck::Proof;
 pub use smooth::smooth;
@@ -100,6 +102,31 @@ pub fn check_knowing(
     proofs
 }
 
+/// The verdict on the one property of `system`, for a caller that wants neither its proof nor a
+/// warning of vacuity.
+fn verdict(system: &System, options: &Options, budget: &Budget) -> Verdict {
+    debug_assert_eq!(system.properties.len(), 1);
+    let mut verdict = None;
+    solve(system, 0, Effort::Full, options, budget, &mut |event| {
+        if let Event::Decided(_, outcome) = event {
+            verdict = Some(outcome.verdict);
+        }
+    });
+    verdict.expect("each property gets an outcome")
+}
+
+/// Runs a `task` that can be done without. `None` if it takes more than `work` or does not apply.
+pub fn attempt<T>(
+    budget: &Budget,
+    work: u64,
+    task: impl FnOnce() -> Result<T, Stop>,
+) -> Result<Option<T>, Stop> {
+    match budget.limited(work, task) {
+        Err(Stop::Incomplete(_)) => Ok(None),
+        other => other,
+    }
+}
+
 /// Checks the properties of `system` together, but for the last `known`, which are valid.
 fn solve(
     system: &System,
@@ -141,9 +168,7 @@ fn solve_in_view(
     transforms.extend(words.iter().map(|own| &own.transform as &dyn Transform));
 
     let searched = definitions.as_ref().map_or(given, |own| &own.system).clone();
-    let restated = searched.properties.iter().zip(0..);
-    let properties = restated.map(|(&holds, position)| Restated { position, holds }).collect();
-    let origins = searched.variables().chain([searched.first]).map(|own| (own, own)).collect();
+    let mut proofs = Proofs::none_about(&searched);
     // Those that are known stay properties, so that no engine slices their latches away.
     let open = searched.properties.len() - known;
     let facts = searched.properties[open..].to_vec();
@@ -161,8 +186,8 @@ fn solve_in_view(
         }
         report(event);
     });
-    let Proved { terms, proofs: list, .. } = proved;
-    let mut proofs = Proofs { terms, list, properties, origins, signed_widths: None };
+    proofs.terms = proved.terms;
+    proofs.list = proved.proofs;
     transforms.iter().for_each(|transform| transform.proofs_back(&mut proofs));
     proofs
 }

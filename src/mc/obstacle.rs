@@ -1,8 +1,8 @@
 //! What stands between a property and its proof: a counterexample to induction, or a term that
 //! the solver cannot cope with. These are hints for people, and no verdict rests on them.
 
-use super::lemmas::Window;
 use super::unroll::Origin;
+use super::window::Window;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::interp::project;

@@ -91,6 +91,18 @@ pub struct Restated {
 }
 
 impl Proofs {
+    /// No proofs yet, of a system whose variables and properties stand for themselves.
+    pub fn none_about(system: &System) -> Proofs {
+        let restated = system.properties.iter().zip(0..);
+        Proofs {
+            terms: TermStore::new(),
+            list: Vec::new(),
+            properties: restated.map(|(&holds, position)| Restated { position, holds }).collect(),
+            origins: system.variables().chain([system.first]).map(|own| (own, own)).collect(),
+            signed_widths: None,
+        }
+    }
+
     /// Takes each origin one transform further back. Variables that `origins` omits stay.
     pub fn follow_origins(&mut self, origins: &Map<Term, Term>) {
         for origin in self.origins.values_mut() {

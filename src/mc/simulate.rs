@@ -67,7 +67,8 @@ impl Walker {
     pub fn new(system: &mut System, relevant: Term) -> Self {
         let mut advance = Substitution::default();
         system.latches.iter().for_each(|latch| advance.bind(latch.state, latch.next));
-        let (constraint, stays) = (system.constraint(), advance.apply(&mut system.terms, relevant));
+        let constraint = system.constraint();
+        let stays = advance.apply(&mut system.terms, relevant);
         let cone = system.cone(system.properties.iter().copied());
         let work = |node| match system.terms.op(node) {
             Op::Math(_) => FUNCTION_WORK,
@@ -124,13 +125,12 @@ impl Walker {
         state: &[Value],
         budget: &Budget,
     ) -> Result<Option<Vec<Value>>, Stop> {
-        for attempt in 0..(budget.tuning().simulate_attempts as usize) {
+        let attempts = budget.tuning().simulate_attempts;
+        for attempt in 0..attempts {
             budget.spend(self.step_cost)?;
-            self.draw_inputs(
-                system,
-                is_first || attempt > 0,
-                attempt >= (budget.tuning().simulate_attempts as usize) / 2,
-            );
+            // A draw that breaks a constraint may owe that to the numbers that it has kept, and
+            // many such draws to the temperament.
+            self.draw_inputs(system, is_first || attempt > 0, attempt >= attempts / 2);
             system.load_step(&mut self.evaluator, is_first, state, &self.inputs);
             if self.value(system, self.admissible).is_true() {
                 let next: Vec<Value> =
@@ -211,9 +211,10 @@ pub fn shortened(
     mut trace: Trace,
     budget: &Budget,
 ) -> Result<Trace, Stop> {
-    let (claim, step_cost) = ([system.properties[property]], 20 + system.terms.len() as u64);
-    let (mut stretch, mut work_left) =
-        (trace.steps.len() / 2, budget.tuning().simulate_shortening_work);
+    let claim = [system.properties[property]];
+    let step_cost = 20 + system.terms.len() as u64;
+    let mut stretch = trace.steps.len() / 2;
+    let mut work_left = budget.tuning().simulate_shortening_work;
     while stretch > 0 {
         let mut start = 0;
         while start + stretch < trace.steps.len() {
@@ -237,7 +238,8 @@ pub fn shortened(
     Ok(trace)
 }
 
-/// The engine: runs of growing length, in Luby's order, so that short failures are met first.
+/// The engine: runs whose lengths double as the marks on a ruler do, so that each length gets the
+/// same work and short failures are met first.
 pub struct Simulation {
     walker: Walker,
     runs: usize,
@@ -253,8 +255,8 @@ impl Search for Simulation {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         self.runs += 1;
         let system = &worker.system;
-        let length = (16 << self.runs.trailing_zeros().min(20))
-            .min((budget.tuning().simulate_largest_trace as usize) / (system.inputs.len() + 1));
+        let longest = budget.tuning().simulate_largest_trace as usize / (system.inputs.len() + 1);
+        let length = longest.min(16 << self.runs.trailing_zeros().min(20));
         let mut open = worker.board.open();
         let mut state = self.walker.begin(system);
         let mut trace = Trace { initial: state.clone(), ..Trace::default() };

@@ -33,12 +33,15 @@ fn improve(
     if length < 2 {
         return Ok(());
     }
-    let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
-    let (mut formulas, mut wishes) = (Vec::new(), Vec::new());
+    let mut run = Unrolling::new(Origin::Start);
+    let mut solver = Solver::new();
+    let mut formulas = Vec::new();
+    let mut wishes = Vec::new();
     for step in 0..length {
         formulas.push(run.constraint_at(system, step, budget)?);
         for &input in inputs.iter().filter(|_| step > 0) {
-            let (before, now) = (run.at(system, step - 1, input), run.at(system, step, input));
+            let before = run.at(system, step - 1, input);
+            let now = run.at(system, step, input);
             wishes.push(system.terms.equal(before, now));
         }
     }

@@ -24,8 +24,10 @@ pub struct Stepper {
 
 impl Stepper {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
-        let (mut run, mut run_solver) = (Unrolling::new(Origin::Start), worker.solver());
-        let (mut step, mut step_solver) = (Unrolling::new(Origin::Later), worker.solver());
+        let mut run = Unrolling::new(Origin::Start);
+        let mut run_solver = worker.solver();
+        let mut step = Unrolling::new(Origin::Later);
+        let mut step_solver = worker.solver();
         let system = &mut worker.system;
         let at_first = run.constraint_at(system, 0, budget)?;
         run_solver.assert(&mut system.terms, at_first, budget)?;

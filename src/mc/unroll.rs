@@ -213,7 +213,8 @@ impl Unrolling {
             });
             let Some((a, b)) = repeat else { return Ok(Answer::Sat) };
             self.told_apart.push((a, b));
-            let (a, b) = (&self.steps[a], &self.steps[b]);
+            let a = &self.steps[a];
+            let b = &self.steps[b];
             let same: Vec<Term> =
                 compared.iter().map(|&i| terms.equal(a.latches[i], b.latches[i])).collect();
             let same = terms.all(same);

@@ -1,6 +1,7 @@
 //! Looks for constraints that leave no run, under which every property holds for no good reason.
 //!
-//! The search is short and has a fixed allowance, so it finds contradictions near the start only.
+//! Beyond the first step the search is short and has a fixed allowance, so it finds contradictions
+//! near the start only.
 
 use super::unroll::{Origin, Unrolling};
 use crate::budget::{Budget, Stop};
@@ -15,10 +16,11 @@ pub fn shortest_impossible_length(system: &System, budget: &Budget) -> Result<Op
         return Ok(None);
     }
     budget.check_clock()?;
-    let mut system = System { properties: Vec::new(), ..system.clone() }.sliced();
+    let mut system = System { properties: Vec::new(), ..system.clone() }.into_sliced();
     // Without memory, a second step can be repeated for ever.
     let longest = if system.latches.is_empty() { 2 } else { LONGEST_RUN };
-    let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
+    let mut run = Unrolling::new(Origin::Start);
+    let mut solver = Solver::new();
     let mut search = |steps: std::ops::Range<usize>| {
         for step in steps {
             let constraint = run.constraint_at(&mut system, step, budget)?;

@@ -45,17 +45,12 @@ pub fn race(
     report: &mut dyn FnMut(Event),
 ) -> Vec<Proofs> {
     let statuses = (0..count).map(|_| Status::Open(None)).collect();
-    let dilution = if is_linear { budget.tuning().views_linear_dilution } else { 1 };
+    let tuning = budget.tuning();
+    // The integers seldom fail on a linear system, so there the bits start later and get less.
+    let dilution = if is_linear { tuning.views_linear_dilution } else { 1 };
+    let quantum = if is_linear { tuning.views_linear_head_start } else { tuning.views_head_start };
     let mut views = Views { dilution, statuses, proofs: Vec::new(), report };
-    let pace = Pace {
-        jobs,
-        lanes: 1,
-        quantum: if is_linear {
-            budget.tuning().views_linear_head_start
-        } else {
-            budget.tuning().views_head_start
-        },
-    };
+    let pace = Pace { jobs, lanes: 1, quantum };
     let work = |view, budget: &Budget, tell: Tell<News>| {
         let mut has_proof = false;
         let proofs = search(view, budget, &mut |event| {

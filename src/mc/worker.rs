@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::board::{Board, Proved};
+use super::board::{Board, Evidence, Proved};
 use super::recheck::{self, Proof};
+use super::subproblem::Subproblem;
 use super::{Engine, Verdict, Watch};
 use crate::budget::{Budget, Stop};
 use crate::smt::Solver;
@@ -55,10 +56,9 @@ impl Worker {
         watch: Option<Arc<dyn Watch>>,
         work: impl FnOnce(&mut Worker) -> Result<(), Stop>,
     ) -> Result<Proved, Stop> {
-        let (sender, _events) = std::sync::mpsc::channel();
-        let board = Arc::new(Board::new(system, &[], watch, sender));
-        work(&mut Worker::new(engine, &board))?;
-        Ok(board.into_proved(false))
+        let subproblem = Subproblem::new(system, &[], watch);
+        work(&mut Worker::new(engine, &subproblem.board))?;
+        Ok(subproblem.finish().shared)
     }
 
     /// A solver for this engine. All of them are made here.
@@ -84,8 +84,7 @@ impl Worker {
         let mut all = vec![Proof::new(self.new_facts(&mut 0), 1)];
         all.extend(proofs);
         budget.spend(10 * self.system.terms.len() as u64)?;
-        // The system is the one that a verdict's recheck would use.
-        let mut system = System { terms: self.system.terms.clone(), ..self.board.evidence(0).0 };
+        let mut system = self.board.system_for_recheck(self.system.terms.clone());
         match recheck::first_fault(&mut system, &mut all, 1, &|| self.solver(), budget) {
             Ok(None) => self.board.publish_rechecked(&system.terms, all.split_off(1)),
             Ok(Some(_)) | Err(Stop::Incomplete(_)) => return Ok(false),
@@ -108,19 +107,15 @@ impl Worker {
         }
         let claims = properties.iter().map(|&property| self.system.properties[property]).collect();
         let count = self.board.publish(&self.system.terms, Proof::new(claims, depth));
-        let (mut system, mut proofs, rechecked) = self.board.evidence(count);
+        let Evidence { mut system, mut proofs, rechecked } = self.board.evidence(count);
         if let (Some(given), Some(last)) = (&self.board.given, proofs.last_mut()) {
             last.claims.extend(properties.iter().map(|&property| given.properties[property]));
         }
         // Another engine's recheck may have covered this proof, but not in the given words.
         let rechecked = rechecked.min(count - usize::from(self.board.given.is_some()));
-        let verdict = match recheck::first_fault(
-            &mut system,
-            &mut proofs,
-            rechecked,
-            &|| self.solver(),
-            budget,
-        )? {
+        let new_solver = || self.solver();
+        let fault = recheck::first_fault(&mut system, &mut proofs, rechecked, &new_solver, budget)?;
+        let verdict = match fault {
             Some(fault) => Verdict::InternalError(format!("a proof failed its recheck: {fault}")),
             None => {
                 self.board.record_rechecked(proofs);
@@ -135,12 +130,13 @@ impl Worker {
 
     /// Reports a run of this worker's system at whose last step `property` fails.
     pub fn refute(&self, property: usize, trace: Trace) {
-        let trace = match if self.board.takes_segments { Ok(trace) } else { trace.listed() } {
+        let readable = if self.board.takes_segments { Ok(trace) } else { trace.listed() };
+        let trace = match readable {
             Ok(trace) => trace,
             Err(reason) => return self.board.record_unreportable(property, reason),
         };
-        let (length, trace) =
-            (trace.length() as usize, trace.widened(&self.system, &self.board.lowered));
+        let length = trace.length() as usize;
+        let trace = trace.widened(&self.system, &self.board.lowered);
         self.board.decide(property, Verdict::Falsified(trace.into()), Some(self.engine), length);
     }
 }

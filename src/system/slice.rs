@@ -31,12 +31,16 @@ impl System {
 
     /// This system without the latches and inputs that no property or constraint depends on.
     pub(crate) fn sliced(&self) -> System {
+        self.clone().into_sliced()
+    }
+
+    /// The same, without a copy of the terms.
+    pub(crate) fn into_sliced(mut self) -> System {
         let in_cone = self.cone(self.properties.iter().copied());
-        let mut slice = self.clone();
-        slice.latches.retain(|latch| in_cone[latch.state.index()]);
-        slice.inputs.retain(|input| in_cone[input.index()]);
-        debug_assert!(slice.declares_its_variables());
-        slice
+        self.latches.retain(|latch| in_cone[latch.state.index()]);
+        self.inputs.retain(|input| in_cone[input.index()]);
+        debug_assert!(self.declares_its_variables());
+        self
     }
 
     /// Whether the invariant of a system holds.

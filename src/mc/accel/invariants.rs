@@ -12,13 +12,14 @@ use super::inputs::Inputs;
 use super::phases::Phases;
 use super::rates::{Form, Rates};
 use super::runner::{Halt, Position, Runner};
+use super::sharing::{news, share, support};
 use super::templates::Templates;
 use super::walks::Move;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
-use crate::mc::stepper::{Stepper, claim_about_states, preimages};
+use crate::mc::stepper::Stepper;
 use crate::mc::worker::{Progress, Search, Worker};
-use crate::mc::{Engine, Watch};
+use crate::mc::{Engine, Watch, attempt};
 use crate::random::Random;
 use crate::segments::{self, Segment};
 use crate::smt::Answer;
@@ -49,6 +50,7 @@ const PASSES: [Pass; 3] = [
     Pass { detail: Detail::Plain, walks: 12, work: 30_000_000 },
     Pass { detail: Detail::Fine, walks: 48, work: 150_000_000 },
 ];
+const PLAIN_PASS: usize = 1;
 /// A cone with at most this many numeric latches gets no pass for those that its properties read.
 const FEW_LATCHES: usize = 5;
 /// The query whether a property follows gets one part in this many of that work, as it may be nonlinear.
@@ -147,7 +149,7 @@ impl Survey {
             positions.len() > FEW_LATCHES && (2..positions.len()).contains(&read.len());
         Survey {
             cone,
-            pass: usize::from(!is_narrower),
+            pass: if is_narrower { 0 } else { PLAIN_PASS },
             read,
             rates,
             states: BTreeSet::new(),
@@ -229,7 +231,7 @@ impl Survey {
                 Err(Halt::Stopped(stop)) => return Err(stop),
                 _ => {}
             }
-            states = runner.visited.take().into_iter().flatten().collect();
+            states = runner.visited.take().expect("it has just been set");
             moves.push(taken);
             next = Move::random(&mut runner, inputs, &moves, &mut self.random)?
                 .within(reach.real_steps);
@@ -291,18 +293,17 @@ impl Survey {
                 continue;
             }
             let query = || support(&mut worker.system, stepper, property, invariant, budget);
-            match budget.limited(PASSES[self.pass].work / PROPERTY_PARTS, query) {
-                Ok(Some(Some(needed))) => {
+            match attempt(budget, PASSES[self.pass].work / PROPERTY_PARTS, query)?.flatten() {
+                Some(needed) => {
                     share(worker, stepper, needed, invariant, budget)?;
                     worker.prove(&[property], 1, 1, budget)?;
                 }
-                Ok(_) | Err(Stop::Incomplete(_)) => is_any_left = true,
-                Err(stop) => return Err(stop),
+                None => is_any_left = true,
             }
         }
         if is_any_left {
             let news = news(&mut worker.system, stepper, invariant, budget)?;
-            if news.len() <= (budget.tuning().accel_invariants_most_idle_claims as usize) {
+            if news.len() as u64 <= budget.tuning().accel_invariants_most_idle_claims {
                 share(worker, stepper, news, invariant, budget)?;
             }
         }
@@ -321,7 +322,7 @@ pub fn generate(
     }
     let pass = |worker: &mut Worker| {
         let mut survey = Survey::new(&worker.system, Cone::whole(&worker.system));
-        survey.pass = 1;
+        survey.pass = PLAIN_PASS;
         let work = PASSES[survey.pass].work;
         let search = || {
             let mut stepper = Stepper::new(worker, budget)?;
@@ -329,85 +330,8 @@ pub fn generate(
             let news = news(&mut worker.system, &mut stepper, &invariant, budget)?;
             share(worker, &mut stepper, news, &invariant, budget)
         };
-        match budget.limited(work, search) {
-            Ok(_) | Err(Stop::Incomplete(_)) => Ok(()),
-            Err(stop) => Err(stop),
-        }
+        attempt(budget, work, search).map(drop)
     };
     let proved = Worker::alone(Engine::Acceleration, system.clone(), watch, pass)?;
     Ok(proved.import(&mut system.terms))
-}
-
-/// The claims of `invariant` that neither the known facts nor earlier claims imply.
-fn news(
-    system: &mut System,
-    stepper: &mut Stepper,
-    invariant: &[Term],
-    budget: &Budget,
-) -> Result<Vec<Term>, Stop> {
-    let mut news = Vec::new();
-    for &claim in invariant {
-        let assumptions = [&news[..], &[!claim]].concat();
-        if stepper.step_solver.check(&mut system.terms, &assumptions, budget)? == Answer::Sat {
-            news.push(claim);
-        }
-    }
-    Ok(news)
-}
-
-/// If `property` is 1-inductive given `invariant`: the claims of it that suffice.
-fn support(
-    system: &mut System,
-    stepper: &mut Stepper,
-    property: usize,
-    invariant: &[Term],
-    budget: &Budget,
-) -> Result<Option<Vec<Term>>, Stop> {
-    let holds = system.properties[property];
-    let Stepper { run, run_solver, step, step_solver, .. } = stepper;
-    let allowed = step.constraint_at(system, 1, budget)?;
-    let failure = [allowed, step.at(system, 0, holds), !step.at(system, 1, holds)];
-    let assumptions = [&failure[..], invariant].concat();
-    if step_solver.check(&mut system.terms, &assumptions, budget)? == Answer::Sat {
-        return Ok(None);
-    }
-    let needed = preimages(invariant, invariant, &step_solver.core());
-    let second = [run.constraint_at(system, 1, budget)?, !run.at(system, 1, holds)];
-    for failure in [&[!run.at(system, 0, holds)][..], &second] {
-        if run_solver.check(&mut system.terms, failure, budget)? == Answer::Sat {
-            return Ok(None);
-        }
-    }
-    Ok(Some(needed))
-}
-
-/// Shares the `wanted` claims, with as many others of the `invariant` as make them inductive.
-fn share(
-    worker: &mut Worker,
-    stepper: &mut Stepper,
-    mut wanted: Vec<Term>,
-    invariant: &[Term],
-    budget: &Budget,
-) -> Result<(), Stop> {
-    let system = &mut worker.system;
-    let mut done = 0;
-    while let Some(&claim) = wanted.get(done) {
-        // Assumptions are tried in order, so those that are wanted anyway come first.
-        let broken = !stepper.step.at(system, 1, claim);
-        let assumptions = [&[broken], &wanted[..], invariant].concat();
-        if stepper.step_solver.check(&mut system.terms, &assumptions, budget)? == Answer::Sat {
-            return Err(Stop::Incomplete("an invariant of timers was not inductive after all"));
-        }
-        for needed in preimages(invariant, invariant, &stepper.step_solver.core()) {
-            if !wanted.contains(&needed) {
-                wanted.push(needed);
-            }
-        }
-        done += 1;
-    }
-    let known = system.terms.all(wanted.iter().copied());
-    stepper.step_solver.assert(&mut system.terms, known, budget)?;
-    let claims = wanted.into_iter().map(|claim| claim_about_states(system, claim)).collect();
-    worker.share(claims);
-    Ok(())
 }

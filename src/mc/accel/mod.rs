@@ -18,6 +18,7 @@ mod phases;
 mod rates;
 mod runner;
 mod search;
+mod sharing;
 mod templates;
 #[cfg(test)]
 mod tests;

@@ -13,8 +13,9 @@ use crate::budget::{Budget, Stop};
 use crate::mc::bmc::Bmc;
 use crate::mc::board::Board;
 use crate::mc::ic3::Ic3;
+use crate::mc::subproblem::{Findings, Subproblem};
 use crate::mc::worker::{Progress, Search, Worker};
-use crate::mc::{Engine, Event, Verdict};
+use crate::mc::{Engine, Verdict};
 use crate::segments;
 use crate::system::{System, Trace};
 use crate::term::Term;
@@ -75,27 +76,25 @@ impl LeapSearch {
         let goal = system.properties[attempt.property];
         let mut leaping = System { properties: vec![goal], ..system.clone() };
         let leaps = leap::add_leaps(&mut leaping, attempt.period, budget)?;
-        let (sender, events) = std::sync::mpsc::channel();
-        let board = Arc::new(Board::new(leaping, &known, worker.board.watch.clone(), sender));
-        let outcome =
-            budget.limited(attempt.allowance, || decide(&board, leaps, attempt.allowance, budget));
-        let proved = board.into_proved(false);
-        let mut claims: Vec<Term> =
-            proved.proofs.iter().skip(1).flat_map(|p| p.claims.clone()).collect();
+        let subproblem = Subproblem::new(leaping, &known, worker.board.watch.clone());
+        let search = || decide(&subproblem.board, leaps, attempt.allowance, budget);
+        let ending = budget.limited(attempt.allowance, search);
+        let Findings { outcome, shared } = subproblem.finish();
+        // The subproblem's store grew from this one before its board was made.
         let common = system.terms.len();
-        claims
-            .iter_mut()
-            .for_each(|claim| *claim = system.terms.import(&proved.terms, common, *claim));
+        let claims = shared.proofs.iter().skip(1).flat_map(|proof| &proof.claims);
+        let claims = claims.map(|&claim| system.terms.import(&shared.terms, common, claim));
+        let claims = claims.collect();
         attempt.claims.extend(system.about_states(claims));
-        outcome?;
-        let Ok(Event::Decided(_, outcome)) = events.try_recv() else { return Ok(true) };
+        ending?;
+        let Some(outcome) = outcome else { return Ok(true) };
         match outcome.verdict {
             Verdict::Valid => {
                 worker.share(std::mem::take(&mut attempt.claims));
                 worker.prove(&[attempt.property], 0, outcome.depth, budget)?;
             }
             Verdict::Falsified(trace) => {
-                self.refute(worker, attempt, Trace::clone(&trace), budget)?
+                self.refute(worker, attempt, Arc::unwrap_or_clone(trace), budget)?
             }
             Verdict::Unknown(_) => {}
             fault => worker.board.decide(attempt.property, fault, Some(worker.engine), 0),

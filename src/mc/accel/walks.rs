@@ -17,7 +17,7 @@ use crate::segments::{self, Exact, Segment};
 use crate::system::Trace;
 
 /// A move that meets no event ends after this many steps.
-pub const ENDLESS: u64 = 1 << 56;
+const ENDLESS: u64 = 1 << 56;
 /// The real steps of one move. The largest are enough for three nested prescalers.
 const REAL_STEPS: [usize; 12] = [2, 3, 3, 4, 4, 5, 6, 8, 12, 24, 60, 240];
 const MOVES_IN_A_WALK: usize = 8;
@@ -85,7 +85,7 @@ impl Move {
 struct Trail {
     cone: Cone,
     inputs: Option<Inputs>,
-    walks: usize,
+    walks: u64,
 }
 
 /// The engine. It rearranges its worker's system into each cone in turn.
@@ -158,7 +158,7 @@ impl Search for Walks {
             trail.cone.properties.retain(|&open| open != property);
         }
         trail.walks += 1;
-        if trail.walks < (budget.tuning().accel_walks_most_walks as usize) {
+        if trail.walks < budget.tuning().accel_walks_most_walks {
             self.trails.push_back(trail);
         }
         Ok(Progress::Continuing)

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use crate::budget::{Budget, Stop};
-use crate::mc::{Event, Options, Verdict, check};
+use crate::mc::{Options, Verdict, verdict};
 use crate::system::{Latch, System, Trace};
 use crate::term::{Evaluator, Model, Substitution, Term, Value};
 
@@ -91,16 +91,7 @@ impl Hunt<'_> {
                     continue;
                 }
                 let pair = self.side_by_side(fault, budget)?;
-                let mut verdict = None;
-                budget.limited(work, || {
-                    check(&pair, options, budget, &mut |event| {
-                        if let Event::Decided(_, outcome) = event {
-                            verdict = Some(outcome.verdict);
-                        }
-                    });
-                    Ok(())
-                })?;
-                match verdict {
+                match budget.limited(work, || Ok(verdict(&pair, options, budget)))? {
                     Some(Verdict::Falsified(trace)) => {
                         let trace = self.of_sound_system(Arc::unwrap_or_clone(trace));
                         if self.simulate(&trace, budget)? {

@@ -14,6 +14,7 @@ mod paths;
 mod pool;
 mod shorten;
 mod tours;
+mod walks;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -78,7 +79,8 @@ pub struct Found {
     pub impossible_length: Option<usize>,
 }
 
-struct Search<'a> {
+/// The state of the search for all goals.
+struct Campaign<'a> {
     problem: &'a Problem<'a>,
     options: &'a Options,
     pool: Pool,
@@ -95,7 +97,7 @@ struct Search<'a> {
 /// Settles the wanted ones among the first `count` goals. The search leaves a part of the time for
 /// what comes after it.
 pub fn cover(problem: &Problem, count: usize, options: &Options, budget: &Budget) -> Found {
-    let mut search = Search {
+    let mut campaign = Campaign {
         problem,
         options,
         pool: Pool::new(problem, count, budget),
@@ -107,8 +109,8 @@ pub fn cover(problem: &Problem, count: usize, options: &Options, budget: &Budget
         proofs: Vec::new(),
     };
     let began = budget.spent();
-    let stop = search.run(&budget.most(), budget).err();
-    let Search { pool, mut fates, valid, proofs, impossible_length, .. } = search;
+    let stop = campaign.run(&budget.most(), budget).err();
+    let Campaign { pool, mut fates, valid, proofs, impossible_length, .. } = campaign;
     for (goal, fate) in fates.iter_mut().enumerate() {
         match (&*fate, stop) {
             (Fate::Open(_), _) if pool.is_reached[goal] => *fate = Fate::Reached,
@@ -122,28 +124,27 @@ pub fn cover(problem: &Problem, count: usize, options: &Options, budget: &Budget
     Found { fates, runs, valid, proofs, impossible_length }
 }
 
-impl Search<'_> {
+impl Campaign<'_> {
     /// The runs that the engines find are evaluated under the `reserve`, so that none is lost.
     fn run(&mut self, budget: &Budget, reserve: &Budget) -> Result<(), Stop> {
-        let mut work = budget
-            .tuning()
-            .cover_first_round
-            .max(budget.tuning().cover_first_steps * self.pool.step_cost);
+        let tuning = budget.tuning();
+        let mut work = tuning.cover_first_round.max(tuning.cover_first_steps * self.pool.step_cost);
+        // A promise needs one more step, in which it is kept.
         let mut depth = if self.problem.prophecies.is_empty() { 2 } else { 3 };
         self.pool.walk(work / 4, budget)?;
         let mut rounds = 0;
         while self.pool.open.iter().any(|&goal| self.questions[goal].is_some()) {
             rounds += 1;
-            if rounds == budget.tuning().cover_lemma_round {
+            if rounds == tuning.cover_lemma_round {
                 self.lemmas.extend(self.problem.lemmas.clone());
             }
             self.pool.drift(work / 4, budget)?;
             self.pool.tour(depth, work, budget)?;
-            let for_engines = work.saturating_mul(4).max(budget.tuning().cover_least_engines_work);
+            let for_engines = work.saturating_mul(4).max(tuning.cover_least_engines_work);
             self.ask_engines(for_engines, budget, reserve)?;
             self.pool.walk(work / 8, budget)?;
             work = work.saturating_mul(3);
-            depth = (2 * depth).min(budget.tuning().cover_deepest_tour as usize);
+            depth = (2 * depth).min(tuning.cover_deepest_tour as usize);
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::Problem;
 use super::minimise::{Hit, Kept, minimise};
+use super::{Problem, Prophecy};
 use crate::budget::{Budget, Stop};
 use crate::mc::simulate::Walker;
 use crate::mc::unroll::{Origin, Unrolling};
@@ -29,7 +29,7 @@ pub struct Run {
 
 /// A state of a run.
 pub struct Point {
-    run: usize,
+    pub run: usize,
     /// The steps before it.
     pub steps: usize,
     pub state: Vec<Value>,
@@ -55,14 +55,14 @@ pub struct Pool {
     /// The wanted goals that are neither reached nor known to be unreachable.
     pub open: Vec<usize>,
     pub is_reached: Vec<bool>,
-    runs: Vec<Run>,
+    pub runs: Vec<Run>,
     pub points: Vec<Point>,
     /// The work of evaluating one step.
     pub step_cost: u64,
     evaluator: Evaluator,
-    walker: Walker,
-    random: Random,
-    walks: usize,
+    pub walker: Walker,
+    pub random: Random,
+    pub walks: usize,
 }
 
 /// What the new steps of a run have done.
@@ -83,7 +83,7 @@ impl Pool {
         let is_needed = |&at: &usize| in_cone[system.latches[at].state.index()];
         let latches: Vec<usize> = (0..system.latches.len()).filter(is_needed).collect();
         system.latches.retain(|latch| in_cone[latch.state.index()]);
-        let promise = |own: &super::Prophecy| Promise {
+        let promise = |own: &Prophecy| Promise {
             input: system
                 .inputs
                 .iter()
@@ -154,78 +154,12 @@ impl Pool {
         Ok(self.follow(trace, 0, state, sought, budget)?.hits)
     }
 
-    /// Takes random steps, from the start and from the points, until `patience` has been spent
-    /// without reaching anything new.
-    pub fn walk(&mut self, patience: u64, budget: &Budget) -> Result<(), Stop> {
-        let mut last_success = budget.spent();
-        while !self.open.is_empty() && budget.spent() - last_success < patience {
-            self.walks += 1;
-            let from =
-                if self.walks % 2 == 1 { START } else { self.random.below(self.points.len()) };
-            let length = 8 << self.walks.div_ceil(2).trailing_zeros().min(8);
-            let mut trace = Trace { initial: self.walker.begin(&self.system), ..Trace::default() };
-            let mut state =
-                if from == START { &trace.initial } else { &self.points[from].state }.clone();
-            let mut unreached = self.open.clone();
-            budget.spend(100 + unreached.len() as u64)?;
-            while trace.steps.len() < length
-                && let Some(next) = self.walker.step(
-                    &self.system,
-                    from == START && trace.steps.is_empty(),
-                    &state,
-                    budget,
-                )?
-            {
-                trace.steps.push(self.walker.inputs.clone());
-                self.walker.take_failed(&self.system, &mut unreached);
-                state = next;
-            }
-            // The walker's guesses are random, so with promises it cannot tell what is reached.
-            let is_promising = unreached.len() < self.open.len() || !self.promises.is_empty();
-            if is_promising && self.add(from, trace, budget)? {
-                last_success = budget.spent();
-            }
-        }
-        Ok(())
-    }
-
-    /// Goes on from the points with the inputs that led there, and now and then changes one to a
-    /// value that some run has. Such runs wait out timers that any random step would restart.
-    pub fn drift(&mut self, patience: u64, budget: &Budget) -> Result<(), Stop> {
-        let mut last_success = budget.spent();
-        while !self.open.is_empty()
-            && self.points.len() > 1
-            && budget.spent() - last_success < patience
-        {
-            // The newest points are nearest to what is open.
-            let recent = 1 + self.random.below(self.points.len() - 1);
-            let from = self.points.len() - 1 - self.random.below(recent);
-            let Point { run, steps, .. } = self.points[from];
-            let mut inputs = self.runs[run].trace.steps[steps - 1].clone();
-            let length = 8 << self.random.below(4);
-            let percent = *self.random.pick(&[0, 10, 30, 60]);
-            let mut trace = Trace::default();
-            for _ in 0..length {
-                while !inputs.is_empty() && self.random.chance(percent) {
-                    let position = self.random.below(inputs.len());
-                    let donor = &self.random.pick(&self.runs).trace.steps;
-                    inputs[position] = self.random.pick(donor)[position].clone();
-                }
-                trace.steps.push(inputs.clone());
-            }
-            budget.spend((length * (10 + inputs.len())) as u64)?;
-            if self.add(from, trace, budget)? {
-                last_success = budget.spent();
-            }
-        }
-        Ok(())
-    }
-
     /// Takes the steps of `trace` from a point, and keeps them as far as they reach something new.
     /// The rest of `trace` counts only at the start. Says whether anything was new.
     pub fn add(&mut self, from: usize, mut trace: Trace, budget: &Budget) -> Result<bool, Stop> {
         let point = &self.points[from];
-        let (parent, offset) = (point.run, point.steps);
+        let parent = point.run;
+        let offset = point.steps;
         let mut hits = Vec::new();
         let mut state = trace.initial.clone();
         if from != START {
@@ -284,6 +218,7 @@ impl Pool {
         let mut stretch = Stretch::default();
         let mut window = VecDeque::new();
         let mut steps = offset;
+        let starts_irrational = trace.initial.iter().any(Value::is_irrational);
         for inputs in &trace.steps {
             budget.spend(self.step_cost)?;
             system.load_step(evaluator, steps == 0, &state, inputs);
@@ -298,7 +233,7 @@ impl Pool {
                 promises.is_empty() && !evaluator.holds(terms, &model, system.properties[*goal])
             };
             let reached: Vec<usize> = sought.extract_if(.., fails).collect();
-            let is_irrational = inputs.iter().chain(&trace.initial).any(Value::is_irrational);
+            let is_irrational = starts_irrational || inputs.iter().any(Value::is_irrational);
             if !is_allowed || is_irrational || evaluator.is_uncertain() {
                 break;
             }
@@ -349,7 +284,8 @@ fn prefer(system: &mut System, conditions: &[Term], budget: &Budget) {
     }
     let mut scratch = system.clone();
     let mut search = || {
-        let (mut run, mut solver) = (Unrolling::new(Origin::Start), Solver::new());
+        let mut run = Unrolling::new(Origin::Start);
+        let mut solver = Solver::new();
         let allowed = (0..SHORT_RUN).map(|step| run.constraint_at(&mut scratch, step, budget));
         let mut assumptions: Vec<Term> = allowed.collect::<Result<_, _>>()?;
         for &holds in &conditions {

@@ -4,24 +4,23 @@
 
 use super::pool::{Pool, START};
 use crate::budget::{Budget, Stop};
+use crate::mc::attempt;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::{Answer, Solver};
 use crate::system::Trace;
 use crate::term::Term;
 
 impl Pool {
-    /// Tries each point to `depth` steps, newest first, until `patience` has been spent without
+    /// Tries each point to `depth` steps, newest first, until `idle_work` is spent without
     /// reaching anything new.
-    pub fn tour(&mut self, depth: usize, patience: u64, budget: &Budget) -> Result<(), Stop> {
+    pub fn tour(&mut self, depth: usize, idle_work: u64, budget: &Budget) -> Result<(), Stop> {
         let mut last_success = budget.spent();
         while !self.open.is_empty()
-            && budget.spent() - last_success < patience
+            && budget.spent() - last_success < idle_work
             && let Some(from) = self.points.iter().rposition(|point| point.tried < depth)
         {
-            let found = match budget.limited(patience / 2, || self.way_on(from, depth, budget)) {
-                Err(Stop::Incomplete(_)) => None,
-                outcome => outcome?.flatten(),
-            };
+            let found =
+                attempt(budget, idle_work / 2, || self.way_on(from, depth, budget))?.flatten();
             match found.map(|trace| self.add(from, trace, budget)).transpose()? {
                 Some(true) => last_success = budget.spent(),
                 _ => self.points[from].tried = depth,

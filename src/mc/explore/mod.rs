@@ -18,7 +18,8 @@ use crate::collections::Set;
 use crate::system::Trace;
 use crate::term::Value;
 
-struct Node {
+/// A state, and the step that first led to it.
+struct Visit {
     /// `None` for the values that the latches start with.
     parent: Option<usize>,
     /// The inputs of the step from the parent.
@@ -28,7 +29,7 @@ struct Node {
 
 pub struct Exploration {
     walker: Walker,
-    tree: Vec<Node>,
+    tree: Vec<Visit>,
     /// Hashes of the states, and of each latch's values. A collision only hides a state.
     seen: Set<u64>,
     oldest: VecDeque<usize>,
@@ -39,8 +40,14 @@ pub struct Exploration {
 impl Exploration {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
         let walker = Walker::towards_failures(&mut worker.system, budget)?;
-        let (tree, seen, oldest, novel, turns) = Default::default();
-        Ok(Exploration { walker, tree, seen, oldest, novel, turns })
+        Ok(Exploration {
+            walker,
+            tree: Vec::new(),
+            seen: Set::default(),
+            oldest: VecDeque::new(),
+            novel: Vec::new(),
+            turns: 0,
+        })
     }
 
     fn is_new(&mut self, item: impl Hash) -> bool {
@@ -50,20 +57,21 @@ impl Exploration {
     /// The run that leads to `node` and then takes the walker's last step.
     fn trace_through(&self, node: usize) -> Trace {
         let path = std::iter::successors(Some(node), |&node| self.tree[node].parent);
-        let mut path: Vec<&Node> = path.map(|node| &self.tree[node]).collect();
+        let mut path: Vec<&Visit> = path.map(|node| &self.tree[node]).collect();
         let initial = path.pop().expect("the path ends in a root").state.clone();
         let inputs = path.into_iter().rev().map(|node| &node.inputs).chain([&self.walker.inputs]);
         Trace { initial, steps: inputs.cloned().collect(), ..Trace::default() }
     }
 
     fn expand(&mut self, worker: &Worker, node: usize, budget: &Budget) -> Result<(), Stop> {
-        let (system, mut open) = (&worker.system, worker.board.open());
-        let (mut misses, full) =
-            (0, self.tree.len() + (budget.tuning().explore_widest_expansion as usize));
-        while misses < (budget.tuning().explore_patience as usize) && self.tree.len() < full {
+        let system = &worker.system;
+        let mut open = worker.board.open();
+        let full = self.tree.len() + budget.tuning().explore_widest_expansion as usize;
+        let mut misses = 0;
+        while misses < budget.tuning().explore_patience && self.tree.len() < full {
             misses += 1;
             self.walker.change_temperament(system);
-            let Node { parent, state, .. } = &self.tree[node];
+            let Visit { parent, state, .. } = &self.tree[node];
             let Some(state) = self.walker.step(system, parent.is_none(), state, budget)? else {
                 continue;
             };
@@ -80,7 +88,7 @@ impl Exploration {
                     state.iter().enumerate().filter(|&value| self.is_new(value)).count();
                 self.novel.extend((new_values > 0).then_some(self.tree.len()));
                 self.oldest.push_back(self.tree.len());
-                self.tree.push(Node {
+                self.tree.push(Visit {
                     parent: Some(node),
                     inputs: self.walker.inputs.clone(),
                     state,
@@ -95,9 +103,8 @@ impl Exploration {
 impl Search for Exploration {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         let system = &worker.system;
-        if self.tree.len() * (4 + system.latches.len() + system.inputs.len())
-            > (budget.tuning().explore_largest_tree as usize)
-        {
+        let size = self.tree.len() * (4 + system.latches.len() + system.inputs.len());
+        if size as u64 > budget.tuning().explore_largest_tree {
             return Ok(Progress::Finished);
         }
         self.turns += 1;
@@ -107,7 +114,7 @@ impl Search for Exploration {
             // Random steps may have missed some successors, so all states get another turn.
             self.oldest
                 .extend((0..self.tree.len()).filter(|&node| self.tree[node].parent.is_some()));
-            self.tree.push(Node {
+            self.tree.push(Visit {
                 parent: None,
                 inputs: Vec::new(),
                 state: self.walker.begin(system),

@@ -6,9 +6,8 @@
 //! driven latches can reach are listed, and their disjunction is an inductive invariant.
 
 use crate::budget::{Budget, Stop};
-use crate::collections::Set;
-use crate::mc::bmc::Bmc;
-use crate::mc::induction::Induction;
+use crate::collections::{Map, Set};
+use crate::mc::induction;
 use crate::mc::stepper::claim_about_states;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::mc::worker::{Progress, Search, Worker};
@@ -25,7 +24,7 @@ struct Driven {
 }
 
 impl Driven {
-    fn of(system: &mut System) -> Driven {
+    fn of(system: &mut System, budget: &Budget) -> Result<Driven, Stop> {
         let mut start = Unrolling::new(Origin::Start);
         let states: Set<Term> = system.latches.iter().map(|latch| latch.state).collect();
         let mut latches = system.latches.clone();
@@ -38,6 +37,8 @@ impl Driven {
         let nodes = terms.subterms(latches.iter().map(|latch| latch.next));
         let mut foreign = Set::default();
         loop {
+            // A chain of delays loses one latch in each round.
+            budget.spend(nodes.len() as u64)?;
             let driven: Set<Term> = latches.iter().map(|latch| latch.state).collect();
             for &node in &nodes {
                 let is_foreign = match terms.op(node) {
@@ -63,6 +64,7 @@ impl Driven {
         let mut pending: Vec<Term> = numbers.collect();
         let mut seen = Set::default();
         let mut switches = Vec::new();
+        let next_of: Map<Term, Term> = latches.iter().map(|own| (own.state, own.next)).collect();
         while let Some(node) = pending.pop().map(Term::positive) {
             if !seen.insert(node) {
                 continue;
@@ -70,15 +72,13 @@ impl Driven {
             if foreign.contains(&node) {
                 switches.push(node);
             } else if terms.is_variable(node) {
-                pending.extend(
-                    latches.iter().find(|latch| latch.state == node).map(|latch| latch.next),
-                );
+                pending.extend(next_of.get(&node));
             } else {
                 pending.extend(terms.args(node));
             }
         }
         latches.retain(|latch| seen.contains(&latch.state));
-        Driven { latches, switches }
+        Ok(Driven { latches, switches })
     }
 
     /// The states after the first step and after any later one, unless they are too many.
@@ -115,7 +115,7 @@ impl Driven {
                     found.push(state);
                 }
             }
-            if found.len() > (budget.tuning().floats_closure_most_states as usize) {
+            if found.len() as u64 > budget.tuning().floats_closure_most_states {
                 return Ok(None);
             }
             position += 1;
@@ -123,11 +123,14 @@ impl Driven {
         Ok(Some(found))
     }
 
-    /// Whether a step can tell -0 from +0, as only a division by one of them does.
+    /// Whether a step can tell -0 from +0. Other operators keep them equal as numbers.
     fn sees_zero_signs(&self, terms: &TermStore) -> bool {
-        terms.subterms(self.latches.iter().map(|latch| latch.next)).into_iter().any(|node| {
-            matches!(terms.op(node), Op::Float(FloatOp::Divide(_)))
-                && terms.as_constant(terms.args(node)[1]).is_none()
+        let nodes = terms.subterms(self.latches.iter().map(|latch| latch.next));
+        nodes.into_iter().any(|node| match terms.op(node) {
+            Op::Float(FloatOp::Divide(_)) => terms.as_constant(terms.args(node)[1]).is_none(),
+            Op::Float(FloatOp::IsNegative | FloatOp::ToBits) => true,
+            Op::Equal => terms.format(terms.args(node)[0]).is_some(),
+            _ => false,
         })
     }
 }
@@ -135,13 +138,12 @@ impl Driven {
 impl Search for Closure {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         let mut simpler = super::without_idle_choices(&worker.system);
-        let driven = Driven::of(&mut simpler);
+        let driven = Driven::of(&mut simpler, budget)?;
         let system = &mut worker.system;
         system.terms = simpler.terms;
         let has_float =
             driven.latches.iter().any(|latch| system.terms.format(latch.state).is_some());
-        if !has_float
-            || driven.switches.len() > (budget.tuning().floats_closure_most_switches as usize)
+        if !has_float || driven.switches.len() as u64 > budget.tuning().floats_closure_most_switches
         {
             return Ok(Progress::Finished);
         }
@@ -165,11 +167,7 @@ impl Search for Closure {
         let invariant = terms.any(cubes);
         let claim = claim_about_states(system, invariant);
         worker.share(vec![claim]);
-        let mut base = Bmc::new(worker);
-        let mut induction = Induction::new(worker);
-        while induction.advance(worker, budget)? == Progress::Waiting {
-            base.advance(worker, budget)?;
-        }
+        induction::retry(worker, 1, budget)?;
         Ok(Progress::Finished)
     }
 }

@@ -100,10 +100,14 @@ impl Relaxations {
 
         let mut outlook = Outlook::Spent;
         let mut valid = Vec::new();
+        let mut shown_depth = 0;
         for (property, Outcome { verdict, engine, depth }) in outcomes {
             worker.engine = engine.unwrap_or(worker.engine);
             match verdict {
-                Verdict::Valid => valid.push((property, depth)),
+                Verdict::Valid => {
+                    valid.push(property);
+                    shown_depth = shown_depth.max(depth);
+                }
                 Verdict::Falsified(trace) => {
                     match relaxed.exact_run(&worker.system, &trace, property) {
                         Some(run) => worker.refute(property, run),
@@ -118,12 +122,11 @@ impl Relaxations {
                 }
             }
         }
-        if let Some(shown_depth) = valid.iter().map(|&(_, depth)| depth).max() {
-            let properties: Vec<usize> = valid.into_iter().map(|(property, _)| property).collect();
-            let proofs = relaxed.proofs_back(&mut worker.system, &proved, &properties);
+        if !valid.is_empty() {
+            let proofs = relaxed.proofs_back(&mut worker.system, &proved, &valid);
             // A guess about the first step can make them fail.
             match budget.limited(allowance, || worker.share_if_proved(proofs, budget))? {
-                Some(true) => worker.prove(&properties, 0, shown_depth, budget)?,
+                Some(true) => worker.prove(&valid, 0, shown_depth, budget)?,
                 Some(false) => {}
                 None => outlook = outlook.max(Outlook::NeedsWork),
             }
@@ -146,7 +149,7 @@ impl Search for Relaxations {
         let relaxed =
             turn.relaxed.get_or_insert_with(|| Relaxed::new(&worker.system, &turn.bounds));
         let mut outlook = Outlook::Refined;
-        for _ in 0..(budget.tuning().floats_relaxed_refinements_in_a_turn as usize) {
+        for _ in 0..budget.tuning().floats_relaxed_refinements_in_a_turn {
             if outlook == Outlook::Refined && !worker.board.is_finished() {
                 outlook = self.run(worker, relaxed, turn.allowance, budget)?;
             }

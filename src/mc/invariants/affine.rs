@@ -34,7 +34,8 @@ impl AffineHull {
             (self.equalities[position].monomials().len(), residues[position].abs())
         };
         let Some(position) = broken.min_by_key(cost) else { return false };
-        let (pivot, pivot_residue) = (self.equalities.remove(position), residues.remove(position));
+        let pivot = self.equalities.remove(position);
+        let pivot_residue = residues.remove(position);
         for (form, residue) in
             self.equalities.iter_mut().zip(residues).filter(|(_, r)| !r.is_zero())
         {

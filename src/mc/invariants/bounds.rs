@@ -31,7 +31,8 @@ impl Ceiling {
     pub fn cover(&mut self, value: &Rational) -> bool {
         let is_broken = self.limit.as_ref().is_some_and(|limit| limit < value);
         if is_broken {
-            (self.limit, self.was_broken) = (Some(value.clone()), true);
+            self.limit = Some(value.clone());
+            self.was_broken = true;
         }
         is_broken
     }
@@ -42,7 +43,8 @@ impl Ceiling {
             self.proposals += 1;
             if self.proposals > EXACT_PROPOSALS {
                 // A bound that keeps breaking takes ever longer strides.
-                let (values, stride) = (&thresholds.values, usize::from(self.proposals / 8).pow(2));
+                let values = &thresholds.values;
+                let stride = usize::from(self.proposals / 8).pow(2);
                 let above =
                     |limit| values.get(values.partition_point(|t| *t < limit) + stride).cloned();
                 let goes_on = self.proposals <= thresholds.most_proposals;

@@ -44,12 +44,13 @@ impl Implications {
         lost != 0
     }
 
-    /// What has held so far: constants and equivalences, and if `ordered` the implications that do
+    /// What has held so far: constants and equivalences, and if wanted the implications that do
     /// not follow from others.
-    pub fn candidates(&self, terms: &mut TermStore, ordered: bool) -> Vec<Term> {
+    pub fn candidates(&self, terms: &mut TermStore, with_implications: bool) -> Vec<Term> {
         let term = |literal: usize| self.predicates[literal / 2].negated_if(literal % 2 == 1);
         let implies = |a: usize, b: usize| has(&self.implied[a], b);
-        let (mut found, mut leaders) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut leaders = Vec::new();
         for literal in (0..self.implied.len()).step_by(2) {
             if let Some(never) = [literal, literal + 1].into_iter().find(|&l| implies(l, l ^ 1)) {
                 found.push(!term(never));
@@ -61,7 +62,7 @@ impl Implications {
                 leaders.extend([literal, literal + 1]);
             }
         }
-        if !ordered {
+        if !with_implications {
             return found;
         }
         // Strongest first, so that a consequence is met after the literal that implies it.

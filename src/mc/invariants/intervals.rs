@@ -38,12 +38,8 @@ impl Search for RangeAnalysis {
             && !prove_settled(worker, &mut ranges, budget)?
         {
             for claims in stepping_stones(&mut worker.system, &mut ranges) {
-                is_news |= confirm(
-                    worker,
-                    Proof::new(claims, 0),
-                    budget.tuning().ranges_step_work,
-                    budget,
-                )?;
+                let work = budget.tuning().ranges_step_work;
+                is_news |= confirm(worker, Proof::new(claims, 0), work, budget)?;
             }
             prove_settled(worker, &mut ranges, budget)?;
         }
@@ -114,18 +110,13 @@ pub fn share_ranges(worker: &mut Worker, ranges: &Ranges, budget: &Budget) -> Re
         worker.share(claims);
         return Ok(true);
     }
-    if confirm(
-        worker,
-        Proof::new(claims.clone(), 1),
-        budget.tuning().ranges_confirming_work,
-        budget,
-    )? {
+    let work = budget.tuning().ranges_confirming_work;
+    if confirm(worker, Proof::new(claims.clone(), 1), work, budget)? {
         return Ok(true);
     }
     budget.spend((claims.len() * worker.system.terms.len()) as u64)?;
     claims.retain(|&claim| is_linear(&worker.system, &[claim]));
-    Ok(!claims.is_empty()
-        && confirm(worker, Proof::new(claims, 1), budget.tuning().ranges_confirming_work, budget)?)
+    Ok(!claims.is_empty() && confirm(worker, Proof::new(claims, 1), work, budget)?)
 }
 
 /// Whether the solver decides every question about `claims`, as far as their operators tell.

@@ -10,15 +10,14 @@ mod bounds;
 mod congruence;
 mod implications;
 pub mod intervals;
+mod octagons;
 pub mod quadratic;
-mod ranges;
 mod support;
 mod templates;
 
 pub use support::{filter_bounds, generate};
 
-use super::bmc::Bmc;
-use super::induction::Induction;
+use super::induction;
 use super::relevance::relevant_literals;
 use super::simulate::Walker;
 use super::stepper::{Stepper, claim_about_states};
@@ -33,14 +32,14 @@ use templates::{STAGES, Stage, Templates};
 const SEED_RUNS: usize = 6;
 const SEED_LENGTH: usize = 24;
 /// Random steps that teach nothing, after which a walk from a solver's state ends.
-const PATIENCE: usize = 6;
+const MOST_IDLE_STEPS: usize = 6;
 const LONGEST_WALK: usize = 200;
 
 pub struct Invariants {
     stage: usize,
-    /// The ranges found, until they have been tightened.
+    /// The octagon that was found, until they have been tightened.
     loose: Vec<Term>,
-    tightenings: usize,
+    tightenings: u64,
     relevant: Term,
     walker: Walker,
 }
@@ -65,15 +64,19 @@ impl Invariants {
         budget: &Budget,
     ) -> Result<Option<bool>, Stop> {
         if !self.loose.is_empty() {
-            let (mut stepper, loose) =
-                (Stepper::new(worker, budget)?, std::mem::take(&mut self.loose));
+            let mut stepper = Stepper::new(worker, budget)?;
+            let loose = std::mem::take(&mut self.loose);
             stepper.take_new_facts(worker, budget)?;
-            let tight =
-                ranges::tightened(&mut worker.system, &mut stepper, self.relevant, &loose, budget)?;
+            let tight = octagons::tightened(
+                &mut worker.system,
+                &mut stepper,
+                self.relevant,
+                &loose,
+                budget,
+            )?;
             self.tightenings += 1;
             let is_news = self.share_news(worker, tight.clone(), budget)?;
-            if is_news && self.tightenings < (budget.tuning().invariants_most_tightenings as usize)
-            {
+            if is_news && self.tightenings < budget.tuning().invariants_most_tightenings {
                 self.loose = tight;
             }
             return Ok(Some(is_news));
@@ -93,7 +96,7 @@ impl Invariants {
             return Ok(false);
         };
         let candidates = self.fixpoint(worker, &mut templates, budget)?;
-        if stage == Stage::Ranges {
+        if stage == Stage::Octagons {
             self.loose = candidates.clone();
         }
         self.share_news(worker, candidates, budget)
@@ -114,7 +117,8 @@ impl Invariants {
         }
         let mut stepper = Stepper::new(worker, budget)?;
         // The same candidates must pass both checks, of the initial states and of a step.
-        let (mut is_step, mut passed) = (false, 0);
+        let mut is_step = false;
+        let mut has_passed_other = false;
         loop {
             stepper.take_new_facts(worker, budget)?;
             let system = &mut worker.system;
@@ -132,23 +136,24 @@ impl Invariants {
             {
                 let state = unrolling.state(system, solver, 1);
                 self.walker.begin(system);
-                self.walk(system, templates, state, PATIENCE, budget)?;
-                passed = 0;
-            } else if passed == 1 {
+                self.walk(system, templates, state, MOST_IDLE_STEPS, budget)?;
+                has_passed_other = false;
+            } else if has_passed_other {
                 return Ok(candidates);
             } else {
-                (passed, is_step) = (1, !is_step);
+                has_passed_other = true;
+                is_step = !is_step;
             }
         }
     }
 
-    /// Shows the templates `state` and random successors, until `patience` in a row are no news.
+    /// Shows the templates `state` and random successors, until `most_idle` in a row are no news.
     fn walk(
         &mut self,
         system: &System,
         templates: &mut Templates,
         mut state: Vec<Value>,
-        patience: usize,
+        most_idle: usize,
         budget: &Budget,
     ) -> Result<(), Stop> {
         let mut last_news = 0;
@@ -157,7 +162,7 @@ impl Invariants {
                 last_news = step;
             }
             match self.walker.step(system, false, &state, budget)? {
-                Some(next) if step < last_news + patience => state = next,
+                Some(next) if step < last_news + most_idle => state = next,
                 _ => break,
             }
         }
@@ -172,7 +177,8 @@ impl Invariants {
         candidates: Vec<Term>,
         budget: &Budget,
     ) -> Result<bool, Stop> {
-        let (mut solver, facts) = (worker.solver(), worker.new_facts(&mut 0));
+        let mut solver = worker.solver();
+        let facts = worker.new_facts(&mut 0);
         let system = &mut worker.system;
         let given = system.about_states(facts).into_iter().chain([!system.first, self.relevant]);
         let given = system.terms.all(given);
@@ -195,6 +201,7 @@ impl Search for Invariants {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
         match self.share_next_stage(worker, budget)? {
             None => return Ok(Progress::Finished),
+            // Facts from other engines may have come since the opening, so the first stage goes on.
             Some(false) if self.stage > 1 => return Ok(Progress::Continuing),
             Some(_) => {}
         }
@@ -205,12 +212,5 @@ impl Search for Invariants {
 
 /// Tries the open properties again at small depths, now that there are new facts.
 fn prove_by_short_induction(worker: &mut Worker, budget: &Budget) -> Result<(), Stop> {
-    let mut base = Bmc::new(worker);
-    let mut induction = Induction::new(worker);
-    for _ in 0..=(budget.tuning().invariants_induction_depth as usize) {
-        while induction.advance(worker, budget)? == Progress::Waiting {
-            base.advance(worker, budget)?;
-        }
-    }
-    Ok(())
+    induction::retry(worker, budget.tuning().invariants_induction_depth + 1, budget)
 }

@@ -7,7 +7,7 @@ use super::affine::AffineHull;
 use super::bounds::{Ceiling, Thresholds};
 use super::congruence::Congruence;
 use super::implications::Implications;
-use super::ranges;
+use super::octagons;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::mc::relevance::atoms_of_states;
@@ -29,36 +29,42 @@ const MOST_RELATED_LATCHES: usize = 14;
 /// The number of conditions times the number of forms.
 const MOST_CONDITIONAL_BOUNDS: usize = 1500;
 
-/// Proposals for one bound: among the system's constants, and along the scale of ranges.
+/// Proposals for one bound: among the system's constants, and along the scale of octagons.
 const PROPOSALS: u8 = 7;
-const RANGE_PROPOSALS: u8 = 36;
+const OCTAGON_PROPOSALS: u8 = 36;
 
 /// Which templates are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
     /// Constants, equivalences, bounds and affine equalities.
     Plain,
-    /// Ranges of real signals.
-    Ranges,
+    /// Bounds on real signals with feedback, and on their sums and differences.
+    Octagons,
     /// The plain templates, also under each condition.
     Conditional,
     /// Those, with differences, implications and congruences.
     Rich,
 }
 
-pub const STAGES: [Stage; 4] = [Stage::Plain, Stage::Ranges, Stage::Conditional, Stage::Rich];
+pub const STAGES: [Stage; 4] = [Stage::Plain, Stage::Octagons, Stage::Conditional, Stage::Rich];
 
 /// What is known of the numbers in the states where a condition holds.
 struct Region {
     condition: Term,
-    /// `None` until such a state is seen. There are two ceilings a form: on it and on its negation.
-    numbers: Option<(AffineHull, Vec<[Ceiling; 2]>)>,
+    /// `None` until such a state is seen.
+    numbers: Option<Numbers>,
+}
+
+struct Numbers {
+    hull: AffineHull,
+    /// By form: the ceiling on it, and that on its negation.
+    ceilings: Vec<[Ceiling; 2]>,
 }
 
 pub struct Templates {
     implications: Implications,
     /// Whether implications and congruences are proposed.
-    ordered: bool,
+    is_rich: bool,
     numeric_latches: Vec<Term>,
     /// The numeric latches, and then sums of them.
     forms: Vec<Term>,
@@ -124,13 +130,14 @@ impl Templates {
     /// The templates of `stage`, if the system has anything for them to describe.
     pub fn new(system: &mut System, stage: Stage) -> Option<Self> {
         let constants = constants_of(system);
-        if stage == Stage::Ranges {
-            let forms = without_repeats(ranges::forms(system));
-            let points = constants.into_iter().flat_map(|c| [-&c, c]).chain(ranges::scale());
+        if stage == Stage::Octagons {
+            let forms = without_repeats(octagons::forms(system));
+            let points = constants.into_iter().flat_map(|c| [-&c, c]).chain(octagons::scale());
             return (!forms.is_empty())
-                .then(|| Templates::of_forms(forms, thresholds(points, RANGE_PROPOSALS)));
+                .then(|| Templates::of_forms(forms, thresholds(points, OCTAGON_PROPOSALS)));
         }
-        let (comparisons, is_rich) = (comparisons_of_states(system), stage == Stage::Rich);
+        let comparisons = comparisons_of_states(system);
+        let is_rich = stage == Stage::Rich;
         let terms = &mut system.terms;
         let latches_of = |wanted: fn(Sort) -> bool| -> Vec<Term> {
             system
@@ -140,11 +147,13 @@ impl Templates {
                 .filter(|&latch| wanted(terms.sort(latch)))
                 .collect()
         };
-        let (flags, numeric_latches) =
-            (latches_of(|sort| sort == Sort::Bool), latches_of(Sort::is_numeric));
+        let flags = latches_of(|sort| sort == Sort::Bool);
+        let numeric_latches = latches_of(Sort::is_numeric);
         let mut modes = Vec::new();
-        for latch in system.latches.iter().filter(|latch| !flags.contains(&latch.state)) {
-            modes.extend(mode_predicates(terms, latch.state, latch.next));
+        for latch in &system.latches {
+            if terms.sort(latch.state) != Sort::Bool {
+                modes.extend(mode_predicates(terms, latch.state, latch.next));
+            }
         }
         let bits = low_bits(terms, &system.latches);
         let mut predicates = without_repeats([&flags[..], &modes, &comparisons, &bits].concat());
@@ -177,7 +186,7 @@ impl Templates {
         let regions = conditions.into_iter().map(|condition| Region { condition, numbers: None });
         Some(Templates {
             implications: Implications::new(predicates),
-            ordered: is_rich,
+            is_rich,
             numeric_latches,
             regions: regions.collect(),
             ..Templates::of_forms(forms, thresholds(points, PROPOSALS))
@@ -188,7 +197,7 @@ impl Templates {
     fn of_forms(forms: Vec<Term>, thresholds: Thresholds) -> Self {
         Templates {
             implications: Implications::new(Vec::new()),
-            ordered: false,
+            is_rich: false,
             numeric_latches: Vec::new(),
             forms,
             thresholds,
@@ -207,7 +216,8 @@ impl Templates {
     ) -> Result<bool, Stop> {
         budget
             .spend((self.implications.size() + 3 * self.regions.len() * self.forms.len()) as u64)?;
-        let (evaluator, no_model) = (&mut self.evaluator, Model::default());
+        let evaluator = &mut self.evaluator;
+        let no_model = Model::default();
         evaluator.reset();
         for (latch, value) in system.latches.iter().zip(state) {
             evaluator.assign(latch.state, value.clone());
@@ -226,10 +236,13 @@ impl Templates {
             if value_of(region.condition).is_zero() {
                 continue;
             }
-            let (hull, ceilings) = region.numbers.get_or_insert_with(|| {
+            let Numbers { hull, ceilings } = region.numbers.get_or_insert_with(|| {
                 is_news = true;
                 let ceilings = values.iter().map(|pair| pair.clone().map(Ceiling::at)).collect();
-                (AffineHull::of_point(&self.numeric_latches, &mut value_of), ceilings)
+                Numbers {
+                    hull: AffineHull::of_point(&self.numeric_latches, &mut value_of),
+                    ceilings,
+                }
             });
             is_news |= hull.cover(&mut value_of);
             for (ceiling, value) in ceilings.iter_mut().flatten().zip(values.iter().flatten()) {
@@ -245,15 +258,16 @@ impl Templates {
         terms: &mut TermStore,
         budget: &Budget,
     ) -> Result<Vec<Term>, Stop> {
-        let mut found = self.implications.candidates(terms, self.ordered);
+        let mut found = self.implications.candidates(terms, self.is_rich);
         let congruences =
-            self.congruences.iter().zip(&self.numeric_latches).filter(|_| self.ordered);
+            self.congruences.iter().zip(&self.numeric_latches).filter(|_| self.is_rich);
         found.extend(
             congruences.filter_map(|(congruence, &latch)| congruence.propose(terms, latch)),
         );
-        let (mut unconditional, mut full_rank) = (Set::default(), None);
+        let mut unconditional = Set::default();
+        let mut full_rank = None;
         for Region { condition, numbers } in &mut self.regions {
-            let Some((hull, ceilings)) = numbers else {
+            let Some(Numbers { hull, ceilings }) = numbers else {
                 found.push(!*condition);
                 continue;
             };

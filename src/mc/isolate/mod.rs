@@ -55,8 +55,12 @@ enum News {
 
 #[derive(Clone)]
 enum Status {
-    /// With the last reason for that, and the most steps for which it is known to hold.
-    Open(Stop, usize),
+    Open {
+        /// Why the last job on it has ended.
+        reason: Stop,
+        /// The most steps for which it is known to hold.
+        depth: usize,
+    },
     Valid,
     Closed,
 }
@@ -68,8 +72,9 @@ struct Isolation<'a> {
     options: &'a Options,
     budget: &'a Budget,
     report: &'a mut dyn FnMut(Event),
-    /// By property, and by component.
+    /// By property.
     statuses: Vec<Status>,
+    /// By component: whether its properties have been given jobs of their own.
     is_split: Vec<bool>,
     open_count: usize,
     started: usize,
@@ -94,7 +99,7 @@ pub fn check(
     let groups: Vec<usize> = (0..partition.components.len()).filter(has_property).collect();
     let bundles = groups.chunks(budget.tuning().bundle_size as usize);
     let agenda = bundles.map(|bundle| Ticket::Bundle(bundle.to_vec())).collect();
-    let mut statuses = vec![Status::Open(Stop::Cancelled, 0); count];
+    let mut statuses = vec![Status::Open { reason: Stop::Cancelled, depth: 0 }; count];
     statuses.resize(count + known, Status::Valid);
     let mut plan = Isolation {
         system,
@@ -143,7 +148,8 @@ fn run_job(system: &System, options: &Options, job: Job, budget: &Budget, tell: 
         has_proof |= matches!(outcome.verdict, Verdict::Valid);
         tell(match &outcome.verdict {
             Verdict::Falsified(trace) => {
-                let (selection, trace) = (Arc::clone(&selection), Arc::clone(trace));
+                let selection = Arc::clone(&selection);
+                let trace = Arc::clone(trace);
                 News::Refuted(Refutation { property, selection, trace, outcome })
             }
             _ => News::Settled { property, outcome },
@@ -157,7 +163,7 @@ fn run_job(system: &System, options: &Options, job: Job, budget: &Budget, tell: 
 
 impl Isolation<'_> {
     fn is_open(&self, property: usize) -> bool {
-        matches!(self.statuses[property], Status::Open(..))
+        matches!(self.statuses[property], Status::Open { .. })
     }
 
     fn open_in(&self, group: usize) -> impl Iterator<Item = usize> {
@@ -191,7 +197,7 @@ impl Isolation<'_> {
     fn finish(mut self, stop: Option<Stop>) -> Vec<Proofs> {
         self.release();
         for (property, status) in self.statuses.iter().enumerate() {
-            if let Status::Open(own, depth) = *status {
+            if let Status::Open { reason: own, depth } = *status {
                 // A job that was cancelled, or never ran, has no reason of its own.
                 let is_own = matches!(own, Stop::Incomplete(_));
                 let verdict = Verdict::Unknown(stop.filter(|_| !is_own).unwrap_or(own));
@@ -246,15 +252,16 @@ impl Plan for Isolation<'_> {
             }
             News::Settled { property, outcome } => {
                 match (&outcome.verdict, &mut self.statuses[property]) {
-                    (&Verdict::Unknown(stop), Status::Open(reason, depth)) => {
+                    (&Verdict::Unknown(stop), Status::Open { reason, depth }) => {
                         *reason = stop;
                         *depth = outcome.depth.max(*depth);
                     }
                     (verdict, _) => {
-                        let is_valid = matches!(verdict, Verdict::Valid);
-                        if self
-                            .close(property, if is_valid { Status::Valid } else { Status::Closed })
-                        {
+                        let status = match verdict {
+                            Verdict::Valid => Status::Valid,
+                            _ => Status::Closed,
+                        };
+                        if self.close(property, status) {
                             (self.report)(Event::Decided(property, outcome));
                         }
                     }

@@ -7,6 +7,7 @@
 //! Invariant: at each step of the result, the cone does what it does at that step of the given
 //! lasso's infinite run. So the result refutes whatever the given lasso does.
 
+use super::problem::with_readers;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::unroll::{Origin, Unrolling};
@@ -25,12 +26,8 @@ pub struct Closure {
 impl Closure {
     /// Whether `terms` of `system` have the same values at each turn of the loop.
     pub fn repeats(&self, system: &System, terms: &[Term]) -> bool {
-        self.drifting.is_empty()
-            || !system.terms.variables_of(terms.iter().copied()).iter().any(|v| self.drifts(v))
-    }
-
-    fn drifts(&self, latch: &Term) -> bool {
-        self.drifting.contains(latch)
+        let read = || system.terms.variables_of(terms.iter().copied());
+        self.drifting.is_empty() || !read().iter().any(|own| self.drifting.contains(own))
     }
 }
 
@@ -63,22 +60,16 @@ fn drifting_latches(system: &System, trace: &Trace, loop_start: usize) -> Option
     let run = system.replay(trace, &[])?;
     let ends = run[loop_start].state.iter().zip(&run[trace.steps.len()].state);
     let changed = system.latches.iter().zip(ends).filter(|(_, (before, after))| before != after);
-    let mut pending: Vec<Term> = changed.map(|(latch, _)| latch.state).collect();
+    let changed: Vec<Term> = changed.map(|(latch, _)| latch.state).collect();
     let mut readers: Map<Term, Vec<Term>> = Map::default();
-    if !pending.is_empty() {
+    if !changed.is_empty() {
         for latch in &system.latches {
             for read in system.terms.variables_of([latch.next]) {
                 readers.entry(read).or_default().push(latch.state);
             }
         }
     }
-    let mut drifting = Set::default();
-    while let Some(latch) = pending.pop() {
-        if drifting.insert(latch) {
-            pending.extend(readers.get(&latch).into_iter().flatten());
-        }
-    }
-    Some(drifting)
+    Some(with_readers(changed, &readers))
 }
 
 /// The trace of `lasso`, with its loop taken `turns` times.
@@ -132,7 +123,8 @@ fn steered(
         return Ok(None);
     }
     let mut trace = unwound(lasso, budget.tuning().live_closure_most_steered_turns as usize);
-    let (mut own, length) = (system.clone(), trace.steps.len());
+    let mut own = system.clone();
+    let length = trace.steps.len();
     let mut window = Unrolling::new(Origin::Start);
     let mut required = Vec::new();
     let mut fix = |own: &mut System, term: Term, value: &Value| {

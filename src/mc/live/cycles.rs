@@ -4,7 +4,7 @@
 //! leads back into a layer, and an accepting step leaves one.
 
 use super::problem::Problem;
-use super::{Evidence, Method, Undecided};
+use super::{Evidence, Found, Method, Undecided};
 use crate::budget::{Budget, Stop};
 use crate::mc::Engine;
 use crate::problem::symbolic::{FairStates, Finite, Formulas, Machine, Phase, Reach, Stage};
@@ -26,7 +26,7 @@ impl Method for FairCycles {
         &mut self,
         problem: &mut Problem,
         budget: &Budget,
-    ) -> Result<Option<(Engine, Evidence)>, Undecided> {
+    ) -> Result<Option<Found>, Undecided> {
         let Progress { machine, reachable, fair } = match &mut self.0 {
             Some(progress) => progress,
             None => {
@@ -43,7 +43,8 @@ impl Method for FairCycles {
         let accepting = machine.watched(Stage::Later).to_vec();
         let fair = fair.get_or_insert_with(|| FairStates::new(states.clone(), accepting));
         if !fair.complete(machine, budget)?.is_empty() {
-            return Ok(Some((Engine::Diagrams, lasso(problem, machine, fair, budget)?)));
+            let evidence = lasso(problem, machine, fair, budget)?;
+            return Ok(Some(Found { engine: Engine::Diagrams, evidence }));
         }
         let terms = &mut problem.system.terms;
         let formulas = Formulas::for_arithmetic(machine, terms);
@@ -57,7 +58,8 @@ impl Method for FairCycles {
         let is_reachable = formulas.invariant(machine, terms, &states, budget)?;
         let invariant = vec![terms.or(problem.system.first, is_reachable)];
         problem.add_inductive_facts(invariant.clone(), budget)?;
-        Ok(Some((Engine::Diagrams, Evidence::Ranking { invariant, ranks })))
+        let evidence = Evidence::Ranking { invariant, ranks };
+        Ok(Some(Found { engine: Engine::Diagrams, evidence }))
     }
 }
 

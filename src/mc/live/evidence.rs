@@ -73,9 +73,10 @@ fn lowers(
     excused: Term,
 ) -> Term {
     ranks.iter().rev().fold(excused, |rest, &rank| {
-        let (before, after) = (window.at(system, 0, rank), window.at(system, period, rank));
-        let (fell, kept) =
-            (falls(&mut system.terms, before, after), system.terms.at_most(after, before));
+        let before = window.at(system, 0, rank);
+        let after = window.at(system, period, rank);
+        let fell = falls(&mut system.terms, before, after);
+        let kept = system.terms.at_most(after, before);
         let later = system.terms.and(kept, rest);
         system.terms.or(fell, later)
     })
@@ -89,7 +90,8 @@ pub fn sustaining_states(
     ranks: &[Term],
     budget: &Budget,
 ) -> Result<Term, Stop> {
-    let (system, mut window) = (&mut problem.system, Unrolling::new(unroll::Origin::Later));
+    let system = &mut problem.system;
+    let mut window = Unrolling::new(unroll::Origin::Later);
     let required = sustains(system, &mut window, set, period, ranks, budget)?;
     eliminate(&mut system.terms, &window.inputs(period), required, budget)
 }
@@ -163,7 +165,8 @@ fn ranking_fault(
     if !invariant.iter().all(|claim| problem.facts.contains(claim)) {
         return Ok(Some("the invariant has not been proved"));
     }
-    let (system, mut window) = (&mut problem.system, Unrolling::new(unroll::Origin::Later));
+    let system = &mut problem.system;
+    let mut window = Unrolling::new(unroll::Origin::Later);
     let mut given = Vec::new();
     for step in 0..2 {
         given.extend([
@@ -171,7 +174,8 @@ fn ranking_fault(
             window.all_at(system, step, invariant),
         ]);
     }
-    let (given, accepts) = (system.terms.all(given), window.at(system, 0, problem.accept));
+    let given = system.terms.all(given);
+    let accepts = window.at(system, 0, problem.accept);
     let ranked = lowers(system, &mut window, 1, ranks, !accepts);
     Ok((!implies(&mut system.terms, given, ranked, budget)?)
         .then_some("a step does not lower the ranks"))

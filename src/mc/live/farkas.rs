@@ -21,7 +21,8 @@ struct Polyhedron {
 
 impl Polyhedron {
     fn new(terms: &TermStore, edge: &Edge, measured: &Measured) -> Polyhedron {
-        let (mut equalities, mut constraints) = (Vec::new(), Vec::new());
+        let mut equalities = Vec::new();
+        let mut constraints = Vec::new();
         for (form, relation) in
             edge.literals.iter().filter_map(|&literal| terms.as_constraint(literal))
         {
@@ -45,8 +46,8 @@ impl Polyhedron {
         let forms_of = |variables: &[Term]| {
             variables.iter().map(|&variable| Linear::from_key(variable)).collect::<Vec<_>>()
         };
-        let (mut before, mut after) =
-            (forms_of(&measured.latches), forms_of(&measured.next_variables));
+        let mut before = forms_of(&measured.latches);
+        let mut after = forms_of(&measured.next_variables);
         while let Some(mut equality) = equalities.pop() {
             let Some(solved) =
                 equality.keys().max_by_key(|&key| (measured.next_variables.contains(&key), key))
@@ -125,7 +126,8 @@ pub fn find_functions(
     shape: Shape,
     budget: &Budget,
 ) -> Result<Option<Map<usize, Linear>>, Stop> {
-    let (mut unknowns, mut solver) = (TermStore::new(), Solver::new());
+    let mut unknowns = TermStore::new();
+    let mut solver = Solver::new();
     let fresh = |unknowns: &mut TermStore| {
         measured.latches.iter().map(|_| unknowns.variable(Sort::Real)).collect::<Vec<_>>()
     };

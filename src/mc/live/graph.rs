@@ -19,7 +19,7 @@ pub struct Edge {
     pub source: usize,
     pub target: usize,
     pub accepts: bool,
-    /// Over the latches, the inputs and [`Graph::next_variables`].
+    /// Over the latches, the inputs and [`Measured::next_variables`].
     pub literals: Vec<Term>,
 }
 
@@ -59,6 +59,7 @@ pub struct Graph {
     pub measured: Measured,
 }
 
+/// The locations that have been met.
 struct Explorer<'a> {
     observed: &'a [Term],
     values: Vec<Vec<Value>>,
@@ -93,12 +94,12 @@ impl Explorer<'_> {
 }
 
 impl Graph {
-    /// Explores the graph over the `observed` terms, and adds to the facts that runs stay in it.
+    /// Explores the graph over the `observed` terms. Given the facts, no run leaves its locations.
     pub fn explore(
         problem: &mut Problem,
         observed: &[Term],
         budget: &Budget,
-    ) -> Result<(Graph, Term), Stop> {
+    ) -> Result<Graph, Stop> {
         let (values, positions, locations) = Default::default();
         let mut explorer = Explorer { observed, values, positions, locations };
         find_initial_locations(problem, &mut explorer, budget)?;
@@ -109,8 +110,7 @@ impl Graph {
             edges.extend(edges_from(problem, &mut explorer, &measured, source, budget)?);
             source += 1;
         }
-        let somewhere = problem.system.terms.any(explorer.locations.iter().copied());
-        Ok((Graph { locations: explorer.locations, edges, measured }, somewhere))
+        Ok(Graph { locations: explorer.locations, edges, measured })
     }
 }
 
@@ -119,7 +119,8 @@ fn find_initial_locations(
     explorer: &mut Explorer,
     budget: &Budget,
 ) -> Result<(), Stop> {
-    let (mut run, mut solver) = (Unrolling::new(Origin::Start), problem.solver(Engine::Ranking));
+    let mut run = Unrolling::new(Origin::Start);
+    let mut solver = problem.solver(Engine::Ranking);
     let system = &mut problem.system;
     let mut remaining = run.constraint_at(system, 0, budget)?;
     let images: Vec<Term> = explorer.observed.iter().map(|&term| run.at(system, 1, term)).collect();
@@ -140,7 +141,8 @@ fn edges_from(
     source: usize,
     budget: &Budget,
 ) -> Result<Vec<Edge>, Stop> {
-    let (mut step, mut solver) = (Unrolling::new(Origin::Later), problem.solver(Engine::Ranking));
+    let mut step = Unrolling::new(Origin::Later);
+    let mut solver = problem.solver(Engine::Ranking);
     let mut given = measured.bind_to(problem, &mut step, 1);
     let system = &mut problem.system;
     given.push(step.constraint_at(system, 0, budget)?);
@@ -155,8 +157,9 @@ fn edges_from(
     let mut specialise = |formulas: &[Term]| {
         formulas.iter().map(|&formula| known.apply(terms, formula)).collect::<Vec<_>>()
     };
-    let (given, outcomes, facts) =
-        (specialise(&given), specialise(&outcomes), specialise(&[facts])[0]);
+    let given = specialise(&given);
+    let outcomes = specialise(&outcomes);
+    let facts = specialise(&[facts])[0];
     budget.spend(60 * known.size() as u64)?;
     let is_about_numbers = |literal: &Term| matches!(terms.op(*literal), Op::Compare(_));
     let context = [facts, explorer.locations[source]]
@@ -173,7 +176,8 @@ fn edges_from(
         let accepts = solver.holds(terms, outcomes[outcomes.len() - 1]);
         let mut formulas = given.clone();
         for &outcome in &outcomes {
-            let (sort, value) = (terms.sort(outcome), solver.value(terms, outcome));
+            let sort = terms.sort(outcome);
+            let value = solver.value(terms, outcome);
             let constant = terms.constant(sort, value);
             formulas.push(terms.equal(outcome, constant));
         }

@@ -8,8 +8,8 @@
 use super::evidence::falls;
 use super::lasso::SavedRun;
 use super::loops::Loop;
-use super::problem::{Problem, Safety};
-use super::{Evidence, Method, Undecided};
+use super::problem::{Problem, Safety, SavedState};
+use super::{Evidence, Found, Method, Undecided};
 use crate::budget::{Budget, Stop};
 use crate::mc::Engine;
 use crate::term::{Relation, Substitution, Term};
@@ -21,15 +21,14 @@ pub struct L2s {
     ranks: Vec<Term>,
 }
 
+/// That this step is accepting, looks like the saved one, and has no rank that has fallen since.
 fn monitor(problem: &mut Problem, observed: &[Term], ranks: &[Term]) -> Term {
-    let (is_saved, copies) = problem.save_state(problem.accept);
-    let (terms, mut as_saved) = (&mut problem.system.terms, Substitution::default());
-    problem
-        .system
-        .latches
-        .iter()
-        .zip(copies)
-        .for_each(|(latch, copy)| as_saved.bind(latch.state, copy));
+    let SavedState { is_saved, copies } = problem.save_state(problem.accept);
+    let terms = &mut problem.system.terms;
+    let mut as_saved = Substitution::default();
+    for (latch, copy) in problem.system.latches.iter().zip(copies) {
+        as_saved.bind(latch.state, copy);
+    }
     let mut objection = vec![is_saved, problem.accept];
     for &term in observed {
         let saved = as_saved.apply(terms, term);
@@ -44,10 +43,11 @@ fn monitor(problem: &mut Problem, observed: &[Term], ranks: &[Term]) -> Term {
 
 /// A predicate that tells apart the values that some latch has at the two ends of a loop.
 fn threshold(problem: &mut Problem, ends: &Loop) -> Option<Term> {
-    let (terms, [before, after]) = (&mut problem.system.terms, &ends.ends);
+    let terms = &mut problem.system.terms;
+    let [before, after] = &ends.ends;
     let changed = (0..before.len()).find(|&position| before[position] != after[position])?;
-    let (latch, least) =
-        (problem.system.latches[changed].state, (&before[changed]).min(&after[changed]));
+    let latch = problem.system.latches[changed].state;
+    let least = (&before[changed]).min(&after[changed]);
     if terms.sort(latch).is_numeric() {
         return Some(terms.compare_to(latch, Relation::AtMost, least.number()));
     }
@@ -60,29 +60,24 @@ impl Method for L2s {
         &mut self,
         problem: &mut Problem,
         budget: &Budget,
-    ) -> Result<Option<(Engine, Evidence)>, Undecided> {
-        let observed = self.observed.get_or_insert_with(|| {
-            problem
-                .finite_latches(false)
-                .into_iter()
-                .map(|position| problem.system.latches[position].state)
-                .collect()
-        });
+    ) -> Result<Option<Found>, Undecided> {
+        let observed = self.observed.get_or_insert_with(|| problem.finite_latches(false));
         loop {
             let run = match problem
                 .check_monitor(|problem| monitor(problem, observed, &self.ranks), budget)?
             {
                 Safety::Fails(trace) => SavedRun::new(problem, trace)?,
                 Safety::Holds(invariant) => {
-                    let (observed, ranks) = (observed.clone(), self.ranks.clone());
-                    return Ok(Some((
-                        Engine::L2s,
-                        Evidence::Relations { invariant, observed, ranks },
-                    )));
+                    let evidence = Evidence::Relations {
+                        invariant,
+                        observed: observed.clone(),
+                        ranks: self.ranks.clone(),
+                    };
+                    return Ok(Some(Found { engine: Engine::L2s, evidence }));
                 }
             };
             if run.closes() {
-                return Ok(Some((Engine::L2s, run.into_lasso())));
+                return Ok(Some(Found { engine: Engine::L2s, evidence: run.into_lasso() }));
             }
             let mut path = Loop::new(problem, &run, observed, budget)?;
             let ranks = path.ranks(problem, budget)?;
@@ -91,7 +86,7 @@ impl Method for L2s {
                 continue;
             }
             if let Some(evidence) = path.recurrent_set(problem, budget)? {
-                return Ok(Some((Engine::L2s, evidence)));
+                return Ok(Some(Found { engine: Engine::L2s, evidence }));
             }
             let mut predicates = path.predicates(problem, budget)?;
             predicates.retain(|&predicate| path.separates(problem, predicate));

@@ -4,8 +4,8 @@
 //! safety engines then find lassos of any shape. That there is none proves nothing, since a run
 //! of an infinite system need not repeat.
 
-use super::problem::{Problem, Safety};
-use super::{Evidence, Method, Undecided};
+use super::problem::{Problem, Safety, SavedState};
+use super::{Evidence, Found, Method, Undecided};
 use crate::budget::Budget;
 use crate::mc::Engine;
 use crate::system::{Snapshot, Trace};
@@ -49,9 +49,9 @@ impl Method for LassoSearch {
         &mut self,
         problem: &mut Problem,
         budget: &Budget,
-    ) -> Result<Option<(Engine, Evidence)>, Undecided> {
+    ) -> Result<Option<Found>, Undecided> {
         let monitor = |problem: &mut Problem| {
-            let (is_saved, copies) = problem.save_state(problem.accept);
+            let SavedState { is_saved, copies } = problem.save_state(problem.accept);
             let system = &mut problem.system;
             let same: Vec<Term> = copies
                 .iter()
@@ -63,7 +63,8 @@ impl Method for LassoSearch {
         match problem.check_monitor(monitor, budget)? {
             Safety::Holds(_) => Ok(None),
             Safety::Fails(trace) => {
-                Ok(Some((Engine::Lasso, SavedRun::new(problem, trace)?.into_lasso())))
+                let evidence = SavedRun::new(problem, trace)?.into_lasso();
+                Ok(Some(Found { engine: Engine::Lasso, evidence }))
             }
         }
     }

@@ -5,13 +5,15 @@ use super::evidence::{falls, implies};
 use super::graph::{Edge, Graph, Measured};
 use super::lasso::SavedRun;
 use super::problem::Problem;
-use super::{Evidence, Undecided, ranking, recurrence};
+use super::{Evidence, Undecided, limited, ranking, recurrence};
 use crate::budget::{Budget, Stop};
 use crate::interp::{eliminate, project, sequence_interpolants};
 use crate::mc::relevance::atoms_of_states;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::{Answer, Solver};
-use crate::term::{Evaluator, Model, Rational, Relation, Sort, Substitution, Term, Value};
+use crate::term::{
+    Evaluator, Model, Rational, Relation, Sort, Substitution, Term, TermStore, Value,
+};
 
 pub struct Loop {
     period: usize,
@@ -36,7 +38,8 @@ impl Loop {
         budget: &Budget,
     ) -> Result<Loop, Stop> {
         let steps = &run.trace.steps[run.saved..];
-        let (period, mut window) = (steps.len(), Unrolling::new(Origin::Later));
+        let period = steps.len();
+        let mut window = Unrolling::new(Origin::Later);
         let ends = [run.saved, run.saved + period].map(|step| run.snapshots[step].state.clone());
         let measured = Measured::new(problem, &[]);
         let mut formulas = measured.bind_to(problem, &mut window, period);
@@ -83,13 +86,8 @@ impl Loop {
     ) -> Result<Option<Evidence>, Undecided> {
         let inputs = self.window.inputs(self.period);
         let mut tried = Vec::new();
-        for plain_rounds in [
-            None,
-            Some(0),
-            Some(1),
-            Some(2),
-            Some(budget.tuning().live_loops_strengthenings as usize),
-        ] {
+        let most = budget.tuning().live_loops_strengthenings as usize;
+        for plain_rounds in [None, Some(0), Some(1), Some(2), Some(most)] {
             let literals = match plain_rounds {
                 // The inputs may differ from turn to turn.
                 None => Some(self.guard.clone()),
@@ -99,25 +97,18 @@ impl Loop {
             let terms = &mut problem.system.terms;
             let guard = terms.all(literals);
             let set = eliminate(terms, &inputs, guard, budget)?;
-            let (after, is_new) =
-                (self.window.at(&mut problem.system, self.period, set), !tried.contains(&set));
+            let after = self.window.at(&mut problem.system, self.period, set);
+            let is_new = !tried.contains(&set);
             let terms = &mut problem.system.terms;
             let returning = terms.and(guard, after);
             let returning = eliminate(terms, &inputs, returning, budget)?;
             if is_new && implies(terms, set, returning, budget)? {
                 tried.push(set);
-                let mut fault = None;
-                let reach =
-                    || match recurrence::reach(problem, set, self.period, Vec::new(), budget) {
-                        Err(Undecided::Stopped(stop)) => Err(stop),
-                        outcome => Ok(outcome.map_err(|error| fault = Some(error)).ok().flatten()),
-                    };
-                if let Some(evidence) =
-                    budget.limited(budget.tuning().live_loops_reaching_work, reach)?.flatten()
-                {
+                let reach = || recurrence::reach(problem, set, self.period, Vec::new(), budget);
+                let work = budget.tuning().live_loops_reaching_work;
+                if let Some(evidence) = limited(budget, work, reach)?.flatten() {
                     return Ok(Some(evidence));
                 }
-                fault.map_or(Ok(()), Err)?;
             }
         }
         Ok(None)
@@ -137,7 +128,9 @@ impl Loop {
         for latch in system.latches.clone() {
             advance.bind(latch.state, self.window.at(system, self.period, latch.state));
         }
-        let (terms, mut solver, mut guard) = (&mut system.terms, Solver::new(), self.guard.clone());
+        let terms = &mut system.terms;
+        let mut solver = Solver::new();
+        let mut guard = self.guard.clone();
         for round in 0..=(budget.tuning().live_loops_strengthenings as usize) {
             let known = guard.clone();
             if solver.check(terms, &known, budget)? == Answer::Unsat {
@@ -185,13 +178,15 @@ impl Loop {
     /// and keep are assumed. They are only guesses, which a safety check must bear out.
     pub fn ranks(&mut self, problem: &mut Problem, budget: &Budget) -> Result<Vec<Term>, Stop> {
         let system = &mut problem.system;
-        let (mut literals, mut evaluator) = (self.relation.clone(), Evaluator::default());
+        let mut literals = self.relation.clone();
+        let mut evaluator = Evaluator::default();
         let facts = Unrolling::new(Origin::Later).all_at(system, 0, &problem.facts);
         let mut model = |terms: &_, term| evaluator.value(terms, &self.sample, term);
         if model(&system.terms, facts).is_true() {
             literals.extend(project(&mut system.terms, &[facts], &mut model, &|_| true, budget)?);
         }
-        let (terms, mut signs) = (&mut system.terms, Vec::new());
+        let terms = &mut system.terms;
+        let mut signs = Vec::new();
         for (&latch, &next) in self.measured.latches.iter().zip(&self.measured.next_variables) {
             for limit in [Rational::MINUS_ONE, Rational::ZERO] {
                 let pair = [latch, next]
@@ -231,13 +226,15 @@ impl Loop {
             let constant = system.terms.constant(system.terms.sort(latch.state), value.clone());
             start.push(system.terms.equal(latch.state, constant));
         }
-        let (mut parts, mut renamings) =
-            (vec![system.terms.all(start)], vec![Substitution::default()]);
-        let (relation, inputs) =
-            (system.terms.all(self.relation.iter().copied()), self.window.inputs(self.period));
-        let (terms, mut current) = (&mut system.terms, self.measured.latches.clone());
-        for _ in 0..(budget.tuning().live_loops_most_repetitions as usize) {
-            let (mut copy, mut back) = (Substitution::default(), Substitution::default());
+        let mut parts = vec![system.terms.all(start)];
+        let mut renamings = vec![Substitution::default()];
+        let relation = system.terms.all(self.relation.iter().copied());
+        let inputs = self.window.inputs(self.period);
+        let terms = &mut system.terms;
+        let mut current = self.measured.latches.clone();
+        for _ in 0..budget.tuning().live_loops_most_repetitions {
+            let mut copy = Substitution::default();
+            let mut back = Substitution::default();
             inputs.iter().for_each(|&input| copy.bind(input, terms.variable(terms.sort(input))));
             for ((&latch, &next), now) in
                 self.measured.latches.iter().zip(&self.measured.next_variables).zip(&mut current)
@@ -267,7 +264,7 @@ impl Loop {
 
 /// The most signs, each as it is before and after, that the path keeps if all hold before.
 fn kept_signs(
-    terms: &mut crate::term::TermStore,
+    terms: &mut TermStore,
     path: &[Term],
     mut signs: Vec<[Term; 2]>,
     budget: &Budget,

@@ -6,9 +6,9 @@
 //! question to safety use all the safety engines. Evidence is rechecked in `evidence`.
 
 pub mod branching;
+mod certify;
 mod closure;
 mod cycles;
-mod detail;
 mod evidence;
 mod farkas;
 mod graph;
@@ -65,6 +65,12 @@ impl From<Stop> for Undecided {
     }
 }
 
+/// Evidence, and the engine that it is credited to.
+struct Found {
+    engine: Engine,
+    evidence: Evidence,
+}
+
 /// A liveness engine. An attempt that runs out of work is repeated with more.
 trait Method {
     /// Evidence that is still to be rechecked, or `None` if more work would not help.
@@ -72,7 +78,7 @@ trait Method {
         &mut self,
         problem: &mut Problem,
         budget: &Budget,
-    ) -> Result<Option<(Engine, Evidence)>, Undecided>;
+    ) -> Result<Option<Found>, Undecided>;
 }
 
 /// Decides whether `system` has a run on which each of `fairness` holds infinitely often.
@@ -102,18 +108,20 @@ pub fn check(
             attempt(&lanes[lane], u64::MAX, budget)
         })
     };
-    let (mut problem, (mut engine, mut evidence)) =
+    let (mut problem, mut found) =
         attempt(&options.engines, budget.tuning().live_first_allowance, budget)
             .or_else(|_| in_lanes())??;
     // A loop is easier to read than a set of states, so one is shown if it is quickly found.
-    if matches!(evidence, Evidence::Recurrence { .. }) && options.engines.contains(&Engine::Lasso) {
+    if matches!(found.evidence, Evidence::Recurrence { .. })
+        && options.engines.contains(&Engine::Lasso)
+    {
         match search(&mut problem, &[Engine::Lasso], budget.tuning().live_first_allowance, budget) {
-            Ok(lasso) => (engine, evidence) = lasso,
+            Ok(lasso) => found = lasso,
             Err(Undecided::Stopped(_)) => {}
             Err(fault) => return Err(fault),
         }
     }
-    Ok(problem.conclude(engine, evidence))
+    Ok(problem.conclude(found))
 }
 
 /// Whether a short search proves that no run is fair under `fairness` alone, so that every
@@ -130,17 +138,19 @@ pub fn has_no_fair_run(
     let mut problem = Problem::new(system, fairness, &[], options);
     let engines = [Engine::Lasso, Engine::Ranking, Engine::KLiveness];
     search(&mut problem, &engines, budget.tuning().live_vacuity_allowance, budget)
-        .is_ok_and(|(_, evidence)| evidence.is_proof())
+        .is_ok_and(|found| found.evidence.is_proof())
 }
 
+/// Gives the `engines` turns, for as long as the work of one turn is at `most` this.
 fn search(
     problem: &mut Problem,
     engines: &[Engine],
     most: u64,
     budget: &Budget,
-) -> Result<(Engine, Evidence), Undecided> {
+) -> Result<Found, Undecided> {
     let uses = |engine| engines.contains(&engine);
-    let (proves, refutes) = (uses(Engine::Ranking), uses(Engine::Recurrence));
+    let proves = uses(Engine::Ranking);
+    let refutes = uses(Engine::Recurrence);
     let all: [(bool, Box<dyn Method>); 5] = [
         (uses(Engine::KLiveness), Box::new(k_liveness::KLiveness::default())),
         (proves || refutes, Box::new(ranking::Synthesis::new(proves, refutes))),
@@ -154,23 +164,31 @@ fn search(
     let mut allowance = budget.tuning().live_first_allowance;
     while !methods.is_empty() && allowance <= most {
         for mut method in std::mem::take(&mut methods) {
-            let attempt = || match method.attempt(problem, budget) {
-                Err(Undecided::Stopped(stop)) => Err(stop),
-                other => Ok(other),
-            };
-            match budget.limited(allowance, attempt) {
+            match limited(budget, allowance, || method.attempt(problem, budget)) {
                 Ok(None) => methods.push(method),
-                Ok(Some(outcome)) => {
-                    if let Some((engine, evidence)) = outcome? {
-                        evidence::recheck(problem, &evidence, budget)?;
-                        return Ok((engine, evidence));
-                    }
+                Ok(Some(None)) => {}
+                Ok(Some(Some(found))) => {
+                    evidence::recheck(problem, &found.evidence, budget)?;
+                    return Ok(found);
                 }
-                Err(stop @ Stop::Incomplete(_)) => reason = stop,
-                Err(stop) => return Err(stop.into()),
+                Err(Undecided::Stopped(stop @ Stop::Incomplete(_))) => reason = stop,
+                Err(undecided) => return Err(undecided),
             }
         }
         allowance = allowance.saturating_mul(budget.tuning().live_growth);
     }
     Err(reason.into())
+}
+
+/// [`Budget::limited`], for a task that may also meet an internal error.
+fn limited<T>(
+    budget: &Budget,
+    work: u64,
+    task: impl FnOnce() -> Result<T, Undecided>,
+) -> Result<Option<T>, Undecided> {
+    let outcome = budget.limited(work, || match task() {
+        Err(Undecided::Stopped(stop)) => Err(stop),
+        other => Ok(other),
+    });
+    outcome?.transpose()
 }

@@ -1,6 +1,6 @@
 //! The question that the liveness engines work on, and what they share.
 
-use super::{Decision, Evidence, Origin, Undecided};
+use super::{Decision, Evidence, Found, Origin, Undecided};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::accel;
@@ -8,7 +8,7 @@ use crate::mc::unroll::{self, Unrolling};
 use crate::mc::worker::watched_solver;
 use crate::mc::{Engine, Event, Options, Proof, Verdict, invariants, recheck, run_engines};
 use crate::smt::Solver;
-use crate::system::{System, Trace};
+use crate::system::{Latch, System, Trace};
 use crate::term::{Op, Sort, Term};
 
 pub struct Problem {
@@ -35,6 +35,14 @@ pub enum Safety {
     Fails(Trace),
 }
 
+/// The latches in which a monitor remembers one step.
+pub struct SavedState {
+    /// Whether that step is past.
+    pub is_saved: Term,
+    /// By latch of the system: its value at that step.
+    pub copies: Vec<Term>,
+}
+
 /// A condition that holds infinitely often exactly when each of `conditions` does.
 fn merge(system: &mut System, conditions: &[Term]) -> Term {
     if conditions.len() <= 1 {
@@ -48,6 +56,17 @@ fn merge(system: &mut System, conditions: &[Term]) -> Term {
         latch.next = system.terms.and(latch.next, !all_met);
     }
     all_met
+}
+
+/// The `pending` latches, and all that read one of them, directly or not.
+pub fn with_readers(mut pending: Vec<Term>, readers: &Map<Term, Vec<Term>>) -> Set<Term> {
+    let mut reached = Set::default();
+    while let Some(latch) = pending.pop() {
+        if reached.insert(latch) {
+            pending.extend(readers.get(&latch).into_iter().flatten());
+        }
+    }
+    reached
 }
 
 impl Problem {
@@ -90,7 +109,8 @@ impl Problem {
             engines: Engine::ALL.iter().copied().filter(is_used).collect(),
             ..options.clone()
         };
-        let (accept, origins) = (!system.properties[0], Map::default());
+        let accept = !system.properties[0];
+        let origins = Map::default();
         Problem {
             whole,
             slice,
@@ -155,7 +175,8 @@ impl Problem {
         monitor: impl FnOnce(&mut Problem) -> Term,
         budget: &Budget,
     ) -> Result<Safety, Undecided> {
-        let (latches, inputs) = (self.system.latches.len(), self.system.inputs.len());
+        let latches = self.system.latches.len();
+        let inputs = self.system.inputs.len();
         self.system.properties = vec![!monitor(self)];
         let mut verdict = Verdict::Unknown(Stop::Cancelled);
         let proved = run_engines(&self.system, &self.facts, &self.options, budget, &mut |event| {
@@ -179,11 +200,11 @@ impl Problem {
     }
 
     /// Gives a monitor a copy of the state, taken at one later step of its choice at which `when`
-    /// holds. Returns whether that step is past, and the latches of the copy. The input that
-    /// chooses is the monitor's first.
-    pub fn save_state(&mut self, when: Term) -> (Term, Vec<Term>) {
+    /// holds. The input that chooses is the monitor's first.
+    pub fn save_state(&mut self, when: Term) -> SavedState {
         let system = &mut self.system;
-        let (wish, count) = (system.add_input(Sort::Bool), system.latches.len());
+        let wish = system.add_input(Sort::Bool);
+        let count = system.latches.len();
         let now = system.terms.all([wish, when, !system.first]);
         let is_saved = system.delay(|terms, saved| terms.or(saved, now)).0;
         self.origins.insert(system.latches[count].state, Origin::IsSaved);
@@ -197,7 +218,7 @@ impl Problem {
             self.origins.insert(copy, Origin::Saved(self.slice.latches[position].state));
             copies.push(copy);
         }
-        (is_saved, copies)
+        SavedState { is_saved, copies }
     }
 
     /// A monitor's trace without the monitor, and the steps at which its first input is true.
@@ -216,38 +237,41 @@ impl Problem {
     /// The latches that take finitely many values on any one run, because after the first step
     /// they only choose among constants and each other. If `from_the_start`, that holds of the
     /// first step too, so that all runs together have finitely many values.
-    pub fn finite_latches(&mut self, from_the_start: bool) -> Vec<usize> {
+    pub fn finite_latches(&mut self, from_the_start: bool) -> Vec<Term> {
         let system = &mut self.system;
-        let (mut start, mut later) =
-            (Unrolling::new(unroll::Origin::Start), Unrolling::new(unroll::Origin::Later));
-        let mut sources: Vec<(usize, Vec<Term>)> = Vec::new();
-        for (position, latch) in system.latches.clone().into_iter().enumerate() {
-            let (initially, afterwards) =
-                (start.at(system, 0, latch.next), later.at(system, 0, latch.next));
-            let variable_choices = |next| {
-                let choices = system.terms.choices(next).into_iter();
+        let mut start = Unrolling::new(unroll::Origin::Start);
+        let mut later = Unrolling::new(unroll::Origin::Later);
+        let mut finite: Vec<Term> = system.latches.iter().map(|latch| latch.state).collect();
+        let states: Set<Term> = finite.iter().copied().collect();
+        // By latch: those that may take its value.
+        let mut readers: Map<Term, Vec<Term>> = Map::default();
+        let mut pending = Vec::new();
+        for Latch { state, next } in system.latches.clone() {
+            let nexts = [start.at(system, 0, next), later.at(system, 0, next)];
+            let terms = &system.terms;
+            if terms.sort(state) == Sort::Bool {
+                continue;
+            }
+            let [initially, afterwards] = nexts.map(|next| {
+                let mut choices = terms.choices(next);
+                choices.retain(|&choice| terms.op(choice) != Op::Constant);
                 choices
-                    .filter(|&choice| system.terms.op(choice) != Op::Constant)
-                    .collect::<Vec<_>>()
-            };
-            if system.terms.sort(latch.state) == Sort::Bool {
-                sources.push((position, Vec::new()));
-            } else if !from_the_start || variable_choices(initially).is_empty() {
-                sources.push((position, variable_choices(afterwards)));
+            });
+            let starts_anywhere = from_the_start && !initially.is_empty();
+            if starts_anywhere || afterwards.iter().any(|choice| !states.contains(choice)) {
+                pending.push(state);
             }
+            afterwards
+                .into_iter()
+                .for_each(|choice| readers.entry(choice).or_default().push(state));
         }
-        loop {
-            let finite: Set<Term> =
-                sources.iter().map(|(position, _)| system.latches[*position].state).collect();
-            sources.retain(|(_, choices)| choices.iter().all(|choice| finite.contains(choice)));
-            if sources.len() == finite.len() {
-                return sources.into_iter().map(|(position, _)| position).collect();
-            }
-        }
+        let infinite = with_readers(pending, &readers);
+        finite.retain(|latch| !infinite.contains(latch));
+        finite
     }
 
     /// Puts evidence in terms of the system that was given.
-    pub fn conclude(mut self, engine: Engine, mut evidence: Evidence) -> Decision {
+    pub fn conclude(mut self, Found { engine, mut evidence }: Found) -> Decision {
         if let Evidence::Lasso { trace, .. } | Evidence::Recurrence { stem: trace, .. } =
             &mut evidence
         {

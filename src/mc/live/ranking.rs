@@ -10,7 +10,7 @@ use super::evidence::falls;
 use super::farkas::{Shape, find_functions};
 use super::graph::{Edge, Graph, components};
 use super::problem::Problem;
-use super::{Evidence, Method, Undecided, recurrence};
+use super::{Evidence, Found, Method, Undecided, recurrence};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::mc::Engine;
@@ -51,19 +51,19 @@ pub fn rank(
         }
         edges.retain(|edge| component[edge.source] == component[edge.target]);
         edges.sort_by_key(|edge| component[edge.source]);
-        let (mut round, mut next_edges) = (Map::default(), Vec::new());
+        let mut round = Map::default();
+        let mut next_edges = Vec::new();
         for cycle in edges.chunk_by(|a, b| component[a.source] == component[b.source]) {
             if !cycle.iter().any(|edge| edge.accepts) {
                 // These need no rank, but later rounds must give their locations one number.
                 next_edges.extend_from_slice(cycle);
                 continue;
             }
-            let may_split = cycle.iter().all(|edge| {
-                phases[edge.source] < (budget.tuning().live_ranking_most_phases as usize)
-            });
+            let most_phases = budget.tuning().live_ranking_most_phases as usize;
+            let may_split = cycle.iter().all(|edge| phases[edge.source] < most_phases);
             match lower_some_edges(terms, graph, cycle, may_split, budget)? {
                 None => result.remaining.extend_from_slice(cycle),
-                Some((shape, functions, rest)) => {
+                Some(Lowering { shape, functions, rest }) => {
                     functions
                         .keys()
                         .for_each(|&location| phases[location] += usize::from(!shape.is_bounded));
@@ -104,28 +104,40 @@ fn term_of(terms: &mut TermStore, function: &Linear) -> Term {
 
 /// The term that is each location's function there, and 0 at the others.
 fn by_location(terms: &mut TermStore, graph: &Graph, functions: &Map<usize, Linear>) -> Term {
-    let mut pieces: Vec<(Term, Vec<Term>)> = Vec::new();
+    struct Piece {
+        value: Term,
+        locations: Vec<Term>,
+    }
+    let mut pieces: Vec<Piece> = Vec::new();
     for (location, &formula) in graph.locations.iter().enumerate() {
         let value = term_of(terms, functions.get(&location).unwrap_or(&Linear::default()));
-        match pieces.iter_mut().find(|piece| piece.0 == value) {
-            Some(piece) => piece.1.push(formula),
-            None => pieces.push((value, vec![formula])),
+        match pieces.iter_mut().find(|piece| piece.value == value) {
+            Some(piece) => piece.locations.push(formula),
+            None => pieces.push(Piece { value, locations: vec![formula] }),
         }
     }
-    let sort = terms.common_sort(pieces.iter().map(|piece| piece.0));
+    let sort = terms.common_sort(pieces.iter().map(|piece| piece.value));
     // The commonest value needs no condition.
-    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.1.len()));
+    pieces.sort_by_key(|piece| std::cmp::Reverse(piece.locations.len()));
     let mut whole = None;
-    for (value, locations) in pieces {
-        let (value, condition) = (terms.sum(sort, &terms.linear(value)), terms.any(locations));
+    for Piece { value, locations } in pieces {
+        let value = terms.sum(sort, &terms.linear(value));
+        let condition = terms.any(locations);
         whole = Some(whole.map_or(value, |rest| terms.ite(condition, value, rest)));
     }
-    whole.unwrap_or_else(|| terms.integer(0))
+    whole.expect("a graph with an edge has a location")
 }
 
-type Lowering = (Shape, Map<usize, Linear>, Vec<Edge>);
+/// One step towards a rank of a component.
+struct Lowering {
+    shape: Shape,
+    /// By location.
+    functions: Map<usize, Linear>,
+    /// The edges, or parts of edges, that do not lower them.
+    rest: Vec<Edge>,
+}
 
-/// Functions that some edges of a component lower, and the edges or parts of edges that are left.
+/// Functions that some edges of a component lower and none raises, of the simplest shape.
 fn lower_some_edges(
     terms: &mut TermStore,
     graph: &Graph,
@@ -153,7 +165,7 @@ fn lower_some_edges(
             function.constant += &i64::from(!is_bounded).into();
         }
         let rest = unlowered_parts(terms, graph, edges, &functions, !is_bounded, budget)?;
-        return Ok(Some((shape, functions, rest)));
+        return Ok(Some(Lowering { shape, functions, rest }));
     }
     Ok(None)
 }
@@ -166,12 +178,14 @@ fn unlowered_parts(
     splits: bool,
     budget: &Budget,
 ) -> Result<Vec<Edge>, Stop> {
-    let (mut solver, mut advance, mut rest) = (Solver::new(), Substitution::default(), Vec::new());
+    let mut solver = Solver::new();
+    let mut advance = Substitution::default();
+    let mut rest = Vec::new();
     let pairs = graph.measured.latches.iter().zip(&graph.measured.next_variables);
     pairs.for_each(|(&latch, &next)| advance.bind(latch, next));
     for edge in edges {
-        let (before, after) =
-            (term_of(terms, &functions[&edge.source]), term_of(terms, &functions[&edge.target]));
+        let before = term_of(terms, &functions[&edge.source]);
+        let after = term_of(terms, &functions[&edge.target]);
         let after = advance.apply(terms, after);
         let mut admits = |terms: &mut TermStore, extra: &[Term]| {
             Ok(solver.check(terms, &[&edge.literals, extra].concat(), budget)? == Answer::Sat)
@@ -180,8 +194,8 @@ fn unlowered_parts(
         if !admits(terms, &[!fell])? {
             continue;
         }
-        let (mut part, is_negative) =
-            (edge.clone(), terms.compare_to(before, Relation::Less, &Rational::ZERO));
+        let mut part = edge.clone();
+        let is_negative = terms.compare_to(before, Relation::Less, &Rational::ZERO);
         if splits && !admits(terms, &[!fell, !is_negative])? {
             part.literals.push(is_negative);
         }
@@ -198,8 +212,14 @@ pub struct Synthesis {
     detail: usize,
     /// The comparisons on the edges that could not be ranked.
     comparisons: Vec<Term>,
-    /// Graphs that could not be ranked, and are still to be searched for a recurrent set.
-    suspects: Vec<(Graph, Vec<Edge>)>,
+    /// Those that are still to be searched for a recurrent set.
+    suspects: Vec<Suspect>,
+}
+
+/// A graph, with the edges of it that could not be ranked.
+struct Suspect {
+    graph: Graph,
+    cycles: Vec<Edge>,
 }
 
 impl Synthesis {
@@ -215,13 +235,10 @@ impl Synthesis {
         if self.detail > 0 {
             problem.generate_invariants(budget)?;
         }
-        let modes = problem
-            .finite_latches(true)
-            .into_iter()
-            .map(|position| problem.system.latches[position].state);
-        let mut observed: Vec<Term> = modes.collect();
+        let mut observed = problem.finite_latches(true);
         observed.extend(self.comparisons.iter().filter(|_| self.detail > 1));
-        let (graph, somewhere) = Graph::explore(problem, &observed, budget)?;
+        let graph = Graph::explore(problem, &observed, budget)?;
+        let somewhere = problem.system.terms.any(graph.locations.iter().copied());
         let ranked = rank(&mut problem.system.terms, &graph, graph.edges.clone(), budget)?;
         let claim = claim_about_states(&mut problem.system, somewhere);
         if ranked.remaining.is_empty() {
@@ -233,7 +250,7 @@ impl Synthesis {
         }
         self.comparisons = comparisons_on(problem, &ranked.remaining, &graph.measured.latches);
         if self.refutes && self.detail > 0 {
-            self.suspects.push((graph, ranked.remaining));
+            self.suspects.push(Suspect { graph, cycles: ranked.remaining });
         }
         self.detail += 1;
         Ok(None)
@@ -251,9 +268,11 @@ fn comparisons_on(problem: &mut Problem, edges: &[Edge], measured: &[Term]) -> V
     });
     let is_everywhere = |literal| edges.iter().all(|edge| edge.literals.contains(&literal));
     atoms.retain(|&atom| !is_everywhere(atom) && !is_everywhere(!atom));
-    let (mut bounds, mut seen) = (Vec::new(), Set::default());
+    let mut bounds = Vec::new();
+    let mut seen = Set::default();
     for atom in atoms {
-        let (left, limit) = (terms.args(atom)[0], terms.numbers(atom)[0].clone());
+        let left = terms.args(atom)[0];
+        let limit = terms.numbers(atom)[0].clone();
         match terms.op(atom) {
             Op::Compare(Relation::Equal) => bounds.extend(
                 [Relation::Less, Relation::AtMost].map(|r| terms.compare_to(left, r, &limit)),
@@ -271,15 +290,15 @@ impl Method for Synthesis {
         &mut self,
         problem: &mut Problem,
         budget: &Budget,
-    ) -> Result<Option<(Engine, Evidence)>, Undecided> {
+    ) -> Result<Option<Found>, Undecided> {
         while self.detail < 2 || (self.detail == 2 && !self.comparisons.is_empty()) {
             if let Some(evidence) = self.rank_next_graph(problem, budget)? {
-                return Ok(self.proves.then_some((Engine::Ranking, evidence)));
+                return Ok(self.proves.then_some(Found { engine: Engine::Ranking, evidence }));
             }
         }
-        while let Some((graph, cycles)) = self.suspects.first() {
+        while let Some(Suspect { graph, cycles }) = self.suspects.first() {
             if let Some(evidence) = recurrence::within(problem, graph, cycles, budget)? {
-                return Ok(Some((Engine::Recurrence, evidence)));
+                return Ok(Some(Found { engine: Engine::Recurrence, evidence }));
             }
             self.suspects.remove(0);
         }

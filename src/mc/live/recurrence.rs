@@ -43,19 +43,15 @@ pub fn within(
     let mut later = Unrolling::new(Origin::Later);
     for &fact in &problem.facts {
         let fact = later.at(system, 0, fact);
-        bounds.extend(
-            system
-                .terms
-                .variables_of([fact])
-                .iter()
-                .all(|v| !system.inputs.contains(v))
-                .then_some(fact),
-        );
+        let read = system.terms.variables_of([fact]);
+        if read.iter().all(|variable| !system.inputs.contains(variable)) {
+            bounds.push(fact);
+        }
     }
     let mut set = system.terms.all(bounds);
-    for _ in 0..(budget.tuning().live_recurrence_most_rounds as usize)
-        + graph.locations.len().min(budget.tuning().live_recurrence_most_rounds as usize)
-    {
+    // A round may do no more than drop one location, so a larger graph gets more of them.
+    let rounds = budget.tuning().live_recurrence_most_rounds as usize;
+    for _ in 0..rounds + graph.locations.len().min(rounds) {
         let sustaining = sustaining_states(problem, set, 1, &ranks, budget)?;
         if implies(&mut problem.system.terms, set, sustaining, budget)? {
             return reach(problem, sustaining, 1, ranks, budget);

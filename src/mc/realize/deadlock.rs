@@ -4,7 +4,7 @@
 
 use super::fixpoint::Winner;
 use super::late::{Approach, approach};
-use super::synthesis::{Synthesis, Synthesized, pins};
+use super::synthesis::{Synthesis, Synthesized, model_cube};
 use super::{Group, Realizability};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
@@ -40,8 +40,9 @@ pub fn deadlock(
     group: &Group,
     budget: &Budget,
 ) -> Result<Deadlock, Stop> {
-    let (system, run) = (game.system.clone(), Unrolling::new(Origin::Start));
-    let mut search = Search { game, group, system, run, budget };
+    let system = game.system.clone();
+    let run = Unrolling::new(Origin::Start);
+    let mut search = DeadlockSearch { game, group, system, run, budget };
     let stated = |wanted: &dyn Fn(&Group) -> bool| -> Vec<usize> {
         let all = groups.iter().filter(|other| std::ptr::eq(*other, group) || wanted(other));
         all.flat_map(|other| other.guarantees.clone()).filter(|&g| g < game.stated).collect()
@@ -71,7 +72,7 @@ pub fn deadlock(
     }
 }
 
-struct Search<'a> {
+struct DeadlockSearch<'a> {
     game: &'a Game,
     group: &'a Group,
     system: System,
@@ -79,7 +80,7 @@ struct Search<'a> {
     budget: &'a Budget,
 }
 
-impl Search<'_> {
+impl DeadlockSearch<'_> {
     /// The guarantees at the positions `kept`, and the unstated ones.
     fn held(&self, kept: &[usize]) -> Vec<Term> {
         let properties = &self.game.system.properties;
@@ -90,7 +91,7 @@ impl Search<'_> {
     /// A deadlock after a long deadline, before which the first of the `choices` of guarantees that
     /// can does hold, or else the group's `own`.
     fn late(&self, choices: &[Vec<usize>], own: &[usize]) -> Result<Option<Deadlock>, Stop> {
-        let Search { game, group, budget, .. } = *self;
+        let DeadlockSearch { game, group, budget, .. } = *self;
         let Some(Winner::Environment(attack)) = &group.winner else { return Ok(None) };
         if attack.rounds.iter().all(|round| round.rank.is_none()) {
             return Ok(None);
@@ -103,7 +104,7 @@ impl Search<'_> {
                 continue;
             };
             let run = Unrolling::new(Origin::Later);
-            let mut last = Search { system: game.system.clone(), run, ..*self };
+            let mut last = DeadlockSearch { system: game.system.clone(), run, ..*self };
             let mut context = vec![last.run.constraint_at(&mut last.system, 0, budget)?];
             let System { terms, latches, .. } = &mut last.system;
             for (latch, value) in latches.iter().zip(state) {
@@ -139,20 +140,20 @@ impl Search<'_> {
         context: Vec<Term>,
         kept: Vec<usize>,
     ) -> Result<Option<Deadlock>, Stop> {
-        let Search { game, group, ref mut system, ref mut run, budget } = *self;
+        let DeadlockSearch { game, group, ref mut system, ref mut run, budget } = *self;
         let properties = &game.system.properties;
         let guarantees: Vec<Term> = properties.iter().map(|&p| run.at(system, last, p)).collect();
         let own = game.controlled.iter().filter(|o| is_first || game.system.inputs.contains(o));
         let outputs: Set<Term> = own.map(|&output| run.at(system, last, output)).collect();
         let terms = &mut system.terms;
-        let (context, goal) =
-            (terms.all(context), terms.all(group.guarantees.iter().map(|&g| guarantees[g])));
+        let context = terms.all(context);
+        let goal = terms.all(group.guarantees.iter().map(|&g| guarantees[g]));
         let mut search = Synthesis::new(terms, context, budget)?;
-        let found = search.run(terms, (goal, &outputs), &mut Map::default(), None, budget)?;
+        let found = search.run(terms, goal, &outputs, &mut Map::default(), None, budget)?;
         let Synthesized::Lost(_) = found else { return Ok(None) };
         let outputs: Vec<Term> = outputs.into_iter().collect();
         let read = [&[context], &guarantees[..]].concat();
-        let point = pins(terms, &mut search.challenger, &read, &outputs);
+        let point = model_cube(terms, &mut search.challenger, &read, &outputs);
         let (stated, duties) = guarantees.split_at(game.stated);
         let given = terms.all(point.into_iter().chain([context]).chain(duties.to_vec()));
         let mut ending = LastStep { system, solver: Solver::new(), given, stated };
@@ -183,7 +184,7 @@ impl LastStep<'_> {
         let own = group.guarantees.iter().copied().filter(|&g| g < self.stated.len());
         let (types, others): (Vec<usize>, Vec<usize>) = own.partition(|g| types.contains(g));
         let mut conflict = self.needed(&others, &types, budget)?;
-        conflict.extend(self.needed(&types, &conflict.clone(), budget)?);
+        conflict.extend(self.needed(&types, &conflict, budget)?);
         if conflict.is_empty() {
             return Err(Stop::Incomplete("the types leave no value to choose"));
         }
@@ -198,7 +199,8 @@ impl LastStep<'_> {
         fixed: &[usize],
         budget: &Budget,
     ) -> Result<Vec<usize>, Stop> {
-        let (terms, stated) = (&mut self.system.terms, self.stated);
+        let terms = &mut self.system.terms;
+        let stated = self.stated;
         let context = terms.all(fixed.iter().map(|&g| stated[g]).chain([self.given]));
         let literals = candidates.iter().map(|&g| stated[g]).collect();
         let core = minimal_core(terms, &mut self.solver, context, literals, budget)?;

@@ -40,7 +40,8 @@ pub(super) fn domain(
     guarantees: &[usize],
     budget: &Budget,
 ) -> Result<Term, Stop> {
-    let (mut system, common) = (arena.system.clone(), arena.system.terms.len());
+    let mut system = arena.system.clone();
+    let common = arena.system.terms.len();
     let kept = system.terms.all(guarantees.iter().map(|&g| system.properties[g]));
     let was_broken = system.delay(|_, _| !kept).0;
     system.constraints.push(Constraint { holds: !was_broken, origin: Span::default() });

@@ -14,7 +14,8 @@ pub fn example(
     steps: usize,
     budget: &Budget,
 ) -> Result<Option<Trace>, Stop> {
-    let (mut system, mut run) = (game.system.clone(), Unrolling::new(Origin::Start));
+    let mut system = game.system.clone();
+    let mut run = Unrolling::new(Origin::Start);
     let mut formulas = Vec::new();
     for step in 0..steps {
         formulas.push(run.constraint_at(&mut system, step, budget)?);

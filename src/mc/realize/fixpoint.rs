@@ -13,9 +13,9 @@ use super::witness::Response;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::interp::{minimal_core, project};
-use crate::mc::Proof;
 use crate::mc::accel::largest_constant;
 use crate::mc::unroll::Origin;
+use crate::mc::{Proof, attempt};
 use crate::smt::{Answer, Solver};
 use crate::term::{Term, TermStore};
 
@@ -79,7 +79,7 @@ pub struct Fixpoint {
     added: Vec<Vec<Term>>,
     /// The losses of the round that is under way.
     losses: Vec<Loss>,
-    /// By [`Origin`].
+    /// By [`Origin`], and by part of a goal: the response that has been found for it.
     solved: [Map<Term, Response>; 2],
 }
 
@@ -90,12 +90,15 @@ impl Fixpoint {
 
     pub(super) fn solve(&mut self, arena: &mut Arena, budget: &Budget) -> Result<Winner, Stop> {
         let before = budget.spent();
+        let tuning = budget.tuning();
         loop {
-            let first_round = budget.tuning().realize_fixpoint_first_round_with_domain as usize;
-            let is_due = self.rounds.len() >= first_round && self.rounds.len().is_power_of_two();
+            // Each aid may take as much work as the rounds have, so none can hold them up for long.
+            let allowance = |least: u64| least + budget.spent() - before;
+            let rounds = self.rounds.len() as u64;
+            let is_due = rounds >= tuning.realize_fixpoint_first_round_with_domain
+                && rounds.is_power_of_two();
             if is_due && arena.lemmas.is_none() {
-                let work =
-                    budget.tuning().realize_fixpoint_least_filter_work + budget.spent() - before;
+                let work = allowance(tuning.realize_fixpoint_least_filter_work);
                 match budget.limited(work, || assume_filter_bounds(arena, budget)) {
                     Err(Stop::Incomplete(_)) => arena.lemmas = Some(Vec::new()),
                     outcome => _ = outcome?,
@@ -106,8 +109,7 @@ impl Fixpoint {
             if self.assumption_count != assumption_count {
                 *self = Fixpoint { assumption_count, ..Fixpoint::new(&self.guarantees) };
             } else if is_due && self.domain.is_none() {
-                let work =
-                    budget.tuning().realize_fixpoint_least_domain_work + budget.spent() - before;
+                let work = allowance(tuning.realize_fixpoint_least_domain_work);
                 self.domain = match budget.limited(work, || domain(arena, &self.guarantees, budget))
                 {
                     Err(Stop::Incomplete(_)) => Some(Term::TRUE),
@@ -142,18 +144,15 @@ impl Fixpoint {
                 }));
             }
             self.end_round(&mut arena.system.terms, None, budget)?;
-            let plain = self.added.len();
-            if plain >= (budget.tuning().realize_fixpoint_plain_rounds_before_descent as usize)
+            let plain = self.added.len() as u64;
+            if plain >= tuning.realize_fixpoint_plain_rounds_before_descent
                 && plain.is_power_of_two()
             {
-                let work =
-                    budget.tuning().realize_fixpoint_least_descent_work + budget.spent() - before;
-                let outcome = budget.limited(work, || self.descend(arena, budget));
+                let work = allowance(tuning.realize_fixpoint_least_descent_work);
+                let outcome = attempt(budget, work, || self.descend(arena, budget));
+                // A descent that was given up leaves losses that no round has justified.
                 self.losses.clear();
-                match outcome {
-                    Ok(_) | Err(Stop::Incomplete(_)) => {}
-                    Err(stop) => return Err(stop),
-                }
+                outcome?;
             }
         }
     }
@@ -196,7 +195,7 @@ impl Fixpoint {
         let open = terms.and(viable, self.domain.unwrap_or(Term::TRUE));
         solver.assert(terms, open, budget)?;
         for mut descent in descents {
-            for _ in 0..(budget.tuning().realize_fixpoint_most_narrowings as usize) {
+            for _ in 0..budget.tuning().realize_fixpoint_most_narrowings {
                 self.losses.clear();
                 self.step(arena, Origin::Later, viable, Some(descent), budget)?;
                 let terms = &mut arena.system.terms;
@@ -228,14 +227,15 @@ impl Fixpoint {
         let goal = arena.goal(origin, &self.guarantees, viable);
         let goal = arena.system.terms.and(goal, !descends);
         let latches: Set<Term> = arena.system.latches.iter().map(|latch| latch.state).collect();
-        let (terms, task) = (&mut arena.system.terms, (goal, &arena.outputs[origin as usize]));
+        let terms = &mut arena.system.terms;
+        let outputs = &arena.outputs[origin as usize];
         // What is solved but for the losses of a descent that fails must not be remembered.
         let mut forgotten = Map::default();
         let solved =
             if descent.is_some() { &mut forgotten } else { &mut self.solved[origin as usize] };
         if origin == Origin::Start {
             return Synthesis::new(terms, assumptions, budget)?
-                .run(terms, task, solved, None, budget);
+                .run(terms, goal, outputs, solved, None, budget);
         }
         let context = terms.all([assumptions, viable, self.domain.unwrap_or(Term::TRUE)]);
         let mut synthesis = Synthesis::new(terms, context, budget)?;
@@ -250,12 +250,13 @@ impl Fixpoint {
             self.losses.push(Loss { states, region });
             Ok(states)
         };
-        synthesis.run(terms, task, solved, Some(&mut concede), budget)
+        synthesis.run(terms, goal, outputs, solved, Some(&mut concede), budget)
     }
 
     /// The lost states with this round's losses, as few and as short cubes as can be found.
     fn merged_losses(&self, terms: &mut TermStore, budget: &Budget) -> Result<Vec<Term>, Stop> {
-        let (mut solver, mut cubes) = (Solver::new(), self.lost.clone());
+        let mut solver = Solver::new();
+        let mut cubes = self.lost.clone();
         solver.assert(terms, self.domain.unwrap_or(Term::TRUE), budget)?;
         let new = || self.losses.iter().map(|loss| loss.states);
         let outside = !terms.any(cubes.iter().copied().chain(new()));

@@ -3,15 +3,13 @@
 //! A contract is realizable exactly if each such class of guarantees is (Mavridou et al., FM 2021).
 //! An output that an assumption reads counts as shared by all.
 
+use super::Group;
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::system::Game;
 use crate::term::Term;
 
-/// The numbers of some guarantees, and the outputs that they depend on.
-type Group = (Vec<usize>, Vec<Term>);
-
-/// The independent groups of the game's guarantees.
+/// The independent groups of the game's guarantees, with no verdicts yet.
 pub fn split(game: &Game, budget: &Budget) -> Result<Vec<Group>, Stop> {
     let mut outputs: Vec<Vec<Term>> = Vec::new();
     for &guarantee in &game.system.properties {
@@ -21,7 +19,7 @@ pub fn split(game: &Game, budget: &Budget) -> Result<Vec<Group>, Stop> {
     }
     let with_outputs = |class: Vec<usize>| {
         let all = members(&outputs, &class);
-        (class, all)
+        Group::undecided(class, all, Stop::Exhausted)
     };
     Ok(connected(&outputs).into_iter().map(with_outputs).collect())
 }
@@ -40,9 +38,11 @@ pub fn connected(sets: &[Vec<Term>]) -> Vec<Vec<usize>> {
     for (position, set) in sets.iter().enumerate() {
         set.iter().for_each(|&member| holders.entry(member).or_default().push(position));
     }
-    let (mut placed, mut classes) = (vec![false; sets.len()], Vec::new());
+    let mut placed = vec![false; sets.len()];
+    let mut classes = Vec::new();
     for start in 0..sets.len() {
-        let (mut class, mut pending) = (Vec::new(), vec![start]);
+        let mut class = Vec::new();
+        let mut pending = vec![start];
         while let Some(position) = pending.pop() {
             if !std::mem::replace(&mut placed[position], true) {
                 class.push(position);

@@ -3,9 +3,11 @@
 //! The first round of the fixpoint has found states and inputs for which no outputs will do. A run
 //! to those is a counterexample of a safety property, which acceleration finds in a few segments.
 
+use std::sync::Arc;
+
 use super::fixpoint::Attack;
 use crate::budget::{Budget, Stop};
-use crate::mc::{self, Engine, Event, Options, Verdict, accel};
+use crate::mc::{self, Engine, Options, Verdict, accel};
 use crate::source::Span;
 use crate::system::{Constraint, System, Trace};
 use crate::term::{Term, Value};
@@ -37,14 +39,8 @@ pub(super) fn approach(
 
     let engines = vec![Engine::Acceleration];
     let options = Options { engines, jobs: 1, reads_segments: true, ..Options::default() };
-    let mut verdict = Verdict::Unknown(Stop::Cancelled);
-    mc::check(&system, &options, budget, &mut |event| {
-        if let Event::Decided(_, outcome) = event {
-            verdict = outcome.verdict;
-        }
-    });
-    let trace = match verdict {
-        Verdict::Falsified(trace) => Trace::clone(&trace),
+    let trace = match mc::verdict(&system, &options, budget) {
+        Verdict::Falsified(trace) => Arc::unwrap_or_clone(trace),
         Verdict::Unknown(stop) if !matches!(stop, Stop::Incomplete(_)) => return Err(stop),
         _ => return Ok(None),
     };

@@ -4,9 +4,9 @@
 //! independent group of guarantees. Both answers come with strategies as terms, so that `recheck`
 //! confirms them with quantifier-free queries in fresh solvers.
 
+mod certify;
 mod deadlock;
 mod descent;
-mod detail;
 mod domain;
 mod example;
 mod fixpoint;
@@ -18,8 +18,8 @@ mod synthesis;
 mod tests;
 mod witness;
 
+pub use certify::{Removal, Strategy, strategy};
 pub use deadlock::{Deadlock, deadlock};
-pub use detail::{Removal, Strategy, strategy};
 pub use example::example;
 pub(super) use witness::{response, substitution};
 
@@ -70,6 +70,13 @@ pub struct Group {
     winner: Option<Winner>,
 }
 
+impl Group {
+    fn undecided(guarantees: Vec<usize>, outputs: Vec<Term>, stop: Stop) -> Group {
+        let verdict = Realizability::Unknown(stop);
+        Group { guarantees, outputs, verdict, viable: Term::TRUE, winner: None }
+    }
+}
+
 /// The answer for a whole contract with these groups.
 pub fn overall(groups: &[Group]) -> Realizability {
     let gravity = |verdict: &&Realizability| match verdict {
@@ -84,24 +91,21 @@ pub fn overall(groups: &[Group]) -> Realizability {
 
 /// Decides each group of `game`. The formulas of the result are added to its store.
 pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
-    let unknown = |(guarantees, outputs), stop| Group {
-        guarantees,
-        outputs,
-        verdict: Realizability::Unknown(stop),
-        viable: Term::TRUE,
-        winner: None,
-    };
-    let mut groups: Vec<Group> = match groups::split(game, budget) {
-        Ok(groups) => groups.into_iter().map(|group| unknown(group, Stop::Exhausted)).collect(),
+    let mut groups = match groups::split(game, budget) {
+        Ok(groups) => groups,
         Err(stop) => {
             let all = (0..game.system.properties.len()).collect();
-            return vec![unknown((all, Vec::new()), stop)];
+            return vec![Group::undecided(all, Vec::new(), stop)];
         }
     };
     let mut arena = Arena::new(game);
     let mut open: Vec<(usize, Fixpoint)> =
         groups.iter().map(|group| Fixpoint::new(&group.guarantees)).enumerate().collect();
-    let (mut won, mut turn, mut is_lost) = (Vec::new(), budget.tuning().realize_first_turn, false);
+    let mut won = Vec::new();
+    let mut turn = budget.tuning().realize_first_turn;
+    let mut is_lost = false;
+    // Groups take turns, so that an endless one hides no loss. One loss decides the contract, and
+    // the others then get only a little more work.
     while !open.is_empty() && (!is_lost || turn <= budget.tuning().realize_last_turn_after_loss) {
         let work = if open.len() == 1 && !is_lost { u64::MAX } else { turn };
         open.retain_mut(|(position, fixpoint)| {
@@ -129,8 +133,10 @@ pub fn realize(game: &mut Game, budget: &Budget) -> Vec<Group> {
     let (positions, plans): (Vec<usize>, Vec<_>) = won.into_iter().unzip();
     let verdict = confirmed(recheck::plans(&mut arena, &plans, budget), Realizability::Realizable);
     for (position, plan) in positions.into_iter().zip(plans) {
-        groups[position].winner = Some(Winner::Component(plan.clone()));
-        (groups[position].verdict, groups[position].viable) = (verdict.clone(), plan.remaining);
+        let group = &mut groups[position];
+        group.verdict = verdict.clone();
+        group.viable = plan.remaining;
+        group.winner = Some(Winner::Component(plan));
     }
     groups
 }
@@ -144,7 +150,7 @@ pub fn assume_possible(game: &mut Game, duties: &[usize], budget: &Budget) -> Re
     let outputs: Vec<Term> =
         system.inputs.iter().copied().filter(|i| controlled.contains(i)).collect();
     let holds = eliminate(&mut system.terms, &outputs, kept, budget)?;
-    if !recheck::is_projection(&mut system.terms, holds, (kept, controlled), budget)? {
+    if !recheck::is_projection(&mut system.terms, holds, kept, controlled, budget)? {
         return Err(Stop::Incomplete("the outputs were not eliminated from the assertions"));
     }
     system.constraints.push(Constraint { holds, origin: Span::default() });
@@ -203,8 +209,8 @@ impl<'a> Arena<'a> {
     fn goal(&mut self, origin: Origin, guarantees: &[usize], target: Term) -> Term {
         let guarantees: Vec<Term> = guarantees.iter().map(|&g| self.system.properties[g]).collect();
         let step = &mut self.steps[origin as usize];
-        let (now, next) =
-            (step.all_at(self.system, 0, &guarantees), step.at(self.system, 1, target));
+        let now = step.all_at(self.system, 0, &guarantees);
+        let next = step.at(self.system, 1, target);
         self.system.terms.and(now, next)
     }
 }

@@ -28,14 +28,14 @@ pub(super) fn plans(arena: &mut Arena, plans: &[Plan], budget: &Budget) -> Fault
     for (origin, states) in [(Origin::Start, Term::TRUE), (Origin::Later, viable)] {
         let strategy: Vec<(Term, Term)> =
             plans.iter().flat_map(|plan| plan.strategies[origin as usize].clone()).collect();
-        let (assumptions, goal) =
-            (arena.assumptions(origin), arena.goal(origin, &guarantees, viable));
+        let assumptions = arena.assumptions(origin);
+        let goal = arena.goal(origin, &guarantees, viable);
         if !is_within(&arena.system.terms, &strategy, arena.outputs(origin)) {
             return Ok(Some("the component's strategy sets an input or reads an output"));
         }
         let terms = &mut arena.system.terms;
-        let (context, goal) =
-            (terms.and(assumptions, states), substitution(&strategy).apply(terms, goal));
+        let context = terms.and(assumptions, states);
+        let goal = substitution(&strategy).apply(terms, goal);
         if !implies(terms, context, goal, budget)? {
             return Ok(Some("the component can break a guarantee or leave the viable states"));
         }
@@ -48,7 +48,8 @@ pub(super) fn attack(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Fau
     for (origin, states) in [(Origin::Start, Term::TRUE), (Origin::Later, attack.domain)] {
         let kept =
             [states, arena.assumptions(origin), arena.goal(origin, &attack.guarantees, Term::TRUE)];
-        let (kept, stays) = (arena.system.terms.all(kept), arena.goal(origin, &[], attack.domain));
+        let kept = arena.system.terms.all(kept);
+        let stays = arena.goal(origin, &[], attack.domain);
         if !is_about_states(arena, attack.domain)
             || !implies(&mut arena.system.terms, kept, stays, budget)?
         {
@@ -66,7 +67,8 @@ pub(super) fn attack(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Fau
             }
             descends = Descent { states: !round.remaining, rank }.is_taken(arena);
         }
-        let (mut solver, mut kept) = (Solver::new(), vec![attack.domain, viable]);
+        let mut solver = Solver::new();
+        let mut kept = vec![attack.domain, viable];
         let answered =
             arena.system.terms.all([assumptions, attack.domain, viable, goal, !descends]);
         solver.assert(&mut arena.system.terms, answered, budget)?;
@@ -101,7 +103,8 @@ pub(super) fn attack(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Fau
 
 /// Whether, in each of the lost states, some allowed inputs lead into the region.
 fn can_force(arena: &mut Arena, loss: &Loss, budget: &Budget) -> Result<bool, Stop> {
-    let (assumptions, outputs) = (arena.assumptions(Origin::Later), arena.outputs(Origin::Later));
+    let assumptions = arena.assumptions(Origin::Later);
+    let outputs = arena.outputs(Origin::Later);
     if reads(&arena.system.terms, loss.region, outputs) || !is_about_states(arena, loss.states) {
         return Ok(false);
     }
@@ -109,18 +112,19 @@ fn can_force(arena: &mut Arena, loss: &Loss, budget: &Budget) -> Result<bool, St
         arena.system.inputs.iter().copied().filter(|input| !outputs.contains(input)).collect();
     let terms = &mut arena.system.terms;
     let goal = terms.and(assumptions, loss.region);
-    can_reach(terms, loss.states, (goal, &inputs), budget)
+    can_reach(terms, loss.states, goal, &inputs, budget)
 }
 
 /// Whether, wherever `context` holds, some values of the `own` variables reach `goal`.
 fn can_reach(
     terms: &mut TermStore,
     context: Term,
-    (goal, own): (Term, &Set<Term>),
+    goal: Term,
+    own: &Set<Term>,
     budget: &Budget,
 ) -> Result<bool, Stop> {
     let mut search = Synthesis::new(terms, context, budget)?;
-    match search.run(terms, (goal, own), &mut Map::default(), None, budget)? {
+    match search.run(terms, goal, own, &mut Map::default(), None, budget)? {
         Synthesized::Strategy(strategy) if is_within(terms, &strategy, own) => {
             let goal = substitution(&strategy).apply(terms, goal);
             implies(terms, context, goal, budget)
@@ -133,12 +137,13 @@ fn can_reach(
 pub(super) fn is_projection(
     terms: &mut TermStore,
     shadow: Term,
-    (formula, own): (Term, &Set<Term>),
+    formula: Term,
+    own: &Set<Term>,
     budget: &Budget,
 ) -> Result<bool, Stop> {
     Ok(!reads(terms, shadow, own)
         && implies(terms, formula, shadow, budget)?
-        && can_reach(terms, shadow, (formula, own), budget)?)
+        && can_reach(terms, shadow, formula, own, budget)?)
 }
 
 fn is_about_states(arena: &Arena, formula: Term) -> bool {
@@ -152,8 +157,9 @@ fn reads(terms: &TermStore, term: Term, variables: &Set<Term>) -> bool {
 
 /// Whether `strategy` sets only variables of its `own`, and reads none of them.
 fn is_within(terms: &TermStore, strategy: &[(Term, Term)], own: &Set<Term>) -> bool {
-    let read = terms.variables_of(strategy.iter().map(|choice| choice.1));
-    strategy.iter().all(|choice| own.contains(&choice.0)) && !read.iter().any(|v| own.contains(v))
+    let read = terms.variables_of(strategy.iter().map(|&(_, value)| value));
+    strategy.iter().all(|(variable, _)| own.contains(variable))
+        && !read.iter().any(|v| own.contains(v))
 }
 
 fn implies(terms: &mut TermStore, given: Term, goal: Term, budget: &Budget) -> Result<bool, Stop> {

@@ -38,13 +38,19 @@ struct Part {
     goal: Term,
     /// In order.
     outputs: Vec<Term>,
-    /// Each response, after the condition under which it reaches the goal.
-    covers: Vec<(Term, Response)>,
+    covers: Vec<Cover>,
+}
+
+/// A response, with the condition under which it reaches the goal.
+struct Cover {
+    condition: Term,
+    response: Response,
 }
 
 impl Synthesis {
     pub fn new(terms: &mut TermStore, context: Term, budget: &Budget) -> Result<Self, Stop> {
-        let (mut challenger, mut responder) = (Solver::new(), Solver::new());
+        let mut challenger = Solver::new();
+        let mut responder = Solver::new();
         challenger.assert(terms, context, budget)?;
         responder.assert(terms, context, budget)?;
         Ok(Synthesis { challenger, responder })
@@ -55,7 +61,8 @@ impl Synthesis {
     pub fn run(
         &mut self,
         terms: &mut TermStore,
-        (goal, outputs): (Term, &Set<Term>),
+        goal: Term,
+        outputs: &Set<Term>,
         solved: &mut Map<Term, Response>,
         mut concede: Option<Concede>,
         budget: &Budget,
@@ -95,7 +102,8 @@ impl Synthesis {
         concede: &mut Option<Concede>,
         budget: &Budget,
     ) -> Result<Option<Term>, Stop> {
-        let (uncovered, mut excluded) = (terms.variable(Sort::Bool), 0);
+        let uncovered = terms.variable(Sort::Bool);
+        let mut excluded = 0;
         let observations = part.observations(terms);
         while self.challenger.check(terms, &[uncovered], budget)? == Answer::Sat {
             let widen = concede.is_some();
@@ -104,7 +112,7 @@ impl Synthesis {
                 let conceded = concede(terms, &mut self.challenger, region)?;
                 self.challenger.assert(terms, !conceded, budget)?;
             }
-            for (condition, _) in &part.covers[excluded..] {
+            for Cover { condition, .. } in &part.covers[excluded..] {
                 self.challenger.assert_under(terms, uncovered, !*condition, budget)?;
             }
             excluded = part.covers.len();
@@ -124,25 +132,18 @@ impl Synthesis {
     ) -> Result<Option<Term>, Stop> {
         let mut known: Vec<Term> =
             observations.iter().map(|&o| o.negated_if(!self.challenger.holds(terms, o))).collect();
-        known.extend(part.covers.iter().map(|cover| !cover.0));
+        known.extend(part.covers.iter().map(|cover| !cover.condition));
         for misses in 0..MOST_MISSES {
             budget.spend(30 * known.len() as u64)?;
-            let pinned = misses
-                == (budget.tuning().realize_synthesis_misses_before_pinning as usize)
-                || misses + 1 == MOST_MISSES;
-            if pinned {
-                let point = pins(terms, &mut self.challenger, &[part.goal], &part.outputs);
+            // Responses that keep missing may never come near the model, so it is asked for itself.
+            let is_due = misses as u64 == budget.tuning().realize_synthesis_misses_before_pinning;
+            if is_due || misses + 1 == MOST_MISSES {
+                let point = model_cube(terms, &mut self.challenger, &[part.goal], &part.outputs);
                 let assumed = [&point[..], &[part.goal]].concat();
                 match self.responder.check(terms, &assumed, budget)? {
                     Answer::Sat => {}
-                    Answer::Unsat
-                        if widen
-                            && misses
-                                == (budget.tuning().realize_synthesis_misses_before_pinning
-                                    as usize) =>
-                    {
-                        continue;
-                    }
+                    // The point is lost, but conceding points one by one need not end.
+                    Answer::Unsat if widen && is_due => continue,
                     Answer::Unsat => return Ok(Some(terms.all(point))),
                 }
             } else if let Some(core) =
@@ -152,7 +153,7 @@ impl Synthesis {
             }
             let found = response(terms, &mut self.responder, part.goal, &part.outputs, budget)?;
             let condition = substitution(&found).apply(terms, part.goal);
-            part.covers.push((condition, found));
+            part.covers.push(Cover { condition, response: found });
             if self.challenger.holds(terms, condition) {
                 return Ok(None);
             }
@@ -163,7 +164,7 @@ impl Synthesis {
 }
 
 /// Equations that give the model's values to whatever `formulas` read, apart from `outputs`.
-pub fn pins(
+pub fn model_cube(
     terms: &mut TermStore,
     solver: &mut Solver,
     formulas: &[Term],
@@ -176,12 +177,12 @@ pub fn pins(
         matches!(terms.op(*leaf), Op::Variable(_) | Op::Apply(_)) && !dependent.contains(leaf)
     });
     leaves.retain(|leaf| !outputs.contains(leaf));
-    let pin = |leaf| {
+    let equation = |leaf| {
         let value = solver.value(terms, leaf);
         let value = terms.constant(terms.sort(leaf), value);
         terms.equal(leaf, value)
     };
-    leaves.into_iter().map(pin).collect()
+    leaves.into_iter().map(equation).collect()
 }
 
 fn any_value(terms: &mut TermStore, output: Term) -> Term {
@@ -228,11 +229,13 @@ impl Part {
 
     /// The outputs that follow the first response whose condition holds.
     fn strategy(&self, terms: &mut TermStore) -> Response {
-        let mut value = |position: usize, output| match self.covers.split_last() {
-            None => any_value(terms, output),
-            Some((last, others)) => others.iter().rev().fold(last.1[position].1, |rest, cover| {
-                terms.ite(cover.0, cover.1[position].1, rest)
-            }),
+        let mut value = |position: usize, output| {
+            let Some((last, others)) = self.covers.split_last() else {
+                return any_value(terms, output);
+            };
+            let chosen = |cover: &Cover| cover.response[position].1;
+            let choose = |rest, cover: &Cover| terms.ite(cover.condition, chosen(cover), rest);
+            others.iter().rfold(chosen(last), choose)
         };
         self.outputs.iter().enumerate().map(|(i, &output)| (output, value(i, output))).collect()
     }

@@ -32,15 +32,16 @@ pub fn response(
     budget: &Budget,
 ) -> Result<Response, Stop> {
     let all: Set<Term> = outputs.iter().copied().collect();
-    let mut search = Search { terms, solver, budget };
-    let (equations, mut definitions) = (search.equations(formula, &all)?, Definitions::default());
+    let mut search = Skolemiser { terms, solver, budget };
+    let equations = search.equations(formula, &all)?;
+    let mut definitions = Definitions::default();
     definitions.solve(search.terms, equations, &|v| all.contains(&v), budget)?;
     let formula = definitions.expand(search.terms, formula);
     let mut open = outputs.to_vec();
     open.retain(|&output| definitions.expand(terms, output) == output);
     let (flags, others): (Vec<Term>, Vec<Term>) =
         open.into_iter().partition(|&output| terms.sort(output) == Sort::Bool);
-    let mut search = Search { terms, solver, budget };
+    let mut search = Skolemiser { terms, solver, budget };
     let mut values = search.values(formula, &others, &flags)?;
     let formula = values.apply(search.terms, formula);
     let mut truths = search.truths(formula, &flags);
@@ -53,13 +54,24 @@ pub fn response(
     Ok(outputs.iter().map(|&output| (output, witness(output))).collect())
 }
 
-struct Search<'a> {
+/// A value of an output at which the sides of a literal meet. The best is the least: an equation's
+/// before a bound's, and then the nearest to the output's value in the model.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Root {
+    is_bound: bool,
+    distance: Rational,
+    is_above: bool,
+    value: Term,
+}
+
+/// Finds terms for outputs, guided by the solver's model.
+struct Skolemiser<'a> {
     terms: &'a mut TermStore,
     solver: &'a mut Solver,
     budget: &'a Budget,
 }
 
-impl Search<'_> {
+impl Skolemiser<'_> {
     fn holds(&mut self, formula: Term) -> bool {
         self.solver.holds(self.terms, formula)
     }
@@ -77,7 +89,9 @@ impl Search<'_> {
     fn equations(&mut self, formula: Term, outputs: &Set<Term>) -> Result<Term, Stop> {
         let dependent = dependents(self.terms, formula, outputs);
         self.budget.spend(100 * dependent.len() as u64)?;
-        let (mut pending, mut seen, mut found) = (vec![formula], Set::default(), Vec::new());
+        let mut pending = vec![formula];
+        let mut seen = Set::default();
+        let mut found = Vec::new();
         while let Some(part) = pending.pop() {
             if !dependent.contains(&part.positive()) || !seen.insert(part) || !self.holds(part) {
                 continue;
@@ -118,7 +132,8 @@ impl Search<'_> {
         }
         let mut chosen = Substitution::default();
         for (&flag, bucket) in flags.iter().zip(buckets) {
-            let (truth, bucket) = (self.holds(flag), self.terms.all(bucket));
+            let truth = self.holds(flag);
+            let bucket = self.terms.all(bucket);
             let kept = substitution(&[(flag, truth.into())]).apply(self.terms, bucket);
             let kept = chosen.apply(self.terms, kept);
             chosen.bind(flag, kept.negated_if(!truth));
@@ -194,7 +209,8 @@ impl Search<'_> {
 
     /// Terms at and beside the boundaries of `literals` that are nearest to the output's value.
     fn test_points(&mut self, output: Term, literals: &[Term], dependent: &Set<Term>) -> Vec<Term> {
-        let (sort, value) = (self.terms.sort(output), self.number(output));
+        let sort = self.terms.sort(output);
+        let value = self.number(output);
         let mut roots = Vec::new();
         for &literal in literals {
             let Some(root) = self.root(output, literal, dependent) else { continue };
@@ -204,11 +220,18 @@ impl Search<'_> {
             };
             let is_bound = self.terms.op(literal) != Op::Compare(Relation::Equal);
             let offset = &self.number(root) - &value;
-            roots.push((is_bound, offset.abs(), offset.is_positive(), root));
+            roots.push(Root {
+                is_bound,
+                distance: offset.abs(),
+                is_above: offset.is_positive(),
+                value: root,
+            });
         }
         roots.sort();
-        let nearest = |is_above| roots.iter().find(|root| root.2 == is_above).map(|root| root.3);
-        let (below, above) = (nearest(false), nearest(true));
+        let nearest =
+            |is_above| roots.iter().find(|root| root.is_above == is_above).map(|root| root.value);
+        let below = nearest(false);
+        let above = nearest(true);
         let mut points: Vec<Term> = below.into_iter().chain(above).collect();
         if let (Some(below), Some(above), Sort::Real) = (below, above, sort) {
             let sum = self.terms.add(below, above);

@@ -5,31 +5,24 @@
 //! follows if the difference, less multiples of the mode's hypotheses, is a sum of squares. For a
 //! fixed τ this is a semidefinite program, so τ is searched for along a line.
 //!
-//! Slow filters are badly conditioned. The program is therefore posed in coordinates in which one
-//! mode's reachable set is about the unit ball. Nothing here is trusted.
+//! The program is posed in the coordinates of a `frame`. Nothing here is trusted.
 
-use nalgebra::{DMatrix, DVector, Schur};
+use nalgebra::{DMatrix, DVector};
 
-use super::modes::{Disturbance, Dynamics, Hypothesis, Mode};
+use super::frame::{Frame, NUMBER_BITS, balanced, nominal, rounded};
+use super::modes::{Dynamics, Hypothesis, Mode};
 use super::semidefinite::{Inequality, maximise};
 use crate::budget::{Budget, Stop};
-use crate::collections::Map;
 use crate::system::ranges::Phase;
-use crate::term::{Linear, Rational, Term};
+use crate::term::{Linear, Rational};
 
 /// The shares of the slowest pole's decay that the ellipsoid is tried with.
 const DECAY_SHARES: [f64; 10] = [0.97, 0.88, 0.75, 0.62, 0.5, 0.4, 0.3, 0.2, 0.1, 0.03];
 const FIRST_SHARE: usize = 4;
 /// Keeps the unknowns bounded, also where a state cannot be reached by any input.
 const LARGEST_UNKNOWN: f64 = 1e4;
-/// The relative thickness that is given to a reachable set that is flat.
-const LEAST_THICKNESS: f64 = 1e-10;
-/// Each doubles the number of steps that a reachable set is summed over.
-const DOUBLINGS: usize = 40;
-const MOST_SCHUR_ITERATIONS: usize = 2_000;
-/// The significant bits of the ellipsoid's axes, and of the other numbers.
+/// The significant bits of the ellipsoid's axes.
 const AXIS_BITS: i32 = 30;
-const NUMBER_BITS: i32 = 24;
 /// A bound is this much wider than the ellipsoid, and has so many significant bits.
 const BOUND_SLACK: f64 = 1.0005;
 const BOUND_BITS: i32 = 14;
@@ -62,125 +55,6 @@ pub struct Bound {
     pub at_centre: Rational,
 }
 
-/// The multiple of `2^-bits * scale`, or of the power of two below, that is nearest to `value`.
-fn rounded(value: f64, scale: f64, bits: i32) -> Rational {
-    let exponent = (bits as f64 - scale.abs().log2().floor()).clamp(-200.0, 200.0) as i32;
-    let power = Rational::power_of_two(exponent.unsigned_abs());
-    let unit = if exponent < 0 { power } else { power.reciprocal() };
-    &Rational::nearest_integer(value * 2_f64.powi(exponent)) * &unit
-}
-
-/// The middle of a disturbance's range, and half its width.
-fn middle_and_radius(disturbance: &Disturbance) -> [f64; 2] {
-    let [low, high] = [&disturbance.low, &disturbance.high].map(Rational::to_f64);
-    [(low + high) / 2.0, (high - low) / 2.0]
-}
-
-/// States as `centre + basis * z`.
-struct Frame<'a> {
-    states: &'a [Term],
-    centre: DVector<f64>,
-    basis: DMatrix<f64>,
-    inverse: DMatrix<f64>,
-}
-
-impl<'a> Frame<'a> {
-    fn plain(states: &'a [Term], centre: DVector<f64>) -> Self {
-        let basis = DMatrix::identity(states.len(), states.len());
-        Frame { states, centre, inverse: basis.clone(), basis }
-    }
-
-    /// A form's coefficients on `z`, on the `disturbances` scaled to `[-1, 1]`, and on 1.
-    fn vector(&self, form: &Linear, disturbances: &[Disturbance]) -> DVector<f64> {
-        let coefficient = |term| form.coefficient(term).map_or(0.0, Rational::to_f64);
-        let on_states = DVector::from_vec(self.states.iter().map(|&x| coefficient(x)).collect());
-        let mut entries: Vec<f64> = self.basis.tr_mul(&on_states).iter().copied().collect();
-        let mut constant = form.constant.to_f64() + on_states.dot(&self.centre);
-        for disturbance in disturbances {
-            let [middle, radius] = middle_and_radius(disturbance);
-            entries.push(coefficient(disturbance.term) * radius);
-            constant += coefficient(disturbance.term) * middle;
-        }
-        entries.push(constant);
-        DVector::from_vec(entries)
-    }
-
-    /// The next `z` of a mode, from the same coordinates.
-    fn step(&self, mode: &Mode) -> DMatrix<f64> {
-        let rows: Vec<DVector<f64>> =
-            mode.next.iter().map(|next| self.vector(next, &mode.disturbances)).collect();
-        let last = rows[0].len() - 1;
-        let offset = |row: usize, column| if column == last { self.centre[row] } else { 0.0 };
-        &self.inverse * DMatrix::from_fn(rows.len(), last + 1, |i, j| rows[i][j] - offset(i, j))
-    }
-
-    /// The part of a step that acts on the states.
-    fn feedback(&self, step: &DMatrix<f64>) -> DMatrix<f64> {
-        step.columns(0, self.states.len()).into_owned()
-    }
-
-    /// The greatest value of a guard at the centre.
-    fn highest_at_centre(&self, guard: &Linear, mode: &Mode) -> f64 {
-        let vector = self.vector(guard, &mode.disturbances);
-        let disturbed = vector.iter().skip(self.states.len()).take(mode.disturbances.len());
-        vector[vector.len() - 1] + disturbed.map(|entry| entry.abs()).sum::<f64>()
-    }
-
-    /// A form's coefficients on `z`.
-    fn direction(&self, form: &Linear) -> DVector<f64> {
-        self.vector(form, &[]).remove_row(self.states.len())
-    }
-}
-
-/// A stable mode that can stay at its own equilibrium.
-struct Nominal<'a> {
-    mode: &'a Mode,
-    /// The square of the spectral radius: the least decay that there can be.
-    decay: f64,
-    centre: DVector<f64>,
-}
-
-fn nominal<'a>(mode: &'a Mode, states: &[Term]) -> Option<Nominal<'a>> {
-    let count = states.len();
-    let origin = Frame::plain(states, DVector::zeros(count));
-    let step = Some(origin.step(mode)).filter(|step| step.iter().all(|entry| entry.is_finite()))?;
-    let feedback = origin.feedback(&step);
-    let poles = Schur::try_new(feedback.clone(), f64::EPSILON, MOST_SCHUR_ITERATIONS)?;
-    let decay = poles.complex_eigenvalues().iter().map(|pole| pole.norm_sqr()).fold(0.0, f64::max);
-    let offset = step.column(step.ncols() - 1).into_owned();
-    let centre = (DMatrix::identity(count, count) - feedback).try_inverse()? * offset;
-    let frame = Frame::plain(states, centre.map(|x| rounded(x, 1.0, NUMBER_BITS).to_f64()));
-    let can_stay = mode.guards.iter().all(|guard| frame.highest_at_centre(guard, mode) >= 0.0);
-    (decay < 1.0 && can_stay).then_some(Nominal { mode, decay, centre: frame.centre })
-}
-
-/// Coordinates in which what the nominal mode reaches, from where the resets lead, is a ball.
-fn balanced<'a>(dynamics: &'a Dynamics, nominal: &Nominal) -> Option<Frame<'a>> {
-    let count = dynamics.states.len();
-    let plain = Frame::plain(&dynamics.states, nominal.centre.clone());
-    let spread = |mode: &Mode| {
-        let inputs = plain.step(mode).remove_columns(0, count);
-        &inputs * inputs.transpose()
-    };
-    let decay = (1.0 + nominal.decay) / 2.0;
-    let mut reached = spread(nominal.mode) / (1.0 - decay);
-    for mode in dynamics.modes.iter().filter(|mode| mode.resets(&dynamics.states)) {
-        reached += spread(mode);
-    }
-    // Smith's iteration for the Lyapunov equation.
-    let mut power = plain.feedback(&plain.step(nominal.mode)) / decay.sqrt();
-    for _ in 0..DOUBLINGS {
-        reached += &power * &reached * power.transpose();
-        power = &power * &power;
-    }
-    for state in 0..count {
-        let own = &mut reached[(state, state)];
-        *own = if *own > 0.0 { *own * (1.0 + LEAST_THICKNESS) } else { LEAST_THICKNESS };
-    }
-    let basis = reached.cholesky()?.unpack();
-    Some(Frame { inverse: basis.clone().try_inverse()?, basis, ..plain })
-}
-
 /// `a bᵀ + b aᵀ`, halved: the matrix of the product of two forms.
 fn product(a: &DVector<f64>, b: &DVector<f64>) -> DMatrix<f64> {
     DMatrix::from_fn(a.len(), a.len(), |i, j| (a[i] * b[j] + a[j] * b[i]) / 2.0)
@@ -194,8 +68,23 @@ struct Program<'a> {
     count: usize,
     inequalities: Vec<Inequality>,
     steps: Vec<Step>,
-    /// By step and hypothesis: its unknown, and the factor from that to its weight.
-    multipliers: Map<(usize, usize), (usize, f64)>,
+    multipliers: Vec<Multiplier>,
+}
+
+/// The unknown of the S-procedure for one hypothesis of one step.
+struct Multiplier {
+    step: usize,
+    hypothesis: usize,
+    unknown: usize,
+    /// The hypothesis has the weight `factor * unknown`.
+    factor: f64,
+}
+
+/// A guard that the ellipsoid is to stay clear of.
+struct DistantGuard {
+    guard: Linear,
+    /// From the centre.
+    distance: f64,
 }
 
 /// The ellipsoid `zᵀ shape z <= 1`.
@@ -262,8 +151,12 @@ impl<'a> Program<'a> {
             let vector = |form| self.frame.vector(form, &mode.disturbances).remove_rows(0, unread);
             let matrix = product(&vector(&hypothesis[0]), &vector(&hypothesis[1]));
             let unknown = self.new_unknown();
-            let place = (self.steps.len(), step.weighted.len());
-            self.multipliers.insert(place, (unknown, fall / matrix.norm()));
+            self.multipliers.push(Multiplier {
+                step: self.steps.len(),
+                hypothesis: step.weighted.len(),
+                unknown,
+                factor: fall / matrix.norm(),
+            });
             inequality.summands.push((unknown, &matrix / -matrix.norm()));
             step.weighted.push((Rational::ZERO, hypothesis));
         }
@@ -281,14 +174,15 @@ impl<'a> Program<'a> {
         direction: &DVector<f64>,
         budget: &Budget,
     ) -> Result<Option<Solution>, Stop> {
-        let (size, unit) = (direction.len(), direction / direction.norm());
+        let size = direction.len();
+        let unit = direction / direction.norm();
         let objective = self.new_unknown();
         let mut extent = self.inequality(DMatrix::zeros(size, size), DMatrix::clone);
         extent.summands.push((objective, -product(&unit, &unit)));
         self.inequalities.push(extent);
         let point = maximise(&self.inequalities, self.count, objective, budget)?;
         Ok(point.map(|point| {
-            for ((step, hypothesis), (unknown, factor)) in self.multipliers {
+            for Multiplier { step, hypothesis, unknown, factor } in self.multipliers {
                 let weight = point[unknown] * factor;
                 self.steps[step].weighted[hypothesis].0 = rounded(weight, weight, NUMBER_BITS);
             }
@@ -315,12 +209,13 @@ pub fn find(
     else {
         return Ok(None);
     };
-    // By mode: a guard that the ellipsoid is to stay clear of, and its distance from the centre.
-    let distant_guard = |mode: &'_ Mode| {
-        let distances = mode.guards.iter().map(|g| (g.clone(), -frame.highest_at_centre(g, mode)));
-        distances.filter(|_| scope == Scope::Local).find(|(_, distance)| *distance > 0.0)
+    let distant_guard = |mode: &Mode| {
+        mode.guards.iter().filter(|_| scope == Scope::Local).find_map(|guard| {
+            let distance = -frame.highest_at_centre(guard, mode);
+            (distance > 0.0).then(|| DistantGuard { guard: guard.clone(), distance })
+        })
     };
-    let avoided: Vec<Option<(Linear, f64)>> = modes.iter().map(distant_guard).collect();
+    let avoided: Vec<Option<DistantGuard>> = modes.iter().map(distant_guard).collect();
     if scope == Scope::Local && avoided.iter().all(Option::is_none) {
         return Ok(None);
     }
@@ -329,7 +224,7 @@ pub fn find(
         let decay = 1.0 - DECAY_SHARES[share] * (1.0 - least_decay);
         for (position, mode) in modes.iter().enumerate() {
             match &avoided[position] {
-                Some((guard, distance)) => {
+                Some(DistantGuard { guard, distance }) => {
                     program.confine(&(frame.direction(guard) * (BOUND_SLACK.powi(3) / distance)))
                 }
                 None => program.keep_in(position, mode, decay),
@@ -339,7 +234,7 @@ pub fn find(
     };
     let Some(solution) = best_along_line(solve)? else { return Ok(None) };
     let both_ways = |form: &Linear| [form.clone(), form.clone().scaled(&Rational::MINUS_ONE)];
-    let guards = avoided.into_iter().flatten().map(|(guard, _)| guard);
+    let guards = avoided.into_iter().flatten().map(|distant| distant.guard);
     let bounded: Vec<Linear> = directions.iter().flat_map(both_ways).chain(guards).collect();
     Ok(exact(&frame, solution, &bounded))
 }

@@ -6,6 +6,7 @@
 //! and `squares` proves it exactly. The other engines see only the linear bounds that follow.
 
 mod ellipsoid;
+mod frame;
 mod modes;
 mod semidefinite;
 mod squares;
@@ -24,11 +25,18 @@ use ellipsoid::{Ellipsoid, Scope};
 use modes::{Dynamics, Extraction, Saturations, real_latches};
 use squares::{Argument, is_nonnegative};
 
-/// The ways to treat saturations, the cheapest first.
-const STRATEGIES: [(Saturations, Scope); 3] = [
-    (Saturations::Cut, Scope::Global),
-    (Saturations::Split, Scope::Local),
-    (Saturations::Split, Scope::Global),
+/// A way to treat saturations.
+#[derive(Clone, Copy)]
+struct Strategy {
+    saturations: Saturations,
+    scope: Scope,
+}
+
+/// The cheapest first.
+const STRATEGIES: [Strategy; 3] = [
+    Strategy { saturations: Saturations::Cut, scope: Scope::Global },
+    Strategy { saturations: Saturations::Split, scope: Scope::Local },
+    Strategy { saturations: Saturations::Split, scope: Scope::Global },
 ];
 /// The forms that one comparison is split into, and those of them that are bounded.
 const MOST_BRANCHES: usize = 16;
@@ -87,7 +95,7 @@ impl Quadratic {
         let target = self.attempts % count;
         let strategy = STRATEGIES[self.attempts / count];
         self.attempts += 1;
-        if !worker.board.open().contains(&self.targets[target].property) {
+        if worker.board.safe_steps(self.targets[target].property).is_none() {
             return Ok(Some(false));
         }
         let work = budget.tuning().invariants_quadratic_attempt_work;
@@ -100,7 +108,7 @@ impl Quadratic {
         &mut self,
         worker: &mut Worker,
         target: usize,
-        (saturations, scope): (Saturations, Scope),
+        Strategy { saturations, scope }: Strategy,
         budget: &Budget,
     ) -> Result<bool, Stop> {
         let mut rest = self.targets[target].directions.clone();
@@ -199,7 +207,8 @@ fn compared_reals(system: &System, claim: Term) -> Vec<Term> {
 
 /// The parts over real latches of the forms that `side` chooses among, the longest first.
 fn directions(system: &System, side: Term) -> Vec<Linear> {
-    let (terms, latches) = (&system.terms, real_latches(system));
+    let terms = &system.terms;
+    let latches = real_latches(system);
     let mut pending = vec![flattened(terms, side)];
     let mut found = Vec::new();
     for _ in 0..MOST_BRANCHES {

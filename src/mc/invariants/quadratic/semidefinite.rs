@@ -112,7 +112,8 @@ impl Barrier<'_> {
         let mut hessian = DMatrix::zeros(point.len(), point.len());
         descent[self.objective] = weight;
         for inequality in self.inequalities {
-            let (size, count) = (inequality.constant.nrows(), inequality.summands.len());
+            let size = inequality.constant.nrows();
+            let count = inequality.summands.len();
             self.budget.spend((100 * count + size * size * count * (size + count) / 20) as u64)?;
             let Some(inverse) = inequality.factor(point).and_then(DMatrix::try_inverse) else {
                 return Ok(None);

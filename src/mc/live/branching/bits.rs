@@ -10,7 +10,7 @@ use num_integer::Integer;
 use num_traits::{One, Zero};
 
 use crate::collections::Map;
-use crate::term::{Op, Rational, Relation, Substitution, Term, TermStore};
+use crate::term::{Op, Rational, Relation, Sort, Substitution, Term, TermStore};
 
 /// Wider numbers are left to the solver.
 const WIDEST: usize = 128;
@@ -156,7 +156,7 @@ impl Bits {
         let [one, zero] = [1, 0].map(|value| terms.integer(value));
         let mut parts = vec![terms.integer(low)];
         for position in 0..width {
-            let is_set = terms.variable(crate::term::Sort::Bool);
+            let is_set = terms.variable(Sort::Bool);
             let digit = terms.ite(is_set, one, zero);
             parts.push(terms.scale(&Rational::power_of_two(position), digit));
         }
@@ -217,7 +217,8 @@ fn circuit(
     numbers: &Map<Term, Option<Fraction>>,
     term: Term,
 ) -> Option<Fraction> {
-    let (args, constants) = (terms.args(term).to_vec(), terms.numbers(term).to_vec());
+    let args = terms.args(term).to_vec();
+    let constants = terms.numbers(term).to_vec();
     let number = |position: usize| numbers.get(&args[position])?.as_ref();
     Some(match terms.op(term) {
         Op::Constant | Op::Sum => {
@@ -274,18 +275,20 @@ mod tests {
     use crate::budget::Budget;
     use crate::random::Random;
     use crate::smt::{Answer, Solver};
-    use crate::term::Sort;
 
     #[test]
     fn circuits_agree_with_arithmetic() {
-        let (mut random, budget) = (Random::new(7), Budget::unlimited());
+        let mut random = Random::new(7);
+        let budget = Budget::unlimited();
         for _ in 0..300 {
-            let (mut terms, mut bits) = (TermStore::new(), Bits::default());
+            let mut terms = TermStore::new();
+            let mut bits = Bits::default();
             let mut fixed = Substitution::default();
             let mut equations = Vec::new();
             let mut pool = Vec::new();
             for _ in 0..2 {
-                let (variable, low) = (terms.variable(Sort::Int), random.between(-5, 3));
+                let variable = terms.variable(Sort::Int);
+                let low = random.between(-5, 3);
                 bits.declare(&mut terms, variable, (low, low + 6));
                 let value = terms.integer(random.between(low, low + 6));
                 fixed.bind(variable, value);

@@ -178,7 +178,7 @@ impl Valuation<'_> {
             Node::Always(_) | Node::Forever(_) => {
                 let search = loops.entry((operands[0].clone(), is_fair));
                 return search
-                    .or_insert(FairStates::new(operands[0].clone(), conditions))
+                    .or_insert_with(|| FairStates::new(operands[0].clone(), conditions))
                     .complete(machine, budget);
             }
         };

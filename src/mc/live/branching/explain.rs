@@ -22,7 +22,8 @@ impl Valuation<'_> {
         phases: &[Phase; 2],
         budget: &Budget,
     ) -> Result<Counterexample, Stop> {
-        let (holds, initial) = (self.set(violation, budget)?, self.fixpoints.initial().clone());
+        let holds = self.set(violation, budget)?;
+        let initial = self.fixpoints.initial().clone();
         let mut path = Path::new(self.machine().pick(&holds, &initial, budget)?);
         let mut loop_start = None;
         let mut position = violation;
@@ -37,8 +38,8 @@ impl Valuation<'_> {
                     self.machine().descend(&mut path, &search, budget).map(|()| b)?
                 }
                 _ => {
-                    let (states, recurring) =
-                        (self.set(existential, budget)?, self.fixpoints.recurring(true));
+                    let states = self.set(existential, budget)?;
+                    let recurring = self.fixpoints.recurring(true);
                     loop_start =
                         Some(self.machine().close_loop(&mut path, &states, &recurring, budget)?);
                     break;

@@ -13,18 +13,23 @@ use crate::term::{Term, Value};
 
 /// A [`Reason`] in diagrams.
 enum Plan {
-    Step {
-        sources: Set,
-        targets: Set,
-    },
+    Step { sources: Set, targets: Set },
     Closed(Set),
     Reaches(Vec<Set>),
-    /// For each condition, the rings of the search towards it.
-    Recurs {
-        states: Set,
-        searches: Vec<(Set, Vec<Set>)>,
-    },
-    Ends(Vec<(Set, Option<usize>)>),
+    Recurs { states: Set, approaches: Vec<Approach> },
+    Ends(Vec<Removed>),
+}
+
+/// The rings of the search towards one fairness condition.
+struct Approach {
+    condition: Set,
+    rings: Vec<Set>,
+}
+
+/// A [`Descent`] in diagrams.
+struct Removed {
+    states: Set,
+    condition: Option<usize>,
 }
 
 struct Planner<'a, 'b> {
@@ -118,7 +123,8 @@ impl Planner<'_, '_> {
     }
 
     fn if_true(&mut self, position: usize, needed: Set) -> Result<Option<Plan>, Stop> {
-        let (node, budget) = (self.valuation.formula.nodes()[position], self.budget);
+        let node = self.valuation.formula.nodes()[position];
+        let budget = self.budget;
         let mut single =
             (self.machine().count(&needed) == 1_u8.into()).then(|| Path::new(needed.clone()));
         match node {
@@ -161,13 +167,13 @@ impl Planner<'_, '_> {
                 self.need(a, true, &states)?;
                 let mut conditions = self.valuation.fixpoints.conditions(is_fair);
                 conditions.extend(conditions.is_empty().then(Set::everything));
-                let mut searches = Vec::new();
+                let mut approaches = Vec::new();
                 for condition in conditions {
                     let mut search = self.machine().towards(&condition, &states, budget)?;
                     search.complete(self.machine(), budget)?;
-                    searches.push((condition, search.rings));
+                    approaches.push(Approach { condition, rings: search.rings });
                 }
-                Ok(Some(Plan::Recurs { states, searches }))
+                Ok(Some(Plan::Recurs { states, approaches }))
             }
         }
     }
@@ -181,7 +187,8 @@ impl Planner<'_, '_> {
     }
 
     fn if_false(&mut self, position: usize, needed: Set) -> Result<Option<Plan>, Stop> {
-        let (node, budget) = (self.valuation.formula.nodes()[position], self.budget);
+        let node = self.valuation.formula.nodes()[position];
+        let budget = self.budget;
         match node {
             Node::True | Node::Atom(_) => Ok(None),
             Node::Not(a) => self.need(a, true, &needed).map(|()| None),
@@ -209,7 +216,8 @@ impl Planner<'_, '_> {
                 let key = (self.valuation.set(a, budget)?, matches!(node, Node::Always(_)));
                 let mut descents = Vec::new();
                 for layer in self.valuation.fixpoints.loops[&key].layers.clone() {
-                    descents.push((!&layer.remaining, layer.condition));
+                    descents
+                        .push(Removed { states: !&layer.remaining, condition: layer.condition });
                     if self.and(&layer.remaining, &needed)?.is_empty() {
                         break;
                     }
@@ -292,16 +300,16 @@ impl Writer<'_> {
             }
             Plan::Closed(states) => Reason::Closed(self.states(states)?),
             Plan::Reaches(rings) => Reason::Reaches(self.chain(rings)?),
-            Plan::Recurs { states, searches } => {
+            Plan::Recurs { states, approaches } => {
                 let mut chains = Vec::new();
-                for (condition, rings) in searches {
+                for Approach { condition, rings } in approaches {
                     let first = self.link(&rings[0], [&rings[0], condition, states])?;
                     chains.push([vec![first], self.chain(rings)?].concat());
                 }
                 Reason::Recurs { states: self.states(states)?, chains }
             }
             Plan::Ends(descents) => {
-                let descent = |(states, condition): &(Set, Option<usize>)| {
+                let descent = |Removed { states, condition }: &Removed| {
                     Ok(Descent { states: self.states(states)?, condition: *condition })
                 };
                 Reason::Ends(descents.iter().map(descent).collect::<Result<_, Stop>>()?)

@@ -66,7 +66,8 @@ impl Recheck {
 impl Obligations<'_> {
     /// The entry of the table, if it has this sort and depends on the state alone.
     fn state_term(&mut self, entry: usize, sort: Sort) -> Result<Term, Undecided> {
-        let (terms, known) = (&self.kripke.system.terms, &mut self.recheck.of_state);
+        let terms = &self.kripke.system.terms;
+        let known = &mut self.recheck.of_state;
         let is_of_state = |term: &Term| {
             let mut pending = vec![term.positive()];
             while let Some(&node) = pending.last() {

@@ -19,10 +19,14 @@ impl Decision {
         let Evidence::Recurrence { set, period, ranks, .. } = &self.evidence else {
             return Ok(Vec::new());
         };
-        let (system, mut window) = (&mut self.searched, Unrolling::new(Origin::Later));
+        let system = &mut self.searched;
+        let mut window = Unrolling::new(Origin::Later);
         let goal = sustains(system, &mut window, *set, *period, ranks, budget)?;
-        let (inputs, originals) = (window.inputs(*period), &system.inputs);
-        let (terms, mut solver, mut moves) = (&mut system.terms, Solver::new(), Vec::new());
+        let inputs = window.inputs(*period);
+        let originals = &system.inputs;
+        let terms = &mut system.terms;
+        let mut solver = Solver::new();
+        let mut moves = Vec::new();
         solver.assert(terms, goal, budget)?;
         while solver.check(terms, &[], budget)? == Answer::Sat {
             if moves.len() == MOST_MOVES {
@@ -41,7 +45,8 @@ impl Decision {
     /// For relations: the constants that the observed latches choose among.
     pub fn constants(&mut self) -> Vec<Term> {
         let Evidence::Relations { observed, .. } = &self.evidence else { return Vec::new() };
-        let (system, mut window) = (&mut self.searched, Unrolling::new(Origin::Later));
+        let system = &mut self.searched;
+        let mut window = Unrolling::new(Origin::Later);
         let nexts: Vec<Term> = observed.iter().map(|&term| window.at(system, 1, term)).collect();
         let choices = nexts.into_iter().flat_map(|next| system.terms.choices(next));
         let mut found: Vec<Term> =

@@ -35,8 +35,9 @@ pub fn strategy(
     groups: &[Group],
     budget: &Budget,
 ) -> Result<Option<Strategy>, Stop> {
-    let (verdict, mut regions, mut outputs) =
-        (overall(groups), Vec::new(), <[Response; 2]>::default());
+    let verdict = overall(groups);
+    let mut regions = Vec::new();
+    let mut outputs = <[Response; 2]>::default();
     let mut lemmas = Vec::new();
     for group in groups.iter().filter(|group| group.verdict == verdict) {
         match (&group.winner, &verdict) {
@@ -66,20 +67,23 @@ fn moves(arena: &mut Arena, attack: &Attack, budget: &Budget) -> Result<Strategy
     let inputs = arena.system.inputs.iter().copied();
     let inputs: Set<Term> =
         inputs.filter(|input| !arena.outputs(Origin::Later).contains(input)).collect();
-    let (assumptions, mut rounds) = (arena.assumptions(Origin::Later), Vec::new());
+    let assumptions = arena.assumptions(Origin::Later);
+    let mut rounds = Vec::new();
     for round in &attack.rounds {
-        let (terms, mut moves) = (&mut arena.system.terms, Vec::new());
+        let terms = &mut arena.system.terms;
+        let mut moves = Vec::new();
         for loss in &round.losses {
-            let task = (terms.and(assumptions, loss.region), &inputs);
+            let goal = terms.and(assumptions, loss.region);
             let mut search = Synthesis::new(terms, loss.states, budget)?;
-            match search.run(terms, task, &mut Map::default(), None, budget)? {
+            match search.run(terms, goal, &inputs, &mut Map::default(), None, budget)? {
                 Synthesized::Strategy(response) => moves.push(response),
                 Synthesized::Lost(_) => return Err(lost),
             }
         }
         rounds.push(Removal { remaining: round.remaining, moves, rank: round.rank });
     }
-    let (first, mut solver) = ([arena.assumptions(Origin::Start), attack.opening], Solver::new());
+    let first = [arena.assumptions(Origin::Start), attack.opening];
+    let mut solver = Solver::new();
     let mut start = Unrolling::new(Origin::Start);
     if solver.check(&mut arena.system.terms, &first, budget)? == Answer::Unsat {
         return Err(lost);

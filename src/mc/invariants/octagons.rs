@@ -1,4 +1,4 @@
-//! Ranges of real signals that feed back on themselves, as in filters and control laws.
+//! Bounds on real signals that feed back on themselves, as in filters and control laws.
 //!
 //! Such a signal nears its bound without reaching it, and the bound is no constant of the program.
 //! So octagon templates (Miné, 2006) are widened along a geometric scale until they are inductive,
@@ -9,7 +9,7 @@ use crate::collections::Set;
 use crate::mc::stepper::Stepper;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::Answer;
-use crate::system::System;
+use crate::system::{Latch, System};
 use crate::term::{Op, Rational, Relation, Sort, Term};
 
 /// Signals of one feedback loop, up to which their sums and differences are bounded too.
@@ -29,45 +29,62 @@ pub fn scale() -> impl Iterator<Item = Rational> {
     points.flat_map(|point| [-&point, point])
 }
 
-/// The real signals of the state, and the sums and differences of those that depend on each other.
-///
-/// Where a latch accumulates other latches, its next value is the signal, and they are only its
-/// summands.
-pub fn forms(system: &mut System) -> Vec<Term> {
-    let (mut later, inputs) = (Unrolling::new(Origin::Later), system.inputs.clone());
-    let inputs: Set<Term> = inputs.into_iter().collect();
+/// A real quantity that the state holds.
+struct Signal {
+    latch: Term,
+    /// The latch, or its next value if it accumulates other latches.
+    value: Term,
+    /// Whether the latch's next value reads the latch.
+    feeds_itself: bool,
+}
+
+/// The signals of `system`. Latches that another accumulates are only its summands, unless they
+/// feed themselves.
+fn signals(system: &mut System) -> Vec<Signal> {
+    let mut later = Unrolling::new(Origin::Later);
+    let inputs: Set<Term> = system.inputs.iter().copied().collect();
     let mut reals = system.latches.clone();
     reals.retain(|latch| system.terms.sort(latch.state) == Sort::Real);
     reals.truncate(MOST_SIGNALS);
-    let (mut signals, mut summands) = (Vec::new(), Set::default());
-    for latch in reals {
-        let next = later.at(system, 0, latch.next);
+    let mut signals = Vec::new();
+    let mut summands = Set::default();
+    for Latch { state: latch, next } in reals {
+        let next = later.at(system, 0, next);
         let sources = system.terms.variables_of([next]);
-        let accumulates = system.terms.op(next) == Op::Sum && sources.contains(&latch.state);
-        if accumulates && sources.iter().all(|v| !inputs.contains(v)) {
-            signals.push((latch.state, next, sources.clone()));
-            summands.extend(sources.into_iter().filter(|&source| source != latch.state));
-        } else {
-            signals.push((latch.state, latch.state, sources));
+        let feeds_itself = sources.contains(&latch);
+        let accumulates = feeds_itself
+            && system.terms.op(next) == Op::Sum
+            && sources.iter().all(|source| !inputs.contains(source));
+        if accumulates {
+            summands.extend(sources);
         }
+        signals.push(Signal { latch, value: if accumulates { next } else { latch }, feeds_itself });
     }
-    signals.retain(|(latch, _, sources)| sources.contains(latch) || !summands.contains(latch));
-    if !signals.iter().any(|(latch, _, sources)| sources.contains(latch)) {
+    signals.retain(|signal| signal.feeds_itself || !summands.contains(&signal.latch));
+    signals
+}
+
+/// The signals, and the sums and differences of those that depend on each other. There are none
+/// without feedback, since the plain templates then find the bounds.
+pub fn forms(system: &mut System) -> Vec<Term> {
+    let signals = signals(system);
+    if !signals.iter().any(|signal| signal.feeds_itself) {
         return Vec::new();
     }
-    let loops: Vec<Vec<bool>> = signals.iter().map(|signal| system.influence([signal.0])).collect();
-    let mut forms: Vec<Term> = signals.iter().map(|signal| signal.1).collect();
-    for (a, (latch, signal, _)) in signals.iter().enumerate() {
-        let shares_loop = |&b: &usize| loops[a][signals[b].0.index()] && loops[b][latch.index()];
-        let partners: Vec<usize> = (0..signals.len()).filter(shares_loop).collect();
+    let cones: Vec<Vec<bool>> = signals.iter().map(|own| system.influence([own.latch])).collect();
+    let reads = |a: usize, b: usize| cones[a][signals[b].latch.index()];
+    let terms = &mut system.terms;
+    let mut forms: Vec<Term> = signals.iter().map(|signal| signal.value).collect();
+    for (a, &Signal { value, .. }) in signals.iter().enumerate() {
+        let in_loop = (0..signals.len()).filter(|&b| reads(a, b) && reads(b, a));
+        let partners: Vec<Term> = in_loop.map(|b| signals[b].value).collect();
         if partners.len() > MOST_RELATED_SIGNALS {
             continue;
         }
-        let partners: Vec<Term> = partners.into_iter().map(|b| signals[b].1).collect();
-        for &other in partners.iter().take_while(|&other| other != signal) {
-            forms.extend([system.terms.add(other, *signal), system.terms.subtract(other, *signal)]);
+        for &other in partners.iter().take_while(|&&other| other != value) {
+            forms.extend([terms.add(other, value), terms.subtract(other, value)]);
         }
-        forms.push(system.terms.add_all(&partners));
+        forms.push(terms.add_all(&partners));
     }
     forms
 }
@@ -87,7 +104,8 @@ pub fn tightened(
             continue;
         };
         // The bound is `form <= 0`, and the search lies between its constant and 0.
-        let (mut gain, mut best) = (&form.constant.abs() / &Rational::from(2), bound);
+        let mut gain = &form.constant.abs() / &Rational::from(2);
+        let mut best = bound;
         for _ in 0..BISECTIONS {
             let mut tighter = form.clone();
             tighter.constant += &gain;
@@ -99,7 +117,8 @@ pub fn tightened(
                     .excluded_at(system, (1, Term::TRUE), &[relevant, !candidate], budget)?
                     .is_some()
             {
-                (form, best) = (tighter, candidate);
+                form = tighter;
+                best = candidate;
             }
             gain = &gain / &Rational::from(2);
         }
