@@ -351,12 +351,21 @@ impl Elaborator<'_> {
                 && !self.is_open(index)
                 && self.known(index).is_none() =>
             {
-                self.apply(Origin::Element(written), BEYOND_BOUNDS, &[], element)
+                // The result must be a constant too, but another one for other `const` arguments.
+                let varying: Exprs =
+                    [whole, index].into_iter().filter(|&it| self.varies_by_call(it)).collect();
+                self.apply(Origin::Element(written), BEYOND_BOUNDS, &varying, element)
             }
             _ => self.choice(BEYOND_BOUNDS, element, written, &[]),
         };
         self.builder.beyond_bounds.insert((whole, index), outside);
         Ok(self.make(Op::Index, element, &[whole, index, outside]))
+    }
+
+    /// Whether a constant may have another value in another instance of the current node.
+    fn varies_by_call(&self, constant: ExprId) -> bool {
+        let is_local = |part: ExprId| matches!(self.core(part).op, Op::Stream(_) | Op::Output(..));
+        !self.builder.is_top && self.subexpressions(constant).into_iter().any(is_local)
     }
 
     fn update(
