@@ -17,5 +17,6 @@ pub struct Language {
     pub witness: Option<fn(&Problem, usize, &Run) -> String>,
 }
 
-/// Gets the including file's name and a path as written. Returns that file's name and contents.
+/// Finds an included file, given the including file's name and the path as written. It returns a
+/// name that is the same however the file is reached, and its contents; or why it cannot.
 pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;

@@ -6,7 +6,6 @@
 
 use super::Dialect;
 use super::elaborate::elaborate_contract;
-use super::guard::{Fallible, refuse};
 use super::lower::{Lowered, lower};
 use super::outline::{Category, Directive, Element, Outline};
 use super::phrase::phrase;
@@ -14,6 +13,7 @@ use super::program::{Check, CheckKind, Choice, Instances, Node, Op, Program, Sit
 use super::syntax::ast;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::guard::{Fallible, refuse};
 use crate::system::{Constraint, Game, System};
 use crate::term::{Term, TermStore};
 

@@ -4,6 +4,10 @@
 //! calls, checks sizes, clocks and causality, and rewrites all sugar into the small typed core of
 //! `program`. Two independent passes give that core its meaning:
 //! `lower` turns it into a transition system, and `simulate` runs it.
+//!
+//! For other commands than `check`, `contract` makes games, `weaken` and `reduce` remove the elements
+//! that `outline` finds, `coverage` says what tests must show, and `survey` lists names for an editor.
+//! `observe`, `phrase` and `print` write the solver's terms back as Lustre.
 
 mod arena;
 mod check;
@@ -28,14 +32,14 @@ mod types;
 mod value;
 pub mod weaken;
 
-use crate::guard;
+pub use crate::guard::Failure;
+pub use crate::language::Includer;
 
 pub use check::{Reference, check};
 pub use elaborate::{
-    Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate, quote,
+    Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
 };
 pub use float::{float_text, host_number, nearest_float, special_float};
-pub use guard::Failure;
 pub use lower::{Lowered, Meaning, lower, lower_observing, selectors};
 pub use machine::{FloatType, WordType};
 pub use print::expression;
@@ -44,8 +48,8 @@ pub use program::{
     Site, Temporal, Wording,
 };
 pub use program::{ClockId, Expr, ExprId, Op, Part, StreamId};
-pub use simulate::{Run, Scenario, simulate};
-pub use syntax::{Amendment, Includer, Target, ast::Ast, number, parse};
+pub use simulate::{Cone, Run, Scenario, simulate};
+pub use syntax::{Amendment, Target, ast::Ast, number, parse, quote};
 pub use types::{Type, TypeId, Types};
 pub use value::Value;
 

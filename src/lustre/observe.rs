@@ -1,14 +1,14 @@
 //! A lowered system that knows the terms of the user's streams, so that its formulas can be written
 //! with their names.
 
-use super::guard::Fallible;
 use super::lower::{Lowered, lower_observing, selectors};
-use super::phrase::conjuncts;
+use super::phrase::{Named, conjuncts};
 use super::program::{self, BASE_CLOCK, Instances, Program, Role, Site};
 use super::types::{Type, TypeId, Types};
 use super::value::{Value, fit};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::guard::Fallible;
 use crate::source::Span;
 use crate::system::System;
 use crate::term::{self, Op, Sort, Substitution, Term};
@@ -212,7 +212,7 @@ impl<'a> Writer<'a> {
         let mut names = Vec::new();
         for latch in system.terms.variables_of([states]) {
             let Word { text, ty, .. } = self.next_value(system, latch, 0)?;
-            names.push((latch, text, ty));
+            names.push(Named { variable: latch, text, ty });
         }
         self.joined(system, states, names)
     }
@@ -253,11 +253,11 @@ impl<'a> Writer<'a> {
             let mut names = Vec::new();
             for variable in system.terms.variables_of([term]) {
                 names.push(match named.get(&variable) {
-                    Some(word) => (variable, word.text.clone(), word.ty),
+                    Some(word) => Named { variable, text: word.text.clone(), ty: word.ty },
                     None if is_first => return None,
                     None => {
                         let Word { text, ty, .. } = self.next_value(system, variable, depth)?;
-                        (variable, format!("pre {text}"), ty)
+                        Named { variable, text: format!("pre {text}"), ty }
                     }
                 });
             }
@@ -293,12 +293,7 @@ impl<'a> Writer<'a> {
         Some(Word { text, ty, term: next })
     }
 
-    fn joined(
-        &self,
-        system: &mut System,
-        term: Term,
-        names: Vec<(Term, String, TypeId)>,
-    ) -> Option<String> {
+    fn joined(&self, system: &mut System, term: Term, names: Vec<Named>) -> Option<String> {
         let parts = conjuncts(self.types, &mut system.terms, term, names)?;
         let needs_brackets =
             |part: &str| parts.len() > 1 && (part.contains(" or ") || part.starts_with("if "));

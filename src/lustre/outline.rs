@@ -3,9 +3,8 @@
 //! A constraint, a stream and a call of the core each keep their place in the source, so this
 //! table is all that is needed to say which clause or equation they come from.
 
-use super::elaborate::quote;
 use super::syntax::ast::{self, Ast, Claim, ContractItem, Equation, Signature, Statement};
-use super::syntax::directives;
+use super::syntax::{directives, quote};
 use crate::collections::{Map, Set};
 use crate::source::{Sources, Span};
 
@@ -167,26 +166,17 @@ impl<'a> Outline<'a> {
 
     fn add_body(&mut self, node: &'a ast::Node) {
         let Some(body) = &node.body else { return };
-        let mut blocks = vec![body.statements];
-        while let Some(block) = blocks.pop() {
-            for statement in &self.ast.blocks[block] {
-                match statement {
-                    Statement::Equation(equation) => {
-                        let is_nested = block != body.statements;
-                        self.equations.insert(equation.span, Written { equation, node, is_nested });
-                    }
-                    Statement::Assert(claim) => {
-                        self.add_clause(Category::Assertion, node.name, claim)
-                    }
-                    Statement::Branch { arms, otherwise, .. } => {
-                        blocks.extend(arms.iter().map(|arm| arm.1).chain([*otherwise]));
-                    }
-                    Statement::Frame { initial, body, .. } => blocks.extend([initial, body]),
-                    Statement::Automaton(automaton) => {
-                        blocks.extend(automaton.states.iter().map(|state| state.body.statements));
-                    }
-                    Statement::Property(..) => {}
+        let ast = self.ast;
+        let outermost = ast.blocks[body.statements].len();
+        for (position, statement) in ast.statements_within(body.statements).into_iter().enumerate()
+        {
+            match statement {
+                Statement::Equation(equation) => {
+                    let is_nested = position >= outermost;
+                    self.equations.insert(equation.span, Written { equation, node, is_nested });
                 }
+                Statement::Assert(claim) => self.add_clause(Category::Assertion, node.name, claim),
+                _ => {}
             }
         }
     }

@@ -14,6 +14,13 @@ use crate::term::{self, Sort, Substitution, Term, TermStore};
 const DEEPEST: usize = 100;
 const LONGEST: usize = 1 << 14;
 
+/// How a variable of a formula is written.
+pub(super) struct Named {
+    pub variable: Term,
+    pub text: String,
+    pub ty: TypeId,
+}
+
 /// `states`, a formula over the latches of `lowered`; `None` if Lustre has no words for it.
 pub fn phrase(
     (program, instances): (&Program, &Instances),
@@ -24,8 +31,7 @@ pub fn phrase(
     let source = Source { program, instances };
     let mut names = Vec::new();
     for latch in terms.variables_of([states]) {
-        let (name, ty) = source.latch(lowered, latch)?;
-        names.push((latch, name, ty));
+        names.push(source.latch(lowered, latch)?);
     }
     if terms.subterms([states]).iter().any(|&node| matches!(terms.op(node), term::Op::Math(_))) {
         return None;
@@ -37,16 +43,15 @@ pub fn phrase(
     Some(parts.iter().map(|part| format!("({part})")).collect::<Vec<_>>().join(" and\n"))
 }
 
-/// The conjuncts of `states` as expressions, of which there is at least one. Each of its variables
-/// is given with its text and its type.
+/// The conjuncts of `states` as expressions, of which there is at least one.
 pub(super) fn conjuncts(
     types: &Types,
     terms: &mut TermStore,
     states: Term,
-    variables: Vec<(Term, String, TypeId)>,
+    variables: Vec<Named>,
 ) -> Option<Vec<String>> {
     let (mut names, mut cases) = (Map::default(), Map::default());
-    for (latch, name, ty) in variables {
+    for Named { variable: latch, text: name, ty } in variables {
         let name = match types.get(ty) {
             Type::Word { signed: true, width } => format!("(uint@<{width}> {name})"),
             Type::Enum { values, .. } => {
@@ -98,8 +103,8 @@ impl Source<'_> {
         &self.program.nodes[self.instances[instance].node]
     }
 
-    /// The text and the type of what `latch` is about to hold.
-    fn latch(&self, lowered: &Lowered, latch: Term) -> Option<(String, TypeId)> {
+    /// `latch`, written as what it is about to hold.
+    fn latch(&self, lowered: &Lowered, latch: Term) -> Option<Named> {
         let (text, ty, scalar) = match lowered.delayed_by(latch) {
             Some((instance, delayed, scalar)) => {
                 let (node, calls) =
@@ -122,7 +127,8 @@ impl Source<'_> {
             })?,
         };
         let types = &self.program.types;
-        Some((text + &selectors(types, ty, scalar), types.leaves(ty)[scalar]))
+        let text = text + &selectors(types, ty, scalar);
+        Some(Named { variable: latch, text, ty: types.leaves(ty)[scalar] })
     }
 
     fn all(&self, instance: usize, exprs: &[ExprId], depth: usize) -> Option<Vec<String>> {

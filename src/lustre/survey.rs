@@ -6,12 +6,13 @@
 //! Invariant: both ends of a reference are spans of the same word.
 
 use super::check::{Reference, check};
-use super::guard::Fallible;
 use super::syntax::ast::{self, Ast, ContractItem, ExprKind, Name, Statement, TypeKind};
-use super::syntax::{self, Includer, directives};
+use super::syntax::{self, directives};
 use super::{Dialect, quote};
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
+use crate::guard::Fallible;
+use crate::language::Includer;
 use crate::source::{Sources, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

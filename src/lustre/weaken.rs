@@ -5,13 +5,13 @@
 //! properties within it fail. So removing more never removes a counterexample. The result is an
 //! ordinary program, on which the simulator replays runs with elements removed.
 
-use super::guard::{Fallible, refuse};
 use super::outline::{Category, Element, Outline, Written};
 use super::program::{
     BASE_CLOCK, Check, Choice, ExprId, Function, FunctionId, Node, NodeId, Op, Program, Stream,
 };
 use super::types::Types;
 use crate::collections::{Map, Set};
+use crate::guard::{Fallible, refuse};
 use crate::source::Span;
 
 /// Which elements may be removed.

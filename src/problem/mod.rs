@@ -9,6 +9,9 @@
 //! makes the transition system that engines search, `replay` confirms their counterexamples, and
 //! the certificate checker gives it a meaning of its own.
 //!
+//! For CTL, `kripke` reads it as a graph of states, and `ctl` has the formulas and their evidence.
+//! `symbolic` makes decision diagrams of any finite transition system.
+//!
 //! Invariants: only step constraints and goals mention next values; only step constraints mention
 //! a [`Role::Choice`], and never its next value.
 

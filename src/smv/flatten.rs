@@ -6,13 +6,13 @@ use super::evaluate::{Evaluation, Frame};
 use super::faults::Reads;
 use super::names::{Entity, SELECTOR};
 use super::parser::Parser;
-use super::preprocess::{self, Includer};
 use super::values::{Guarded, Indices, Member};
-use super::{Domain, Model, Specification, lexer};
+use super::{Domain, Model, Specification, lexer, preprocess};
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
 use crate::guard::{Fallible, Guard, refuse};
+use crate::language::Includer;
 use crate::problem::{Constraint, When};
 use crate::source::Span;
 

@@ -37,9 +37,9 @@ mod timed;
 mod values;
 mod words;
 
+pub use crate::language::Includer;
 pub use domain::Domain;
 pub use parser::Logic;
-pub use preprocess::Includer;
 pub use removable::Switch;
 pub use timed::TimedFormula;
 

@@ -3,10 +3,8 @@
 use super::lexer::{self, Kind, Token};
 use crate::collections::Map;
 use crate::guard::{Fallible, refuse};
+use crate::language::Includer;
 use crate::source::{FileId, MAX_INPUT_BYTES, Sources, Span, decode};
-
-/// Given the including file's name and a path as written, gives the name and contents of that file.
-pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
 
 const MOST_INCLUDES: usize = 10_000;
 /// The deepest nesting of includes, and that of macros.

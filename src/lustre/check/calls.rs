@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::expressions::{Values, one};
 use super::types::{BOOL, Bindings, Head, INT, REAL, Ty, UNKNOWN};
 use super::{Callee, Checker, Global};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::syntax::ast::{self, ExprId, ExprKind, Name, Static, StaticKind};
 use crate::lustre::syntax::{APPLY, ITERATORS};
 use crate::source::Span;

@@ -4,7 +4,7 @@ use super::expressions::Values;
 use super::types::{BOOL, Bindings, Head, INT, Ty, UNKNOWN};
 use super::{Checker, Global};
 use crate::collections::Set;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, ExprId, ExprKind, Name, Selector, TypeKind};
 use crate::source::Span;

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Checker;
 use super::types::{BOOL, Head, INT, Ty, UNKNOWN};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::syntax::ast::{self, Binary, ExprId, ExprKind, Name, Unary};
 use crate::source::Span;
 

@@ -15,12 +15,12 @@ mod nodes;
 mod numerals;
 mod types;
 
-use super::guard::{Fallible, Guard};
 use super::syntax::ast::{self, Ast, Name, TypeKind};
 use super::syntax::{Corrections, Symbol};
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
 use crate::diagnostic::{Diagnostic, MAX_ERRORS};
+use crate::guard::{Fallible, Guard};
 use crate::source::Span;
 use types::{Ty, Types, UNKNOWN};
 

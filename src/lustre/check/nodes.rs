@@ -7,7 +7,7 @@ use super::expressions::Values;
 use super::types::{BOOL, Head, INT, Ty, UNKNOWN};
 use super::{Checker, Scope};
 use crate::collections::{Map, Set};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{
     self, ContractItem, ExprKind, Name, PropertyKind, Selector, Statement, StaticKind, Variable,

@@ -2,9 +2,9 @@
 
 use super::Checker;
 use crate::collections::{Map, Set};
+use crate::guard::Fallible;
 use crate::lustre::arena::{Arena, Id};
 use crate::lustre::float::format_name;
-use crate::lustre::guard::Fallible;
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, ExprKind, Name, TypeKind};
 use crate::lustre::types::word_name;

@@ -3,9 +3,9 @@
 
 use crate::budget::Budget;
 use crate::collections::Map;
+use crate::guard::{Fallible, refuse};
 use crate::lustre::arena::Id;
 use crate::lustre::elaborate::elaborate_contract;
-use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, Choice, ExprId, Node, NodeId, Op, Program, Role, Stream};
 use crate::lustre::syntax::ast::{self, Ast, Claim, ContractItem};
 use crate::lustre::types::Types;

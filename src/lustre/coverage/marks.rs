@@ -12,7 +12,7 @@ use super::{Condition, Criterion, Formula, Gate, Side};
 use crate::collections::{Map, Set};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{
-    Ast, Binary, BlockId, Claim, ContractItem, ExprId, ExprKind, PropertyKind, Selector, Statement,
+    Ast, Binary, Claim, ContractItem, ExprId, ExprKind, PropertyKind, Selector, Statement,
     TypeKind, Unary,
 };
 use crate::source::{Sources, Span};
@@ -80,7 +80,7 @@ pub fn marks(ast: &Ast, sources: &Sources, criterion: Criterion) -> Marks {
     let mut marker =
         Marker { ast, sources, criterion, marks: Map::default(), visited: Set::default() };
     for node in &ast.nodes {
-        let body = node.body.iter().flat_map(|body| statements(ast, body.statements));
+        let body = node.body.iter().flat_map(|body| ast.statements_within(body.statements));
         let body: Vec<&Statement> = body.collect();
         match criterion {
             Criterion::States | Criterion::Modes => {}
@@ -97,34 +97,12 @@ pub fn marks(ast: &Ast, sources: &Sources, criterion: Criterion) -> Marks {
     marker.marks
 }
 
-/// The statements of `block`, and of all the blocks within it.
-fn statements(ast: &Ast, block: BlockId) -> Vec<&Statement> {
-    let mut found = Vec::new();
-    let mut blocks = vec![block];
-    while let Some(block) = blocks.pop() {
-        for statement in &ast.blocks[block] {
-            found.push(statement);
-            match statement {
-                Statement::Branch { arms, otherwise, .. } => {
-                    blocks.extend(arms.iter().map(|&(_, block)| block).chain([*otherwise]));
-                }
-                Statement::Frame { initial, body, .. } => blocks.extend([*initial, *body]),
-                Statement::Automaton(automaton) => {
-                    blocks.extend(automaton.states.iter().map(|state| state.body.statements));
-                }
-                _ => {}
-            }
-        }
-    }
-    found
-}
-
 /// The stretches of text that are specification, in order and without overlaps.
 pub fn specification(ast: &Ast) -> Vec<Span> {
     let span = |id: &ExprId| ast.exprs[*id].span;
     let mut spans = Vec::new();
     let bodies = ast.nodes.iter().flat_map(|node| &node.body);
-    for statement in bodies.flat_map(|body| statements(ast, body.statements)) {
+    for statement in bodies.flat_map(|body| ast.statements_within(body.statements)) {
         if let Statement::Property(_, PropertyKind::Invariant { provided }) = statement {
             spans.extend(provided.iter().map(span));
         }

@@ -5,10 +5,10 @@
 use super::marks::specification;
 use super::{Criterion, Probe, Subject};
 use crate::collections::Map;
-use crate::lustre::elaborate::quote;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, Instances, Node, Program};
 use crate::lustre::syntax::ast::Ast;
+use crate::lustre::syntax::quote;
 use crate::source::{Sources, Span};
 
 const MOST_OBLIGATIONS: usize = 1_000_000;

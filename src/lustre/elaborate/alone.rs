@@ -3,7 +3,7 @@
 use super::nodes::View;
 use super::{Elaborator, Rules};
 use crate::budget::{Budget, Stop};
-use crate::lustre::guard::{Fallible, Guard};
+use crate::guard::{Fallible, Guard};
 use crate::lustre::program::{NodeId, Program};
 use crate::lustre::syntax::ast::{self, Ast};
 use crate::source::Sources;

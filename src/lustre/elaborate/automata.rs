@@ -9,7 +9,7 @@ use super::builder::{Exprs, FALSE, TRUE};
 use super::equations::{Definition, Depths};
 use super::scope::Context;
 use crate::collections::Map;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{ClockId, ExprId, Op, Role};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{Automaton, Name, Transition};

@@ -4,7 +4,7 @@ use super::Elaborator;
 use super::equations::{Definition, Depths};
 use super::scope::Context;
 use crate::collections::{Map, Set};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{ClockId, ExprId, Op, StreamId};
 use crate::lustre::syntax::ast::{self, Name, Statement};
 use crate::source::Span;

@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 
 use super::Elaborator;
 use crate::collections::{Map, Set};
+use crate::guard::Fallible;
 use crate::lustre::arena::Id;
-use crate::lustre::guard::Fallible;
 use crate::lustre::program::{
     BASE_CLOCK, CallId, Choice, Clock, ClockId, Expr, ExprId, Node, NodeId, Op, Role, Stream,
     StreamId,

@@ -5,7 +5,7 @@ use super::builder::{Exprs, FALSE, TRUE};
 use super::nodes::Specialisation;
 use super::scope::Context;
 use super::templates::{Argument, Operator};
-use crate::lustre::guard::{Failure, Fallible, refuse};
+use crate::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{Call, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast;
 use crate::source::Span;

@@ -6,7 +6,7 @@
 
 use super::Elaborator;
 use super::builder::{Exprs, FALSE};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{
     BASE_CLOCK, CallId, ClockId, Constraint, Expr, ExprId, Op, Purpose, StreamId,
 };

@@ -7,7 +7,7 @@ use super::Elaborator;
 use super::builder::{Exprs, FALSE};
 use super::scope::Context;
 use crate::collections::Set;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, Clock, ClockId, ExprId, Op};
 use crate::lustre::syntax::ast::{self, ExprKind, Name, Unary};
 use crate::lustre::types::Type;

@@ -12,7 +12,7 @@ use super::scope::Context;
 use super::shapes::{Collection, Shape};
 use super::tracking::{Demand, LEADING_INDICES, Site, UNTRACKED};
 use super::types::Declared;
-use crate::lustre::guard::{Failure, Fallible, refuse};
+use crate::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{CheckKind, ClockId, ExprId, Op};
 use crate::lustre::syntax::ast::Binary;
 use crate::lustre::types::{Type, TypeId, Types};

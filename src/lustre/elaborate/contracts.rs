@@ -11,7 +11,7 @@ use super::equations::Depths;
 use super::nodes::{Parameter, Summary, View};
 use super::properties::Title;
 use super::scope::{Binding, Context};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, CheckKind, ExprId, Op, Role, StreamId};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Claim, ContractItem, ContractNode, Import};

@@ -4,7 +4,7 @@ use super::builder::Exprs;
 use super::scope::Context;
 use super::shapes::Collection;
 use super::{Elaborator, Origin};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op};
 use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, TypeKind};
 use crate::lustre::types::{Type, TypeId, Types};

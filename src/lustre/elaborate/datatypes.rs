@@ -17,7 +17,7 @@ use super::shapes::Shape;
 use super::types::Declared;
 use super::{Elaborator, Origin};
 use crate::collections::Set;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op, Purpose};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Constructor, Name, TypeKind};

@@ -9,7 +9,7 @@ use super::data::Part;
 use super::nodes::Parameter;
 use super::scope::{Binding, Context};
 use crate::collections::{Map, Set};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{ClockId, ExprId, Op, Role, StreamId};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, Statement, Target, Variable};
@@ -29,28 +29,14 @@ pub struct Definition {
 
 impl Elaborator<'_> {
     pub fn definition_depths(&self, block: ast::BlockId) -> Fallible<Depths> {
-        let (mut depths, mut blocks) = (Depths::default(), vec![block]);
-        while let Some(block) = blocks.pop() {
-            self.guard.budget.spend(self.ast.blocks[block].len() as u64)?;
-            for statement in &self.ast.blocks[block] {
-                match statement {
-                    Statement::Equation(equation) => {
-                        for target in
-                            equation.targets.iter().filter(|target| !target.path.is_empty())
-                        {
-                            let depth = depths.entry(target.name.symbol).or_default();
-                            *depth = target.path.len().max(*depth);
-                        }
-                    }
-                    Statement::Branch { arms, otherwise, .. } => {
-                        blocks.extend(arms.iter().map(|arm| arm.1).chain([*otherwise]));
-                    }
-                    Statement::Frame { initial, body, .. } => blocks.extend([initial, body]),
-                    Statement::Automaton(automaton) => {
-                        blocks.extend(automaton.states.iter().map(|state| state.body.statements));
-                    }
-                    Statement::Assert(_) | Statement::Property(..) => {}
-                }
+        let statements = self.ast.statements_within(block);
+        self.guard.budget.spend(statements.len() as u64)?;
+        let mut depths = Depths::default();
+        for statement in statements {
+            let Statement::Equation(equation) = statement else { continue };
+            for target in equation.targets.iter().filter(|target| !target.path.is_empty()) {
+                let depth = depths.entry(target.name.symbol).or_default();
+                *depth = target.path.len().max(*depth);
             }
         }
         Ok(depths)

@@ -4,7 +4,7 @@
 use super::Elaborator;
 use super::builder::{Exprs, FALSE};
 use super::scope::Context;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::program::{ExprId, Op};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Binary, ExprKind, TypeKind, Unary, Variable};

@@ -7,7 +7,7 @@
 use super::builder::TRUE;
 use super::scope::Context;
 use super::{Elaborator, Origin};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op};
 use crate::lustre::syntax::{MATH_LIBRARY, ast};
 use crate::lustre::types::Types;

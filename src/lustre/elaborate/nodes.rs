@@ -10,7 +10,7 @@ use super::templates::Argument;
 use super::tracking::KeySummary;
 use super::types::{Declared, MAX_SCALARS};
 use super::{Abstraction, Elaborator, GLOBAL_CONSTANTS, Goal, Origin};
-use crate::lustre::guard::{Failure, Fallible, refuse};
+use crate::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{
     BASE_CLOCK, CheckKind, ExprId, NodeId, Op, Purpose, Role, StreamId, Temporal,
 };

@@ -5,7 +5,7 @@
 use super::builder::{Exprs, FALSE, TRUE};
 use super::scope::Context;
 use super::{Elaborator, Origin};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op};
 use crate::lustre::syntax::ast::{self, Binary, ExprKind, Unary};
 use crate::lustre::types::{MAX_WIDTH, Type, TypeId, Types};

@@ -4,7 +4,7 @@
 use super::Elaborator;
 use super::builder::{Exprs, TRUE};
 use super::scope::Context;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{ExprId, Op};
 use crate::lustre::syntax::ast::{self, ExprKind, Name};
 use crate::source::Span;

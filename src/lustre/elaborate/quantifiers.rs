@@ -11,7 +11,7 @@ use super::data::BEYOND_BOUNDS;
 use super::scope::Context;
 use super::shapes::Shape;
 use crate::collections::Map;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{Expr, ExprId, NodeId, Op};
 use crate::lustre::syntax::ast::{self, Variable};
 use crate::lustre::types::{Type, TypeId};

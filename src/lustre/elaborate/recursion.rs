@@ -13,7 +13,7 @@ use super::nodes::{Parameter, Specialisation, View};
 use super::scope::Context;
 use super::{Elaborator, Origin};
 use crate::collections::{Map, Set};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, NodeId, Op, Purpose, StreamId};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Ast, ContractItem, ExprKind, Opacity};

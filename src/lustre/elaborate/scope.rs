@@ -7,8 +7,8 @@ use super::builder::TRUE;
 use super::types::Declared;
 use super::{Elaborator, Origin};
 use crate::collections::Map;
+use crate::guard::{Fallible, refuse};
 use crate::lustre::arena::Id;
-use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, CheckKind, ClockId, ExprId, Function, FunctionId, Op};
 use crate::lustre::syntax::Symbol;
 use crate::lustre::syntax::ast::{self, Ast, Name, TypeKind};
@@ -269,7 +269,8 @@ impl<'a> Elaborator<'a> {
         let expr = match (constant.value, declared) {
             (Some(value), Some(declared)) => self.typed(value, declared.base, context)?,
             (Some(value), None) => self.single(value, context)?,
-            (None, declared) => free(self, declared.map_or(self.type_of(TRUE), |d| d.base)),
+            (None, Some(declared)) => free(self, declared.base),
+            (None, None) => unreachable!("the parser demands a type or a value"),
         };
         if constant.value.is_some() && !self.builder.facts[expr.index()].rigid {
             return refuse(constant.name.span, "the value of a constant cannot depend on a stream");

@@ -10,7 +10,7 @@ use super::datatypes::Datatype;
 use super::scope::Context;
 use super::sizes::SizeId;
 use super::{Elaborator, Origin};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::program::{ExprId, Op};
 use crate::lustre::types::{Type, TypeId};
 use crate::lustre::value::Value;

@@ -9,7 +9,7 @@ use super::calls::Activation;
 use super::scope::Context;
 use super::templates::Operator;
 use crate::collections::Map;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{BASE_CLOCK, ClockId, ExprId, Op};
 use crate::lustre::syntax::ast::{self, Signature, Variable};
 use crate::source::Span;

@@ -5,8 +5,8 @@
 use super::labels::Labels;
 use super::{Elaborator, Origin};
 use crate::collections::Map;
+use crate::guard::Fallible;
 use crate::lustre::arena::{Arena, Id};
-use crate::lustre::guard::Fallible;
 use crate::lustre::program::{ExprId, Op};
 use crate::lustre::types::TypeId;
 use crate::source::Span;

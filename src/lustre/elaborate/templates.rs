@@ -9,7 +9,7 @@ use super::builder::{Exprs, FALSE, TRUE};
 use super::calls::Activation;
 use super::scope::{Binding, Context, ScopeId};
 use super::types::Declared;
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{ExprId, Op};
 use crate::lustre::syntax::ast::{self, Name, Static, StaticKind, StaticParameter};
 use crate::lustre::syntax::{APPLY, Symbol};

@@ -25,7 +25,7 @@ use super::scope::Context;
 use super::{Elaborator, Origin, Rules, RuntimeChecks};
 use crate::budget::Stop;
 use crate::collections::{Map, Set};
-use crate::lustre::guard::{Failure, Fallible, refuse};
+use crate::guard::{Failure, Fallible, refuse};
 use crate::lustre::program::{ExprId, Op, Purpose};
 use crate::lustre::syntax::ast;
 use crate::lustre::types::{Type, TypeId, Types};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::operators::Terms;
 use super::tables::Lookup;
 use super::{Lowering, Scalars};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::layout::Leaf;
 use crate::lustre::program::Expr;
 use crate::lustre::types::{Type, TypeId};

@@ -5,7 +5,7 @@
 
 use super::{Lowering, Scalars};
 use crate::collections::Map;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::program::{BASE_CLOCK, ClockId, Expr, ExprId, Part};
 use crate::term::{Sort, Substitution, Term};
 
@@ -19,8 +19,15 @@ pub struct Memory {
     /// Latches whose next values are still to be lowered. That waits, because they may depend on
     /// what is being lowered now.
     pending: Vec<Pending>,
-    /// Each latch of a `pre`: its position, when it is written, and with what.
-    writes: Vec<(usize, Term, Term)>,
+    writes: Vec<Write>,
+}
+
+/// The latch of a `pre` at this position takes `value` when its clock `ticks`.
+#[derive(Clone, Copy)]
+struct Write {
+    position: usize,
+    ticks: Term,
+    value: Term,
 }
 
 struct Pending {
@@ -118,7 +125,11 @@ impl Lowering<'_> {
             if let Some(delayed) = delayed {
                 let values = &self.expr(instance, delayed)?.range();
                 let writes = self.pool[values.clone()].iter().zip(first_latch..);
-                self.memory.writes.extend(writes.map(|(&value, latch)| (latch, ticks, value)));
+                self.memory.writes.extend(writes.map(|(&value, position)| Write {
+                    position,
+                    ticks,
+                    value,
+                }));
             } else if let Some((outer, above)) = self.clock_above(instance, clock) {
                 let (outer_ticks, outer_first) =
                     (self.ticks(outer, above)?, self.first_tick(outer, above)?);
@@ -130,7 +141,7 @@ impl Lowering<'_> {
             }
         }
         let system = &mut self.out.system;
-        for &(position, ticks, value) in &self.memory.writes {
+        for &Write { position, ticks, value } in &self.memory.writes {
             let latch = &mut system.latches[position];
             latch.next = system.terms.ite(ticks, value, latch.state);
         }
@@ -156,7 +167,10 @@ impl Lowering<'_> {
                 .chain(system.constraints.iter_mut().map(|constraint| &mut constraint.holds))
                 .chain(system.latches.iter_mut().map(|latch| &mut latch.next))
                 .chain(
-                    self.memory.writes.iter_mut().flat_map(|write| [&mut write.1, &mut write.2]),
+                    self.memory
+                        .writes
+                        .iter_mut()
+                        .flat_map(|write| [&mut write.ticks, &mut write.value]),
                 );
             for root in roots {
                 self.guard.budget.spend(100)?;
@@ -173,7 +187,7 @@ impl Lowering<'_> {
         let latches = &self.out.system.latches;
         let mut representatives: Map<(Term, Term), usize> = Map::default();
         let mut substitution = None;
-        self.memory.writes.retain(|&(position, ticks, value)| {
+        self.memory.writes.retain(|&Write { position, ticks, value }| {
             let kept = *representatives.entry((ticks, value)).or_insert(position);
             if kept != position {
                 merged[position] = true;

@@ -18,12 +18,12 @@ mod universals;
 
 use std::ops::Range;
 
-use super::guard::{Fallible, Guard};
 use super::layout::{Layout, Leaf};
 use super::program::{ClockId, Expr, ExprId, FunctionId, Instances, Node, Op, Program, Site};
 use super::types::{Type, TypeId};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
+use crate::guard::{Fallible, Guard};
 use crate::interp::Universal;
 use crate::source::Span;
 use crate::system::{Constraint, System};

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Lowering, Scalars, floats};
 use crate::budget::{Budget, Stop};
+use crate::guard::Fallible;
 use crate::interp::{dependents, eliminate};
-use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Expr, Op};
 use crate::lustre::types::{Type, TypeId};
 use crate::lustre::value::Value;
@@ -136,7 +136,8 @@ fn on_numbers(terms: &mut TermStore, op: &Op, args: &[Term]) -> Term {
         Op::Divide => terms.divide(a, b),
         Op::Modulo => terms.modulo(a, b),
         Op::Math(function) => terms.math(*function, a),
-        _ => terms.add_all(args),
+        Op::Add => terms.add_all(args),
+        _ => unreachable!("expressions are well typed"),
     }
 }
 
@@ -158,7 +159,10 @@ fn on_words(terms: &mut TermStore, op: &Op, signed: bool, result: Sort, args: &[
         (Op::ShiftRight, _) => by_sign(BitOp::ArithmeticShiftRight, BitOp::LogicalShiftRight),
         (Op::Concat, _) => BitOp::Concat,
         (&Op::Extract(low), Sort::BitVec(width)) => BitOp::Extract { high: low + width - 1, low },
-        _ => return args[1..].iter().fold(args[0], |a, &b| terms.bit_op(BitOp::Add, &[a, b])),
+        (Op::Add, _) => {
+            return args[1..].iter().fold(args[0], |a, &b| terms.bit_op(BitOp::Add, &[a, b]));
+        }
+        _ => unreachable!("expressions are well typed"),
     };
     terms.bit_op(op, args)
 }

@@ -7,11 +7,12 @@
 //! A stream that moves unsteadily, as a filter does, allows no skipping. If there is one, the run
 //! is taken again on the *cone* of the constraints and the checks that matter, without the rest.
 
+use super::cone::{Cone, Item};
 use super::{Machine, Run, Scenario, State};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
-use crate::lustre::guard::{Failure, Fallible, Guard};
-use crate::lustre::program::{ClockId, ExprId, Instances, Op, Program, Role, Site};
+use crate::guard::{Failure, Fallible, Guard};
+use crate::lustre::program::{ExprId, Instances, Op, Program, Role, Site};
 use crate::lustre::types::Type;
 use crate::lustre::value::{Value, operate};
 use crate::segments::{self, Operation, Segment};
@@ -67,14 +68,14 @@ fn outline<'a>(
     start: &dyn Fn() -> Machine<'a>,
     plan: &[Segment],
     watched: &[Site],
-    cone: Option<&Set<Part>>,
+    cone: Option<&Cone>,
 ) -> Fallible<Outline> {
     let skipper = |steps_left: usize| {
         let machine = start();
         let is_known = |&(instance, position): &Site| {
             let stream = &machine.node(instance).streams.as_ref()[position];
-            is_in(cone, Part::Expr(instance, stream.definition))
-                && is_in(cone, Part::Clock(instance, stream.clock))
+            let items = Item::on_clock(instance, stream.definition, stream.clock);
+            items.into_iter().all(|item| is_in(cone, item))
         };
         let watched: Vec<Site> = watched.iter().copied().filter(is_known).collect();
         let run = Run { values: vec![Vec::new(); watched.len()], ..Run::default() };
@@ -95,76 +96,28 @@ fn outline<'a>(
     Ok(Outline { run, watched, taken, listed, is_whole: cone.is_none() })
 }
 
-/// Something of the instance at this position.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
-    Expr(usize, ExprId),
-    Clock(usize, ClockId),
-}
-
-fn is_in(cone: Option<&Set<Part>>, part: Part) -> bool {
-    cone.is_none_or(|cone| cone.contains(&part))
+fn is_in(cone: Option<&Cone>, item: Item) -> bool {
+    cone.is_none_or(|cone| cone.contains(item))
 }
 
 impl Machine<'_> {
-    /// All that the inputs, the constraints and `checks` depend on, at any step.
-    fn cone(&self, checks: &[Site]) -> Set<Part> {
-        let mut pending = Vec::new();
-        let mut add = |instance, expr, clock| {
-            pending.extend([Part::Expr(instance, expr), Part::Clock(instance, clock)])
-        };
-        for input in self.node(0).streams.iter().filter(|s| s.role == Some(Role::Input)) {
-            add(0, input.definition, input.clock);
-        }
+    /// All that the inputs, the constraints and `checks` depend on.
+    fn cone(&self, checks: &[Site]) -> Cone {
         let root = self.node(0);
+        let inputs = root.streams.ids().filter(|&id| root.streams[id].role == Some(Role::Input));
         let atoms = root.temporal.iter().flat_map(|temporal| &temporal.atoms).chain(&root.fairness);
-        for &atom in atoms.filter(|_| checks.is_empty()) {
-            add(0, root.streams[atom].definition, root.streams[atom].clock);
-        }
+        let streams = inputs.chain(atoms.copied().filter(|_| checks.is_empty()));
+        let mut roots: Vec<Item> = streams.map(|stream| Item::Stream(0, stream)).collect();
         for instance in 0..self.instances.len() {
             for constraint in &self.node(instance).constraints {
-                add(instance, constraint.holds, constraint.clock);
+                roots.extend(Item::on_clock(instance, constraint.holds, constraint.clock));
             }
         }
         for &(instance, position) in checks {
             let check = &self.node(instance).checks[position];
-            add(instance, check.holds, check.clock);
+            roots.extend(Item::on_clock(instance, check.holds, check.clock));
         }
-        let mut cone = Set::default();
-        while let Some(part) = pending.pop() {
-            if cone.insert(part) {
-                self.add_sources(part, &mut pending);
-            }
-        }
-        cone
-    }
-
-    fn add_sources(&self, part: Part, sources: &mut Vec<Part>) {
-        let (Part::Expr(instance, _) | Part::Clock(instance, _)) = part;
-        let node = self.node(instance);
-        let own = |id: ExprId| Part::Expr(instance, id);
-        let expr = match part {
-            Part::Expr(_, id) => &node.exprs[id],
-            Part::Clock(_, clock) => {
-                sources.extend([node.clocks[clock].active, node.clocks[clock].restart].map(own));
-                let parent = self.parent(instance, clock);
-                return sources.extend(parent.map(|(above, clock)| Part::Clock(above, clock)));
-            }
-        };
-        sources.extend(expr.args.iter().copied().map(own));
-        sources.extend(match expr.op {
-            Op::Pre(clock) | Op::Arrow(clock) => Some(Part::Clock(instance, clock)),
-            Op::Stream(stream) => Some(own(node.streams[stream].definition)),
-            Op::Argument(position) => self.instances[instance].caller.map(|(caller, call)| {
-                Part::Expr(caller, self.node(caller).calls[call].arguments[position])
-            }),
-            Op::Output(call, position) => {
-                let callee = self.instances.callee(instance, call);
-                let node = self.node(callee);
-                Some(Part::Expr(callee, node.streams[node.outputs[position]].definition))
-            }
-            _ => None,
-        });
+        Cone::of(self.program, self.instances, roots)
     }
 
     /// Adds the operations of the expression `id`, which has been evaluated at this step.
@@ -286,7 +239,7 @@ fn with_numbers(value: &Value, replacement: &mut dyn FnMut(&Rational) -> Rationa
 struct Skipper<'a, 'c> {
     machine: Machine<'a>,
     /// What is outside it is forgotten at each step.
-    cone: Option<&'c Set<Part>>,
+    cone: Option<&'c Cone>,
     watched: Vec<Site>,
     /// Its steps are those that were taken for real, and so are those of `listed`.
     run: Run,
@@ -360,8 +313,8 @@ impl segments::Machine for Skipper<'_, '_> {
         self.run.broken_constraints.extend(broken);
         for ((instance, position), _) in seen.failed_checks {
             let check = &machine.node(instance).checks[position];
-            let parts = [Part::Expr(instance, check.holds), Part::Clock(instance, check.clock)];
-            if parts.iter().all(|&part| is_in(*cone, part)) {
+            let items = Item::on_clock(instance, check.holds, check.clock);
+            if items.into_iter().all(|item| is_in(*cone, item)) {
                 self.run.failed_checks.push(((instance, position), shown));
             }
         }
@@ -371,13 +324,13 @@ impl segments::Machine for Skipper<'_, '_> {
             let node = machine.node(instance);
             machine.guard.budget.spend(20 * node.exprs.len() as u64)?;
             for id in node.exprs.ids() {
-                if !is_in(*cone, Part::Expr(instance, id)) {
+                if !is_in(*cone, Item::Expr(instance, id)) {
                     machine.states[instance].memory.remove(&id);
                 } else if machine.states[instance].now[id.index()].is_some() {
                     machine.report(instance, id, operations);
                 }
             }
-            for clock in node.clocks.ids().filter(|&c| !is_in(*cone, Part::Clock(instance, c))) {
+            for clock in node.clocks.ids().filter(|&c| !is_in(*cone, Item::Clock(instance, c))) {
                 machine.states[instance].started[clock.index()] = false;
             }
         }

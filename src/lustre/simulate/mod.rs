@@ -6,6 +6,7 @@
 //! A value that depends on an approximation is *doubtful*: the source need not have it. No check is
 //! said to fail unless that is beyond doubt.
 
+mod cone;
 mod irrational;
 mod long;
 pub mod measure;
@@ -13,7 +14,8 @@ mod quantified;
 
 use smallvec::SmallVec;
 
-use super::guard::{Fallible, Guard};
+pub use cone::Cone;
+
 use super::program::{
     BASE_CLOCK, ClockId, ExprId, FunctionId, Instances, Node, Op, Program, Purpose, Site,
 };
@@ -21,12 +23,16 @@ use super::types::TypeId;
 use super::value::{Value, operate};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
+use crate::guard::{Fallible, Guard};
 
 /// Numbers may grow to this many bits. Beyond it one multiplication could outlast a time-out.
 const LONGEST_NUMBER: u64 = 1 << 16;
 
 const NO_DATATYPE: &str =
     "a recursive datatype can be simulated only on a trace that an analysis has saved";
+
+/// The core is broken: it reads a quantified variable outside its formula, or an argument of the root.
+const NO_VALUE: Stop = Stop::Incomplete("the run reads an expression that has no value");
 
 /// Every free choice of one run. What is not listed is false or zero.
 #[derive(Clone, Default)]
@@ -363,7 +369,7 @@ impl<'a> Machine<'a> {
                 }
                 let last = expr.args.last().map_or(expr.ty, |&last| node.exprs[last].ty);
                 let result = operate(op, types.get(expr.ty), types.get(last), &args);
-                return self.bounded(result.unwrap_or_else(|| Value::default_of(types, expr.ty)));
+                return self.bounded(result.ok_or(NO_VALUE)?);
             }
         };
         self.given_or_default(given, expr.ty)

@@ -6,8 +6,8 @@
 use super::Machine;
 use crate::budget::Stop;
 use crate::collections::{Map, Set};
+use crate::guard::Fallible;
 use crate::interp::eliminate;
-use crate::lustre::guard::Fallible;
 use crate::lustre::program::{Expr, ExprId, Op};
 use crate::lustre::types::{Type, TypeId, Types};
 use crate::lustre::value::Value;

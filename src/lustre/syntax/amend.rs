@@ -6,7 +6,7 @@ use super::ast::{Ast, Claim, ContractItem, ExprId, Node, Statement};
 use super::lexer::Kind;
 use super::parser::Parser;
 use crate::diagnostic::Diagnostic;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 
 /// An expression, and where in the program it goes.
 #[derive(Clone, Debug)]

@@ -136,6 +136,28 @@ impl Ast {
         (self.hints.jkind_only || floor_cast) && !self.hints.kind2_only && !self.hints.kind2_v3_only
     }
 
+    /// The statements of `block`, and then those of all the blocks within it.
+    pub fn statements_within(&self, block: BlockId) -> Vec<&Statement> {
+        let mut found = Vec::new();
+        let mut blocks = vec![block];
+        while let Some(block) = blocks.pop() {
+            for statement in &self.blocks[block] {
+                found.push(statement);
+                match statement {
+                    Statement::Branch { arms, otherwise, .. } => {
+                        blocks.extend(arms.iter().map(|&(_, block)| block).chain([*otherwise]));
+                    }
+                    Statement::Frame { initial, body, .. } => blocks.extend([*initial, *body]),
+                    Statement::Automaton(automaton) => {
+                        blocks.extend(automaton.states.iter().map(|state| state.body.statements));
+                    }
+                    Statement::Equation(_) | Statement::Assert(_) | Statement::Property(..) => {}
+                }
+            }
+        }
+        found
+    }
+
     /// Whether `{a, b}` is a set, as since Kind 2 v3, and not a tuple.
     pub fn braces_are_sets(&self) -> bool {
         self.hints.kind2_v3_only

@@ -9,7 +9,7 @@ use super::ast::{
 };
 use super::names::Symbol;
 use crate::collections::{Map, Set};
-use crate::lustre::guard::{Fallible, Guard};
+use crate::guard::{Fallible, Guard};
 
 impl Signature {
     pub fn has_clocks(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::ast::{Claim, ContractItem, ContractNode, Import, Mode};
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::source::Span;
 
 impl Parser<'_> {

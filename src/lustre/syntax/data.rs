@@ -7,7 +7,7 @@ use super::declared::Space;
 use super::expressions::Level;
 use super::lexer::Kind;
 use super::parser::{CURLY, PARENTHESIS, Parser, SQUARE};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 
 impl Parser<'_> {
     /// `datatype T<A> = C(field: A, …) | …;`

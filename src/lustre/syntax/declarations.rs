@@ -6,7 +6,7 @@ use super::ast::{
 use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 
 impl Parser<'_> {
     /// Reads declarations to the end of the file or of the current package.

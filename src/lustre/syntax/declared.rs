@@ -11,7 +11,7 @@ use super::ast::{Ast, Name};
 use super::names::Symbol;
 use super::parser::Parser;
 use crate::collections::Set;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::source::Span;
 
 /// A kind of name. Each has a name space of its own.

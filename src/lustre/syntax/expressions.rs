@@ -4,7 +4,7 @@ use super::ast::{Binary, ExprId, ExprKind, Selector, Unary};
 use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{CURLY, PARENTHESIS, Parser, SQUARE};
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::source::Span;
 
 /// How tightly an operator binds, loosest first.

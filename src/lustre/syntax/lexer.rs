@@ -5,8 +5,8 @@ use num_bigint::BigInt;
 
 use crate::budget::Budget;
 use crate::diagnostic::Diagnostic;
+use crate::guard::{Fallible, refuse};
 use crate::lustre::Dialect;
-use crate::lustre::guard::{Fallible, refuse};
 use crate::source::{FileId, Span};
 use crate::term::Rational;
 

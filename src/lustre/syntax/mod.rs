@@ -16,6 +16,7 @@ mod names;
 mod operands;
 mod packages;
 mod parser;
+mod quote;
 mod statements;
 mod statics;
 mod temporal;
@@ -26,19 +27,17 @@ pub use amend::{Amendment, Target};
 pub use declared::Corrections;
 pub use lexer::{directives, number};
 pub use names::Symbol;
+pub use quote::{one_line, quote};
 pub use statics::{APPLY, ITERATORS};
 
-use super::guard::{Failure, Fallible, Guard, refuse};
 use super::{Dialect, check};
 use crate::budget::Budget;
 use crate::collections::{Map, Set};
 use crate::diagnostic::Diagnostic;
+use crate::guard::{Failure, Fallible, Guard, refuse};
+use crate::language::Includer;
 use crate::source::{FileId, MAX_INPUT_BYTES, Sources, Span, decode};
 use ast::Ast;
-
-/// Finds an included file, given the including file's name and the path as written. It returns a
-/// name that is the same however the file is reached, and its contents; or why it cannot.
-pub type Includer<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
 
 /// The library of mathematical functions, which `<lustrec_math>` names too.
 pub const MATH_LIBRARY: &str = "<math>";

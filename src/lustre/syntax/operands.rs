@@ -7,8 +7,8 @@ use super::lexer::{Kind, number};
 use super::parser::{PARENTHESIS, Parser, SQUARE};
 use super::types::short_word_type;
 use crate::diagnostic::Diagnostic;
+use crate::guard::{Fallible, refuse};
 use crate::lustre::float::named_format;
-use crate::lustre::guard::{Fallible, refuse};
 use crate::source::Span;
 
 /// Words that can follow a complete expression.

@@ -9,7 +9,7 @@ use super::declared::Space;
 use super::expressions::Level;
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 
 /// A package with parameters.
 #[derive(Clone)]

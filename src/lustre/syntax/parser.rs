@@ -11,8 +11,8 @@ use super::lexer::{Kind, Token};
 use super::packages::Model;
 use crate::collections::{Map, Set};
 use crate::diagnostic::MAX_ERRORS;
+use crate::guard::{Failure, Fallible, Guard, refuse};
 use crate::lustre::Dialect;
-use crate::lustre::guard::{Failure, Fallible, Guard, refuse};
 use crate::source::Span;
 
 /// The most brackets, prefix operators, conditionals and blocks that may enclose one another.

@@ -7,7 +7,7 @@ use super::ast::{
 use super::declared::Space;
 use super::lexer::Kind;
 use super::parser::{PARENTHESIS, Parser};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 use crate::source::Span;
 
 impl Parser<'_> {

@@ -8,7 +8,7 @@ use super::declared::Space;
 use super::expressions::Level;
 use super::lexer::Kind;
 use super::parser::{ANGLE, Parser};
-use crate::lustre::guard::{Fallible, refuse};
+use crate::guard::{Fallible, refuse};
 
 /// The built-in operators that take static arguments.
 pub const ITERATORS: [&str; 8] =

@@ -3,8 +3,8 @@
 use super::ast::{Claim, ExprId, ExprKind, PropertyKind};
 use super::expressions::Level;
 use super::parser::Parser;
+use crate::guard::Fallible;
 use crate::ltl;
-use crate::lustre::guard::Fallible;
 use crate::source::Span;
 
 fn prefix_operator(letter: char) -> Option<ltl::Unary> {

@@ -6,8 +6,8 @@ use super::expressions::Level;
 use super::lexer::Kind;
 use super::names::Symbol;
 use super::parser::{ANGLE, CURLY, Parser, SQUARE};
+use crate::guard::{Fallible, refuse};
 use crate::lustre::float::named_format;
-use crate::lustre::guard::{Fallible, refuse};
 use crate::lustre::types::MAX_WIDTH;
 use crate::source::Span;
 
@@ -39,16 +39,11 @@ impl Parser<'_> {
                     size = self.binary(Level::Sum)?;
                 }
                 ty = self.finish_type(start, TypeKind::Array(ty, size));
-            } else if self.at(Kind::OpenSquare) {
+            } else if self.eat(Kind::OpenSquare) {
                 self.ast.hints.jkind_only = true;
-                let mut sizes = Vec::new();
-                while self.eat(Kind::OpenSquare) {
-                    sizes.push(self.expr()?);
-                    self.expect(Kind::CloseSquare, "]")?;
-                }
-                for size in sizes {
-                    ty = self.finish_type(start, TypeKind::Array(ty, size));
-                }
+                let size = self.expr()?;
+                self.expect(Kind::CloseSquare, "]")?;
+                ty = self.finish_type(start, TypeKind::Array(ty, size));
             } else {
                 return Ok(ty);
             }

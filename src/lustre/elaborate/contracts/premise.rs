@@ -3,10 +3,10 @@
 //! `a => b` has the premise `a`, joined with that of `b` if it has one. `true -> g` has the premise
 //! of `g`, from the second step on. A premise becomes a hidden stream that no verdict depends on.
 
+use crate::guard::Fallible;
 use crate::lustre::elaborate::Elaborator;
 use crate::lustre::elaborate::builder::{FALSE, TRUE};
 use crate::lustre::elaborate::scope::Context;
-use crate::lustre::guard::Fallible;
 use crate::lustre::program::{ExprId, Node, Op, StreamId};
 use crate::lustre::syntax::ast::{self, Binary, Claim, ExprKind};
 use crate::lustre::types::Types;

@@ -7,9 +7,9 @@
 //! Invariant: a check holds exactly if its second form does at all values of the free indices.
 
 use crate::collections::Map;
+use crate::guard::Fallible;
 use crate::lustre::elaborate::Elaborator;
 use crate::lustre::elaborate::builder::Exprs;
-use crate::lustre::guard::Fallible;
 use crate::lustre::layout::{LEAST_LENGTH, Unexpanded};
 use crate::lustre::program::{Expr, ExprId, Op};
 use crate::lustre::types::{Type, TypeId};

@@ -3,7 +3,7 @@
 
 use super::{Machine, Meter};
 use crate::collections::Set;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::program::{ClockId, ExprId, FunctionId, Op};
 
 pub struct Knowledge {

@@ -12,10 +12,10 @@ use std::rc::Rc;
 use super::{Machine, Scenario};
 use crate::budget::Budget;
 use crate::collections::Map;
+use crate::guard::{Fallible, Guard};
 use crate::lustre::coverage::{
     Aim, Comparison, Decision, Gate, NEARNESS, Obligation, Side, Subject,
 };
-use crate::lustre::guard::{Fallible, Guard};
 use crate::lustre::program::{ExprId, Instances, Op, Program, Purpose, Site};
 use crate::lustre::types::Type;
 use crate::lustre::value::{Value, fit, operate};

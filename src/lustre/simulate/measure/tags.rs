@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Meter;
 use crate::collections::Map;
-use crate::lustre::guard::Fallible;
+use crate::guard::Fallible;
 use crate::lustre::program::{ExprId, Op};
 
 /// Tags in ascending order, if there are any.
