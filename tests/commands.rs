@@ -20,6 +20,9 @@ mod insight;
 mod isolation;
 mod limits;
 mod monitor;
+#[allow(dead_code)]
+#[path = "../src/random.rs"]
+mod random;
 mod reports;
 mod testing;
 mod timers;
@@ -28,7 +31,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -39,6 +42,16 @@ struct Outcome {
 }
 
 impl Outcome {
+    fn of(child: Child) -> Outcome {
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
+        Outcome {
+            code: output.status.code().expect("no signal"),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
     fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{}{}", self.out, self.err))
     }
@@ -49,24 +62,18 @@ fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
     run_in(&folder("tests/lustre"), arguments, input)
 }
 
-fn run_in(place: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+/// Starts `lustrate` with a pipe on each of its streams.
+fn start(place: &Path, arguments: &[&str]) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lustrate"));
     command.args(arguments).current_dir(place);
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn run_in(place: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+    let mut child = start(place, arguments);
     // A command with wrong flags ends without reading.
     drop(child.stdin.take().unwrap().write_all(input.as_ref()));
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
-    Outcome {
-        code: output.status.code().expect("no signal"),
-        out: text(output.stdout),
-        err: text(output.stderr),
-    }
+    Outcome::of(child)
 }
 
 fn folder(name: &str) -> PathBuf {

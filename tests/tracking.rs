@@ -1,7 +1,12 @@
 //! Random programs over sets, maps and arrays, each checked twice: with tracked keys, and with a key
 //! type or a size that makes the same program exact. The two must never disagree.
 
+#[allow(dead_code)]
+#[path = "../src/random.rs"]
+mod random;
+
 use lustrate::{Budget, CheckKind, CheckOptions, LoadOptions, Model, Verdict};
+use random::Random;
 
 /// Programs of each family. `LUSTRATE_PROGRAMS` asks for more.
 const PROGRAMS: u64 = 12;
@@ -74,15 +79,13 @@ const ARRAY: &str = "
     node top(k: Index; u: subrange [0, 1] of int^N) returns (a: int^N);
     let a[i] = $E; check $P; check $P; check $P or $P; tel";
 
-fn expand(template: &str, grammar: Grammar, depth: usize, state: &mut u64) -> String {
+fn expand(template: &str, grammar: Grammar, depth: usize, random: &mut Random) -> String {
     let mut pieces = template.split('$');
     let mut text = String::from_iter(pieces.next());
     for piece in pieces {
         let (_, options) = grammar.iter().find(|(letter, _)| piece.starts_with(*letter)).unwrap();
-        *state =
-            state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        let choice = (*state >> 33) as usize % if depth == 0 { 2 } else { options.len() };
-        text += &expand(options[choice], grammar, depth.saturating_sub(1), state);
+        let choice = random.below(if depth == 0 { 2 } else { options.len() });
+        text += &expand(options[choice], grammar, depth.saturating_sub(1), random);
         text += &piece[1..];
     }
     text
@@ -107,8 +110,8 @@ fn verdicts(text: &str) -> Vec<Option<bool>> {
 fn compare(template: &str, grammar: Grammar, [tracked, exact]: [&str; 2]) {
     let count = std::env::var("LUSTRATE_PROGRAMS").map_or(PROGRAMS, |text| text.parse().unwrap());
     let mut agreed = [0, 0];
-    for mut seed in 0..count {
-        let program = expand(template, grammar, 2, &mut seed);
+    for seed in 0..count {
+        let program = expand(template, grammar, 2, &mut Random::new(seed));
         let [found, wanted] = [tracked, exact].map(|head| verdicts(&format!("{head}{program}")));
         assert_eq!([found.len(), wanted.len()], [3, 3], "{program}");
         for (found, wanted) in found.iter().zip(&wanted) {

@@ -77,7 +77,12 @@ impl Reader {
                 &["check in.btor2 --jobs=1"],
                 &[cases("tests/formats", "btor2", "; case:")],
             ),
-            "native" => reader("in.kind2", &[], &["check in.kind2 --jobs=1"], &[own("kind2")]),
+            "native" => reader(
+                "in.kind2",
+                &[],
+                &["check in.kind2 --jobs=1"],
+                &[own("kind2"), cases("tests/formats", "kind2", "; case:")],
+            ),
             "horn" => reader(
                 "in.smt2",
                 &[],

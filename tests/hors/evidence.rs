@@ -124,22 +124,6 @@ fn changed_strategies_and_trees_are_rejected() {
     tree.rejects("/tree", |nodes| *nodes = json!([0]), "missing");
 }
 
-/// Marsaglia's xorshift.
-pub struct Random(u64);
-
-impl Random {
-    pub fn new(seed: u64) -> Random {
-        Random((seed + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15))
-    }
-
-    pub fn below(&mut self, limit: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 >> 32) as usize % limit
-    }
-}
-
 /// The seeds of generated problems. `LUSTRATE_HORS_SAMPLES` sets their number.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("LUSTRATE_HORS_SAMPLES").map_or(usual, |count| count.parse().unwrap())

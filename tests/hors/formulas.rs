@@ -4,7 +4,8 @@
 
 use lustrate::higher_order::Mode;
 
-use super::evidence::{Certified, Random, seeds};
+use super::evidence::{Certified, seeds};
+use crate::random::Random;
 
 const RULES: usize = 3;
 

@@ -3,7 +3,8 @@
 
 use lustrate::higher_order::Mode;
 
-use super::evidence::{Certified, Random, seeds};
+use super::evidence::{Certified, seeds};
+use crate::random::Random;
 
 const NODES: usize = 4;
 const STATES: usize = 3;

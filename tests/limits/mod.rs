@@ -3,28 +3,15 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use super::Outcome;
+use super::{Outcome, start};
 
 /// Runs a command whose standard input stays open and silent.
 fn starved(command: &str) -> Outcome {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_lustrate"))
-        .args(command.split(' '))
-        .current_dir(env!("CARGO_TARGET_TMPDIR"))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let words: Vec<&str> = command.split(' ').collect();
+    let mut child = start(Path::new(env!("CARGO_TARGET_TMPDIR")), &words);
     let _kept_open = child.stdin.take();
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome {
-        code: output.status.code().unwrap(),
-        out: text(output.stdout),
-        err: text(output.stderr),
-    }
+    Outcome::of(child)
 }
 
 #[test]

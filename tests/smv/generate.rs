@@ -1,5 +1,6 @@
 //! Seeded, well-typed models of a few dozen states.
 
+use super::random::Random;
 use super::syntax::{Expr, Model, Storage, Value, Variable};
 
 /// What an expression may read.
@@ -13,7 +14,7 @@ struct Scope {
 }
 
 pub struct Generator {
-    seed: u64,
+    random: Random,
     model: Model,
 }
 
@@ -31,28 +32,16 @@ fn is_alike(a: Value, b: Value) -> bool {
 const TRUTH: Value = Value::Truth(false);
 
 impl Generator {
-    /// SplitMix64.
-    fn below(&mut self, bound: usize) -> usize {
-        self.seed = self.seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.seed ^ self.seed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-
-    fn chance(&mut self, percent: usize) -> bool {
-        self.below(100) < percent
-    }
-
     fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())].clone()
+        self.random.pick(items).clone()
     }
 
     fn values(&mut self) -> Vec<Value> {
-        match self.below(9) {
+        match self.random.below(9) {
             0..3 => vec![Value::Truth(false), Value::Truth(true)],
             3..5 => {
-                let low = self.below(3) as i64 - 1;
-                (low..=low + 1 + self.below(3) as i64).map(Value::Integer).collect()
+                let low = self.random.below(3) as i64 - 1;
+                (low..=low + 1 + self.random.below(3) as i64).map(Value::Integer).collect()
             }
             5 => [0, 1, 3].map(Value::Integer).into(),
             6 => self.pick(&["ab", "abc", "cb"]).chars().map(Value::Symbol).collect(),
@@ -77,15 +66,15 @@ impl Generator {
         if like == TRUTH && scope.now == self.model.variables.len() {
             leaves.extend((0..self.model.definitions.len()).map(Expr::Definition));
         }
-        if !leaves.is_empty() && self.chance(80) {
+        if !leaves.is_empty() && self.random.chance(80) {
             return self.pick(&leaves);
         }
         Expr::Constant(match like {
-            Value::Truth(_) => Value::Truth(self.chance(50)),
-            Value::Integer(_) => Value::Integer(self.below(4) as i64 - 1),
+            Value::Truth(_) => Value::Truth(self.random.chance(50)),
+            Value::Integer(_) => Value::Integer(self.random.below(4) as i64 - 1),
             Value::Symbol(_) => Value::Symbol(self.pick(&['a', 'b', 'c'])),
             Value::Word(_, is_signed) => {
-                Value::Word(self.below(4) as i64 - 2 * i64::from(is_signed), is_signed)
+                Value::Word(self.random.below(4) as i64 - 2 * i64::from(is_signed), is_signed)
             }
         })
     }
@@ -93,12 +82,12 @@ impl Generator {
     /// An expression with the type of `like`.
     fn expr(&mut self, like: Value, scope: Scope, depth: usize) -> Expr {
         let like = if is_alike(like, TRUTH) { TRUTH } else { like };
-        if depth == 0 || self.chance(15) {
+        if depth == 0 || self.random.chance(15) {
             return self.leaf(like, scope);
         }
         let own = |this: &mut Self| this.expr(like, scope, depth - 1);
         let truth = |this: &mut Self| this.expr(TRUTH, scope, depth - 1);
-        match (like, self.below(10)) {
+        match (like, self.random.below(10)) {
             (_, 0) => apply("?", [truth(self), own(self), own(self)]),
             (Value::Truth(_), 1) => apply("!", [own(self)]),
             (Value::Truth(_), 2..=4) => {
@@ -142,11 +131,13 @@ impl Generator {
     }
 
     fn comparison(&mut self, scope: Scope, depth: usize) -> Expr {
-        let at = self.below(self.model.variables.len());
+        let at = self.random.below(self.model.variables.len());
         let like = self.model.variables[at].values[0];
         let [a, b] = [depth, 0].map(|depth| self.expr(like, scope, depth));
         match like {
-            _ if self.chance(15) => apply("in", [a, apply("set", [b, self.leaf(like, scope)])]),
+            _ if self.random.chance(15) => {
+                apply("in", [a, apply("set", [b, self.leaf(like, scope)])])
+            }
             Value::Truth(_) | Value::Symbol(_) => apply(self.pick(&["=", "!="]), [a, b]),
             _ => apply(self.pick(&["=", "!=", "<", "<=", ">", ">="]), [a, b]),
         }
@@ -160,7 +151,7 @@ impl Generator {
         let free = self.expr(values[0], scope, 2);
         let all = Expr::Apply("set", None, values.iter().copied().map(Expr::Constant).collect());
         let typed = apply("?", [apply("in", [free.clone(), all]), free.clone(), constant(self)]);
-        match self.below(10) {
+        match self.random.below(10) {
             0 => free,
             1 => choice,
             2..=4 => apply("?", [self.expr(TRUTH, scope, 1), choice, typed]),
@@ -179,17 +170,18 @@ impl Generator {
         if size == 0 {
             return self.expr(TRUTH, scope, 1);
         }
-        let sizes = match self.chance(60) {
+        let sizes = match self.random.chance(60) {
             true => vec![size - 1],
-            false => {
-                [self.below(size)].into_iter().flat_map(|left| [left, size - 1 - left]).collect()
-            }
+            false => [self.random.below(size)]
+                .into_iter()
+                .flat_map(|left| [left, size - 1 - left])
+                .collect(),
         };
         let op = self.pick(if sizes.len() == 1 { unary } else { binary });
         let can_be_bounded = op.starts_with(['A', 'E']) && !op.ends_with('X');
-        let bounds = (can_be_bounded && self.chance(20))
-            .then(|| self.below(2))
-            .map(|near| (near, near + self.below(3)));
+        let bounds = (can_be_bounded && self.random.chance(20))
+            .then(|| self.random.below(2))
+            .map(|near| (near, near + self.random.below(3)));
         Expr::Apply(
             op,
             bounds,
@@ -198,13 +190,14 @@ impl Generator {
     }
 
     fn declare(&mut self) {
-        let (states, inputs) = (2 + self.below(2), self.below(2));
-        self.model.processes =
-            (0..if self.chance(20) { 2 } else { 0 }).map(|_| self.chance(70)).collect();
+        let (states, inputs) = (2 + self.random.below(2), self.random.below(2));
+        self.model.processes = (0..if self.random.chance(20) { 2 } else { 0 })
+            .map(|_| self.random.chance(70))
+            .collect();
         for at in 0..states + inputs {
             let storage = match at < states {
                 true => {
-                    if self.chance(8) {
+                    if self.random.chance(8) {
                         Storage::Frozen
                     } else {
                         Storage::State
@@ -227,17 +220,17 @@ impl Generator {
     fn assign(&mut self, at: usize) {
         let earlier = Scope { now: at, next: 0, has_inputs: false };
         let storage = self.model.variables[at].storage;
-        if storage == Storage::State && at > 0 && self.chance(12) {
+        if storage == Storage::State && at > 0 && self.random.chance(12) {
             self.model.variables[at].always = Some(self.assigned(at, earlier));
             return;
         }
-        if storage != Storage::Input && self.chance(80) {
+        if storage != Storage::Input && self.random.chance(80) {
             self.model.variables[at].init = Some(self.assigned(at, earlier));
         }
         for _ in (0..=self.model.processes.len()).filter(|_| storage == Storage::State) {
-            let next = if self.chance(20) { at } else { 0 };
+            let next = if self.random.chance(20) { at } else { 0 };
             let scope = Scope { now: self.model.variables.len(), next, has_inputs: true };
-            let value = self.chance(80).then(|| self.assigned(at, scope));
+            let value = self.random.chance(80).then(|| self.assigned(at, scope));
             self.model.variables[at].next.push(value);
         }
     }
@@ -251,7 +244,7 @@ impl Generator {
             &["!", "AX", "EX", "AF", "EF", "AG", "AG", "EG"],
             &["&", "|", "->", "<->", "AU", "EU"],
         ];
-        let mut this = Generator { seed, model: Model::default() };
+        let mut this = Generator { random: Random::new(seed), model: Model::default() };
         this.declare();
         let count = this.model.variables.len();
         let state = Scope { now: count, next: 0, has_inputs: false };
@@ -270,7 +263,7 @@ impl Generator {
         ] {
             // A disjunction leaves more runs than not.
             let weak = apply("|", [this.expr(TRUTH, scope, 2), this.expr(TRUTH, scope, 1)]);
-            statements.extend(this.chance(percent).then_some((keyword, weak)));
+            statements.extend(this.random.chance(percent).then_some((keyword, weak)));
         }
         statements
             .extend([step, transition].map(|scope| ("INVARSPEC", this.expr(TRUTH, scope, 2))));

@@ -4,6 +4,9 @@
 
 mod generate;
 mod interpret;
+#[allow(dead_code)]
+#[path = "../../src/random.rs"]
+mod random;
 mod syntax;
 
 use std::fs;

@@ -4,47 +4,38 @@
 //! obligation would stay open. If it missed one, a random test would meet what is proved infeasible.
 
 use super::{call, confirmed_suite, place, statuses};
+use crate::random::Random;
 
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 =
-            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
+/// A formula over the inputs and the first `known` variables, and the past of all of them.
+fn formula(random: &mut Random, depth: usize, known: usize) -> String {
+    let names = ["a", "b", "u", "v", "y"];
+    if depth == 0 {
+        return match random.below(8) {
+            0 => format!("(pre {})", names[random.below(5)]),
+            1 | 2 => format!("(false -> pre {})", names[random.below(5)]),
+            _ => names[random.below(2 + known)].to_owned(),
+        };
     }
-
-    /// A formula over the inputs and the first `known` variables, and the past of all of them.
-    fn formula(&mut self, depth: usize, known: usize) -> String {
-        let names = ["a", "b", "u", "v", "y"];
-        if depth == 0 {
-            return match self.below(8) {
-                0 => format!("(pre {})", names[self.below(5)]),
-                1 | 2 => format!("(false -> pre {})", names[self.below(5)]),
-                _ => names[self.below(2 + known)].to_owned(),
-            };
-        }
-        let [p, q, r] = [1, 1, depth].map(|less| self.formula(depth - less, known));
-        match self.below(11) {
-            0 | 1 => format!("({p} and {q})"),
-            2 | 3 => format!("({p} or not {q})"),
-            4 => format!("({p} xor {q})"),
-            5 => format!("({p} => {q})"),
-            6 => format!("(if {r} then {p} else {q})"),
-            7 => format!("({p} and then {q})"),
-            8 => format!("({r} -> {p})"),
-            9 => format!("condact({r}, edge({p}), false)"),
-            _ => format!("(restart edge every {r})({p})"),
-        }
+    let [p, q, r] = [1, 1, depth].map(|less| formula(random, depth - less, known));
+    match random.below(11) {
+        0 | 1 => format!("({p} and {q})"),
+        2 | 3 => format!("({p} or not {q})"),
+        4 => format!("({p} xor {q})"),
+        5 => format!("({p} => {q})"),
+        6 => format!("(if {r} then {p} else {q})"),
+        7 => format!("({p} and then {q})"),
+        8 => format!("({r} -> {p})"),
+        9 => format!("condact({r}, edge({p}), false)"),
+        _ => format!("(restart edge every {r})({p})"),
     }
 }
 
 #[test]
 fn what_is_proved_infeasible_no_random_test_meets() {
-    let mut dice = Dice(1);
+    let random = &mut Random::new(1);
     let mut infeasible = 0;
     for round in 0..24 {
-        let [u, v, y] = [0, 1, 2].map(|known| dice.formula(2, known));
+        let [u, v, y] = [0, 1, 2].map(|known| formula(random, 2, known));
         let model = format!(
             "node edge(x: bool) returns (e: bool); let e = x and (true -> not pre x); tel
              node top(a, b: bool) returns (y: bool); var u, v: bool;
@@ -56,7 +47,7 @@ fn what_is_proved_infeasible_no_random_test_meets() {
         let report = confirmed_suite(&place, &flags);
         std::fs::create_dir(place.join("random")).unwrap();
         for test in 0..12 {
-            let row = |_| format!("{},{}\n", dice.below(2), dice.below(2));
+            let row = |_| format!("{},{}\n", random.below(2), random.below(2));
             let rows: String = (0..12).map(row).collect();
             std::fs::write(place.join(format!("random/{test}.csv")), format!("a,b\n{rows}"))
                 .unwrap();
