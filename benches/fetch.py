@@ -11,6 +11,7 @@ the files and folders to take. The models belong to their authors, and stay out 
 import argparse
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -30,9 +31,14 @@ def fetch(listing: Path, base: str, folder: Path) -> None:
             place = [f"--git-dir={scratch}/git", f"--work-tree={models}", "-c", "core.autocrlf=false"]
             subprocess.run(["git", *place, *words], input=lines, text=True, cwd=models, check=True)
 
+        # Only the listed files are transferred: a whole repository may be very large.
         git("init", "--quiet")
-        git("fetch", "--quiet", "--depth=1", f"{base}/{repository}", commit)
-        git("--literal-pathspecs", "checkout", "--quiet", commit, "--pathspec-from-file=-", lines="\n".join(paths))
+        git("remote", "add", "origin", f"{base}/{repository}")
+        git("fetch", "--quiet", "--depth=1", "--filter=blob:none", "origin", commit)
+        git("sparse-checkout", "set", "--no-cone", "--stdin", lines="".join(f"/{path}\n" for path in paths))
+        git("checkout", "--quiet", commit)
+        if missing := [path for path in paths if not (models / path).exists()]:
+            sys.exit(f"error: {missing[0]} has not arrived from {repository}")
         if folder.exists():
             shutil.rmtree(folder)
         models.rename(folder)
