@@ -1,8 +1,8 @@
 //! Incremental bit-blasting: atoms over words become Boolean terms, each word being blasted once.
 //!
 //! Floats and rounding modes count as words. Variables, applications, elements of arrays and
-//! conversions from numbers are the leaves, and get fresh bits. The
-//! conditions of if-then-else are kept as they are, for the caller to lower when it meets them.
+//! conversions from numbers are the leaves, and get fresh bits. The conditions of if-then-else are
+//! kept as they are, for the caller to lower when it meets them.
 
 use num_bigint::{BigInt, Sign};
 

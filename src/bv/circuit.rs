@@ -17,11 +17,25 @@ pub struct Circuit<'a> {
     pub budget: &'a Budget,
 }
 
+/// What an adder gives.
+pub struct Sum {
+    pub bits: Vec<Term>,
+    /// After a subtraction: whether it needed no borrow.
+    pub carry: Term,
+}
+
+/// What a divider gives.
+struct Division {
+    quotient: Vec<Term>,
+    remainder: Vec<Term>,
+}
+
 fn complement(a: &[Term]) -> Vec<Term> {
     a.iter().map(|&bit| !bit).collect()
 }
 
-fn sign(a: &[Term]) -> Term {
+/// The highest bit.
+pub fn top(a: &[Term]) -> Term {
     a[a.len() - 1]
 }
 
@@ -46,24 +60,24 @@ impl Circuit<'_> {
             BitOp::Or => self.bitwise(a, b, TermStore::or)?,
             BitOp::Xor => self.bitwise(a, b, TermStore::xor)?,
             BitOp::Negate => self.negate_if(Term::TRUE, a)?,
-            BitOp::Add => self.add(a, b, Term::FALSE)?.0,
-            BitOp::Subtract => self.add(a, &complement(b), Term::TRUE)?.0,
+            BitOp::Add => self.add(a, b, Term::FALSE)?.bits,
+            BitOp::Subtract => self.subtract(a, b)?.bits,
             BitOp::Multiply => self.multiply(a, b)?,
-            BitOp::UnsignedDivide => self.divide(a, b)?.0,
-            BitOp::UnsignedRemainder => self.divide(a, b)?.1,
-            BitOp::SignedDivide => self.divide_signed(a, b)?.0,
-            BitOp::SignedRemainder => self.divide_signed(a, b)?.1,
+            BitOp::UnsignedDivide => self.divide(a, b)?.quotient,
+            BitOp::UnsignedRemainder => self.divide(a, b)?.remainder,
+            BitOp::SignedDivide => self.divide_signed(a, b)?.quotient,
+            BitOp::SignedRemainder => self.divide_signed(a, b)?.remainder,
             BitOp::SignedModulo => self.modulo_signed(a, b)?,
             BitOp::ShiftLeft => {
                 let reversed: Vec<Term> = a.iter().rev().copied().collect();
                 self.shift_right(&reversed, b, Term::FALSE)?.into_iter().rev().collect()
             }
             BitOp::LogicalShiftRight => self.shift_right(a, b, Term::FALSE)?,
-            BitOp::ArithmeticShiftRight => self.shift_right(a, b, sign(a))?,
+            BitOp::ArithmeticShiftRight => self.shift_right(a, b, top(a))?,
             BitOp::Concat => [b, a].concat(),
             BitOp::Extract { high, low } => a[low as usize..=high as usize].to_vec(),
             BitOp::ZeroExtend(more) => extend(a, more, Term::FALSE),
-            BitOp::SignExtend(more) => extend(a, more, sign(a)),
+            BitOp::SignExtend(more) => extend(a, more, top(a)),
             BitOp::UnsignedLess => vec![self.less(a, b, false)?],
             BitOp::SignedLess => vec![self.less(a, b, true)?],
             // A conversion keeps the bits; the blaster relates them to the integer.
@@ -96,14 +110,9 @@ impl Circuit<'_> {
         Ok(bits)
     }
 
-    /// The sum and the carry out, by a ripple of full adders.
-    pub(super) fn add(
-        &mut self,
-        a: &[Term],
-        b: &[Term],
-        mut carry: Term,
-    ) -> Result<(Vec<Term>, Term), Stop> {
-        let sum = self.bitwise(a, b, |terms, x, y| {
+    /// `a + b + carry`, by a ripple of full adders.
+    pub(super) fn add(&mut self, a: &[Term], b: &[Term], mut carry: Term) -> Result<Sum, Stop> {
+        let bits = self.bitwise(a, b, |terms, x, y| {
             // Sorted inputs put constants first, and let permuted adders share their gates.
             let mut inputs = [x, y, carry];
             inputs.sort_unstable();
@@ -111,7 +120,12 @@ impl Circuit<'_> {
             carry = terms.ite(differ, inputs[2], inputs[0]);
             terms.xor(differ, inputs[2])
         })?;
-        Ok((sum, carry))
+        Ok(Sum { bits, carry })
+    }
+
+    /// `a - b`.
+    pub(super) fn subtract(&mut self, a: &[Term], b: &[Term]) -> Result<Sum, Stop> {
+        self.add(a, &complement(b), Term::TRUE)
     }
 
     /// Negation flips every bit above the lowest one that is set.
@@ -172,13 +186,13 @@ impl Circuit<'_> {
             let row = self.bitwise(word, total, |terms, bit, _| {
                 terms.and(bit, enabled).negated_if(subtract)
             })?;
-            total.copy_from_slice(&self.add(total, &row, subtract.into())?.0);
+            total.copy_from_slice(&self.add(total, &row, subtract.into())?.bits);
         }
         Ok(())
     }
 
     /// Quotient and remainder by restoring division, which gives SMT-LIB's results for zero.
-    fn divide(&mut self, a: &[Term], b: &[Term]) -> Result<(Vec<Term>, Vec<Term>), Stop> {
+    fn divide(&mut self, a: &[Term], b: &[Term]) -> Result<Division, Stop> {
         // The partial remainder has one bit more at each step; a longer divisor cannot fit in it.
         let mut any_from = vec![Term::FALSE; b.len() + 1];
         for position in (0..b.len()).rev() {
@@ -189,23 +203,28 @@ impl Circuit<'_> {
         let (mut quotient, mut remainder) = (vec![Term::FALSE; a.len()], Vec::new());
         for position in (0..a.len()).rev() {
             remainder.insert(0, a[position]);
-            let (reduced, no_borrow) = self.add(&remainder, &divisor, Term::TRUE)?;
+            let Sum { bits: reduced, carry: no_borrow } =
+                self.add(&remainder, &divisor, Term::TRUE)?;
             quotient[position] = self.terms.and(no_borrow, !any_from[remainder.len()]);
             remainder = self.select(quotient[position], &reduced, &remainder)?;
         }
-        Ok((quotient, remainder))
+        Ok(Division { quotient, remainder })
     }
 
-    fn divide_signed(&mut self, a: &[Term], b: &[Term]) -> Result<(Vec<Term>, Vec<Term>), Stop> {
-        let magnitudes = (self.negate_if(sign(a), a)?, self.negate_if(sign(b), b)?);
-        let (quotient, remainder) = self.divide(&magnitudes.0, &magnitudes.1)?;
-        let signs_differ = self.terms.xor(sign(a), sign(b));
-        Ok((self.negate_if(signs_differ, &quotient)?, self.negate_if(sign(a), &remainder)?))
+    fn divide_signed(&mut self, a: &[Term], b: &[Term]) -> Result<Division, Stop> {
+        let dividend = self.negate_if(top(a), a)?;
+        let divisor = self.negate_if(top(b), b)?;
+        let Division { quotient, remainder } = self.divide(&dividend, &divisor)?;
+        let signs_differ = self.terms.xor(top(a), top(b));
+        Ok(Division {
+            quotient: self.negate_if(signs_differ, &quotient)?,
+            remainder: self.negate_if(top(a), &remainder)?,
+        })
     }
 
     fn modulo_signed(&mut self, a: &[Term], b: &[Term]) -> Result<Vec<Term>, Stop> {
-        let mut remainder = self.divide_signed(a, b)?.1;
-        let signs_differ = self.terms.xor(sign(a), sign(b));
+        let mut remainder = self.divide_signed(a, b)?.remainder;
+        let signs_differ = self.terms.xor(top(a), top(b));
         let inexact = self.terms.any(remainder.iter().copied());
         let adjust = self.terms.and(signs_differ, inexact);
         self.accumulate(&mut remainder, b, adjust, false)?;

@@ -3,8 +3,8 @@
 //! Each operation finds enough bits of the exact result, with a sticky one for the rest, and
 //! leaves them to the rounder.
 
-use super::circuit::Circuit;
-use super::rounding::{Unpacked, constant, exponent_width, padded, top};
+use super::circuit::{Circuit, Sum, top};
+use super::rounding::{Unpacked, constant, exponent_width, padded};
 use crate::budget::Stop;
 use crate::term::{BitOp, FloatOp, Format, Rounding, Sort, Term};
 
@@ -132,12 +132,12 @@ impl Circuit<'_> {
         let large = self.select(swap, &b.significand, &a.significand)?;
         let small = self.select(swap, &a.significand, &b.significand)?;
 
-        let distance = self.subtract(&exponent, &lesser_exponent)?.0;
+        let distance = self.subtract(&exponent, &lesser_exponent)?.bits;
         let aligned = self.shift_sticky(&padded(GUARD_BITS, &small, 0), &distance)?;
         let subtracts = self.terms.xor(a.is_negative, b.is_negative);
         let signed: Vec<Term> =
             padded(0, &aligned, 1).iter().map(|&bit| self.terms.xor(bit, subtracts)).collect();
-        let significand = self.add(&padded(GUARD_BITS, &large, 1), &signed, subtracts)?.0;
+        let significand = self.add(&padded(GUARD_BITS, &large, 1), &signed, subtracts)?.bits;
 
         let is_zero = !self.terms.any(significand.iter().copied());
         let sign_of_zero =
@@ -169,7 +169,7 @@ impl Circuit<'_> {
             is_infinite,
             is_zero,
             is_negative: self.terms.xor(a.is_negative, b.is_negative),
-            exponent: self.add(&a.exponent, &b.exponent, Term::TRUE)?.0,
+            exponent: self.add(&a.exponent, &b.exponent, Term::TRUE)?.bits,
             significand: self.apply(BitOp::Multiply, &x, &y)?,
         };
         self.normalise(product, 1)
@@ -184,7 +184,7 @@ impl Circuit<'_> {
         let mut rest = padded(0, &a.significand, 1);
         let mut significand = constant(0, precision + 3);
         for position in (1..significand.len()).rev() {
-            let (reduced, fits) = self.subtract(&rest, &divisor)?;
+            let Sum { bits: reduced, carry: fits } = self.subtract(&rest, &divisor)?;
             significand[position] = fits;
             rest = padded(1, &self.select(fits, &reduced[..precision], &rest)?, 0);
         }
@@ -196,7 +196,7 @@ impl Circuit<'_> {
             is_infinite: self.terms.or(a.is_infinite, b.is_zero),
             is_zero: self.terms.or(a.is_zero, b.is_infinite),
             is_negative: self.terms.xor(a.is_negative, b.is_negative),
-            exponent: self.subtract(&a.exponent, &b.exponent)?.0,
+            exponent: self.subtract(&a.exponent, &b.exponent)?.bits,
             significand,
         };
         self.normalise(quotient, 1)
@@ -213,7 +213,7 @@ impl Circuit<'_> {
         for pair in radicand.chunks(2).rev() {
             let minuend = [pair, &rest].concat();
             let trial = [&[Term::TRUE, Term::FALSE], &root[..], &[Term::FALSE]].concat();
-            let (reduced, fits) = self.subtract(&minuend, &trial)?;
+            let Sum { bits: reduced, carry: fits } = self.subtract(&minuend, &trial)?;
             root.insert(0, fits);
             // The rest is at most twice the root.
             rest = self.select(fits, &reduced[..=root.len()], &minuend)?;
@@ -235,7 +235,7 @@ impl Circuit<'_> {
         let b = self.normalised(format, y, exponent_width(format))?;
         // The unit is half the last place of `b`. Modulo twice `b`, the quotient's parity shows.
         let [half, step, period] = [0, 1, 2].map(|low| padded(low, &b.significand, 2 - low));
-        let gap = self.subtract(&a.exponent, &b.exponent)?.0;
+        let gap = self.subtract(&a.exponent, &b.exponent)?.bits;
         let gap = self.offset(&gap, 1)?;
         let widest_gap = format.greatest_exponent() + 1 - format.least_quantum();
         let mut scale = constant(1, period.len());
@@ -243,10 +243,10 @@ impl Circuit<'_> {
             scale = self.product_modulo([&scale, &scale], bit, &period)?;
         }
         let rest = self.product_modulo([&a.significand, &scale], Term::FALSE, &period)?;
-        let (reduced, is_odd) = self.subtract(&rest, &step)?;
+        let Sum { bits: reduced, carry: is_odd } = self.subtract(&rest, &step)?;
         let rest = self.select(is_odd, &reduced, &rest)?;
         let goes_up = self.less(&padded(1, &half, 0), &[&[is_odd], &rest[..]].concat(), false)?;
-        let opposite = self.subtract(&step, &rest)?.0;
+        let opposite = self.subtract(&step, &rest)?.bits;
         let is_invalid = self.terms.any([a.is_nan, b.is_nan, a.is_infinite, b.is_zero]);
         let exact = Unpacked {
             is_nan: is_invalid,
@@ -300,7 +300,7 @@ impl Circuit<'_> {
     fn integral(&mut self, mode: Rounding, format: Format, a: &[Term]) -> Result<Vec<Term>, Stop> {
         let number = self.unpack(format, a, exponent_width(format))?;
         let places = constant(i64::from(format.precision()) - 1, number.exponent.len());
-        let fraction_bits = self.subtract(&places, &number.exponent)?.0;
+        let fraction_bits = self.subtract(&places, &number.exponent)?.bits;
         let fixed = self.shift_sticky(&padded(2, &number.significand, 1), &fraction_bits)?;
         let whole = self.round_off(mode, number.is_negative, &fixed)?;
         let rounded = self.pack_integer(mode, format, number.is_negative, &whole)?;
@@ -313,7 +313,7 @@ impl Circuit<'_> {
         let number = self.unpack(format, a, width)?;
         // The significand starts just above the word, and moves down to its place.
         let start = constant(bits as i64 + i64::from(format.precision()) - 1, width);
-        let distance = self.subtract(&start, &number.exponent)?.0;
+        let distance = self.subtract(&start, &number.exponent)?.bits;
         let moved = self.shift_sticky(&padded(bits + 1, &number.significand, 0), &distance)?;
         let whole = self.negate_if(number.is_negative, &moved[1..=bits])?;
         let is_zero = self.terms.any([number.is_nan, number.is_infinite, top(&distance)]);

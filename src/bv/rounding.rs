@@ -3,7 +3,7 @@
 //! This follows the plan of Brain, Schanda and Sun (TACAS 2019), except that floats stay packed
 //! between operations. Any payload may stand for NaN, so no circuit may tell two NaNs apart.
 
-use super::circuit::Circuit;
+use super::circuit::{Circuit, top};
 use crate::budget::Stop;
 use crate::term::{Format, Rounding, Term};
 
@@ -30,11 +30,6 @@ pub fn padded(low: usize, bits: &[Term], high: usize) -> Vec<Term> {
     [&vec![Term::FALSE; low], bits, &vec![Term::FALSE; high]].concat()
 }
 
-/// The highest bit.
-pub fn top(bits: &[Term]) -> Term {
-    bits[bits.len() - 1]
-}
-
 /// A width for exponents in which no sum of two, nor any shift of a significand, overflows.
 pub fn exponent_width(format: Format) -> usize {
     format.exponent_bits().max(format.precision().ilog2() + 2) as usize + 3
@@ -43,13 +38,7 @@ pub fn exponent_width(format: Format) -> usize {
 impl Circuit<'_> {
     /// `word + offset`.
     pub(super) fn offset(&mut self, word: &[Term], offset: i64) -> Result<Vec<Term>, Stop> {
-        Ok(self.add(word, &constant(offset, word.len()), Term::FALSE)?.0)
-    }
-
-    /// `a - b`, and whether that needs no borrow.
-    pub(super) fn subtract(&mut self, a: &[Term], b: &[Term]) -> Result<(Vec<Term>, Term), Stop> {
-        let complement: Vec<Term> = b.iter().map(|&bit| !bit).collect();
-        self.add(a, &complement, Term::TRUE)
+        Ok(self.add(word, &constant(offset, word.len()), Term::FALSE)?.bits)
     }
 
     /// Whether a packed float is NaN.
@@ -96,7 +85,7 @@ impl Circuit<'_> {
             significand =
                 self.select(distance[stage], &padded(high.len(), low, 0), &significand)?;
         }
-        let exponent = self.subtract(&number.exponent, &distance)?.0;
+        let exponent = self.subtract(&number.exponent, &distance)?.bits;
         Ok(Unpacked { significand, exponent, ..number })
     }
 
@@ -138,7 +127,7 @@ impl Circuit<'_> {
             Rounding::Down => self.terms.and(is_inexact, is_negative),
             Rounding::TowardsZero => Term::FALSE,
         };
-        Ok(self.add(kept, &constant(0, kept.len()), goes_out)?.0)
+        Ok(self.add(kept, &constant(0, kept.len()), goes_out)?.bits)
     }
 
     /// Rounds and packs a normalised number.
@@ -158,7 +147,7 @@ impl Circuit<'_> {
         let word = [&[self.terms.any(lost.iter().copied())], kept].concat();
 
         // Below the least exponent the significand gives way, and the field is zero.
-        let shortfall = self.subtract(&constant(1 - greatest, width), &number.exponent)?.0;
+        let shortfall = self.subtract(&constant(1 - greatest, width), &number.exponent)?.bits;
         let distance = self.select(top(&shortfall), &constant(0, width), &shortfall)?;
         let word = self.shift_sticky(&word, &distance)?;
         let biased = self.offset(&number.exponent[..field_bits], greatest)?;

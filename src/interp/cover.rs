@@ -7,7 +7,7 @@
 //! Musuvathi, CADE 2005).
 
 use super::colour::Colouring;
-use super::eliminate::{Patience, dependents};
+use super::eliminate::{ProjectionLimit, dependents};
 use super::project;
 use super::simplify::minimal_core;
 use crate::budget::{Budget, Stop};
@@ -28,13 +28,13 @@ pub fn interpolants(
         let later = terms.all(parts[cut + 1..].iter().copied());
         let mut local: Set<Term> = terms.variables_of([earlier]).into_iter().collect();
         local.retain(|&variable| !colouring.of(terms, variable).spans(cut));
-        let mut patience = Patience::new(terms, earlier, &local);
+        let mut limit = ProjectionLimit::new(terms, earlier, &local);
         let (mut cubes, uncovered) = (Vec::new(), terms.variable(Sort::Bool));
         let naming = Naming::of_applications(terms, earlier, &mut local);
         let given = terms.and(earlier, naming.definitions);
         solver.assert_under(terms, uncovered, given, budget)?;
         while solver.check(terms, &[uncovered], budget)? == Answer::Sat {
-            patience.spend()?;
+            limit.spend()?;
             let mut model = |terms: &TermStore, term| solver.value(terms, term);
             let is_kept = |variable| !local.contains(&variable);
             let mut candidates = Vec::new();

@@ -84,11 +84,11 @@ fn cover(
         }
     }
     let formula = hiding.apply(terms, formula);
-    let mut patience = Patience::new(terms, formula, bound);
+    let mut limit = ProjectionLimit::new(terms, formula, bound);
     let mut cubes = Vec::new();
     solver.assert(terms, formula, budget)?;
     while solver.check(terms, &[], budget)? == Answer::Sat {
-        patience.spend()?;
+        limit.spend()?;
         let mut model = |terms: &TermStore, term| solver.value(terms, term);
         let cube = project(terms, &[formula], &mut model, &|v| !bound.contains(&v), budget)?;
         let cube = terms.all(cube);
@@ -100,9 +100,9 @@ fn cover(
 }
 
 /// Limits the number of projections, where there may be infinitely many.
-pub struct Patience(Option<usize>);
+pub struct ProjectionLimit(Option<usize>);
 
-impl Patience {
+impl ProjectionLimit {
     /// For projecting `variables` out of `formula`.
     pub fn new(terms: &TermStore, formula: Term, variables: &Set<Term>) -> Self {
         let mut infinite = variables.clone();
@@ -120,7 +120,7 @@ impl Patience {
             )
         };
         let is_uncertain = dependents(terms, formula, &infinite).iter().any(is_foreign);
-        Patience(is_uncertain.then_some(MOST_UNCERTAIN_PROJECTIONS))
+        ProjectionLimit(is_uncertain.then_some(MOST_UNCERTAIN_PROJECTIONS))
     }
 
     /// Counts one projection.

@@ -8,28 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::budget::{Budget, Stop};
 use crate::smt::{Answer, Solver};
-use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
-
-/// A comparison or its negation as `form relation 0`, unless it is a disequality.
-fn constraint(terms: &TermStore, literal: Term) -> Option<(Linear, Relation)> {
-    let Op::Compare(relation) = terms.op(literal) else { return None };
-    let left = terms.args(literal)[0];
-    let mut form = terms.linear(left);
-    form.constant -= &terms.numbers(literal)[0];
-    if !literal.is_negated() {
-        return Some((form, relation));
-    }
-    form.scale(&Rational::MINUS_ONE);
-    match (relation, terms.sort(left)) {
-        (Relation::Equal, _) => None,
-        (Relation::AtMost, Sort::Int) => {
-            form.constant += &Rational::ONE;
-            Some((form, Relation::AtMost))
-        }
-        (Relation::AtMost, _) => Some((form, Relation::Less)),
-        (Relation::Less, _) => Some((form, Relation::AtMost)),
-    }
-}
+use crate::term::{Linear, Rational, Relation, Sort, Term, TermStore};
 
 /// Weights under which the constraints add up to a contradiction, if there are any.
 pub fn weights<K: Copy + Ord>(
@@ -69,7 +48,7 @@ pub fn interpolants(
     groups: &[Vec<Term>],
     budget: &Budget,
 ) -> Result<Option<Vec<Term>>, Stop> {
-    let read = |group: &Vec<Term>| group.iter().filter_map(|&l| constraint(terms, l)).collect();
+    let read = |group: &Vec<Term>| group.iter().filter_map(|&l| terms.as_constraint(l)).collect();
     let groups: Vec<Vec<(Linear, Relation)>> = groups.iter().map(read).collect();
     let Some(weights) = weights(&groups.iter().flatten().collect::<Vec<_>>(), budget)? else {
         return Ok(None);

@@ -20,6 +20,7 @@ pub fn sequence_interpolants(
     budget: &Budget,
 ) -> Result<Option<Vec<Term>>, Stop> {
     let Some(refuted) = refute(terms, parts, budget)? else { return Ok(None) };
+    // A proof over words speaks of single bits, and its interpolants seldom generalise.
     if terms.variables_of(parts.iter().copied()).iter().any(|&variable| terms.width(variable) > 0) {
         for method in [cover::interpolants, cover::backward_interpolants] {
             match budget.limited(budget.tuning().interp_interpolate_word_level_work, || {
@@ -36,27 +37,32 @@ pub fn sequence_interpolants(
     }
 }
 
-/// A solver that has refuted the parts, each under a guard, and their colouring, guards included.
-fn refute(
-    terms: &mut TermStore,
-    parts: &[Term],
-    budget: &Budget,
-) -> Result<Option<(Solver, Colouring)>, Stop> {
+/// A solver that has refuted the parts, each under a guard.
+struct Refuted {
+    solver: Solver,
+    /// Of the parts with their guards.
+    colouring: Colouring,
+}
+
+/// `None` if the parts are satisfiable together.
+fn refute(terms: &mut TermStore, parts: &[Term], budget: &Budget) -> Result<Option<Refuted>, Stop> {
     let mut solver = Solver::with_proof();
     let (mut guards, mut guarded) = (Vec::new(), Vec::new());
     for &part in parts {
         let guard = terms.variable(Sort::Bool);
         solver.assert_under(terms, guard, part, budget)?;
         guards.push(guard);
+        // Only its symbols matter, and this connective never folds them away.
         guarded.push(terms.xor(guard, part));
     }
     let answer = solver.check(terms, &guards, budget)?;
-    Ok((answer == Answer::Unsat).then(|| (solver, Colouring::new(terms, &guarded))))
+    Ok((answer == Answer::Unsat)
+        .then(|| Refuted { solver, colouring: Colouring::new(terms, &guarded) }))
 }
 
 fn read_proof(
     terms: &mut TermStore,
-    (solver, colouring): (Solver, Colouring),
+    Refuted { solver, colouring }: Refuted,
     budget: &Budget,
 ) -> Result<Option<Vec<Term>>, Stop> {
     let steps = solver.refutation(terms, budget)?;

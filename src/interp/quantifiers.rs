@@ -40,7 +40,7 @@ impl Quantifiers {
         let mut failure = None;
         let result = self.eliminated.apply_with(terms, term, |terms, node| {
             match open(&self.binders, terms, node).filter(|_| failure.is_none()) {
-                Some((variables, body)) => {
+                Some(Opened { variables, body }) => {
                     let result = eliminate(terms, &variables, body, budget);
                     result.inspect_err(|&stop| failure = Some(stop)).unwrap_or(node)
                 }
@@ -66,7 +66,7 @@ impl Quantifiers {
             if existentials.is_empty() {
                 break;
             }
-            for (node, (variables, body)) in existentials {
+            for (node, Opened { variables, body }) in existentials {
                 let mut renaming = Substitution::default();
                 for variable in variables {
                     renaming.bind(variable, terms.variable(terms.sort(variable)));
@@ -111,11 +111,14 @@ impl Quantifiers {
 }
 
 /// The variables and the body of a quantifier.
-type Opened = (Vec<Term>, Term);
+struct Opened {
+    variables: Vec<Term>,
+    body: Term,
+}
 
 fn open(binders: &Set<Function>, terms: &TermStore, node: Term) -> Option<Opened> {
     let Op::Apply(function) = terms.op(node) else { return None };
     let (body, variables) =
         terms.args(node).split_last().filter(|_| binders.contains(&function))?;
-    Some((variables.to_vec(), *body))
+    Some(Opened { variables: variables.to_vec(), body: *body })
 }

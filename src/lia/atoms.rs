@@ -14,14 +14,27 @@ use crate::collections::{Map, Set};
 use crate::sat::{self, FinalCheck, Lit, Theory, Trail, Var};
 use crate::term::{Linear, Rational};
 
+/// What an atom says: `unknown <= limit`.
+#[derive(Clone)]
+struct Meaning {
+    unknown: Unknown,
+    limit: Delta,
+}
+
+/// One of the atoms of an unknown.
+struct Atom {
+    limit: Delta,
+    var: Var,
+}
+
 /// The theory of linear arithmetic.
 #[derive(Default)]
 pub struct Arithmetic {
     pub(super) simplex: Simplex,
-    /// By propositional variable: the unknown and limit of its atom.
-    meanings: Vec<Option<(Unknown, Delta)>>,
+    /// By propositional variable.
+    meanings: Vec<Option<Meaning>>,
     /// By unknown: its atoms, by increasing limit.
-    atoms: Vec<Vec<(Delta, Var)>>,
+    atoms: Vec<Vec<Atom>>,
     /// By unknown: a variable that is in the domain whenever an atom over the unknown is.
     anchors: Vec<Var>,
     slacks: Map<Linear<Unknown>, Unknown>,
@@ -110,21 +123,21 @@ impl Arithmetic {
     fn atom(&mut self, sat: &mut sat::Solver, unknown: Unknown, limit: Delta) -> Var {
         let limit = if self.simplex.is_integer(unknown) { limit.floor().into() } else { limit };
         let atoms = &mut self.atoms[unknown.index()];
-        let position = match atoms.binary_search_by(|atom| atom.0.cmp(&limit)) {
-            Ok(position) => return atoms[position].1,
+        let position = match atoms.binary_search_by(|atom| atom.limit.cmp(&limit)) {
+            Ok(position) => return atoms[position].var,
             Err(position) => position,
         };
         let var = sat.new_var(false);
-        atoms.insert(position, (limit.clone(), var));
+        atoms.insert(position, Atom { limit: limit.clone(), var });
         sat.add_dependency(var, self.anchor(unknown));
         self.meanings.resize(var.index(), None);
-        self.meanings.push(Some((unknown, limit)));
+        self.meanings.push(Some(Meaning { unknown, limit }));
         var
     }
 
     /// For an atom's variable: the form that it says is at most 0, and whether strictly.
     pub fn meaning(&self, var: Var) -> Option<(Linear<Unknown>, bool)> {
-        let (unknown, limit) = self.meanings.get(var.index())?.as_ref()?;
+        let Meaning { unknown, limit } = self.meanings.get(var.index())?.as_ref()?;
         let mut form = self.simplex.form(*unknown);
         form.constant = -&limit.real;
         Some((form, limit.epsilon.is_negative()))
@@ -133,6 +146,7 @@ impl Arithmetic {
     /// The value of an unknown in the last model. One outside the domain may have any value.
     pub fn value(&self, unknown: Unknown) -> Rational {
         if let Some(point) = &self.found_point {
+            // An unknown that the point lacks is in no assigned atom.
             return point.get(&unknown).cloned().unwrap_or_default();
         }
         let value = self.simplex.value(unknown).at(&self.delta);
@@ -155,7 +169,7 @@ impl Arithmetic {
     /// The bound that a literal asserts, if it is an atom's.
     #[inline]
     pub(super) fn bound_of(&self, literal: Lit) -> Option<(Unknown, Side, Delta)> {
-        let (unknown, limit) = self.meanings.get(literal.var().index())?.as_ref()?;
+        let Meaning { unknown, limit } = self.meanings.get(literal.var().index())?.as_ref()?;
         let mut value = limit.clone();
         if literal.is_positive() {
             return Some((*unknown, Side::Upper, value));
@@ -176,12 +190,16 @@ impl Arithmetic {
         known: Option<&Delta>,
     ) -> impl DoubleEndedIterator<Item = Lit> + use<'_> {
         let atoms = &self.atoms[unknown.index()];
-        let position_of = |bound: &Delta| atoms.partition_point(|atom| atom.0 < *bound);
+        let position_of = |bound: &Delta| atoms.partition_point(|atom| atom.limit < *bound);
         let range = match side {
             Side::Lower => known.map_or(0, position_of)..position_of(value),
             Side::Upper => position_of(value)..known.map_or(atoms.len(), position_of),
         };
-        atoms.get(range).unwrap_or_default().iter().map(move |atom| atom.1.lit(side == Side::Upper))
+        atoms
+            .get(range)
+            .unwrap_or_default()
+            .iter()
+            .map(move |atom| atom.var.lit(side == Side::Upper))
     }
 
     /// Asserts the bounds of new literals, and implies weaker atoms. Returns false on a conflict.
@@ -245,7 +263,7 @@ impl Theory for Arithmetic {
 
     /// The value that the atom has now, which needs no pivot.
     fn phase(&mut self, var: Var) -> Option<bool> {
-        let (unknown, limit) = self.meanings.get(var.index())?.as_ref()?;
+        let Meaning { unknown, limit } = self.meanings.get(var.index())?.as_ref()?;
         let is_integer = self.simplex.is_integer(*unknown);
         let value = self.simplex.refreshed_value(*unknown);
         if is_integer && !value.is_integer() && value.floor() == limit.real {

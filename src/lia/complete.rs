@@ -38,7 +38,10 @@ impl Range {
 }
 
 /// A form over the lattice's parameters, and its range.
-type Inequality = (Linear<Unknown>, Range);
+struct Inequality {
+    form: Linear<Unknown>,
+    range: Range,
+}
 
 impl Arithmetic {
     /// Finds an integer model of the formula's assigned atoms, or a conflict among them.
@@ -112,7 +115,7 @@ impl Arithmetic {
                 }
             }
         }
-        Ok(merged.into_iter().collect())
+        Ok(merged.into_iter().map(|(form, range)| Inequality { form, range }).collect())
     }
 
     /// Gives the parameters of `group` their `values`, or returns a conflict.
@@ -123,7 +126,7 @@ impl Arithmetic {
         values: &mut [Rational],
         budget: &Budget,
     ) -> Result<Option<Vec<Lit>>, Stop> {
-        let mut parameters: Vec<Unknown> = group.iter().flat_map(|row| row.0.keys()).collect();
+        let mut parameters: Vec<Unknown> = group.iter().flat_map(|row| row.form.keys()).collect();
         parameters.sort_unstable_by_key(|&parameter| (lattice.is_integer(parameter), parameter));
         parameters.dedup();
         let current = parameters.iter().map(|&p| lattice.whole_value(&self.simplex, p)).collect();
@@ -137,7 +140,8 @@ impl Arithmetic {
                 Ok(None)
             }
             Outcome::Empty(used) => {
-                let limits = || used.iter().flat_map(|&(row, side)| &group[row].1.0[side as usize]);
+                let limits =
+                    || used.iter().flat_map(|&(row, side)| &group[row].range.0[side as usize]);
                 let mut conflict =
                     lattice.reasons(limits().flat_map(|l| &l.solved).copied().collect());
                 conflict.extend(limits().map(|limit| limit.reason));
@@ -150,7 +154,7 @@ impl Arithmetic {
 /// The polytope of `group`, whose `parameters` are listed with the reals first.
 fn polytope(lattice: &Lattice, group: &[Inequality], parameters: &[Unknown]) -> Polytope {
     let positions: Map<Unknown, usize> = parameters.iter().copied().zip(0..).collect();
-    let row = |(form, range): &Inequality| {
+    let row = |Inequality { form, range }: &Inequality| {
         let monomials = form.monomials().iter().map(|(key, c)| (positions[key], c.clone()));
         let bounds =
             range.0.each_ref().map(|limit| limit.as_ref().map(|limit| limit.value.clone()));
@@ -170,13 +174,13 @@ fn independent_groups(inequalities: Vec<Inequality>, parameters: usize) -> Vec<V
         item
     }
     let mut links: Vec<usize> = (0..parameters).collect();
-    for pair in inequalities.iter().flat_map(|(form, _)| form.monomials().windows(2)) {
+    for pair in inequalities.iter().flat_map(|row| row.form.monomials().windows(2)) {
         let [a, b] = [0, 1].map(|side| find(&mut links, pair[side].0.index()));
         links[a] = b;
     }
     let mut groups: BTreeMap<usize, Vec<Inequality>> = BTreeMap::new();
     for inequality in inequalities {
-        let root = find(&mut links, inequality.0.monomials()[0].0.index());
+        let root = find(&mut links, inequality.form.monomials()[0].0.index());
         groups.entry(root).or_default().push(inequality);
     }
     let mut groups: Vec<Vec<Inequality>> = groups.into_values().collect();

@@ -1,7 +1,8 @@
 //! Linear arithmetic over reals and integers, as a theory for the CDCL search.
 //!
 //! `simplex` decides the real relaxation, `atoms` ties its bounds to literals and propagates
-//! them, and `integers` closes the gap to an integer solution.
+//! them, and `integers` closes the gap to an integer solution. Where its branching goes astray,
+//! `complete` decides the conjunction: `lattice` its equalities, and `polytope` the rest.
 
 mod atoms;
 mod basis;

@@ -40,6 +40,15 @@ pub enum Outcome {
     Empty(Vec<(usize, Side)>),
 }
 
+/// A bound that is still to be tried.
+struct Branch {
+    /// The number of bounds that it builds on.
+    depth: usize,
+    unknown: Unknown,
+    side: Side,
+    limit: Rational,
+}
+
 /// A private simplex explains conflicts by literals, so each bound is given a made-up one.
 fn tag(row: usize, side: Side) -> Lit {
     Var::from_index(row).lit(side == Side::Upper)
@@ -49,11 +58,15 @@ fn untag(literal: Lit) -> (usize, Side) {
     (literal.var().index(), if literal.is_positive() { Side::Upper } else { Side::Lower })
 }
 
+/// A simplex over the reals, with its unknowns in order.
+struct Relaxed {
+    simplex: Simplex,
+    unknowns: Vec<Unknown>,
+    slacks: Vec<Unknown>,
+}
+
 /// A simplex with `dimension` unknowns, and a slack for each form.
-fn simplex_for(
-    dimension: usize,
-    forms: impl Iterator<Item = Linear<usize>>,
-) -> (Simplex, Vec<Unknown>, Vec<Unknown>) {
+fn simplex_for(dimension: usize, forms: impl Iterator<Item = Linear<usize>>) -> Relaxed {
     let mut simplex = Simplex::default();
     let unknowns: Vec<Unknown> = (0..dimension).map(|_| simplex.add_unknown(false)).collect();
     let mut slack = |form: Linear<usize>| {
@@ -61,7 +74,7 @@ fn simplex_for(
         simplex.add_slack(Linear::new(monomials.collect(), Rational::ZERO), false)
     };
     let slacks = forms.map(&mut slack).collect();
-    (simplex, unknowns, slacks)
+    Relaxed { simplex, unknowns, slacks }
 }
 
 impl Polytope {
@@ -87,7 +100,7 @@ impl Polytope {
     /// The rows that no ray of the polyhedron moves, and a whole ray that moves all the others
     /// away from their bounds.
     fn bounded_rows(&self, budget: &Budget) -> Result<(Vec<usize>, Vec<Rational>), Stop> {
-        let (mut cone, unknowns, slacks) =
+        let Relaxed { simplex: mut cone, unknowns, slacks } =
             simplex_for(self.dimension, self.rows.iter().map(|row| row.form.clone()));
         let mut is_bounded: Vec<bool> =
             self.rows.iter().map(|row| row.bounds.iter().all(Option::is_some)).collect();
@@ -154,7 +167,7 @@ impl Polytope {
             let entries = basis.columns.iter().map(|column| column[position].clone());
             Linear::new(entries.enumerate().collect(), Rational::ZERO)
         };
-        let (mut simplex, unknowns, slacks) =
+        let Relaxed { mut simplex, unknowns, slacks } =
             simplex_for(self.dimension, (0..bounded.len()).map(form));
         for (&index, &slack) in bounded.iter().zip(&slacks) {
             for (side, bound) in Side::BOTH.into_iter().zip(&self.rows[index].bounds) {
@@ -165,8 +178,7 @@ impl Polytope {
         }
         let branch_tag = tag(self.rows.len(), Side::Lower);
         let mut used = Set::default();
-        // The branches not taken yet, each with the number of bounds that it builds on.
-        let mut waiting: Vec<(usize, Unknown, Side, Rational)> = Vec::new();
+        let mut waiting: Vec<Branch> = Vec::new();
         loop {
             if simplex.check(budget)? {
                 let fractional =
@@ -179,14 +191,20 @@ impl Polytope {
                 };
                 let (value, depth) = (simplex.value(unknown), simplex.bounds().len());
                 let mut branches = [(Side::Upper, value.floor()), (Side::Lower, value.ceil())];
-                branches.sort_by_key(|branch| -(&branch.1 - &value.real).abs());
-                waiting.extend(branches.map(|(side, limit)| (depth, unknown, side, limit)));
+                // The nearer integer is pushed last, and so is tried first.
+                branches.sort_by_key(|(_, limit)| -(limit - &value.real).abs());
+                waiting.extend(branches.map(|(side, limit)| Branch {
+                    depth,
+                    unknown,
+                    side,
+                    limit,
+                }));
             } else {
                 used.extend(
                     simplex.conflict.iter().copied().filter(|&literal| literal != branch_tag),
                 );
             }
-            let Some((depth, unknown, side, limit)) = waiting.pop() else {
+            let Some(Branch { depth, unknown, side, limit }) = waiting.pop() else {
                 return Ok(Outcome::Empty(used.into_iter().map(untag).collect()));
             };
             simplex.backtrack(depth);

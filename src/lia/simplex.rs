@@ -261,9 +261,8 @@ impl Simplex {
                 return Ok(false);
             };
             let (entering, inverse) = (entering.unknown, entering.coefficient.reciprocal());
-            if let Some(target) = self.bound(leaving, side) {
-                self.shift(entering, &target.value.minus(self.value(leaving)).times(&inverse));
-            }
+            let target = self.bound(leaving, side).expect("the leaving unknown breaks this bound");
+            self.shift(entering, &target.value.minus(self.value(leaving)).times(&inverse));
             self.work += 30 + self.tableau.start_pivot(leaving, entering);
             self.pivots += 1;
             self.suspect(entering);

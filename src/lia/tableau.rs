@@ -106,7 +106,7 @@ impl Tableau {
     /// the work done, in which long numbers weigh more.
     pub fn start_pivot(&mut self, leaving: Unknown, entering: Unknown) -> u64 {
         let position = self.row(leaving).iter().position(|entry| entry.unknown == entering);
-        let Some(position) = position else { return 0 };
+        let position = position.expect("the entering unknown is in the row");
         let inverse = self.remove_entry(leaving, position).reciprocal();
         let mut source = std::mem::take(&mut self.rows[leaving.index()]);
         let factor = -&inverse;

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::covering::{between, compare};
+use super::sample::{between, compare};
 use super::{Constraint, Monomial, Polynomial, Problem, Reasons, Step, Variable};
 use crate::budget::{Budget, Stop};
 use crate::term::{Real, Relation};

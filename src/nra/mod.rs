@@ -9,7 +9,8 @@
 //! | `descent`, `rounding` | numerical search, made exact afterwards | points |
 //! | `covering` | cylindrical algebraic coverings | both; complete for reals |
 //!
-//! `elimination` and `signs` remove variables beforehand. `pieces` bounds the mathematical functions by lines.
+//! `elimination` and `signs` remove variables beforehand. `pieces` bounds the mathematical
+//! functions by lines.
 //!
 //! A conflict names the given constraints that it rests on. A point is only a proposal, which the
 //! caller evaluates.
@@ -27,6 +28,7 @@ mod propagation;
 mod relaxation;
 mod resultant;
 mod rounding;
+mod sample;
 mod signs;
 #[cfg(test)]
 mod tests;

@@ -42,7 +42,7 @@ impl Bounds {
         }
         rests.reverse();
         let mut before = Interval::point(Rational::ZERO);
-        if rests[0].meet(&before).is_empty() {
+        if rests[0].intersection(&before).is_empty() {
             return Err(reasons);
         }
         let mut has_moved = false;
@@ -56,7 +56,7 @@ impl Bounds {
                 };
                 let old = &self.intervals[variable];
                 let exact = old.with_power_in(exponent, &allowed.times(&inverse));
-                let new = old.meet(&exact.rounded(problem.is_integer[variable]));
+                let new = old.intersection(&exact.rounded(problem.is_integer[variable]));
                 if exact.is_empty() || new.is_empty() {
                     return Err(reasons);
                 }

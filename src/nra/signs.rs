@@ -8,7 +8,7 @@
 use std::cmp::Ordering;
 
 use super::elimination::Solution;
-use super::interval::End;
+
 use super::{
     Bounds, Constraint, Eliminated, Interval, Monomial, Polynomial, Reasons, Variable, propagate,
 };
@@ -25,6 +25,15 @@ struct LinearIn {
     reasons: Reasons,
 }
 
+/// A variable that can be eliminated.
+struct Choice {
+    /// The terms that this may make.
+    cost: usize,
+    variable: Variable,
+    /// Its equation, or else all its inequalities.
+    forms: Vec<LinearIn>,
+}
+
 /// The values of a polynomial, and why.
 fn range(bounds: &Bounds, polynomial: &Polynomial) -> (Interval, Reasons) {
     let add = |sum: Interval, (monomial, c): &(Monomial, Rational)| {
@@ -38,14 +47,8 @@ fn range(bounds: &Bounds, polynomial: &Polynomial) -> (Interval, Reasons) {
 
 /// The sign that all members have, unless 0 is a member.
 fn strict_sign(interval: &Interval) -> Option<Ordering> {
-    let is_negative = |interval: &Interval| {
-        interval.high.as_ref().is_some_and(|End { value, is_open }| {
-            value.is_negative() || value.is_zero() && *is_open
-        })
-    };
-    is_negative(interval)
-        .then_some(Ordering::Less)
-        .or(is_negative(&interval.negated()).then_some(Ordering::Greater))
+    let positive = interval.is_positive().then_some(Ordering::Greater);
+    interval.is_negative().then_some(Ordering::Less).or(positive)
 }
 
 impl Eliminated {
@@ -86,10 +89,9 @@ impl Eliminated {
                     has_divided = true;
                 }
             }
-            let is_negative =
-                strict_sign(&range(bounds, &constraint.polynomial).0) == Some(Ordering::Less);
+            let (values, _) = range(bounds, &constraint.polynomial);
             constraint.relation == Relation::Equal
-                || !is_negative
+                || !values.is_negative()
                 || constraint.polynomial.variables().len() < 2
         });
         has_divided
@@ -119,8 +121,7 @@ impl Eliminated {
                 .for_each(|variable| users[variable].push(position));
         }
         let size = |position: usize| constraints[position].polynomial.terms().len();
-        // The terms that it may make, the variable, and its equation or all its inequalities.
-        let mut best: Option<(usize, Variable, Vec<LinearIn>)> = None;
+        let mut best: Option<Choice> = None;
         for (variable, users) in users
             .iter()
             .enumerate()
@@ -153,15 +154,12 @@ impl Eliminated {
                     inequalities,
                 )
             };
-            if cost
-                < best
-                    .as_ref()
-                    .map_or(budget.tuning().nra_signs_most_terms as usize, |(least, ..)| *least)
-            {
-                best = Some((cost, variable, forms));
+            let most = budget.tuning().nra_signs_most_terms as usize;
+            if cost < best.as_ref().map_or(most, |best| best.cost) {
+                best = Some(Choice { cost, variable, forms });
             }
         }
-        let Some((cost, variable, forms)) = best else { return Ok(false) };
+        let Some(Choice { cost, variable, forms }) = best else { return Ok(false) };
         budget.spend(200 * cost as u64)?;
         let used = users[variable].iter().map(|&position| constraints[position].clone());
         self.solved.push((variable, Solution::Within(used.collect())));

@@ -45,9 +45,15 @@ pub struct Order {
 
 impl Default for Order {
     fn default() -> Self {
-        let buckets = vec![Vec::new(); BUCKET_COUNT];
-        let (entries, mode, heap) = Default::default();
-        Order { entries, increment: 1.0, mode, buckets, occupied: 0, top_exponent: 0, heap }
+        Order {
+            entries: Vec::new(),
+            increment: 1.0,
+            mode: Mode::Idle,
+            buckets: vec![Vec::new(); BUCKET_COUNT],
+            occupied: 0,
+            top_exponent: 0,
+            heap: Vec::new(),
+        }
     }
 }
 

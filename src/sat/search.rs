@@ -21,19 +21,23 @@ pub enum Answer {
 /// Restarts after the intervals of Luby, Sinclair and Zuckerman (1993), by Knuth's doubling pair.
 struct Restarts {
     conflicts: u64,
+    /// The conflicts before the last restart.
     last: u64,
-    pair: (u64, u64),
+    /// Knuth's `u`: the number of the present run of doublings.
+    run: u64,
+    /// His `v`: the present interval, in units.
+    interval: u64,
     unit: u64,
 }
 
 impl Restarts {
     fn take_due(&mut self) -> bool {
-        let (count, interval) = self.pair;
-        let due = self.conflicts >= self.last + self.unit * interval;
+        let due = self.conflicts >= self.last + self.unit * self.interval;
         if due {
             self.last = self.conflicts;
-            let is_peak = 1 << count.trailing_zeros() == interval;
-            self.pair = if is_peak { (count + 1, 1) } else { (count, 2 * interval) };
+            let is_peak = 1 << self.run.trailing_zeros() == self.interval;
+            self.run += u64::from(is_peak);
+            self.interval = if is_peak { 1 } else { 2 * self.interval };
         }
         due
     }
@@ -70,9 +74,10 @@ impl Solver {
     ) -> Result<Answer, Stop> {
         let assumption_levels = assumptions.len() as u32;
         let unit = budget.tuning().sat_restart_unit;
-        let mut restarts = Restarts { conflicts: 0, last: 0, pair: (1, 1), unit };
+        let mut restarts = Restarts { conflicts: 0, last: 0, run: 1, interval: 1, unit };
         loop {
             budget.spend(std::mem::take(&mut work))?;
+            // Pivoting after each assumption would be wasted: the next one moves the bounds again.
             let assumed = self.trail.level() >= assumption_levels;
             if self.propagate_with(theory, assumed, budget, &mut work)? {
                 if self.trail.level() == 0 {
@@ -189,6 +194,7 @@ impl Solver {
         if restarts.conflicts == CONFLICTS_BEFORE_HEAP {
             self.order.switch_to_heap();
         }
+        // Clauses are deleted only at level 0.
         if self.has_too_many_learnt_clauses() {
             self.backtrack(0, theory);
         } else if restarts.take_due() {

@@ -26,24 +26,38 @@ pub(super) enum Reason {
     Theory(u32),
 }
 
+/// When and why a variable was assigned.
+#[derive(Clone, Copy)]
+struct Origin {
+    level: u32,
+    reason: Reason,
+}
+
+/// The lengths of a trail's lists when a level began.
+#[derive(Clone, Copy)]
+struct LevelStart {
+    literals: u32,
+    explanations: u32,
+}
+
 /// The assignment, as theories see it.
 #[derive(Default)]
 pub struct Trail {
     /// By literal.
     pub(super) states: Vec<u8>,
-    /// By variable: its level and reason, while it is assigned.
-    origins: Vec<(u32, Reason)>,
+    /// By variable, while it is assigned.
+    origins: Vec<Origin>,
     literals: Vec<Lit>,
     explanations: Vec<Lit>,
-    /// For each level above 0, the lengths of `literals` and `explanations` when it began.
-    level_starts: Vec<(u32, u32)>,
+    /// For each level above 0.
+    level_starts: Vec<LevelStart>,
     pub(super) log: Option<Box<ProofLog>>,
 }
 
 impl Trail {
     pub(super) fn add_var(&mut self) {
         self.states.extend([state::OUTSIDE; 2]);
-        self.origins.push((0, Reason::Decision));
+        self.origins.push(Origin { level: 0, reason: Reason::Decision });
     }
 
     /// The true literals, in the order of their assignment.
@@ -79,7 +93,7 @@ impl Trail {
     /// The level at which `var` was assigned.
     #[inline]
     pub fn level_of(&self, var: Var) -> u32 {
-        self.origins[var.index()].0
+        self.origins[var.index()].level
     }
 
     /// Assigns the open `literal`, which the true `premises` imply.
@@ -109,7 +123,7 @@ impl Trail {
 
     #[inline]
     pub(super) fn reason(&self, var: Var) -> &Reason {
-        &self.origins[var.index()].1
+        &self.origins[var.index()].reason
     }
 
     /// The false literals of a [`Reason::Theory`].
@@ -122,7 +136,7 @@ impl Trail {
     #[inline]
     pub(super) fn assign(&mut self, literal: Lit, reason: Reason) {
         self.set_true(literal);
-        self.origins[literal.var().index()] = (self.level(), reason);
+        self.origins[literal.var().index()] = Origin { level: self.level(), reason };
         self.literals.push(literal);
     }
 
@@ -130,7 +144,7 @@ impl Trail {
     /// Its negation must occur in no clause.
     pub(super) fn assign_silently(&mut self, literal: Lit) {
         self.set_true(literal);
-        self.origins[literal.var().index()] = (0, Reason::Decision);
+        self.origins[literal.var().index()] = Origin { level: 0, reason: Reason::Decision };
     }
 
     #[inline]
@@ -146,18 +160,21 @@ impl Trail {
     }
 
     pub(super) fn open_level(&mut self) {
-        self.level_starts.push((self.literals.len() as u32, self.explanations.len() as u32));
+        self.level_starts.push(LevelStart {
+            literals: self.literals.len() as u32,
+            explanations: self.explanations.len() as u32,
+        });
     }
 
     /// Undoes every level above `level`. Only variables of the domain are assigned there.
     pub(super) fn backtrack(&mut self, level: u32, mut undone: impl FnMut(Lit)) {
-        let (literal_count, explanation_count) = self.level_starts[level as usize];
-        for literal in self.literals.drain(literal_count as usize..).rev() {
+        let start = self.level_starts[level as usize];
+        for literal in self.literals.drain(start.literals as usize..).rev() {
             self.states[literal.index()] = state::OPEN;
             self.states[(!literal).index()] = state::OPEN;
             undone(literal);
         }
-        self.explanations.truncate(explanation_count as usize);
+        self.explanations.truncate(start.explanations as usize);
         self.level_starts.truncate(level as usize);
     }
 }

@@ -28,6 +28,7 @@ pub enum Probe {
 struct FreeTerm {
     term: Term,
     theory: Theory,
+    /// In the domain whenever a query depends on the term. It owns the lemmas.
     anchor: Var,
     args: Vec<Probe>,
     result: Probe,
@@ -39,6 +40,7 @@ pub struct Abstractions {
     free: Vec<FreeTerm>,
     anchors: Map<Term, Var>,
     refiners: BTreeMap<Theory, Box<dyn Refiner>>,
+    /// Each lemma that has been added, with the anchor that owns it.
     lemmas: Set<(Var, Term)>,
     evaluator: Evaluator,
     queries: u64,
@@ -132,14 +134,35 @@ impl Encoding {
         })
     }
 
-    /// Adds a valid formula, which is to matter while `owner` is in the domain.
-    pub(super) fn add_lemma(&mut self, terms: &mut TermStore, owner: Var, lemma: Term) -> bool {
-        let is_new = self.abstractions.lemmas.insert((owner, lemma));
-        for conjunct in terms.conjuncts(if is_new { lemma } else { Term::TRUE }) {
+    /// Adds a valid formula, which is to matter while `owner` is in the domain. Says if it is new.
+    fn add_lemma(&mut self, terms: &mut TermStore, owner: Var, lemma: Term) -> bool {
+        if !self.abstractions.lemmas.insert((owner, lemma)) {
+            return false;
+        }
+        for conjunct in terms.conjuncts(lemma) {
             let clause = self.clause(terms, conjunct);
             self.sat.define(owner, &clause);
         }
-        is_new
+        true
+    }
+
+    /// The value that the last satisfiable search gave a variable, if it has met it.
+    pub(super) fn chosen_value(&self, variable: Term) -> Option<Value> {
+        let is_set =
+            |&bit: &Term| self.known_literal(bit).is_some_and(|l| self.sat.trail().is_true(l));
+        match self.image(variable) {
+            Image::None => match self.blaster.bits(variable) {
+                [] => None,
+                bits => {
+                    let sort = self.blaster.sort_of_leaf(variable);
+                    Some(Value::Number(value_of_bits(sort, unsigned_value(bits, is_set))))
+                }
+            },
+            Image::Literal(literal) => Some(Value::Bool(self.sat.trail().is_true(literal))),
+            Image::Unknown(unknown) => Some(Value::Number(self.theories.arithmetic.value(unknown))),
+            Image::Array(_) => None,
+            Image::Node(node, _) => Some(Value::Number(self.element(node))),
+        }
     }
 
     /// The model of the last satisfiable query.
@@ -165,48 +188,74 @@ impl Encoding {
             if lemmas.is_empty() {
                 return Ok(Answer::Sat);
             }
-            self.abstractions.refinements += 1;
-            // Lemmas about products come a few at a time, and leave most of a model as it is.
-            match Theory::of(terms, lemmas[0].owner) {
-                Some(Theory::Nonlinear) => self.sat.suspend(),
-                _ => self.reset(),
-            }
-            let mut progress = false;
-            for Lemma { owner, formula } in lemmas {
-                progress |= self.add_lemma(terms, self.abstractions.anchors[&owner], formula);
-            }
-            if !progress {
-                return Err(Stop::Incomplete("a theory found no new lemma against a wrong model"));
-            }
+            self.exclude_model(terms, lemmas)?;
         }
     }
 
-    /// The lemmas of the first refiner that rejects the search's model.
+    /// Adds the lemmas against the last model, of which there is at least one.
+    fn exclude_model(&mut self, terms: &mut TermStore, lemmas: Vec<Lemma>) -> Result<(), Stop> {
+        self.abstractions.refinements += 1;
+        // Lemmas about products come a few at a time, and leave most of a model as it is.
+        match Theory::of(terms, lemmas[0].owner) {
+            Some(Theory::Nonlinear) => self.sat.suspend(),
+            _ => self.reset(),
+        }
+        let mut has_new = false;
+        for Lemma { owner, formula } in lemmas {
+            has_new |= self.add_lemma(terms, self.abstractions.anchors[&owner], formula);
+        }
+        // Without a new lemma the search would find the same model for ever.
+        has_new
+            .then_some(())
+            .ok_or(Stop::Incomplete("a theory found no new lemma against a wrong model"))
+    }
+
+    /// The lemmas of the first refiner that rejects the search's model; none if all accept it.
     fn inspect(&mut self, terms: &mut TermStore, budget: &Budget) -> Result<Vec<Lemma>, Stop> {
+        // A candidate borrows the whole encoding, so what the refiners change is taken out of it.
         let mut evaluator = std::mem::take(&mut self.abstractions.evaluator);
+        let samples = self.samples(terms, &mut evaluator, budget)?;
+        let mut refiners = std::mem::take(&mut self.abstractions.refiners);
+        let mut candidate = Candidate {
+            encoding: self,
+            evaluator: &mut evaluator,
+            query_number: self.abstractions.queries,
+            additions: Model::default(),
+        };
+        let mut verdict = Ok(Vec::new());
+        for (theory, refiner) in &mut refiners {
+            let Some(samples) = samples.get(theory) else { continue };
+            verdict = refiner.refine(terms, samples, &mut candidate, budget);
+            if !verdict.as_ref().is_ok_and(Vec::is_empty) {
+                break;
+            }
+        }
+        self.abstractions.additions = candidate.additions;
+        self.abstractions.refiners = refiners;
+        self.abstractions.evaluator = evaluator;
+        verdict
+    }
+
+    /// By theory: what the search chose for the free terms of the domain. `evaluator` gets those
+    /// values, in the place of the true ones.
+    fn samples(
+        &self,
+        terms: &TermStore,
+        evaluator: &mut Evaluator,
+        budget: &Budget,
+    ) -> Result<BTreeMap<Theory, Vec<Sample>>, Stop> {
         evaluator.reset();
         let mut samples: BTreeMap<Theory, Vec<Sample>> = BTreeMap::new();
         for free in self.abstractions.free.iter().filter(|free| self.sat.in_domain(free.anchor)) {
             budget.spend(50)?;
             let args = free.args.iter().map(|arg| self.read(arg)).collect();
             let value = self.read(&free.result);
+            // An array that is made from others gets its value by evaluation.
             if !matches!(free.result, Probe::Array) || super::arrays::is_leaf(terms.op(free.term)) {
                 evaluator.assign(free.term, value.clone());
             }
             samples.entry(free.theory).or_default().push(Sample { term: free.term, args, value });
         }
-        let mut refiners = std::mem::take(&mut self.abstractions.refiners);
-        let additions = Model::default();
-        let query_number = self.abstractions.queries;
-        let mut candidate =
-            Candidate { encoding: self, evaluator: &mut evaluator, query_number, additions };
-        let mut verdicts = refiners.iter_mut().filter_map(|(theory, refiner)| {
-            Some(refiner.refine(terms, samples.get(theory)?, &mut candidate, budget))
-        });
-        let rejection = verdicts.find(|verdict| !verdict.as_ref().is_ok_and(Vec::is_empty));
-        self.abstractions.additions = candidate.additions;
-        self.abstractions.refiners = refiners;
-        self.abstractions.evaluator = evaluator;
-        rejection.unwrap_or(Ok(Vec::new()))
+        Ok(samples)
     }
 }

@@ -102,18 +102,16 @@ impl Congruence {
     /// A new node. Its consequences follow at the next [`Self::close`].
     pub fn add(&mut self, shape: Shape, literal: Option<Lit>) -> NodeId {
         let id = NodeId(self.nodes.len() as u32);
-        let (parents, edge) = (Vec::new(), None);
-        let (root, next, visited, explained) = (id, id, 0, 0);
         self.nodes.push(Node {
             shape,
-            root,
-            next,
+            root: id,
+            next: id,
             size: 1,
             literal,
-            parents,
-            edge,
-            visited,
-            explained,
+            parents: Vec::new(),
+            edge: None,
+            visited: 0,
+            explained: 0,
         });
         if let Shape::Apply(a, b) | Shape::Equal(a, b) = shape {
             for child in [a, b] {

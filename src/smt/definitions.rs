@@ -75,8 +75,7 @@ fn solution(
         }
         (Op::Equal, &[a, b], false) => [(b, a), (a, b)].into_iter().find(|pair| is_free(pair.0)),
         (Op::Compare(Relation::Equal), &[left], false) => {
-            let mut linear = terms.linear(left);
-            linear.constant -= &terms.numbers(literal)[0];
+            let mut linear = terms.atom_form(literal);
             let (variable, coefficient) = linear
                 .monomials()
                 .iter()

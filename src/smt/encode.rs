@@ -15,11 +15,11 @@ use super::functions::Symbols;
 use super::lift::Lifter;
 use super::refiner::Theory;
 use crate::budget::{Budget, Stop};
-use crate::bv::{Blaster, unsigned_value, value_of_bits};
+use crate::bv::Blaster;
 use crate::collections::Map;
 use crate::lia::Unknown;
 use crate::sat::{self, Lit, Var};
-use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore, Value};
+use crate::term::{BitOp, Linear, Op, Rational, Relation, Sort, Term, TermStore};
 
 /// How many nested if-then-elses may share one unknown.
 const LARGEST_CHOICE: usize = 64;
@@ -91,7 +91,7 @@ impl Encoding {
                 lifted if lifted != node => self.literal(terms, lifted),
                 _ if relation == Relation::Equal => self.new_gate(node),
                 _ => {
-                    let form = self.form(terms, &atom_form(terms, node));
+                    let form = self.form(terms, &terms.atom_form(node));
                     let atom = self.theories.arithmetic.literal(
                         &mut self.sat,
                         form,
@@ -145,7 +145,7 @@ impl Encoding {
     }
 
     /// The literals for `form <= 0` and `form >= 0`.
-    pub(super) fn equality(&mut self, form: Linear<Unknown>) -> [Lit; 2] {
+    fn equality(&mut self, form: Linear<Unknown>) -> [Lit; 2] {
         let negated = form.clone().scaled(&Rational::MINUS_ONE);
         [form, negated].map(|form| self.theories.arithmetic.literal(&mut self.sat, form, false))
     }
@@ -173,6 +173,7 @@ impl Encoding {
         if has_nodes && self.sat.is_suspended() {
             self.reset();
         }
+        // The arms that return have defined the term in full. The others may leave it to a refiner.
         let (anchor, probe) = match self.image(term) {
             _ if terms.is_variable(term) => return Ok(()),
             Image::None => return self.define_word(terms, term, budget),
@@ -214,7 +215,7 @@ impl Encoding {
         let op = terms.op(node);
         let inputs: SmallVec<[Lit; 4]> = match op {
             Op::Compare(_) => {
-                let form = self.form(terms, &atom_form(terms, node));
+                let form = self.form(terms, &terms.atom_form(node));
                 let sides = self.equality(form);
                 self.theories.arithmetic.add_equation(gate.var(), sides);
                 self.share_equations(terms, Some((node, gate)));
@@ -269,6 +270,40 @@ impl Encoding {
         }
     }
 
+    /// Defines a word that the blaster took as a leaf, though it is no variable. Its bits enter
+    /// the domain together with its definition.
+    fn define_word(
+        &mut self,
+        terms: &mut TermStore,
+        word: Term,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let bits = self.blaster.bits(word).to_vec();
+        let bits: Vec<Lit> = bits.into_iter().map(|bit| self.literal(terms, bit)).collect();
+        let anchor = self.sat.new_var(false);
+        for bit in &bits {
+            self.sat.add_dependency(bit.var(), anchor);
+            self.sat.add_dependency(anchor, bit.var());
+        }
+        let Op::Bits(BitOp::FromInteger(width)) = terms.op(word) else {
+            return self.abstract_term(
+                terms,
+                word,
+                anchor,
+                Probe::Bits(terms.sort(word), bits),
+                budget,
+            );
+        };
+        let modulus = terms.number(Sort::Int, Rational::power_of_two(width));
+        let wrapped = terms.modulo(terms.args(word)[0], modulus);
+        let natural = self.blaster.natural(terms, word, budget)?;
+        let difference = self.form(terms, &terms.difference(natural, wrapped));
+        for side in self.equality(difference) {
+            self.sat.define(anchor, &[side]);
+        }
+        Ok(())
+    }
+
     fn define_bound(&mut self, anchor: Var, form: Linear<Unknown>, strict: bool) {
         let bound = self.theories.arithmetic.literal(&mut self.sat, form, strict);
         self.sat.define(anchor, &[bound]);
@@ -316,6 +351,7 @@ impl Encoding {
                 _ => constants = None,
             }
         }
+        // A choice among constants is bounded before any condition is decided.
         let constants = constants.unwrap_or_default();
         if let (Some(least), Some(greatest)) = (constants.iter().min(), constants.iter().max()) {
             let anchor = self.theories.arithmetic.anchor(unknown);
@@ -326,36 +362,8 @@ impl Encoding {
     }
 }
 
-/// The left side of a comparison minus the right.
-fn atom_form(terms: &TermStore, atom: Term) -> Linear {
-    let mut linear = terms.linear(terms.args(atom)[0]);
-    linear.constant -= &terms.numbers(atom)[0];
-    linear
-}
-
 fn define_conjunction(sat: &mut sat::Solver, gate: Lit, inputs: &[Lit]) {
     inputs.iter().for_each(|&input| sat.add_clause(&[!gate, input]));
     let all: SmallVec<[Lit; 8]> = inputs.iter().map(|&input| !input).chain([gate]).collect();
     sat.add_clause(&all);
-}
-
-impl Encoding {
-    /// The value that the last satisfiable search gave a variable, if it has met it.
-    pub(super) fn chosen_value(&self, variable: Term) -> Option<Value> {
-        let is_set =
-            |&bit: &Term| self.known_literal(bit).is_some_and(|l| self.sat.trail().is_true(l));
-        match self.image(variable) {
-            Image::None => match self.blaster.bits(variable) {
-                [] => None,
-                bits => {
-                    let sort = self.blaster.sort_of_leaf(variable);
-                    Some(Value::Number(value_of_bits(sort, unsigned_value(bits, is_set))))
-                }
-            },
-            Image::Literal(literal) => Some(Value::Bool(self.sat.trail().is_true(literal))),
-            Image::Unknown(unknown) => Some(Value::Number(self.theories.arithmetic.value(unknown))),
-            Image::Array(_) => None,
-            Image::Node(node, _) => Some(Value::Number(self.element(node))),
-        }
-    }
 }

@@ -18,11 +18,17 @@ pub struct Equality {
     nodes: Vec<SmallVec<[(NodeId, Lit); 1]>>,
     /// How much of the trail has been taken in.
     seen: usize,
-    /// For each literal taken in: its position, and the graph's mark before it.
-    marks: Vec<(usize, usize)>,
+    /// One for each literal taken in that decides a node.
+    marks: Vec<Mark>,
     causes: Vec<Lit>,
     /// Whether nodes were added since the graph was closed.
     is_stale: bool,
+}
+
+/// The state of the graph before the literal at this position of the trail.
+struct Mark {
+    position: usize,
+    graph: usize,
 }
 
 impl Equality {
@@ -53,7 +59,7 @@ impl Equality {
             && let Some(&literal) = trail.literals().get(self.seen)
         {
             if let Some(nodes) = self.nodes.get(literal.var().index()).filter(|n| !n.is_empty()) {
-                self.marks.push((self.seen, self.graph.mark()));
+                self.marks.push(Mark { position: self.seen, graph: self.graph.mark() });
                 for &(node, positive) in nodes {
                     self.graph.assert(node, literal == positive, literal);
                 }
@@ -83,9 +89,9 @@ impl Equality {
 
     fn backtrack(&mut self, length: usize) {
         self.seen = self.seen.min(length);
-        let kept = self.marks.partition_point(|mark| mark.0 < length);
-        if let Some((_, mark)) = self.marks.drain(kept..).next() {
-            self.graph.backtrack(mark);
+        let kept = self.marks.partition_point(|mark| mark.position < length);
+        if let Some(mark) = self.marks.drain(kept..).next() {
+            self.graph.backtrack(mark.graph);
         }
     }
 }

@@ -1,12 +1,14 @@
-//! Encoding uninterpreted functions, terms of opaque sorts, and atoms over words.
+//! Encoding uninterpreted functions and terms of opaque sorts, as nodes of the congruence graph.
+//!
+//! An application to opaque terms and Booleans is left to congruence closure. Any other is a leaf
+//! there, and is related to its like by the lemmas of `applications`.
 
-use super::abstraction::Probe;
 use super::congruence::{NodeId, Shape};
 use super::encode::{Encoding, Image};
-use crate::budget::{Budget, Stop};
+
 use crate::collections::Map;
 use crate::sat::{Lit, Var};
-use crate::term::{BitOp, Function, Op, Rational, Sort, Term, TermStore};
+use crate::term::{Function, Op, Rational, Sort, Term, TermStore};
 
 /// The nodes of the congruence graph that stand for no opaque term.
 #[derive(Default)]
@@ -161,39 +163,5 @@ impl Encoding {
             });
             equality.add_boolean(Shape::Equal(a, b), gate, self.sat.trail());
         }
-    }
-
-    /// Defines a word that the blaster took as a leaf, though it is no variable. Its bits enter
-    /// the domain together with its definition.
-    pub(super) fn define_word(
-        &mut self,
-        terms: &mut TermStore,
-        word: Term,
-        budget: &Budget,
-    ) -> Result<(), Stop> {
-        let bits = self.blaster.bits(word).to_vec();
-        let bits: Vec<Lit> = bits.into_iter().map(|bit| self.literal(terms, bit)).collect();
-        let anchor = self.sat.new_var(false);
-        for bit in &bits {
-            self.sat.add_dependency(bit.var(), anchor);
-            self.sat.add_dependency(anchor, bit.var());
-        }
-        let Op::Bits(BitOp::FromInteger(width)) = terms.op(word) else {
-            return self.abstract_term(
-                terms,
-                word,
-                anchor,
-                Probe::Bits(terms.sort(word), bits),
-                budget,
-            );
-        };
-        let modulus = terms.number(Sort::Int, Rational::power_of_two(width));
-        let wrapped = terms.modulo(terms.args(word)[0], modulus);
-        let natural = self.blaster.natural(terms, word, budget)?;
-        let difference = self.form(terms, &terms.difference(natural, wrapped));
-        for side in self.equality(difference) {
-            self.sat.define(anchor, &[side]);
-        }
-        Ok(())
     }
 }

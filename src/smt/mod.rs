@@ -46,10 +46,16 @@ pub struct Solver {
     encoding: Encoding,
     evaluator: Evaluator,
     /// The last query's assumptions.
-    assumed: Vec<(Term, Lit)>,
+    assumed: Vec<Assumption>,
     observer: Option<Box<dyn Observer>>,
     /// Present once a float has been met.
     floats: Option<Box<Floats>>,
+}
+
+/// A formula that a query assumes, and the literal that the search knows it by.
+struct Assumption {
+    formula: Term,
+    literal: Lit,
 }
 
 impl Solver {
@@ -138,17 +144,18 @@ impl Solver {
         if formulas.any(|&formula| self.must_wait(terms, formula)) {
             self.floats.get_or_insert_default();
         }
+        let query = Query { assumptions, clause };
         let answer = match self.floats.take() {
             None => self.search(terms, assumptions, clause, budget),
             Some(mut floats) => {
-                let answer = self.check_floats(&mut floats, terms, (assumptions, clause), budget);
+                let answer = self.check_floats(&mut floats, terms, query, budget);
                 self.floats = Some(floats);
                 answer
             }
         };
         let totals = self.statistics();
         if let Some(observer) = &mut self.observer {
-            observer.check(terms, Query { assumptions, clause }, answer.ok(), totals);
+            observer.check(terms, query, answer.ok(), totals);
         }
         answer
     }
@@ -178,7 +185,7 @@ impl Solver {
         }
         for &assumption in assumptions {
             let literal = encoding.literal(terms, assumption);
-            self.assumed.push((assumption, literal));
+            self.assumed.push(Assumption { formula: assumption, literal });
             literals.push(literal);
         }
         encoding.formulas.ask(assumptions, clause);
@@ -191,7 +198,7 @@ impl Solver {
         terms: &mut TermStore,
         budget: &Budget,
     ) -> Result<Vec<Step<Term>>, Stop> {
-        let assumptions: Vec<Lit> = self.assumed.iter().map(|assumed| assumed.1).collect();
+        let assumptions: Vec<Lit> = self.assumed.iter().map(|assumed| assumed.literal).collect();
         self.encoding.refutation(terms, &assumptions, budget)
     }
 
@@ -219,8 +226,8 @@ impl Solver {
         }
         let mut core = self.encoding.sat.core().to_vec();
         core.sort_unstable();
-        let in_core = |assumed: &&(Term, Lit)| core.binary_search(&assumed.1).is_ok();
-        self.assumed.iter().filter(in_core).map(|assumed| assumed.0).collect()
+        let in_core = |assumed: &&Assumption| core.binary_search(&assumed.literal).is_ok();
+        self.assumed.iter().filter(in_core).map(|assumed| assumed.formula).collect()
     }
 
     /// After `Sat`, and until the next change: the value of any term in the model.

@@ -24,8 +24,7 @@ impl Game {
     pub fn cooperative(&self) -> Game {
         let mut system = self.system.clone();
         system.properties.extend(system.constraints.drain(..).map(|constraint| constraint.holds));
-        let latches = system.latches.iter().map(|latch| latch.state);
-        let controlled = latches.chain(system.inputs.iter().copied()).collect();
+        let controlled = system.variables().collect();
         Game { system, controlled, stated: self.stated, types: Vec::new() }
     }
 }

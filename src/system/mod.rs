@@ -65,8 +65,14 @@ impl Default for System {
     fn default() -> Self {
         let mut terms = TermStore::new();
         let first = terms.variable(Sort::Bool);
-        let (latches, inputs, constraints, properties) = Default::default();
-        System { terms, first, latches, inputs, constraints, properties }
+        System {
+            terms,
+            first,
+            latches: Vec::new(),
+            inputs: Vec::new(),
+            constraints: Vec::new(),
+            properties: Vec::new(),
+        }
     }
 }
 
@@ -76,6 +82,11 @@ impl System {
         let memory = self.latches.iter().flat_map(|latch| [latch.state, latch.next]);
         let constraints = self.constraints.iter().map(|constraint| constraint.holds);
         memory.chain(constraints).chain(self.inputs.iter().chain(&self.properties).copied())
+    }
+
+    /// The latches, and then the inputs.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = Term> {
+        self.latches.iter().map(|latch| latch.state).chain(self.inputs.iter().copied())
     }
 
     /// `term` as it is at the first step, or else at any later one.

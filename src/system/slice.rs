@@ -45,8 +45,7 @@ impl System {
 
     /// Whether the invariant of a system holds.
     fn declares_its_variables(&self) -> bool {
-        let latches = self.latches.iter().map(|latch| latch.state);
-        let declared: Set<Term> = latches.chain(self.inputs.clone()).chain([self.first]).collect();
+        let declared: Set<Term> = self.variables().chain([self.first]).collect();
         self.terms.variables_of(self.roots()).iter().all(|variable| declared.contains(variable))
     }
 

@@ -211,12 +211,19 @@ impl TermStore {
         self.sum(Sort::Int, &outside)
     }
 
+    /// The left side of a comparison less the right, whether or not `atom` is negated.
+    pub(crate) fn atom_form(&self, atom: Term) -> Linear {
+        debug_assert!(matches!(self.op(atom), Op::Compare(_)));
+        let mut form = self.linear(self.args(atom)[0]);
+        form.constant -= &self.numbers(atom)[0];
+        form
+    }
+
     /// A literal as `form relation 0`, unless it is no comparison or says that two numbers differ.
     pub(crate) fn as_constraint(&self, literal: Term) -> Option<(Linear, Relation)> {
         let Op::Compare(relation) = self.op(literal) else { return None };
         let left = self.args(literal)[0];
-        let mut form = self.linear(left);
-        form.constant -= &self.numbers(literal)[0];
+        let mut form = self.atom_form(literal);
         if !literal.is_negated() {
             return Some((form, relation));
         }

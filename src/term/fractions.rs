@@ -46,7 +46,10 @@ pub fn gcd(a: &BigInt, b: &BigInt) -> BigInt {
         pair = match small.to_u64() {
             Some(0) => return large.clone().into(),
             Some(1) => return BigInt::one(),
-            Some(word) => return word_gcd(word, (large % word).to_u64().unwrap_or(0)).into(),
+            Some(word) => {
+                let rest = (large % word).to_u64().expect("a remainder is below its divisor");
+                return word_gcd(word, rest).into();
+            }
             None => lehmer_step(large, small),
         };
         (large, small) = (&pair.0, &pair.1);

@@ -19,6 +19,7 @@ mod fractions;
 #[cfg(test)]
 pub mod generate;
 mod ieee;
+mod interval;
 mod linear;
 mod math;
 mod rational;
@@ -36,6 +37,7 @@ pub use bitvec::BitOp;
 pub use evaluate::{Evaluator, FunctionTables, Model, Valuation};
 pub use float::FloatOp;
 pub use ieee::{Format, Rounding};
+pub use interval::{Endpoint, IntervalOf};
 pub use linear::Linear;
 pub use math::Math;
 pub use rational::Rational;

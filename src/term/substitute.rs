@@ -73,7 +73,7 @@ impl Substitution {
             self.images.insert(term, image);
             self.pending.pop();
         }
-        self.image(root).unwrap_or(root)
+        self.image(root).expect("the root is mapped last")
     }
 
     /// The arguments to map next. An if-then-else waits for its condition, which may decide it.
@@ -175,6 +175,6 @@ impl TermStore {
                 copies.insert(term.positive(), copy);
             }
         }
-        copy_of(&copies, root).unwrap_or(root)
+        copy_of(&copies, root).expect("the root is copied last")
     }
 }

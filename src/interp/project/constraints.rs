@@ -135,7 +135,7 @@ impl Constraints {
     fn take_occurrences(&mut self, variable: Term) -> Vec<Occurrence> {
         let found = self.items.extract_if(.., |(form, _)| form.coefficient(variable).is_some());
         let split = |(mut rest, kind): (Linear, Kind)| Occurrence {
-            coefficient: rest.remove(variable).unwrap_or_default(),
+            coefficient: rest.remove(variable).expect("only forms with the variable are taken"),
             rest,
             kind,
         };

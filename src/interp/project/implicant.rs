@@ -16,7 +16,7 @@ pub struct Implicant {
     /// Linear constraints, which may still have other variables.
     pub constraints: Constraints,
     /// The variables that were replaced by their values.
-    pub pinned: Vec<Term>,
+    pub evaluated: Vec<Term>,
 }
 
 /// An implicant of `formulas` that is true in `model`.
@@ -27,19 +27,17 @@ pub fn implicant(
     keep: &dyn Fn(Term) -> bool,
     budget: &Budget,
 ) -> Result<Implicant, Stop> {
-    let (justified, forms, grounded, literals, constraints, pinned) = Default::default();
-    let pending = formulas.to_vec();
     let mut walk = Walk {
         terms,
         model,
         keep,
-        pending,
-        justified,
-        forms,
-        grounded,
-        literals,
-        constraints,
-        pinned,
+        pending: formulas.to_vec(),
+        justified: Set::default(),
+        forms: Map::default(),
+        grounded: Map::default(),
+        literals: Vec::new(),
+        constraints: Constraints::default(),
+        evaluated: Vec::new(),
     };
     while let Some(formula) = walk.pending.pop() {
         if walk.justified.insert(formula) {
@@ -48,7 +46,11 @@ pub fn implicant(
         }
     }
     budget.spend(60 * (walk.forms.len() + walk.grounded.len()) as u64)?;
-    Ok(Implicant { literals: walk.literals, constraints: walk.constraints, pinned: walk.pinned })
+    Ok(Implicant {
+        literals: walk.literals,
+        constraints: walk.constraints,
+        evaluated: walk.evaluated,
+    })
 }
 
 struct Walk<'a> {
@@ -64,7 +66,7 @@ struct Walk<'a> {
     grounded: Map<Term, Term>,
     literals: Vec<Term>,
     constraints: Constraints,
-    pinned: Vec<Term>,
+    evaluated: Vec<Term>,
 }
 
 impl Walk<'_> {
@@ -233,7 +235,7 @@ impl Walk<'_> {
             if images.len() == operands.len() {
                 let image = match self.terms.op(term) {
                     Op::Ite => images[0],
-                    Op::Variable(_) if !(self.keep)(term) => self.pin(term),
+                    Op::Variable(_) if !(self.keep)(term) => self.evaluate(term),
                     _ => self.terms.rebuild(term, &images),
                 };
                 self.grounded.insert(term, image);
@@ -243,9 +245,9 @@ impl Walk<'_> {
     }
 
     /// The value of `variable`, which linear constraints must then use as well.
-    fn pin(&mut self, variable: Term) -> Term {
+    fn evaluate(&mut self, variable: Term) -> Term {
         let (sort, value) = (self.terms.sort(variable), (self.model)(self.terms, variable));
-        self.pinned.push(variable);
+        self.evaluated.push(variable);
         if sort.is_numeric() {
             let mut difference = self.operand(variable, true);
             difference.constant -= value.number();

@@ -97,10 +97,11 @@ fn project_scalars(
     budget: &Budget,
 ) -> Result<Vec<Term>, Stop> {
     let mut found = implicant(terms, formulas, model, keep, budget)?;
-    if !found.pinned.is_empty() {
+    // A value covers one point only, so terms are sought for those variables and all is done again.
+    if !found.evaluated.is_empty() {
         let mut cube =
             finish(implicant(terms, formulas, model, &|_| true, budget)?, terms, budget)?;
-        for variable in found.pinned {
+        for variable in found.evaluated {
             substitute_witness(terms, &mut cube, variable, model, budget)?;
         }
         found = implicant(terms, &cube, model, keep, budget)?;

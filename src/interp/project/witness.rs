@@ -83,8 +83,7 @@ impl Search<'_> {
 
     fn solve_linear(&mut self, literal: Term) -> Option<Term> {
         let (left, sort) = (self.terms.args(literal)[0], self.terms.sort(self.variable));
-        let mut rest = self.terms.linear(left);
-        rest.constant -= &self.terms.numbers(literal)[0];
+        let mut rest = self.terms.atom_form(literal);
         if literal.is_negated() && self.terms.sort(left) == Sort::Int {
             rest.constant -= &Rational::ONE;
         }

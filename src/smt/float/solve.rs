@@ -14,7 +14,7 @@ use super::boxes::{Boxes, Finding};
 use super::descent::Descent;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
-use crate::smt::{Answer, Solver};
+use crate::smt::{Answer, Query, Solver};
 use crate::term::{Evaluator, Model, Term, TermStore, Value};
 
 /// A formula, and the guard that it is asserted under.
@@ -133,7 +133,7 @@ impl Solver {
         &mut self,
         floats: &mut Floats,
         terms: &mut TermStore,
-        (assumptions, clause): (&[Term], Option<&[Term]>),
+        Query { assumptions, clause }: Query,
         budget: &Budget,
     ) -> Result<Answer, Stop> {
         let assertions = self.encoding.formulas.assertions();

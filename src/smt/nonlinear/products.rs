@@ -18,14 +18,19 @@ const LONGEST_POINT: u64 = 200;
 /// A product, and the values that a model gives its factors and itself.
 struct Sample {
     product: Term,
-    factors: [(Term, Rational); 2],
+    factors: [Factor; 2],
+    value: Rational,
+}
+
+struct Factor {
+    term: Term,
     value: Rational,
 }
 
 impl Sample {
     /// Whether the model multiplies correctly.
     fn is_exact(&self) -> bool {
-        &self.factors[0].1 * &self.factors[1].1 == self.value
+        &self.factors[0].value * &self.factors[1].value == self.value
     }
 }
 
@@ -44,7 +49,10 @@ pub fn lemmas(
 ) -> Result<Vec<Lemma>, Stop> {
     let product = |sample: &refiner::Sample| Sample {
         product: sample.term,
-        factors: [0, 1].map(|i| (terms.args(sample.term)[i], sample.args[i].number().clone())),
+        factors: [0, 1].map(|i| Factor {
+            term: terms.args(sample.term)[i],
+            value: sample.args[i].number().clone(),
+        }),
         value: sample.value.number().clone(),
     };
     let products = samples.iter().filter(|sample| terms.op(sample.term) == Op::Product);
@@ -52,15 +60,12 @@ pub fn lemmas(
     let mut found = Vec::new();
     for (position, sample) in products.iter().enumerate().filter(|(_, s)| !s.is_exact()) {
         budget.spend(4000)?;
-        let near = products.iter().skip(
-            position
-                .saturating_sub((budget.tuning().nonlinear_products_most_compared as usize) / 2),
-        );
-        let broken = near.take(budget.tuning().nonlinear_products_most_compared as usize).find_map(
-            |other| {
-                monotonicity(terms, sample, other).or_else(|| monotonicity(terms, other, sample))
-            },
-        );
+        // Comparing all pairs would be quadratic, and products made together tend to share factors.
+        let most = budget.tuning().nonlinear_products_most_compared as usize;
+        let mut near = products.iter().skip(position.saturating_sub(most / 2)).take(most);
+        let broken = near.find_map(|other| {
+            monotonicity(terms, sample, other).or_else(|| monotonicity(terms, other, sample))
+        });
         let formulas = broken.into_iter().chain(refutation(terms, sample));
         found.extend(formulas.map(|formula| Lemma { owner: sample.product, formula }));
     }
@@ -151,7 +156,7 @@ fn tangent(terms: &mut TermStore, product: Term, x: &Rational, y: &Rational) -> 
 /// A tangent plane, or for a square a chord, that `sample` breaks. An integer's is at the very
 /// point, where it settles the product for all values of the other factor.
 fn refutation(terms: &mut TermStore, sample: &Sample) -> Option<Term> {
-    let [(a, x), (b, y)] = &sample.factors;
+    let [Factor { term: a, value: x }, Factor { term: b, value: y }] = &sample.factors;
     let point = match terms.sort(sample.product) {
         Sort::Int if a != b => [x.clone(), y.clone()],
         Sort::Int if sample.value > x * y => [x.clone(), x + &Rational::ONE],
@@ -165,33 +170,33 @@ fn refutation(terms: &mut TermStore, sample: &Sample) -> Option<Term> {
 /// smaller product, and a common factor keeps or reverses the order of the others.
 fn monotonicity(terms: &mut TermStore, first: &Sample, second: &Sample) -> Option<Term> {
     for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-        let ([a, b], [c, d]) =
-            ([i, 1 - i].map(|k| &first.factors[k]), [j, 1 - j].map(|k| &second.factors[k]));
-        let expected = (&a.1 * &(&b.1 - &d.1)).cmp(&Rational::ZERO);
-        if a.0 == c.0 && first.value.cmp(&second.value) != expected {
-            return Some(ordered_by_factor(
-                terms,
-                a.0,
-                [b.0, d.0],
-                [first.product, second.product],
-            ));
+        let [a, b] = [i, 1 - i].map(|k| &first.factors[k]);
+        let [c, d] = [j, 1 - j].map(|k| &second.factors[k]);
+        let expected = (&a.value * &(&b.value - &d.value)).cmp(&Rational::ZERO);
+        if a.term == c.term && first.value.cmp(&second.value) != expected {
+            let products = [first.product, second.product];
+            return Some(ordered_by_factor(terms, a.term, [b.term, d.term], products));
         }
-        if a.1.abs() <= c.1.abs()
-            && b.1.abs() <= d.1.abs()
+        if a.value.abs() <= c.value.abs()
+            && b.value.abs() <= d.value.abs()
             && first.value.abs() > second.value.abs()
         {
-            let mut magnitude = |(term, value): &(Term, Rational)| {
-                let term = if value.is_negative() { terms.negate(*term) } else { *term };
-                (term, terms.compare_to(term, Relation::Less, &Rational::ZERO))
-            };
-            let [a, b, c, d] = [a, b, c, d].map(&mut magnitude);
+            // Each factor with the sign that makes it nonnegative in the model.
+            let [(a, a_negative), (b, b_negative), (c, _), (d, _)] = [a, b, c, d].map(|factor| {
+                let size = if factor.value.is_negative() {
+                    terms.negate(factor.term)
+                } else {
+                    factor.term
+                };
+                (size, terms.compare_to(size, Relation::Less, &Rational::ZERO))
+            });
             let [p, q] = [first, second].map(|sample| {
-                let opposite =
-                    sample.factors[0].1.is_negative() != sample.factors[1].1.is_negative();
+                let [x, y] = &sample.factors;
+                let opposite = x.value.is_negative() != y.value.is_negative();
                 if opposite { terms.negate(sample.product) } else { sample.product }
             });
             let escapes =
-                [a.1, b.1, terms.less(c.0, a.0), terms.less(d.0, b.0), terms.at_most(p, q)];
+                [a_negative, b_negative, terms.less(c, a), terms.less(d, b), terms.at_most(p, q)];
             return Some(terms.any(escapes));
         }
     }

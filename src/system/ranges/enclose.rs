@@ -6,7 +6,7 @@
 //! is linear in that factor. *Fuel* bounds the number of forms that one of them is rewritten into.
 
 use super::Interval;
-use super::knowledge::{Knowledge, difference, is_integral, truth_range};
+use super::knowledge::{Knowledge, is_integral, truth_range};
 use crate::term::real::Enclosure;
 use crate::term::{BitOp, Linear, Math, Op, Rational, Relation, Sort, Term, TermStore};
 
@@ -51,7 +51,7 @@ impl Knowledge {
             },
             (Op::Compare(relation), &[left]) => {
                 // The left side has been rewritten already, as a node of its own.
-                let mut range = self.enclose(terms, difference(terms, node), fuel.min(1))?;
+                let mut range = self.enclose(terms, terms.atom_form(node), fuel.min(1))?;
                 let mut recorded = Interval::point(-&terms.numbers(node)[0]);
                 recorded.add_scaled(&Rational::ONE, &self.range(left));
                 range = range.meet(&recorded)?;
@@ -75,7 +75,7 @@ impl Knowledge {
         Some(match terms.op(node) {
             Op::Constant | Op::Sum | Op::Ite => self.enclose(terms, terms.linear(node), fuel)?,
             Op::Floor => self.range(args[0]).floor(),
-            Op::Product if args[0] == args[1] => self.range(args[0]).squared(),
+            Op::Product if args[0] == args[1] => self.range(args[0]).power(2),
             Op::Product => self.range(args[0]).times(&self.range(args[1])),
             Op::Quotient => self.quotient(terms, node, fuel)?,
             Op::Math(function) => image(function, &self.range(args[0])),

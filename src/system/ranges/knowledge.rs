@@ -57,13 +57,6 @@ pub fn is_integral(terms: &TermStore, form: &Linear) -> bool {
     form.constant.is_integer() && form.monomials().iter().all(is_whole)
 }
 
-/// The left side of a comparison, less the right.
-pub fn difference(terms: &TermStore, atom: Term) -> Linear {
-    let mut form = terms.linear(terms.args(atom)[0]);
-    form.constant -= &terms.numbers(atom)[0];
-    form
-}
-
 impl Knowledge {
     pub fn range(&self, node: Term) -> Interval {
         self.ranges.get(&node).cloned().unwrap_or_default()
@@ -213,7 +206,7 @@ impl Knowledge {
         let zero = Rational::ZERO;
         let Some((form, relation)) = terms.as_constraint(literal) else {
             // Two numbers differ, which moves an end of an integer's range.
-            let form = self.resolved(terms, difference(terms, literal));
+            let form = self.resolved(terms, terms.atom_form(literal));
             let range = self.linear_range(terms, &form)?;
             let rest = match is_integral(terms, &form) {
                 _ if range.as_point() == Some(&zero) => return None,

@@ -104,15 +104,14 @@ pub fn memories(system: &System, budget: &Budget) -> Result<Vec<Memory>, Stop> {
             .filter(|_| is_number)
             .and_then(|(clock, value)| Some((!*waiting.get(&clock)?, clock, value)))
             .unwrap_or((Term::TRUE, Term::TRUE, latch.next));
-        let (range, widenings, growths) = Default::default();
         memories.push(Memory {
             latch,
             is_written,
             clock,
             value,
-            range,
-            widenings,
-            growths,
+            range: None,
+            widenings: Default::default(),
+            growths: 0,
             sources,
         });
     }

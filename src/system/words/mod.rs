@@ -53,11 +53,6 @@ fn range_of(width: u32, signed: bool) -> Interval {
 }
 
 impl System {
-    /// The latches, and then the inputs.
-    pub(crate) fn variables(&self) -> impl Iterator<Item = Term> {
-        self.latches.iter().map(|latch| latch.state).chain(self.inputs.iter().copied())
-    }
-
     /// Whether any latch or input is a word, or any number is made into one.
     pub(crate) fn has_words(&self) -> bool {
         let mut nodes = (0..self.terms.len()).map(Term::from_index);

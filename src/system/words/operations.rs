@@ -196,7 +196,7 @@ impl Translation {
 
     fn product(&mut self, a: &Bounded, b: &Bounded) -> Bounded {
         self.is_linear = false;
-        let range = if a.term == b.term { a.range.squared() } else { a.range.times(&b.range) };
+        let range = if a.term == b.term { a.range.power(2) } else { a.range.times(&b.range) };
         Bounded { term: self.terms.multiply(a.term, b.term), range }
     }
 
