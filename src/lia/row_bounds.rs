@@ -20,24 +20,28 @@ impl Arithmetic {
     /// Looks at the short rows in which a bound has changed.
     pub(super) fn propagate_rows(&mut self, trail: &mut Trail) {
         let tableau = self.simplex.tableau();
-        let mut rows: SmallVec<[(Unknown, bool); 32]> = SmallVec::new();
+        let mut rows: SmallVec<[(Unknown, Side); 32]> = SmallVec::new();
+        let is_short = |basic: Unknown| tableau.row(basic).len() <= LONGEST_ROW;
+        let mut work = 0;
         for bound in &self.simplex.bounds()[self.bounds_propagated..] {
             let column = tableau.column(bound.unknown);
             if tableau.is_basic(bound.unknown) {
-                rows.push((bound.unknown, bound.side == Side::Lower));
+                work += 1;
+                if is_short(bound.unknown) {
+                    rows.push((bound.unknown, bound.side.opposite()));
+                }
             } else if column.len() <= LONGEST_COLUMN {
-                let side_of = |&at| bound.side.through(tableau.coefficient(at));
-                rows.extend(column.iter().map(|at| (at.basic, side_of(at) == Side::Upper)));
+                work += column.len();
+                for &at in column.iter().filter(|at| is_short(at.basic)) {
+                    rows.push((at.basic, bound.side.through(tableau.coefficient(at))));
+                }
             }
         }
         self.bounds_propagated = self.simplex.bounds().len();
-        let mut work = rows.len();
-        rows.retain(|row| tableau.row(row.0).len() <= LONGEST_ROW);
         rows.sort_unstable();
         rows.dedup();
-        for (basic, upper) in rows {
-            work +=
-                8 + self.propagate_row(basic, if upper { Side::Upper } else { Side::Lower }, trail);
+        for (basic, side) in rows {
+            work += 8 + self.propagate_row(basic, side, trail);
         }
         self.simplex.work += work as u64;
     }

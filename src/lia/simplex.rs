@@ -21,7 +21,7 @@ const PIVOTS_BEFORE_BLAND: usize = 100;
 const NO_BOUND: u32 = u32::MAX;
 
 /// Which way a bound limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
     Lower,
     Upper,

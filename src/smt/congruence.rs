@@ -8,6 +8,8 @@
 //! roots of every node with children to a node of its class; entries for former roots stay, and
 //! are right again after backtracking. Nodes are added only when nothing can be undone.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::collections::Map;
 use crate::sat::Lit;
 
@@ -37,6 +39,9 @@ pub enum Shape {
     /// Whether two nodes are equal.
     Equal(NodeId, NodeId),
 }
+
+/// Equal nodes that are still to be explained.
+type Pairs = SmallVec<[(NodeId, NodeId); 16]>;
 
 /// Why two nodes were merged.
 #[derive(Clone, Copy)]
@@ -152,7 +157,7 @@ impl Congruence {
             match (weight(root_a), weight(root_b)) {
                 _ if root_a == root_b => {}
                 ((true, _), (true, _)) => {
-                    let mut pairs = vec![(a, root_a), (b, root_b)];
+                    let mut pairs = smallvec![(a, root_a), (b, root_b)];
                     reason.unfold(&mut pairs, causes);
                     self.explain_pairs(pairs, causes);
                     self.pending.clear();
@@ -272,10 +277,10 @@ impl Congruence {
 
     /// Appends the asserted literals that put `node` in the class of its root.
     pub fn explain(&mut self, node: NodeId, causes: &mut Vec<Lit>) {
-        self.explain_pairs(vec![(node, self.root(node))], causes);
+        self.explain_pairs(smallvec![(node, self.root(node))], causes);
     }
 
-    fn explain_pairs(&mut self, mut pairs: Vec<(NodeId, NodeId)>, causes: &mut Vec<Lit>) {
+    fn explain_pairs(&mut self, mut pairs: Pairs, causes: &mut Vec<Lit>) {
         self.clock += 1;
         let explanation = self.clock;
         while let Some((a, b)) = pairs.pop() {
@@ -313,7 +318,7 @@ impl Congruence {
 }
 
 impl Reason {
-    fn unfold(self, pairs: &mut Vec<(NodeId, NodeId)>, causes: &mut Vec<Lit>) {
+    fn unfold(self, pairs: &mut Pairs, causes: &mut Vec<Lit>) {
         match self {
             Reason::Asserted(literal) => causes.push(literal),
             Reason::Equal(equal) => pairs.extend(equal.into_iter().filter(|(a, b)| a != b)),

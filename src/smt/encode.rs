@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::abstraction::{Abstractions, Probe};
 use super::congruence::NodeId;
@@ -117,12 +117,12 @@ impl Encoding {
     }
 
     /// A clause for a formula that is no conjunction; a disjunction needs no variable of its own.
-    pub fn clause(&mut self, terms: &mut TermStore, formula: Term) -> Vec<Lit> {
+    pub fn clause(&mut self, terms: &mut TermStore, formula: Term) -> SmallVec<[Lit; 8]> {
         match terms.op(formula) {
             Op::And => (0..terms.args(formula).len())
                 .map(|i| !self.literal(terms, terms.args(formula)[i]))
                 .collect(),
-            _ => vec![self.literal(terms, formula)],
+            _ => smallvec![self.literal(terms, formula)],
         }
     }
 

@@ -6,7 +6,7 @@
 
 use super::outcomes::Outcomes;
 use crate::collections::{Map, Set};
-use crate::term::{Op, Rational, Term, TermStore};
+use crate::term::{Op, Term, TermStore};
 
 /// New comparisons that lifting one comparison may create.
 const MOST_SPLITS: usize = 3000;
@@ -104,7 +104,13 @@ fn newest_choice(terms: &TermStore, left: Term) -> Option<Term> {
 fn split(terms: &mut TermStore, atom: Term) -> Option<[Term; 3]> {
     let (Op::Compare(relation), left) = (terms.op(atom), terms.args(atom)[0]) else { return None };
     let condition = terms.args(newest_choice(terms, left)?)[0];
-    let (linear, constant): (_, Rational) = (terms.linear(left), -&terms.numbers(atom)[0]);
+    let bound = terms.numbers(atom)[0].clone();
+    // A choice by itself is the common case, and needs no linear forms.
+    if let (Op::Ite, &[_, a, b]) = (terms.op(left), terms.args(left)) {
+        let [a, b] = [a, b].map(|branch| terms.compare_to(branch, relation, &bound));
+        return Some([condition, a, b]);
+    }
+    let linear = terms.linear(left);
     let [a, b] = [1, 2].map(|branch| {
         let operand = |key: Term| match (terms.op(key), terms.args(key)) {
             (Op::Ite, args) if args[0] == condition => args[branch],
@@ -112,7 +118,7 @@ fn split(terms: &mut TermStore, atom: Term) -> Option<[Term; 3]> {
         };
         let parts =
             linear.monomials().iter().map(|(key, coefficient)| (operand(*key), coefficient));
-        terms.compare_to_zero(terms.combine(parts, constant.clone()), relation)
+        terms.compare_to_zero(terms.combine(parts, -&bound), relation)
     });
     Some([condition, a, b])
 }

@@ -69,37 +69,38 @@ pub fn operator(terms: &mut TermStore, call: Call) -> Result<Term, Diagnostic> {
 
 /// The operators that abbreviate others.
 fn derived(terms: &mut TermStore, call: Call) -> Result<Term, Diagnostic> {
-    let (one, two) = (uniform(terms, call).and_then(Call::exactly::<1>), uniform(terms, call));
-    let two = two.and_then(Call::exactly::<2>);
-    let swapped = two.clone().map(|[a, b]| [b, a]);
+    let words = uniform(terms, call);
+    let one = || words.clone()?.exactly::<1>();
+    let two = || words.clone()?.exactly::<2>();
+    let swapped = || two().map(|[a, b]| [b, a]);
     Ok(match call.name {
-        "bvugt" => terms.bit_op(BitOp::UnsignedLess, &swapped?),
-        "bvule" => !terms.bit_op(BitOp::UnsignedLess, &swapped?),
-        "bvuge" => !terms.bit_op(BitOp::UnsignedLess, &two?),
-        "bvsgt" => terms.bit_op(BitOp::SignedLess, &swapped?),
-        "bvsle" => !terms.bit_op(BitOp::SignedLess, &swapped?),
-        "bvsge" => !terms.bit_op(BitOp::SignedLess, &two?),
-        "bvnand" => complemented(terms, BitOp::And, two?),
-        "bvnor" => complemented(terms, BitOp::Or, two?),
-        "bvxnor" => complemented(terms, BitOp::Xor, two?),
+        "bvugt" => terms.bit_op(BitOp::UnsignedLess, &swapped()?),
+        "bvule" => !terms.bit_op(BitOp::UnsignedLess, &swapped()?),
+        "bvuge" => !terms.bit_op(BitOp::UnsignedLess, &two()?),
+        "bvsgt" => terms.bit_op(BitOp::SignedLess, &swapped()?),
+        "bvsle" => !terms.bit_op(BitOp::SignedLess, &swapped()?),
+        "bvsge" => !terms.bit_op(BitOp::SignedLess, &two()?),
+        "bvnand" => complemented(terms, BitOp::And, two()?),
+        "bvnor" => complemented(terms, BitOp::Or, two()?),
+        "bvxnor" => complemented(terms, BitOp::Xor, two()?),
         "bvcomp" => {
-            let [a, b] = two?;
+            let [a, b] = two()?;
             let (set, clear) = (terms.word(1, &Rational::ONE), terms.word(1, &Rational::ZERO));
             let equal = terms.equal(a, b);
             terms.ite(equal, set, clear)
         }
-        "sbv_to_int" => terms.signed_value(one?[0]),
+        "sbv_to_int" => terms.signed_value(one()?[0]),
         "bvnego" => {
-            let [a] = one?;
+            let [a] = one()?;
             let zero = terms.word(terms.width(a), &Rational::ZERO);
             overflows(terms, BitOp::Subtract, [zero, a], BitOp::SignExtend)
         }
-        "bvuaddo" => overflows(terms, BitOp::Add, two?, BitOp::ZeroExtend),
-        "bvsaddo" => overflows(terms, BitOp::Add, two?, BitOp::SignExtend),
-        "bvusubo" => overflows(terms, BitOp::Subtract, two?, BitOp::ZeroExtend),
-        "bvssubo" => overflows(terms, BitOp::Subtract, two?, BitOp::SignExtend),
-        "bvumulo" => overflows(terms, BitOp::Multiply, two?, BitOp::ZeroExtend),
-        "bvsmulo" => overflows(terms, BitOp::Multiply, two?, BitOp::SignExtend),
+        "bvuaddo" => overflows(terms, BitOp::Add, two()?, BitOp::ZeroExtend),
+        "bvsaddo" => overflows(terms, BitOp::Add, two()?, BitOp::SignExtend),
+        "bvusubo" => overflows(terms, BitOp::Subtract, two()?, BitOp::ZeroExtend),
+        "bvssubo" => overflows(terms, BitOp::Subtract, two()?, BitOp::SignExtend),
+        "bvumulo" => overflows(terms, BitOp::Multiply, two()?, BitOp::ZeroExtend),
+        "bvsmulo" => overflows(terms, BitOp::Multiply, two()?, BitOp::SignExtend),
         _ => return Err(unknown(call)),
     })
 }

@@ -251,7 +251,10 @@ impl TermStore {
 
     /// `a relation b`.
     pub(crate) fn compare(&mut self, a: Term, relation: Relation, b: Term) -> Term {
-        self.compare_to_zero(self.difference(a, b), relation)
+        match self.as_constant(b).cloned() {
+            Some(bound) => self.compare_to(a, relation, &bound),
+            None => self.compare_to_zero(self.difference(a, b), relation),
+        }
     }
 
     /// `a relation bound`.

@@ -153,6 +153,10 @@ impl TermStore {
 
     /// The distinct conjuncts of `term`, through nested conjunctions.
     pub(crate) fn conjuncts(&self, term: Term) -> Vec<Term> {
+        // Most assertions are single clauses, which need no table.
+        if term.is_negated() {
+            return vec![term];
+        }
         let mut seen = crate::collections::Set::default();
         let (mut pending, mut found) = (vec![term], Vec::new());
         while let Some(next) = pending.pop() {

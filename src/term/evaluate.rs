@@ -36,14 +36,30 @@ impl Valuation for Model {
     }
 }
 
-/// Evaluates terms under one valuation at a time, remembering every subterm's value.
+/// A value, and the epoch in which it was computed.
+#[derive(Clone)]
+struct Cached {
+    epoch: u64,
+    value: Value,
+}
+
+/// A node, and the position of the first of its arguments that may still lack a value.
+#[derive(Clone, Copy)]
+struct Visit {
+    term: Term,
+    position: usize,
+}
+
+/// Evaluates terms under one valuation at a time, remembering the value of each subterm that it
+/// needs: not a branch that is not taken, nor the conjuncts after a false one.
 #[derive(Default)]
 pub struct Evaluator {
-    /// By node: the epoch in which its value was computed, and that value.
-    cache: Vec<(u64, Value)>,
+    /// By node.
+    cache: Vec<Cached>,
     /// Entries are current if their epoch is this plus one, so that a new table holds none.
     epoch: u64,
-    pending: Vec<Term>,
+    /// The nodes that wait for an argument, each above its user.
+    pending: Vec<Visit>,
     /// Whether a current value is irrational; until then, no argument needs a look.
     has_irrational: bool,
     is_uncertain: bool,
@@ -63,12 +79,12 @@ impl Evaluator {
         self.is_uncertain
     }
 
-    /// Fixes the value of a variable, or of any node, until the next reset, whatever the valuation says.
+    /// Fixes the value of any node until the next reset, whatever the valuation says.
     #[inline]
     pub fn assign(&mut self, variable: Term, value: Value) {
         self.reserve(variable);
         self.has_irrational |= value.is_irrational();
-        self.cache[variable.index()] = (self.epoch + 1, value);
+        self.cache[variable.index()] = Cached { epoch: self.epoch + 1, value };
     }
 
     /// The value of `term`.
@@ -86,75 +102,84 @@ impl Evaluator {
     #[inline]
     fn reserve(&mut self, term: Term) {
         if self.cache.len() <= term.index() {
-            self.cache.resize(term.index() + 1, (0, Value::Bool(false)));
+            self.cache.resize(term.index() + 1, Cached { epoch: 0, value: Value::Bool(false) });
         }
     }
 
     #[inline]
     fn is_known(&self, term: Term) -> bool {
-        self.cache[term.index()].0 > self.epoch
+        self.cache[term.index()].epoch > self.epoch
     }
 
     #[inline]
     fn truth(&self, term: Term) -> bool {
-        self.cache[term.index()].1.is_true() != term.is_negated()
+        self.cache[term.index()].value.is_true() != term.is_negated()
     }
 
     #[inline]
     fn number(&self, term: Term) -> &Rational {
-        self.cache[term.index()].1.number()
+        self.cache[term.index()].value.number()
     }
 
     #[inline]
     fn read(&self, term: Term) -> Value {
-        match &self.cache[term.index()].1 {
+        match &self.cache[term.index()].value {
             Value::Bool(truth) => Value::Bool(*truth != term.is_negated()),
             number => number.clone(),
         }
     }
 
+    #[inline]
     fn compute(&mut self, terms: &TermStore, valuation: &impl Valuation, root: Term) {
+        // Arguments are older than their users, so this makes room for all of them.
         self.reserve(root);
-        self.pending.push(root);
-        while let Some(&term) = self.pending.last() {
-            if self.is_known(term) {
-                self.pending.pop();
-            } else if !self.push_needed_args(terms, term) {
-                let value = match self.is_beyond_fractions(terms, term) {
-                    true => self.combine_reals(terms, valuation, term),
-                    false => self.combine(terms, valuation, term),
-                };
-                self.has_irrational |= value.is_irrational();
-                self.cache[term.index()] = (self.epoch + 1, value);
-                self.pending.pop();
-            }
+        if !self.is_known(root) {
+            self.descend(terms, valuation, root);
         }
     }
 
-    /// Queues the arguments that `term` still needs, which excludes a branch not taken.
-    #[inline]
-    fn push_needed_args(&mut self, terms: &TermStore, term: Term) -> bool {
-        let needed = match (terms.op(term), terms.args(term)) {
-            (Op::Ite, args) if !self.is_known(args[0]) => &args[..1],
-            (Op::Ite, args) if self.truth(args[0]) => &args[1..2],
-            (Op::Ite, args) => &args[2..],
-            (_, args) => args,
-        };
-        let before = self.pending.len();
-        for &arg in needed {
-            if !self.is_known(arg) {
-                self.pending.push(arg);
+    fn descend(&mut self, terms: &TermStore, valuation: &impl Valuation, root: Term) {
+        let mut visit = Visit { term: root, position: 0 };
+        loop {
+            let term = visit.term;
+            let args = terms.args(term);
+            if let Some(position) = self.missing_argument(terms.op(term), args, visit.position) {
+                self.pending.push(Visit { term, position });
+                visit = Visit { term: args[position], position: 0 };
+                continue;
             }
+            let value = match self.is_beyond_fractions(terms, term) {
+                true => self.combine_reals(terms, valuation, term),
+                false => self.combine(terms, valuation, term),
+            };
+            self.has_irrational |= value.is_irrational();
+            self.cache[term.index()] = Cached { epoch: self.epoch + 1, value };
+            let Some(user) = self.pending.pop() else { return };
+            visit = user;
         }
-        self.pending.len() > before
+    }
+
+    /// The position of an argument that `op` needs and that has no value. None before `start` is.
+    #[inline]
+    fn missing_argument(&self, op: Op, args: &[Term], start: usize) -> Option<usize> {
+        let is_missing = |&position: &usize| !self.is_known(args[position]);
+        match op {
+            Op::Ite if is_missing(&0) => Some(0),
+            Op::Ite => Some(if self.truth(args[0]) { 1 } else { 2 }).filter(is_missing),
+            Op::And => (start..args.len())
+                .find(|at| is_missing(at) || !self.truth(args[*at]))
+                .filter(is_missing),
+            _ => (start..args.len()).find(is_missing),
+        }
     }
 
     #[inline]
     fn is_beyond_fractions(&self, terms: &TermStore, term: Term) -> bool {
-        let is_irrational = |arg: &Term| self.cache[arg.index()].1.is_irrational();
+        let is_irrational = |arg: &Term| self.cache[arg.index()].value.is_irrational();
         match terms.op(term) {
             Op::Math(_) => true,
-            Op::Ite => false,
+            // These may have arguments without a current value.
+            Op::Ite | Op::And => false,
             _ => self.has_irrational && terms.args(term).iter().any(is_irrational),
         }
     }
@@ -223,7 +248,7 @@ impl Evaluator {
                 Real::from(operand(0).clone()).apply(function).map_or_else(default, Value::from)
             }
             Op::Equal => {
-                Value::Bool(self.cache[args[0].index()].1 == self.cache[args[1].index()].1)
+                Value::Bool(self.cache[args[0].index()].value == self.cache[args[1].index()].value)
             }
             Op::Float(op) => {
                 let operands = [0, 1, 2].map(|position| operand(position.min(args.len() - 1)));

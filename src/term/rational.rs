@@ -10,6 +10,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroI64;
 use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
@@ -27,7 +28,8 @@ pub struct Rational(Repr);
 #[derive(Clone, Eq)]
 enum Repr {
     Small(i64, NonZeroI64),
-    Big(Box<BigRational>),
+    /// Shared, so that a clone or a drop is short enough to inline, and costs a small number one test.
+    Big(Arc<BigRational>),
 }
 
 use Repr::{Big, Small};
@@ -65,15 +67,19 @@ impl Rational {
     pub const MINUS_ONE: Rational = Rational(Small(-1, UNIT));
 
     /// From a fraction in lowest terms with a positive denominator.
+    #[inline]
     fn from_reduced(numerator: i128, denominator: i128) -> Rational {
         debug_assert!(denominator == 1 || denominator > 0 && numerator.gcd(&denominator) == 1);
         let small_denominator = i64::try_from(denominator).ok().and_then(NonZeroI64::new);
         match (i64::try_from(numerator), small_denominator) {
             (Ok(n), Some(d)) if n != i64::MIN => Rational(Small(n, d)),
-            _ => {
-                Rational(Big(Box::new(BigRational::new_raw(numerator.into(), denominator.into()))))
-            }
+            _ => Rational::from_overflow(numerator, denominator),
         }
+    }
+
+    #[cold]
+    fn from_overflow(numerator: i128, denominator: i128) -> Rational {
+        Rational(Big(Arc::new(BigRational::new_raw(numerator.into(), denominator.into()))))
     }
 
     /// Reads an unsigned or negative decimal such as `12`, `-0.5` or `.5`.
@@ -209,6 +215,7 @@ impl Rational {
     /// The greatest integer that is not above this number.
     pub fn floor(&self) -> Rational {
         match &self.0 {
+            Small(_, UNIT) => self.clone(),
             Small(n, d) => n.div_euclid(d.get()).into(),
             Big(big) => big.numer().div_floor(big.denom()).into(),
         }
@@ -216,10 +223,11 @@ impl Rational {
 
     /// The least integer that is not below this number.
     pub fn ceil(&self) -> Rational {
-        -(-self).floor()
+        if self.is_integer() { self.clone() } else { -(-self).floor() }
     }
 
     /// The reciprocal, or 0 for 0: division is total here, and callers give `x / 0` its meaning.
+    #[inline]
     pub(crate) fn reciprocal(&self) -> Rational {
         match &self.0 {
             Small(n, d) => match NonZeroI64::new(n.abs()) {
@@ -232,6 +240,9 @@ impl Rational {
 
     /// The quotient that leaves a remainder in `0..|divisor|`; 0 for a zero divisor.
     pub(crate) fn div_euclid(&self, divisor: &Rational) -> Rational {
+        if let (Some(a), Some(b @ (..0 | 1..))) = (self.to_i64(), divisor.to_i64()) {
+            return a.div_euclid(b).into();
+        }
         let exact = self / divisor;
         if divisor.is_negative() { exact.ceil() } else { exact.floor() }
     }
@@ -246,6 +257,9 @@ impl Rational {
 
     /// The greatest non-negative rational of which both numbers are whole multiples.
     pub(crate) fn gcd(&self, other: &Rational) -> Rational {
+        if let (Some(a), Some(b)) = (self.to_i64(), other.to_i64()) {
+            return (word_gcd(a.unsigned_abs(), b.unsigned_abs()) as i64).into();
+        }
         if let (Small(a, b), Small(c, d)) = (&self.0, &other.0) {
             let common = gcd_words(b.get(), d.get());
             let denominator = i128::from(b.get() / common) * i128::from(d.get());
@@ -362,7 +376,7 @@ impl From<BigInt> for Rational {
     fn from(value: BigInt) -> Self {
         match value.to_i64() {
             Some(small) => small.into(),
-            None => Rational(Big(Box::new(BigRational::from_integer(value)))),
+            None => Rational(Big(Arc::new(BigRational::from_integer(value)))),
         }
     }
 }
@@ -372,7 +386,7 @@ impl From<BigRational> for Rational {
         debug_assert!(value.denom().is_positive());
         match (value.numer().to_i64(), value.denom().to_i64()) {
             (Some(n), Some(d)) => Rational::from_reduced(n.into(), d.into()),
-            _ => Rational(Big(Box::new(value))),
+            _ => Rational(Big(Arc::new(value))),
         }
     }
 }
@@ -400,7 +414,7 @@ impl Neg for &Rational {
     fn neg(self) -> Rational {
         match &self.0 {
             Small(n, d) => Rational(Small(-n, *d)),
-            Big(big) => Rational(Big(Box::new(-&**big))),
+            Big(big) => Rational(Big(Arc::new(-&**big))),
         }
     }
 }

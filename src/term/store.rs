@@ -186,6 +186,7 @@ impl Arena {
         &self.numbers[start as usize..self.nodes[index].numbers_end as usize]
     }
 
+    #[inline]
     fn key(&self, index: usize) -> (Op, Sort, &[Term], &[Rational]) {
         (self.nodes[index].op, self.nodes[index].sort, self.args(index), self.numbers(index))
     }
@@ -202,11 +203,26 @@ impl Arena {
     }
 }
 
+/// An entry of the table of nodes. With the hash at hand, growing the table reads no node.
+#[derive(Clone, Copy)]
+struct Slot {
+    hash: u32,
+    term: Term,
+}
+
+impl Slot {
+    /// The table picks a bucket by the lowest bits of a hash, and a tag by the highest.
+    #[inline]
+    fn widened(hash: u32) -> u64 {
+        u64::from(hash) << 32 | u64::from(hash)
+    }
+}
+
 /// Owns terms. A clone keeps every handle valid, and grows on its own from there.
 #[derive(Clone)]
 pub struct TermStore {
     arena: Arena,
-    table: HashTable<Term>,
+    table: HashTable<Slot>,
     variable_count: u32,
     signatures: Vec<(Box<[Sort]>, Sort)>,
     pub(crate) array_sorts: ArraySorts,
@@ -256,14 +272,16 @@ impl TermStore {
         numbers: &[Rational],
     ) -> Term {
         let key = (op, sort, args, numbers);
-        let hash = FxBuildHasher.hash_one(key);
-        if let Some(&known) = self.table.find(hash, |term| self.arena.key(term.index()) == key) {
-            return known;
+        let whole = FxBuildHasher.hash_one(key);
+        let hash = (whole ^ whole >> 32) as u32;
+        let is_meant = |slot: &Slot| slot.hash == hash && self.arena.key(slot.term.index()) == key;
+        if let Some(known) = self.table.find(Slot::widened(hash), is_meant) {
+            return known.term;
         }
         let term = self.arena.push(op, sort, args, numbers);
-        let arena = &self.arena;
-        self.table
-            .insert_unique(hash, term, |term| FxBuildHasher.hash_one(arena.key(term.index())));
+        self.table.insert_unique(Slot::widened(hash), Slot { hash, term }, |slot| {
+            Slot::widened(slot.hash)
+        });
         term
     }
 

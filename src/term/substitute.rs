@@ -106,6 +106,7 @@ impl TermStore {
             Op::True => Term::TRUE,
             Op::Constant | Op::Variable(FIRST_BOUND..) => self.intern(op, sort, args, numbers),
             Op::Variable(_) => self.variable(sort),
+            Op::And if args.len() == 2 => self.and(args[0], args[1]),
             Op::And => self.all(args.iter().copied()),
             Op::Xor => self.xor(args[0], args[1]),
             Op::Ite => self.ite(args[0], args[1], args[2]),
