@@ -50,6 +50,10 @@ pub struct Solver {
     observer: Option<Box<dyn Observer>>,
     /// Present once a float has been met.
     floats: Option<Box<Floats>>,
+    /// The negation of every guard that is retired.
+    retired: Vec<Term>,
+    /// Those of them that had no literal then, and get one at the next search.
+    newly_retired: Vec<Term>,
 }
 
 /// A formula that a query assumes, and the literal that the search knows it by.
@@ -115,9 +119,13 @@ impl Solver {
         if let Some(floats) = &mut self.floats {
             floats.retire(guard);
         }
-        if let Some(literal) = self.encoding.known_literal(guard) {
-            self.encoding.sat.clear_dependencies(literal.var());
-            self.encoding.sat.add_clause(&[!literal]);
+        self.retired.push(!guard);
+        match self.encoding.known_literal(guard) {
+            Some(literal) => {
+                self.encoding.sat.clear_dependencies(literal.var());
+                self.encoding.sat.add_clause(&[!literal]);
+            }
+            None => self.newly_retired.push(!guard),
         }
     }
 
@@ -176,6 +184,10 @@ impl Solver {
     ) -> Result<Answer, Stop> {
         let encoding = &mut self.encoding;
         encoding.reset();
+        for fact in self.newly_retired.drain(..) {
+            let literal = encoding.literal(terms, fact);
+            encoding.sat.add_clause(&[literal]);
+        }
         self.assumed.clear();
         let mut literals = Vec::with_capacity(assumptions.len() + 1);
         if let Some(clause) = clause {

@@ -142,3 +142,19 @@ fn a_solver_that_was_stopped_anywhere_answers_like_a_fresh_one() {
     }
     assert!(stops > 1500 && (50..280).contains(&satisfiable), "{stops} stops, {satisfiable} sat");
 }
+
+#[test]
+fn a_guard_stays_false_though_it_was_retired_before_any_use() {
+    use crate::term::{FloatOp, Format};
+    let budget = Budget::unlimited();
+    let mut terms = TermStore::new();
+    let guard = terms.variable(Sort::Bool);
+    let float = terms.variable(Sort::Float(Format::SINGLE));
+    let is_nan = terms.float_op(FloatOp::IsNan, &[float]);
+    for other in [Term::TRUE, is_nan] {
+        let mut solver = Solver::new();
+        solver.retire(guard);
+        assert_eq!(solver.check(&mut terms, &[guard, other], &budget), Ok(Answer::Unsat));
+        assert_eq!(solver.check(&mut terms, &[other], &budget), Ok(Answer::Sat));
+    }
+}

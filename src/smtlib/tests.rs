@@ -82,3 +82,19 @@ fn damaged_scripts_never_panic() {
     }
     assert!(refused > 200);
 }
+
+#[test]
+fn the_logic_of_a_transcript_has_all_its_sorts() {
+    use crate::term::{Format, Sort, TermStore};
+    let mut terms = TermStore::new();
+    let array = terms.array_sort(Sort::Int, Sort::Int);
+    for (sort, logic) in [
+        (Sort::Int, "QF_LIA"),
+        (Sort::BitVec(8), "QF_BV"),
+        (Sort::Float(Format::SINGLE), "ALL"),
+        (array, "ALL"),
+    ] {
+        let variable = terms.variable(sort);
+        assert_eq!(super::logic_of(&terms, [variable]), logic);
+    }
+}

@@ -18,10 +18,18 @@ pub struct Transcript {
     sorts: Set<Sort>,
 }
 
-/// The smallest standard logic for the variables and operators of `roots`.
+/// The smallest standard logic for the variables and operators of `roots`, if they are of one
+/// theory or add only functions to it; else `ALL`.
 pub fn logic_of(terms: &TermStore, roots: impl IntoIterator<Item = Term>) -> String {
     let nodes = terms.subterms(roots);
     let has = |test: fn(Op, Sort) -> bool| nodes.iter().any(|&n| test(terms.op(n), terms.sort(n)));
+    // No logic of floats alone would do, since the engines also ask about them as reals.
+    if has(|op, sort| {
+        matches!(op, Op::Math(_))
+            || matches!(sort, Sort::Float(_) | Sort::RoundingMode | Sort::Array(_))
+    }) {
+        return "ALL".to_owned();
+    }
     let functions = has(|op, sort| matches!(op, Op::Apply(_)) || matches!(sort, Sort::Opaque(_)));
     let words = has(|_, sort| matches!(sort, Sort::BitVec(_)));
     let degree = if has(|op, _| matches!(op, Op::Product | Op::Quotient)) { "N" } else { "L" };

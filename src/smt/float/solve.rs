@@ -37,8 +37,6 @@ pub struct Floats {
     unsent: Vec<Term>,
     /// The core of the last query, if the circuits did not answer it.
     pub core: Option<Vec<Term>>,
-    /// The negations of the guards that are retired.
-    retired: Vec<Term>,
 }
 
 /// One query, and the methods that may still answer it.
@@ -64,7 +62,6 @@ impl Floats {
     pub fn retire(&mut self, guard: Term) {
         self.unblasted.retain(|assertion| assertion.guard != Some(guard));
         self.relaxed.retire(guard);
-        self.retired.push(!guard);
     }
 
     /// Refines the relaxation until it answers, or has nothing more to learn.
@@ -137,7 +134,7 @@ impl Solver {
         budget: &Budget,
     ) -> Result<Answer, Stop> {
         let assertions = self.encoding.formulas.assertions();
-        let mut conjuncts = [assumptions, &floats.retired].concat();
+        let mut conjuncts = [assumptions, &self.retired].concat();
         conjuncts.extend(clause.map(|clause| terms.any(clause.iter().copied())));
         for &Assertion { guard, formula } in &assertions {
             let guard = guard.filter(|guard| !assumptions.contains(guard));
