@@ -26,8 +26,16 @@ pub fn eliminate(
     let bound: Set<Term> = variables.iter().copied().collect();
     let formula = Definitions::default().solve(terms, formula, &|v| bound.contains(&v), budget)?;
     let dependent = dependents(terms, formula, &bound);
-    if variables.iter().any(|v| dependent.contains(v) && matches!(terms.sort(*v), Sort::Opaque(_)))
-    {
+    // A projection takes a declared sort to have elements to spare, though it may have only one.
+    // It needs one for such a variable, and for the index at which two arrays differ.
+    let needs_element = |&node: &Term| match (terms.op(node), terms.args(node)) {
+        (Op::Variable(_), _) => terms.has_unknown_size(terms.sort(node)),
+        (Op::Equal, &[side, _]) => {
+            terms.shape(side).is_some() && terms.has_unknown_size(terms.sort(side))
+        }
+        _ => false,
+    };
+    if dependent.iter().any(needs_element) {
         return Err(Stop::Incomplete("a quantifier over an uninterpreted sort is unsupported"));
     }
     let (inside, outside): (Vec<Term>, Vec<Term>) =

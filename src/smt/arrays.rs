@@ -282,7 +282,7 @@ impl Graph {
                     clause.push(terms.equal(index, written));
                 }
                 (&Link::Except { index: written, .. }, None)
-                    if may_be_small(terms, terms.sort(written)) =>
+                    if terms.has_unknown_size(terms.sort(written)) =>
                 {
                     return Err(Stop::Incomplete("constant arrays over a sort of unknown size"));
                 }
@@ -291,16 +291,5 @@ impl Graph {
             visit = visits[&node];
         }
         Ok(Some(Lemma { owner: read.origin, formula: terms.any(clause) }))
-    }
-}
-
-/// Whether a sort is built on a declared one, to which SMT-LIB allows any number of elements.
-fn may_be_small(terms: &TermStore, sort: Sort) -> bool {
-    match sort {
-        Sort::Array(sort) => {
-            let ArrayShape { index, element } = terms.array_shape(sort);
-            may_be_small(terms, index) || may_be_small(terms, element)
-        }
-        _ => matches!(sort, Sort::Opaque(_)),
     }
 }

@@ -38,6 +38,16 @@ impl TermStore {
         self.array_sorts.shape_of(self.sort(term))
     }
 
+    /// Whether a sort is built on a declared one, to which SMT-LIB allows any number of elements.
+    pub(crate) fn has_unknown_size(&self, sort: Sort) -> bool {
+        match self.array_sorts.shape_of(sort) {
+            Some(ArrayShape { index, element }) => {
+                self.has_unknown_size(index) || self.has_unknown_size(element)
+            }
+            None => matches!(sort, Sort::Opaque(_)),
+        }
+    }
+
     /// `array[index]`.
     pub(crate) fn select(&mut self, mut array: Term, index: Term) -> Term {
         for _ in 0..MOST_SKIPPED_WRITES {

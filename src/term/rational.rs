@@ -240,7 +240,9 @@ impl Rational {
 
     /// The quotient that leaves a remainder in `0..|divisor|`; 0 for a zero divisor.
     pub(crate) fn div_euclid(&self, divisor: &Rational) -> Rational {
-        if let (Some(a), Some(b @ (..0 | 1..))) = (self.to_i64(), divisor.to_i64()) {
+        if let (Some(a), Some(b)) = (self.to_i64(), divisor.to_i64())
+            && b != 0
+        {
             return a.div_euclid(b).into();
         }
         let exact = self / divisor;

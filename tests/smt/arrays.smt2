@@ -22,3 +22,12 @@
 (declare-const m (Array Int (Array Int Int)))
 (check-sat-assuming ((= (select m i) a) (= (select m j) b) (= i j) (< (select a 0) (select b 0)))) ;> unsat
 (assert (= (select a p) 0)) ;> (error "line 24 column 13: `select` expects an index of the array's sort")
+
+; Each of these holds if the sort has one element, so none may be refuted.
+(reset)
+(declare-sort U 0) (declare-const u U)
+(check-sat-assuming ((forall ((a (Array Int U))) (= (select a 0) u)))) ;> unknown
+(check-sat-assuming ((forall ((a (Array Int U)) (b (Array Int U))) (= a b)))) ;> unknown
+(check-sat-assuming ((forall ((a (Array U Int))) (= (store a u 0) ((as const (Array U Int)) 0))))) ;> unknown
+(declare-const b (Array U Int))
+(check-sat-assuming ((forall ((x Int)) (= (store b u x) ((as const (Array U Int)) x))))) ;> unknown
