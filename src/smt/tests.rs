@@ -158,3 +158,20 @@ fn a_guard_stays_false_though_it_was_retired_before_any_use() {
         assert_eq!(solver.check(&mut terms, &[other], &budget), Ok(Answer::Sat));
     }
 }
+
+#[test]
+fn a_function_undoes_its_inverse_only_in_the_branch_that_has_it() {
+    use crate::term::Math;
+    let budget = Budget::unlimited();
+    let mut terms = TermStore::new();
+    let [x, other] = [(); 2].map(|()| terms.variable(Sort::Real));
+    let is_positive = !terms.compare_to(x, Relation::AtMost, &Rational::ZERO);
+    let logarithm = terms.math(Math::Log, x);
+    let argument = terms.ite(is_positive, logarithm, other);
+    let power = terms.math(Math::Exp, argument);
+    let is_undone = terms.equal(power, x);
+    let is_zero = terms.compare_to(other, Relation::Equal, &Rational::ZERO);
+    let mut check = |assumed: &[Term]| Solver::new().check(&mut terms, assumed, &budget);
+    assert_eq!(check(&[is_positive, !is_undone]), Ok(Answer::Unsat));
+    assert_eq!(check(&[!is_positive, is_zero, !is_undone]), Ok(Answer::Sat));
+}

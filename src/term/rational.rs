@@ -28,7 +28,7 @@ pub struct Rational(Repr);
 #[derive(Clone, Eq)]
 enum Repr {
     Small(i64, NonZeroI64),
-    /// Shared, so that a clone or a drop is short enough to inline, and costs a small number one test.
+    /// Shared, so that cloning and dropping are short enough to inline.
     Big(Arc<BigRational>),
 }
 

@@ -68,6 +68,34 @@ fn fact_of(terms: &mut TermStore, y: Term, function: Math, piece: &Piece) -> Fac
     Fact { guard: terms.all(guards), conclusion: terms.compare_to_zero(gap, Relation::AtMost) }
 }
 
+/// That `y`, an application of `function`, undoes the inverse function in its argument.
+fn inversions(terms: &mut TermStore, y: Term, function: Math) -> Vec<Fact> {
+    let inverse = match function {
+        Math::Exp => Math::Log,
+        Math::Log => Math::Exp,
+        Math::Sin => Math::Asin,
+        _ => return Vec::new(),
+    };
+    // A language that leaves a function open outside its domain puts it in a branch.
+    let x = terms.args(y)[0];
+    let cases = match (terms.op(x), terms.args(x)) {
+        (Op::Ite, &[condition, a, b]) => vec![(condition, a), (!condition, b)],
+        _ => vec![(Term::TRUE, x)],
+    };
+    let mut facts = Vec::new();
+    for (is_taken, branch) in cases {
+        if terms.op(branch) == Op::Math(inverse) {
+            let original = terms.args(branch)[0];
+            let is_defined = domain(terms, inverse, original);
+            facts.push(Fact {
+                guard: terms.and(is_taken, is_defined),
+                conclusion: terms.equal(y, original),
+            });
+        }
+    }
+    facts
+}
+
 impl Taylor {
     /// The value outside the domain, the range, and how `y` undoes its argument's function.
     pub fn axioms(&mut self, terms: &mut TermStore, y: Term, function: Math) -> Term {
@@ -97,16 +125,7 @@ impl Taylor {
             }
             Math::Log | Math::Sin | Math::Cos | Math::Atan | Math::Asin | Math::Erf => {}
         }
-        if let (Math::Exp, Op::Math(inner @ Math::Log))
-        | (Math::Log, Op::Math(inner @ Math::Exp))
-        | (Math::Sin, Op::Math(inner @ Math::Asin)) = (function, terms.op(x))
-        {
-            let original = terms.args(x)[0];
-            facts.push(Fact {
-                guard: domain(terms, inner, original),
-                conclusion: terms.equal(y, original),
-            });
-        }
+        facts.extend(inversions(terms, y, function));
         let axioms = implications(terms, &facts);
         self.axioms.insert(y, facts);
         axioms
