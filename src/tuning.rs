@@ -84,14 +84,14 @@ table! {
     split_work = 100_000_000 in WORK, "The work after which a group's properties are also tried alone";
     bundle_size = 16 in 1..=10_000, "Independent groups that share one opening";
     bundle_steps = 6 in 0..=100, "The most steps of a bundle's opening";
-    late_start = 5_000_000 in WORK, "The work of the general engines before the special ones start";
+    late_start = 10_000_000 in WORK, "The work of the general engines before the special ones start";
     opening_work = 400_000 in WORK, "The work of BMC and induction before any engine's thread starts";
     opening_steps = 3 in 0..=100, "The most steps of BMC and induction before any engine's thread starts";
 
     share_ranges = 6 in SHARE, "The share of range analysis";
     share_invgen = 6 in SHARE, "The share of invariant generation";
-    share_ic3 = 6 in SHARE, "The share of IC3";
-    share_ic3_quantified = 10 in SHARE, "The share of IC3 with quantified lemmas, over arrays";
+    share_ic3 = 14 in SHARE, "The share of IC3";
+    share_ic3_quantified = 16 in SHARE, "The share of IC3 with quantified lemmas, over arrays";
     share_bmc = 3 in SHARE, "The share of BMC";
     share_kind = 2 in SHARE, "The share of k-induction";
     share_sim = 1 in SHARE, "The share of random runs";
@@ -102,7 +102,7 @@ table! {
     share_leaps = 3 in SHARE, "The share of BMC and IC3 with leaps";
     share_ic3ia = 1 in SHARE, "The share of IC3 over predicates";
     share_bdd = 2 in SHARE, "The share of decision diagrams";
-    share_quad = 12 in SHARE, "The share of ellipsoids";
+    share_quad = 14 in SHARE, "The share of ellipsoids";
     share_extremes = 2 in SHARE, "The share of extreme inputs";
     share_custom = 6 in SHARE,
         "The share of each engine that a program has added";
@@ -193,8 +193,21 @@ table! {
     hes_most_candidates = 6 in 1..=64, "The integers in scope, and the bounds, that a choice may follow";
     horn_invariants_most_paired = 10 in 0..=64,
         "A predicate with more parameters gets no bounds on their differences";
-    spacer_generalise_most_bounds_to_combine = 6 in 2..=24,
-        "Sums are tried only in cubes with at most this many bounds";
+    horn_spacer_dilution = 2 in SHARE,
+        "On linear clauses Spacer gets one part in this many of what the other engines get together";
+    horn_largest_rule = 200_000 in 0..=100_000_000,
+        "No predicate is inlined into a rule whose terms would then have more arguments than this";
+    horn_split_rounds = 2 in 0..=8, "How often program counters are looked for";
+    horn_most_locations = 500 in 2..=100_000, "The most values of all program counters";
+    horn_split_growth = 4 in 1..=1_000, "The factor by which the rules may grow when they are split";
+    horn_split_work = 300_000_000 in WORK, "The work that may go into one such split";
+    horn_guard_work = 200_000 in WORK, "The work of finding that two guards exclude each other";
+    horn_lemmas_work = 3_000_000 in WORK,
+        "The work of finding short lemmas for an inlined predicate, before it is interpolated";
+    spacer_invariants_level = 4 in 1..=1_000, "The level at which Spacer looks for linear invariants";
+    spacer_invariants_work = 30_000_000 in WORK, "The work that may go into those";
+    spacer_cluster_size = 3 in 2..=1_000_000,
+        "So many lemmas of one pattern call for a conjecture, or for plainer obligations";
     interp_eliminate_least_simplifying_work = 300_000 in WORK,
         "Simplification gets this much work more than the elimination took";
     interp_instantiate_rounds = 2 in 2..=8,

@@ -11,7 +11,7 @@ use crate::system::Trace;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CheckOptions {
-    /// The engines to run.
+    /// The engines to run. By default, all but [`Engine::Ic3ia`].
     pub engines: Vec<Engine>,
     /// How many may run at once. With 1 and no time-out, every run gives the same results.
     pub jobs: usize,
@@ -60,7 +60,7 @@ pub struct CheckOptions {
 impl Default for CheckOptions {
     fn default() -> Self {
         CheckOptions {
-            engines: Engine::ALL.to_vec(),
+            engines: Engine::usual().collect(),
             jobs: 1,
             subproperties: true,
             non_vacuity: true,

@@ -36,8 +36,7 @@ pub struct Arguments {
 }
 
 fn options(jobs: Option<NonZeroUsize>) -> CheckOptions {
-    let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
-    CheckOptions { jobs: jobs.map_or(1, usize::from), ..CheckOptions::default() }
+    CheckOptions { jobs: console::jobs(jobs), ..CheckOptions::default() }
 }
 
 fn refusal(message: Message) -> String {

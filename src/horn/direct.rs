@@ -1,8 +1,9 @@
 //! Rules that another analysis builds as terms, and their answers as terms.
 
-use super::rules::{Atom, Firing, Instance, Rule, Rules};
+use super::origin::{Firing, Instance};
+use super::rules::{Atom, Rule, Rules};
 use super::spacer::Spacer;
-use super::{Proof, Solution, inline};
+use super::{Proof, Solution, simplify};
 use crate::budget::{Budget, Stop};
 use crate::term::{Term, TermStore};
 
@@ -31,22 +32,21 @@ impl Rules {
     /// Adds a copy of `clause` in new variables.
     pub fn add(&mut self, number: usize, clause: Clause, budget: &Budget) -> Result<(), Stop> {
         let Clause { variables, body, constraint, head } = clause;
-        let origin = vec![Instance { clause: number, values: variables.clone() }];
-        let rule = Rule { variables, body, constraint, head, origin };
+        let origin = vec![Instance::of_clause(number, variables.clone())];
+        let rule = Rule { variables, body, constraint, head, origin, size: 0 };
         self.rules.push(rule.bound(&mut self.terms, [], budget)?.0);
         Ok(())
     }
 
     /// Decides the rules by Spacer alone, which starts no thread and gives a plain model.
     pub fn decide(mut self, budget: &Budget) -> Result<Decision, Stop> {
-        let inlined = inline::inline(&mut self, budget)?;
-        let original = std::mem::replace(&mut self.rules, inlined.rules.clone());
+        let changes = simplify::lightly(&mut self, budget)?;
         Ok(match Spacer::new(&mut self, budget)?.solve(budget)? {
             Solution::InternalError(cause) => Decision::InternalError(cause),
             Solution::Derivation(uses) => Decision::Derivation(self.firings(&uses, budget)?),
             solution => {
-                self.rules = original;
-                match (Proof { original: self, inlined, solution }).meanings(budget)? {
+                let parameters = self.parameters.clone();
+                match (Proof { rules: self, parameters, changes, solution }).meanings(budget)? {
                     Ok((rules, meanings)) => {
                         Decision::Model { terms: Box::new(rules.terms), meanings }
                     }

@@ -1,4 +1,4 @@
-//! Invariants of integer predicates that no query asks for: linear equalities (Karr, Acta
+//! Invariants of integer parameters that no query asks for: linear equalities (Karr, Acta
 //! Informatica 1976), bounds on the parameters, their sums and their differences (Miné, PADO 2001),
 //! and congruences of the parameters (Granger, 1989).
 //!
@@ -113,7 +113,6 @@ impl Rules {
     /// By predicate, a formula over its parameters that holds of all that the rules derive. Taken
     /// together they are inductive.
     pub fn invariants(&mut self, budget: &Budget) -> Result<Vec<Term>, Stop> {
-        debug_assert!(self.parameters.iter().flatten().all(|&p| self.terms.sort(p) == Sort::Int));
         let rules: Vec<_> = self.rules.iter().filter(|rule| rule.head.is_some()).cloned().collect();
         let mut regions: Vec<Option<Region>> = self.parameters.iter().map(|_| None).collect();
         let mut meanings = vec![Term::FALSE; regions.len()];
@@ -132,12 +131,16 @@ impl Rules {
             {
                 continue;
             }
-            let parameters = &self.parameters[head.predicate];
-            let values =
-                head.args.iter().map(|&arg| solver.value(&self.terms, arg).number().clone());
-            let point = parameters.iter().copied().zip(values).collect();
+            let mut integers = Vec::new();
+            let mut point = Map::default();
+            for (&parameter, &arg) in self.parameters[head.predicate].iter().zip(&head.args) {
+                if self.terms.sort(parameter) == Sort::Int {
+                    integers.push(parameter);
+                    point.insert(parameter, solver.value(&self.terms, arg).number().clone());
+                }
+            }
             let region = regions[head.predicate]
-                .get_or_insert_with(|| Region::of_point(parameters, &point, budget));
+                .get_or_insert_with(|| Region::of_point(&integers, &point, budget));
             region.cover(&point);
             let conjuncts = region.conjuncts(&mut self.terms, budget)?;
             meanings[head.predicate] = self.terms.all(conjuncts);

@@ -1,37 +1,59 @@
 //! Linear rules as a transition system, in which a run is a derivation.
 //!
 //! Each step uses one rule: the first a fact, and every later one a rule whose body is what the step
-//! before has derived. The predicate that a step derives and its arguments are inputs, which latches
-//! hold for the next. Predicates share those slots. The property is that no query applies.
+//! before has derived. Latches hold that predicate's number and each parameter, and the rule's other
+//! variables are inputs. The property is that no query applies to what a step derives. The rules
+//! must be normal.
+
+use std::collections::BTreeMap;
 
 use super::Solution;
-use super::rules::{Atom, Rules, Use};
+use super::origin::Use;
+use super::rules::{Rule, Rules};
+use super::simplify::{Case, Choice, select};
 use crate::budget::{Budget, Stop};
-use crate::collections::Map;
-use crate::mc::{self, Event, Proofs, Verdict};
+use crate::mc::{self, Event, Proofs, Selection, Slice, Transform, Verdict};
+use crate::smt::{Answer, Solver};
 use crate::source::Span;
 use crate::system::{Constraint, Latch, System, Trace};
-use crate::term::{Sort, Substitution, Term};
+use crate::term::{Sort, Substitution, Term, Value};
+
+/// A rule over the system's variables.
+struct Move {
+    rule: Rule,
+    /// That a step uses it.
+    taken: Term,
+    /// What each of the given rule's variables has become.
+    values: Vec<Term>,
+}
 
 struct Encoding {
+    /// The state of each parameter's latch is that parameter.
     system: System,
-    /// By predicate that is left: a latch for each argument, whose next value is the input for it.
-    slots: Map<usize, Vec<Latch>>,
-    /// The predicate's number, if more than one is left.
-    location: Option<Latch>,
-    /// By rule: that a step can use it, and the values of its variables then.
-    applies: Vec<Term>,
-    values: Vec<Vec<Term>>,
+    /// The number of the predicate that the step before has derived.
+    location: Term,
+    /// By rule.
+    moves: Vec<Move>,
 }
 
 pub fn solve(rules: &mut Rules, options: &mc::Options, budget: &Budget) -> Result<Solution, Stop> {
+    if let Some(query) = bare_query(rules, budget)? {
+        return Ok(Solution::Derivation(vec![query]));
+    }
     let encoding = Encoding::new(rules, budget)?;
+    // Every engine copies the store, and most of this one is what simplification has left behind.
+    let System { latches, inputs, constraints, .. } = &encoding.system;
+    let [latches, inputs, constraints, properties] =
+        [latches.len(), inputs.len(), constraints.len(), 1].map(|count| (0..count).collect());
+    let whole =
+        Slice::apply(&encoding.system, Selection { latches, inputs, constraints, properties });
     let mut verdict = Verdict::Unknown(Stop::Cancelled);
-    let proofs = mc::check(&encoding.system, options, budget, &mut |event| {
+    let mut proofs = mc::check(&whole.system, options, budget, &mut |event| {
         if let Event::Decided(_, outcome) = event {
             verdict = outcome.verdict;
         }
     });
+    proofs.iter_mut().for_each(|own| whole.transform.proofs_back(own));
     let no_run = || Solution::InternalError("a counterexample is no derivation".into());
     match verdict {
         Verdict::Valid if proofs.iter().flat_map(|own| &own.list).any(|own| own.is_quantified) => {
@@ -39,128 +61,164 @@ pub fn solve(rules: &mut Rules, options: &mc::Options, budget: &Budget) -> Resul
         }
         Verdict::Valid => Ok(Solution::Hints(encoding.hints(rules, &proofs))),
         Verdict::Falsified(trace) => {
-            Ok(encoding.uses(rules, &trace).map_or_else(no_run, Solution::Derivation))
+            Ok(encoding.uses(&trace).map_or_else(no_run, Solution::Derivation))
         }
         Verdict::Unknown(stop) => Err(stop),
         Verdict::InternalError(cause) => Ok(Solution::InternalError(cause)),
     }
 }
 
-fn add_slot(system: &mut System, sort: Sort) -> Latch {
-    let latch = Latch { state: system.terms.variable(sort), next: system.add_input(sort) };
-    system.latches.push(latch);
-    latch
+/// A use of a query without a body. It needs no derivation, so no run would show it.
+fn bare_query(
+    Rules { terms, rules, .. }: &mut Rules,
+    budget: &Budget,
+) -> Result<Option<Use>, Stop> {
+    for (position, rule) in rules.iter().enumerate().filter(|(_, own)| own.atoms().next().is_none())
+    {
+        let mut solver = Solver::new();
+        solver.assert(terms, rule.constraint, budget)?;
+        if solver.check(terms, &[], budget)? == Answer::Sat {
+            let values = rule.variables.iter().map(|&own| solver.value(terms, own)).collect();
+            return Ok(Some(Use { rule: position, values }));
+        }
+    }
+    Ok(None)
 }
 
 impl Encoding {
     fn new(rules: &Rules, budget: &Budget) -> Result<Self, Stop> {
         let mut terms = rules.terms.clone();
+        let mut parameters: Vec<Term> = (rules.rules.iter().flat_map(Rule::atoms))
+            .flat_map(|atom| rules.parameters[atom.predicate].iter().copied())
+            .collect();
+        parameters.sort_unstable();
+        parameters.dedup();
+        let mut heads: Vec<usize> =
+            rules.rules.iter().flat_map(|rule| &rule.head).map(|head| head.predicate).collect();
+        heads.dedup();
+        let location = match heads[..] {
+            [only] => terms.integer(only as i64),
+            _ => terms.variable(Sort::Int),
+        };
         let mut system = System { first: terms.variable(Sort::Bool), terms, ..System::default() };
-        let mut pools: Map<Sort, Vec<Latch>> = Map::default();
-        let mut slots: Map<usize, Vec<Latch>> = Map::default();
-        for atom in rules.rules.iter().flat_map(|rule| rule.body.iter().chain(&rule.head)) {
-            let mut taken: Map<Sort, usize> = Map::default();
-            let slot = |&parameter: &Term| {
-                let sort = rules.terms.sort(parameter);
-                let (pool, position) =
-                    (pools.entry(sort).or_default(), taken.entry(sort).or_default());
-                if *position == pool.len() {
-                    pool.push(add_slot(&mut system, sort));
-                }
-                *position += 1;
-                pool[*position - 1]
-            };
-            slots.insert(
-                atom.predicate,
-                rules.parameters[atom.predicate].iter().map(slot).collect(),
-            );
-        }
-        let location = (slots.len() > 1).then(|| add_slot(&mut system, Sort::Int));
-        let mut this =
-            Encoding { system, slots, location, applies: Vec::new(), values: Vec::new() };
-
-        let (mut facts, mut steps, mut queries) = (Vec::new(), Vec::new(), Vec::new());
+        let mut moves = Vec::new();
         for rule in &rules.rules {
-            // A query is about what this step has derived, and any other body about the step before.
-            let of_body = |slot: Latch| if rule.head.is_some() { slot.state } else { slot.next };
-            let mut bindings = Vec::new();
-            let mut conditions = Vec::new();
-            for atom in &rule.body {
-                this.place(atom, &of_body, &mut bindings, &mut conditions);
-            }
-            if let Some(atom) = &rule.head {
-                this.place(atom, &|slot| slot.next, &mut bindings, &mut conditions);
-            }
-            let (bound, values) = rule.bound(&mut this.system.terms, bindings, budget)?;
-            this.system.inputs.extend(bound.variables);
-            let applies = this.system.terms.all(conditions.into_iter().chain([bound.constraint]));
-            match (&rule.head, rule.body.is_empty()) {
-                (None, _) => queries.push(applies),
-                (_, true) => facts.push(applies),
-                (_, false) => steps.push(applies),
-            }
-            this.applies.push(applies);
-            this.values.push(values);
+            let states = rule.body.iter().flat_map(|atom| &rules.parameters[atom.predicate]);
+            let (rule, values) =
+                rule.bound(&mut system.terms, rule.premises().zip(states.copied()), budget)?;
+            system.inputs.extend(&rule.variables);
+            moves.push(Move { rule, taken: Term::FALSE, values });
         }
-        let System { terms, first, constraints, properties, .. } = &mut this.system;
-        properties.push(!terms.any(queries));
-        for (is_excused, ways) in [(!*first, facts), (*first, steps)] {
-            let some = terms.any(ways);
-            for conjunct in terms.conjuncts(some) {
-                constraints.push(Constraint {
-                    holds: terms.or(is_excused, conjunct),
-                    origin: Span::default(),
-                });
-            }
-        }
+        let mut this = Encoding { system, location, moves };
+        this.choose_moves(budget)?;
+        this.add_latches(rules, parameters);
+        this.add_property();
         Ok(this)
     }
 
-    /// Says that one `side` of the slots holds `atom`.
-    fn place(
-        &mut self,
-        atom: &Atom,
-        side: &dyn Fn(Latch) -> Term,
-        bindings: &mut Vec<(Term, Term)>,
-        conditions: &mut Vec<Term>,
-    ) {
-        bindings.extend(
-            atom.args
-                .iter()
-                .copied()
-                .zip(self.slots[&atom.predicate].iter().map(|&slot| side(slot))),
+    /// Says when each rule but a query is taken, and that one is, and that its constraint then holds.
+    fn choose_moves(&mut self, budget: &Budget) -> Result<(), Stop> {
+        let System { terms, first, inputs, constraints, .. } = &mut self.system;
+        let mut by_body: BTreeMap<Option<usize>, Vec<&mut Move>> = BTreeMap::new();
+        for own in self.moves.iter_mut().filter(|own| own.rule.head.is_some()) {
+            by_body.entry(own.rule.body.first().map(|atom| atom.predicate)).or_default().push(own);
+        }
+        let mut required = Vec::new();
+        let mut places = Vec::new();
+        for (body, moves) in by_body {
+            let here = body.map_or(*first, |predicate| {
+                let number = terms.integer(predicate as i64);
+                let is_there = terms.equal(self.location, number);
+                terms.and(!*first, is_there)
+            });
+            places.push(here);
+            let guards: Vec<Term> = moves.iter().map(|own| own.rule.constraint).collect();
+            let choice = Choice::among(&guards, &mut Solver::new(), terms, budget)?;
+            inputs.extend(choice.selectors);
+            for (own, condition) in moves.into_iter().zip(choice.conditions) {
+                own.taken = terms.and(here, condition);
+                let conjuncts = terms.conjuncts(own.rule.constraint).into_iter();
+                required.extend(conjuncts.map(|conjunct| terms.implies(own.taken, conjunct)));
+            }
+        }
+        required.push(terms.any(places));
+        required.retain(|&holds| holds != Term::TRUE);
+        constraints.extend(
+            required.into_iter().map(|holds| Constraint { holds, origin: Span::default() }),
         );
-        if let Some(location) = self.location {
-            let number = self.system.terms.integer(atom.predicate as i64);
-            conditions.push(self.system.terms.equal(side(location), number));
+        Ok(())
+    }
+
+    /// A parameter of another predicate than the one derived keeps its value, and starts as zero.
+    fn add_latches(&mut self, rules: &Rules, parameters: Vec<Term>) {
+        let System { terms, first, latches, .. } = &mut self.system;
+        let mut updates: BTreeMap<Term, [Vec<Case>; 2]> =
+            parameters.into_iter().map(|own| (own, Default::default())).collect();
+        if terms.is_variable(self.location) {
+            updates.insert(self.location, Default::default());
+        }
+        for Move { rule, taken, .. } in &self.moves {
+            let Some(head) = &rule.head else { continue };
+            let mut derived = Substitution::default();
+            let own = rules.parameters[head.predicate].iter().zip(&head.args);
+            own.for_each(|(&parameter, &arg)| derived.bind(parameter, arg));
+            derived.bind(self.location, terms.integer(head.predicate as i64));
+            for (&state, [at_first, later]) in &mut updates {
+                let sort = terms.sort(state);
+                let (cases, idle) = match rule.body.is_empty() {
+                    true => (at_first, terms.constant(sort, Value::default_of(sort))),
+                    false => (later, state),
+                };
+                cases.push(Case { when: *taken, value: derived.image(state).unwrap_or(idle) });
+            }
+        }
+        for (state, cases) in updates {
+            let [at_first, later] = cases.map(|cases| match cases.is_empty() {
+                true => state,
+                false => select(terms, cases),
+            });
+            latches.push(Latch { state, next: terms.ite(*first, at_first, later) });
         }
     }
 
-    /// The rule that each step of `trace` uses, and then the query.
-    fn uses(&self, rules: &Rules, trace: &Trace) -> Option<Vec<Use>> {
-        let watched: Vec<Term> =
-            self.applies.iter().chain(self.values.iter().flatten()).copied().collect();
-        let mut run = self.system.replay(trace, &watched)?;
-        run.pop();
-        let used = |step: usize, is_query: bool| {
-            let watched = &run[step].watched;
-            let rule = rules.rules.iter().zip(watched).position(|(rule, applies)| {
-                let is_in_place = is_query || rule.body.is_empty() == (step == 0);
-                applies.is_true() && rule.head.is_none() == is_query && is_in_place
-            })?;
-            let start =
-                self.applies.len() + self.values[..rule].iter().map(Vec::len).sum::<usize>();
-            Some(Use { rule, values: watched[start..][..self.values[rule].len()].to_vec() })
-        };
-        (0..run.len())
-            .map(|step| used(step, false))
-            .chain([used(run.len().checked_sub(1)?, true)])
-            .collect()
+    fn add_property(&mut self) {
+        let System { terms, latches, properties, .. } = &mut self.system;
+        let mut after = Substitution::default();
+        latches.iter().for_each(|latch| after.bind(latch.state, latch.next));
+        let mut failures = Vec::new();
+        for own in self.moves.iter_mut().filter(|own| own.rule.head.is_none()) {
+            let Some(atom) = own.rule.body.first() else { continue };
+            let number = terms.integer(atom.predicate as i64);
+            let is_there = terms.equal(self.location, number);
+            own.taken = terms.and(is_there, own.rule.constraint);
+            for term in own.values.iter_mut().chain([&mut own.taken]) {
+                *term = after.apply(terms, *term);
+            }
+            failures.push(own.taken);
+        }
+        properties.push(!terms.any(failures));
     }
 
-    /// By predicate: what the claims say of its arguments, where they speak of nothing else.
+    /// The rule that each step of `trace` uses, and then the query.
+    fn uses(&self, trace: &Trace) -> Option<Vec<Use>> {
+        let watched = |own: &Move| [&[own.taken], &own.values[..]].concat();
+        let mut run =
+            self.system.replay(trace, &self.moves.iter().flat_map(watched).collect::<Vec<_>>())?;
+        run.pop();
+        let used = |step: usize, is_query: bool| {
+            let mut rest = &run[step].watched[..];
+            self.moves.iter().enumerate().find_map(|(rule, own)| {
+                let (taken, values) = rest.split_off(..=own.values.len())?.split_first()?;
+                (taken.is_true() && own.rule.head.is_none() == is_query)
+                    .then(|| Use { rule, values: values.to_vec() })
+            })
+        };
+        let query = used(run.len().checked_sub(1)?, true);
+        (0..run.len()).map(|step| used(step, false)).chain([query]).collect()
+    }
+
+    /// By predicate: what the claims say of its parameters, where they speak of nothing else.
     fn hints(&self, rules: &mut Rules, proofs: &[Proofs]) -> Vec<Vec<Term>> {
-        let mut hints = vec![Vec::new(); rules.parameters.len()];
         let mut terms = self.system.terms.clone();
         let mut claims = Vec::new();
         for own in proofs {
@@ -171,19 +229,23 @@ impl Encoding {
                 own.list.iter().flat_map(|proof| proof.claims.clone()).collect();
             claims.extend(terms.copy(&own.terms, &stated, &mut copies));
         }
-        for (&predicate, slots) in &self.slots {
-            let parameters = &rules.parameters[predicate];
-            let mut renaming = Substitution::default();
-            renaming.bind(self.system.first, Term::FALSE);
-            slots.iter().zip(parameters).for_each(|(slot, &own)| renaming.bind(slot.state, own));
-            self.location
-                .iter()
-                .for_each(|own| renaming.bind(own.state, terms.integer(predicate as i64)));
+        let mut hints = vec![Vec::new(); rules.parameters.len()];
+        for head in self.moves.iter().flat_map(|own| &own.rule.head) {
+            let (parameters, hints) =
+                (&rules.parameters[head.predicate], &mut hints[head.predicate]);
+            if !hints.is_empty() {
+                continue;
+            }
+            let mut here = Substitution::default();
+            here.bind(self.system.first, Term::FALSE);
+            if terms.is_variable(self.location) {
+                here.bind(self.location, terms.integer(head.predicate as i64));
+            }
             for &claim in &claims {
-                let claim = renaming.apply(&mut terms, claim);
+                let claim = here.apply(&mut terms, claim);
                 let is_about_it =
                     |own: &Term| terms.variables_of([*own]).iter().all(|v| parameters.contains(v));
-                hints[predicate].extend(terms.conjuncts(claim).into_iter().filter(is_about_it));
+                hints.extend(terms.conjuncts(claim).into_iter().filter(is_about_it));
             }
         }
         rules.terms = terms;

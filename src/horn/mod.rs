@@ -1,18 +1,19 @@
 //! Constrained Horn clauses, in the format of CHC-COMP.
 //!
-//! `clauses` reads them. `rules` has them as terms, and `inline` resolves predicates away. What is
-//! then linear becomes a transition system (`linear`) for all the engines of `mc`; `spacer` takes
-//! any. A derivation is mapped back and replayed on the clauses as written, and so is a model
-//! checked, if one is asked for (`evidence`). Other analyses build rules as terms (`direct`).
+//! `clauses` reads them, `rules` has them as terms, and `simplify` makes them fewer and plainer. What
+//! is then linear becomes a transition system (`linear`) for all the engines of `mc`; `spacer` takes
+//! any. A derivation is mapped back (`origin`) and replayed on the clauses as written, and so is a
+//! `model` checked, if one is asked for (`evidence`). Other analyses build rules as terms (`direct`).
 
 mod clauses;
 mod direct;
 mod evidence;
-mod inline;
 mod invariants;
 mod linear;
 mod model;
+mod origin;
 mod rules;
+mod simplify;
 mod spacer;
 #[cfg(test)]
 mod tests;
@@ -20,18 +21,16 @@ mod tests;
 pub use clauses::{Clauses, Request, is_horn};
 pub use direct::{Clause, Decision};
 pub use evidence::Step;
-pub use rules::{Atom, Firing, Rules};
+pub use origin::Firing;
+pub use rules::{Atom, Rules};
 
 use crate::budget::{Budget, Stop};
 use crate::mc;
 use crate::schedule;
 use crate::term::Term;
-use inline::Inlined;
-use rules::Use;
+use origin::Use;
+use simplify::{Change, Slice};
 use spacer::Spacer;
-
-/// On linear clauses Spacer gets one part in so many of what the engines of `mc` get together.
-const SPACER_DILUTION: u64 = 4;
 
 pub enum Answer {
     /// The clauses have a model. This is what [`Proof::model`] makes one from.
@@ -44,9 +43,12 @@ pub enum Answer {
 
 /// What is known of clauses that have been proved satisfiable.
 pub struct Proof {
-    /// Its store owns the formulas here.
-    original: Rules,
-    inlined: Inlined,
+    /// The rules that were solved. Their store owns the formulas here.
+    rules: Rules,
+    /// By predicate: its parameters before they were sliced.
+    parameters: Vec<Vec<Term>>,
+    /// What led from the clauses to those rules, in order.
+    changes: Vec<Change>,
     solution: Solution,
 }
 
@@ -65,34 +67,41 @@ enum Solution {
 
 /// Decides `clauses`.
 pub fn solve(clauses: &Clauses, options: &mc::Options, budget: &Budget) -> Result<Answer, Stop> {
-    let mut original = Rules::of(clauses, budget)?;
-    let inlined = inline::inline(&mut original, budget)?;
-    let simplified = Rules { rules: inlined.rules.clone(), ..original.clone() };
-    // A query without a body needs no derivation, so no run would show it.
-    let is_linear = (simplified.rules.iter())
-        .all(|rule| rule.body.len() == 1 || rule.body.is_empty() && rule.head.is_some());
-    let dilutions: &[u64] = if is_linear { &[1, SPACER_DILUTION] } else { &[1] };
-    let (solved, solution) = schedule::first_of(dilutions, options.jobs, budget, |way, budget| {
-        let mut own = simplified.clone();
-        let solution = match way {
-            0 if is_linear => linear::solve(&mut own, options, budget)?,
-            _ => Spacer::new(&mut own, budget)?.solve(budget)?,
-        };
-        Ok((own, solution))
-    })?;
-
+    let mut rules = Rules::of(clauses, budget)?;
+    let changes = simplify::fully(&mut rules, budget)?;
+    let slice = Slice::apply(&mut rules, budget)?;
+    let (mut rules, solution) = search(&rules, options, budget)?;
     Ok(match solution {
         Solution::InternalError(cause) => Answer::InternalError(cause),
-        Solution::Derivation(uses) => {
-            let steps = solved.steps(&uses, budget)?;
+        Solution::Derivation(mut uses) => {
+            slice.undo(&mut rules, &mut uses, budget)?;
+            let steps = rules.steps(&uses, budget)?;
             match clauses.derivation_fault(&steps, budget)? {
                 None => Answer::Unsat(steps),
                 Some(fault) => Answer::InternalError(format!("the derivation is wrong: {fault}")),
             }
         }
         solution => {
-            original.terms = solved.terms;
-            Answer::Sat(Box::new(Proof { original, inlined, solution }))
+            Answer::Sat(Box::new(Proof { rules, parameters: slice.parameters, changes, solution }))
         }
+    })
+}
+
+/// The first solution that an engine finds, with the copy of `rules` whose store owns it.
+fn search(
+    rules: &Rules,
+    options: &mc::Options,
+    budget: &Budget,
+) -> Result<(Rules, Solution), Stop> {
+    let is_linear = rules.rules.iter().map(|rule| rule.body.len()).max() == Some(1);
+    let dilutions: &[u64] =
+        if is_linear { &[1, budget.tuning().horn_spacer_dilution] } else { &[1] };
+    schedule::first_of(dilutions, options.jobs, budget, |way, budget| {
+        let mut own = rules.clone();
+        let solution = match way {
+            0 if is_linear => linear::solve(&mut own, options, budget)?,
+            _ => Spacer::new(&mut own, budget)?.with_invariants().solve(budget)?,
+        };
+        Ok((own, solution))
     })
 }

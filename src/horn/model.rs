@@ -1,14 +1,16 @@
 //! From a proof about the simplified rules to a model of the clauses as they are written.
 //!
-//! A k-inductive proof only gives hints, from which Spacer finds a plain model. The predicates that
-//! were eliminated do not depend on themselves once the others are fixed, so Spacer finds theirs too.
+//! A k-inductive proof only gives hints, from which Spacer finds a plain model. Then each change is
+//! undone, the last first. An eliminated predicate gets an interpolant between the rules that
+//! defined it and those that used it, since all their other predicates have their meanings by then.
 
-use super::inline::Fate;
-use super::rules::{Rule, Rules};
+use super::rules::{Atom, Rule, Rules};
+use super::simplify::Change;
 use super::spacer::Spacer;
 use super::{Clauses, Proof, Solution};
 use crate::budget::{Budget, Stop};
 use crate::guard::Failure;
+use crate::interp::sequence_interpolants;
 use crate::problem::Lowering;
 use crate::smt::{Answer, Solver};
 use crate::smtlib::{Symbols, quote};
@@ -29,8 +31,7 @@ impl Proof {
 
     /// By predicate, a formula over its parameters, with the rules whose store owns those.
     pub(super) fn meanings(self, budget: &Budget) -> Checked<(Rules, Vec<Term>)> {
-        let Proof { original: mut rules, inlined, solution } = self;
-        let original = std::mem::replace(&mut rules.rules, inlined.rules);
+        let Proof { mut rules, parameters, changes, solution } = self;
         let kept = match solution {
             Solution::Hints(hints) => {
                 let mut spacer = Spacer::new(&mut rules, budget)?;
@@ -43,41 +44,75 @@ impl Proof {
             solution => solution,
         };
         let Solution::Model(kept) = kept else { return Ok(Err("a proof has no model".into())) };
-        let fixed = |(fate, own): (&Fate, Vec<Term>)| match fate {
-            Fate::Kept => Some(rules.terms.all(own)),
-            Fate::Empty => Some(Term::FALSE),
-            Fate::Irrelevant => Some(Term::TRUE),
-            Fate::Eliminated => None,
-        };
-        let fixed: Vec<Option<Term>> = inlined.fates.iter().zip(kept).map(fixed).collect();
-
-        let mut others = vec![Vec::new(); fixed.len()];
-        if fixed.contains(&None) {
-            rules.rules =
-                original.into_iter().map(|rule| with_fixed(rule, &fixed, &mut rules)).collect();
-            match Spacer::new(&mut rules, budget)?.solve(budget)? {
-                Solution::Model(found) => others = found,
-                _ => return Ok(Err("a model does not extend to the inlined predicates".into())),
+        let mut meanings: Vec<Term> = kept.into_iter().map(|own| rules.terms.all(own)).collect();
+        rules.parameters = parameters;
+        for change in changes.into_iter().rev() {
+            match change {
+                Change::Fixed { predicate, meaning } => meanings[predicate] = meaning,
+                Change::Split { predicate, locations } => {
+                    let cases: Vec<Term> = (locations.iter())
+                        .map(|own| rules.terms.and(own.holds, meanings[own.predicate]))
+                        .collect();
+                    meanings[predicate] = rules.terms.any(cases);
+                }
+                Change::Eliminated { predicate, rules: own } => {
+                    let open = |rule| with_only(predicate, rule, &meanings, &mut rules);
+                    rules.rules = own.into_iter().map(open).collect();
+                    match between(predicate, &mut rules, budget)? {
+                        Some(meaning) => meanings[predicate] = meaning,
+                        None => return Ok(Err("an inlined predicate has no meaning".into())),
+                    }
+                }
             }
         }
-        let meanings: Vec<Term> = (fixed.into_iter().zip(others))
-            .map(|(fixed, found)| fixed.unwrap_or_else(|| rules.terms.all(found)))
-            .collect();
         Ok(Ok((rules, meanings)))
     }
 }
 
-/// `rule`, with formulas in the place of the predicates that are `fixed`.
-fn with_fixed(mut rule: Rule, fixed: &[Option<Term>], rules: &mut Rules) -> Rule {
+/// `rule`, with their meanings in the place of all predicates but one.
+fn with_only(predicate: usize, mut rule: Rule, meanings: &[Term], rules: &mut Rules) -> Rule {
     let mut conjuncts = vec![rule.constraint];
-    rule.body.retain(|atom| {
-        conjuncts.extend(fixed[atom.predicate].map(|meaning| rules.at(atom, meaning)));
-        fixed[atom.predicate].is_none()
-    });
-    if let Some(head) = rule.head.take_if(|head| fixed[head.predicate].is_some()) {
-        conjuncts.extend(fixed[head.predicate].map(|meaning| !rules.at(&head, meaning)));
+    let is_other = |atom: &mut Atom| atom.predicate != predicate;
+    for atom in rule.body.extract_if(.., is_other) {
+        conjuncts.push(rules.at(&atom, meanings[atom.predicate]));
     }
-    Rule { constraint: rules.terms.all(conjuncts), ..rule }
+    if let Some(head) = rule.head.take_if(is_other) {
+        conjuncts.push(!rules.at(&head, meanings[head.predicate]));
+    }
+    Rule { constraint: rules.terms.all(conjuncts), origin: Vec::new(), ..rule }
+}
+
+/// A model of rules that are facts and queries about one predicate, if they have one.
+fn between(predicate: usize, rules: &mut Rules, budget: &Budget) -> Result<Option<Term>, Stop> {
+    let by_spacer = |rules: &mut Rules| {
+        Ok(match Spacer::new(rules, budget)?.solve(budget)? {
+            Solution::Model(mut model) => Some(rules.terms.all(model.swap_remove(predicate))),
+            _ => None,
+        })
+    };
+    if rules.rules.iter().any(|rule| rule.body.len() > 1) {
+        return by_spacer(rules);
+    }
+    // Spacer's lemmas are the shortest, but a wide disjunction needs very many of them.
+    if let Some(found) = budget.limited(budget.tuning().horn_lemmas_work, || by_spacer(rules))? {
+        return Ok(found);
+    }
+    let Rules { terms, parameters, rules, .. } = rules;
+    let parameters = &parameters[predicate];
+    let (mut derived, mut refuted) = (Vec::new(), Vec::new());
+    for rule in rules.iter() {
+        let args = rule.atoms().flat_map(|atom| atom.args.iter().copied());
+        let (bound, _) = rule.bound(terms, args.zip(parameters.iter().copied()), budget)?;
+        if rule.head.is_some() { &mut derived } else { &mut refuted }.push(bound.constraint);
+    }
+    let [derived, refuted] = [derived, refuted].map(|cases| terms.any(cases));
+    // A side without variables of its own is an interpolant as it stands.
+    let is_closed =
+        |&side: &Term| terms.variables_of([side]).iter().all(|v| parameters.contains(v));
+    match [!refuted, derived].into_iter().find(is_closed) {
+        Some(side) => Ok(Some(side)),
+        None => Ok(sequence_interpolants(terms, &[derived, refuted], budget)?.map(|all| all[0])),
+    }
 }
 
 fn definitions(clauses: &Clauses, rules: &Rules, meanings: &[Term]) -> String {

@@ -1,20 +1,18 @@
 //! Clauses as terms. A *rule* is a clause, or what several resolve to.
 //!
-//! Invariants: no two rules share a variable. Whenever a rule's constraint and body hold, its
-//! `origin` lists uses of clauses that derive its head, each after those that it needs.
+//! Invariant: no two rules share a variable. Predicates may share parameters.
 
 use super::clauses::{self, Clauses};
-use super::evidence::Step;
+use super::origin::{Instance, Recipe};
 use crate::budget::{Budget, Stop};
-use crate::collections::Set;
 use crate::problem::Frames;
 use crate::smt::{Answer, Solver};
-use crate::term::{Evaluator, Model, Sort, Substitution, Term, TermStore, Value};
+use crate::term::{Substitution, Term, TermStore};
 
 /// The work of copying one term of a rule.
-const TERM_WORK: u64 = 30;
+pub const TERM_WORK: u64 = 30;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Atom {
     pub predicate: usize,
     pub args: Vec<Term>,
@@ -28,26 +26,8 @@ pub struct Rule {
     /// `None` in a *query*.
     pub head: Option<Atom>,
     pub origin: Vec<Instance>,
-}
-
-/// A clause, with a term for each of its variables.
-#[derive(Clone)]
-pub struct Instance {
-    pub clause: usize,
-    pub values: Vec<Term>,
-}
-
-/// A rule, with a value for each of its variables.
-pub struct Use {
-    pub rule: usize,
-    pub values: Vec<Value>,
-}
-
-/// A clause, with a sort and a value for each of its variables.
-pub struct Firing {
-    pub clause: usize,
-    sorts: Vec<Sort>,
-    pub values: Vec<Value>,
+    /// The arguments of all its terms, as last counted.
+    pub size: usize,
 }
 
 #[derive(Clone)]
@@ -56,9 +36,34 @@ pub struct Rules {
     /// By predicate: the variables in which formulas about it are written.
     pub parameters: Vec<Vec<Term>>,
     pub rules: Vec<Rule>,
+    pub(super) recipes: Vec<Recipe>,
 }
 
 impl Rule {
+    pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.body.iter().chain(&self.head)
+    }
+
+    /// Its constraint and the arguments of its atoms.
+    pub fn roots(&self) -> impl Iterator<Item = Term> {
+        self.atoms().flat_map(|atom| &atom.args).copied().chain([self.constraint])
+    }
+
+    /// The arguments of its body, atom by atom.
+    pub fn premises(&self) -> impl Iterator<Item = Term> {
+        self.body.iter().flat_map(|atom| &atom.args).copied()
+    }
+
+    /// Replaces each of its terms, but not its list of variables.
+    pub fn substitute(&mut self, terms: &mut TermStore, images: &mut Substitution) {
+        let args = self.body.iter_mut().chain(&mut self.head).flat_map(|atom| &mut atom.args);
+        let origin =
+            self.origin.iter_mut().flat_map(|own| own.values.iter_mut().chain([&mut own.taken]));
+        for term in args.chain(origin).chain([&mut self.constraint]) {
+            *term = images.apply(terms, *term);
+        }
+    }
+
     /// A copy in new variables, in which the first term of each of `bindings` equals the second. A
     /// variable there is replaced; any other term adds an equation. Also gives what each of this
     /// rule's variables has become.
@@ -85,30 +90,26 @@ impl Rule {
                 variables.push(fresh);
             }
         }
-        let mut conjuncts = vec![images.apply(terms, self.constraint)];
+        let mut copy = Rule { variables, ..self.clone() };
+        copy.substitute(terms, &mut images);
+        let mut conjuncts = vec![copy.constraint];
         for (own, value) in equations {
             let own = images.apply(terms, own);
             conjuncts.push(terms.equal(own, value));
         }
-        let constraint = terms.all(conjuncts);
-        let mut copy = |all: &[Term]| -> Vec<Term> {
-            all.iter().map(|&own| images.apply(terms, own)).collect()
-        };
-        let mut atom = |atom: &Atom| Atom { predicate: atom.predicate, args: copy(&atom.args) };
-        let (body, head) =
-            (self.body.iter().map(&mut atom).collect(), self.head.as_ref().map(atom));
-        let origin = self
-            .origin
-            .iter()
-            .map(|own| Instance { clause: own.clause, values: copy(&own.values) })
-            .collect();
-        let became = copy(&self.variables);
+        copy.constraint = terms.all(conjuncts);
+        let became = self.variables.iter().map(|&own| images.apply(terms, own)).collect();
         budget.spend(TERM_WORK * images.size() as u64)?;
-        Ok((Rule { variables, body, constraint, head, origin }, became))
+        Ok((copy, became))
     }
 }
 
 impl Rules {
+    /// No rules yet about predicates with these parameters.
+    pub fn new(terms: TermStore, parameters: Vec<Vec<Term>>) -> Rules {
+        Rules { terms, parameters, rules: Vec::new(), recipes: Vec::new() }
+    }
+
     pub fn of(clauses: &Clauses, budget: &Budget) -> Result<Rules, Stop> {
         let mut graph = clauses.graph().clone();
         let mut terms = TermStore::new();
@@ -136,12 +137,13 @@ impl Rules {
             rules.push(Rule {
                 body: clause.body.iter().map(&mut atom).collect::<Result<_, Stop>>()?,
                 head: clause.head.as_ref().map(atom).transpose()?,
-                origin: vec![Instance { clause: position, values: own.clone() }],
+                origin: vec![Instance::of_clause(position, own.clone())],
+                size: 0,
                 variables: own,
                 constraint,
             });
         }
-        Ok(Rules { terms, parameters, rules })
+        Ok(Rules { rules, ..Rules::new(terms, parameters) })
     }
 
     /// `formula`, which is over the parameters of the atom's predicate, at the atom's arguments.
@@ -170,41 +172,5 @@ impl Rules {
             }
         }
         Ok(true)
-    }
-
-    /// `uses` of rules as uses of clauses.
-    pub(super) fn firings(&self, uses: &[Use], budget: &Budget) -> Result<Vec<Firing>, Stop> {
-        let mut firings = Vec::new();
-        let mut evaluator = Evaluator::default();
-        for Use { rule, values } in uses {
-            let rule = &self.rules[*rule];
-            budget.spend(TERM_WORK * values.len() as u64)?;
-            evaluator.reset();
-            rule.variables
-                .iter()
-                .zip(values)
-                .for_each(|(&own, value)| evaluator.assign(own, value.clone()));
-            for Instance { clause, values } in &rule.origin {
-                let sorts = values.iter().map(|&term| self.terms.sort(term)).collect();
-                let value = |&term: &Term| evaluator.value(&self.terms, &Model::default(), term);
-                let values = values.iter().map(value).collect();
-                firings.push(Firing { clause: *clause, sorts, values });
-            }
-        }
-        Ok(firings)
-    }
-
-    /// The same as text, and none of them twice.
-    pub fn steps(&self, uses: &[Use], budget: &Budget) -> Result<Vec<Step>, Stop> {
-        let mut steps = Vec::new();
-        let mut seen = Set::default();
-        for Firing { clause, sorts, values } in self.firings(uses, budget)? {
-            let text = |(sort, value)| self.terms.array_sorts.text(sort, value);
-            let values: Vec<String> = sorts.into_iter().zip(&values).map(text).collect();
-            if seen.insert((clause, values.clone())) {
-                steps.push(Step { clause, values });
-            }
-        }
-        Ok(steps)
     }
 }

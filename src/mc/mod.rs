@@ -16,6 +16,7 @@ pub mod cover;
 mod custom;
 mod explore;
 mod floats;
+pub mod generalise;
 mod ic3;
 mod induction;
 mod invariants;
@@ -43,6 +44,7 @@ mod views;
 mod window;
 mod worker;
 
+pub use accel::extrapolate::with_equations_split;
 pub use custom::{Guest, Host};
 pub(crate) use invariants::affine::AffineHull;
 pub use lemmas::Lemmas;
@@ -50,6 +52,7 @@ pub use outcome::{Event, Options, Outcome, Proofs, Verdict, Watch};
 pub use portfolio::Engine;
 pub use recheck::Proof;
 pub use smooth::smooth;
+pub use transform::{Selection, Slice, Transform, definition};
 pub use unroll::{Origin, Unrolling};
 
 use std::sync::{Arc, mpsc};
@@ -59,7 +62,7 @@ use crate::system::System;
 use crate::term::{Op, Term};
 use board::{Board, Proved};
 use race::Task;
-use transform::{Definitions, Transform, Transformed, WordsAsIntegers};
+use transform::{Definitions, Transformed, WordsAsIntegers};
 use views::View;
 
 /// How far to take a system.

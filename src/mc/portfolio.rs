@@ -85,6 +85,11 @@ impl Engine {
         Engine::Diagrams,
     ];
 
+    /// Those that run unless some are chosen. IC3IA decides nothing that the others leave open.
+    pub(crate) fn usual() -> impl Iterator<Item = Engine> {
+        Engine::ALL.iter().copied().filter(|&engine| engine != Engine::Ic3ia)
+    }
+
     /// The name used on the command line and in reports.
     pub fn name(self) -> &'static str {
         match self {

@@ -205,7 +205,7 @@ impl Formulas {
         let required = phase.constraints.iter().copied().chain([starts, self.fair]);
         system.constraints =
             required.map(|holds| Constraint { holds, origin: Span::default() }).collect();
-        let options = Options { engines: Engine::ALL.to_vec(), jobs: 1, ..Options::default() };
+        let options = Options { engines: Engine::usual().collect(), jobs: 1, ..Options::default() };
         attempt(budget, QUERY_WORK, || {
             match live::check(&system, &phase.watched[1..], &[], &options, budget) {
                 Ok(decision) => Ok(!decision.evidence.is_proof()),

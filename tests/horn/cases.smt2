@@ -60,3 +60,31 @@
 (assert (forall ((n Int)) (= (div n n) 1)))
 ; case: only predicates can be declared
 (declare-fun f (Int) Int)
+; case: sat, a counter in two bits and updates under implications
+(declare-fun state (Bool Bool Int Int) Bool)
+(assert (forall ((i Int) (n Int)) (state false false i n)))
+(assert (forall ((a Bool) (b Bool) (A Bool) (B Bool) (i Int) (I Int) (n Int) (N Int))
+  (=> (and (state a b i n)
+           (or a b (and A (not B) (= I 0) (>= N 0)))
+           (or (not a) b (>= i n) (and A (not B) (= I (+ i 1)) (= N n)))
+           (or (not a) b (< i n) (and (not A) B (= I i) (= N n)))
+           (or (not b) (and (not A) B (= I i) (= N n))))
+      (state A B I N))))
+(assert (forall ((a Bool) (i Int) (n Int)) (=> (state a true i n) (= i n))))
+; case: unsat, two branches that overlap and an argument that nothing reads
+(declare-fun run (Int Int) Bool)
+(assert (run 0 5))
+(assert (forall ((x Int) (X Int) (log Int))
+  (=> (and (run x log) (or (and (<= x 4) (= X (+ x 2))) (and (>= x 2) (= X (+ x 7))))) (run X (* 3 log)))))
+(assert (forall ((log Int)) (not (run 11 log))))
+; case: unsat, a query without a body beside a loop that never starts
+(declare-fun idle (Int) Bool)
+(assert (forall ((n Int)) (=> (and (< 0 (* 2 n)) (< (* 2 n) (+ n 1))) (idle n))))
+(assert (forall ((n Int)) (=> (idle n) (idle (+ n 1)))))
+(assert (forall ((n Int)) (=> (idle n) (< n 9))))
+(assert (forall ((n Int)) (distinct n 4)))
+; case: sat, a recursion whose summary is a linear equation
+(declare-fun leaves (Int Int) Bool)
+(assert (leaves 0 1))
+(assert (forall ((m Int) (a Int) (n Int) (b Int)) (=> (and (leaves m a) (leaves n b)) (leaves (+ m n 1) (+ a b)))))
+(assert (forall ((n Int) (a Int)) (=> (and (leaves n a) (= n 1000)) (= a 1001))))

@@ -6,6 +6,7 @@ mod finite;
 mod games;
 mod generate;
 mod subsets;
+mod work;
 
 use std::time::Duration;
 

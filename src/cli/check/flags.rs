@@ -169,7 +169,7 @@ impl Arguments {
     pub fn options(&self) -> CheckOptions {
         CheckOptions {
             engines: if self.engine.is_empty() {
-                Engine::ALL.to_vec()
+                Engine::usual().collect()
             } else {
                 self.engine.clone()
             },

@@ -93,7 +93,7 @@ impl Flags {
             _ => false,
         };
         CheckOptions {
-            engines: Engine::ALL.iter().copied().filter(|engine| !is_off(engine)).collect(),
+            engines: Engine::usual().filter(|engine| !is_off(engine)).collect(),
             jobs: console::jobs(None),
             smooth: self.smooth,
             max_steps: self.n,

@@ -205,7 +205,7 @@ impl<'a> Inference<'a> {
         budget.spend(30 * choices.size() as u64)?;
         let parameters = self.strategy.parameters.clone();
         let mut invariants = vec![Term::TRUE; parameters.len()];
-        let mut rules = Rules { terms, parameters, rules: Vec::new() };
+        let mut rules = Rules::new(terms, parameters);
         if self.method.has_invariants {
             for (number, clause) in
                 self.clauses.iter().enumerate().filter(|(_, c)| c.head.is_some())
@@ -242,7 +242,7 @@ impl<'a> Inference<'a> {
         let invariants = invariants.clone();
         budget.spend(terms.len() as u64)?;
         let parameters = self.strategy.parameters.clone();
-        let mut rules = Rules { terms: terms.clone(), parameters, rules: Vec::new() };
+        let mut rules = Rules::new(terms.clone(), parameters);
         for (number, clause) in self.clauses.iter().enumerate() {
             let mut conjuncts = vec![constraints[number]];
             for atom in &clause.body.atoms {

@@ -7,7 +7,7 @@ use super::Spacer;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::horn::Solution;
-use crate::horn::rules::Use;
+use crate::horn::origin::Use;
 use crate::term::{Term, Value};
 
 enum Task {
@@ -23,7 +23,7 @@ enum Task {
 impl Spacer<'_> {
     pub(super) fn derivation(mut self, budget: &Budget) -> Result<Solution, Stop> {
         let mut tasks =
-            vec![Task::Derive { predicate: self.facts.len() - 1, fact: 0, point: Vec::new() }];
+            vec![Task::Derive { predicate: self.predicates.len() - 1, fact: 0, point: Vec::new() }];
         let mut seen = Set::default();
         let mut uses = Vec::new();
         while let Some(task) = tasks.pop() {
@@ -38,8 +38,10 @@ impl Spacer<'_> {
             if !seen.insert((predicate, fact, point.clone())) {
                 continue;
             }
-            let (rule, premises) =
-                (self.facts[predicate][fact].rule, self.facts[predicate][fact].premises.clone());
+            let (rule, premises) = (
+                self.predicates[predicate].facts[fact].rule,
+                self.predicates[predicate].facts[fact].premises.clone(),
+            );
             let mut query = Vec::new();
             for (&parameter, value) in
                 self.rules.parameters.get(predicate).into_iter().flatten().zip(point)
@@ -48,7 +50,9 @@ impl Spacer<'_> {
                 query.push(self.rules.terms.equal(parameter, constant));
             }
             for (atom, &premise) in self.sites[rule].body.iter().zip(&premises) {
-                query.push(self.rules.at(atom, self.facts[atom.predicate][premise].holds));
+                query.push(
+                    self.rules.at(atom, self.predicates[atom.predicate].facts[premise].holds),
+                );
             }
             if !self.is_satisfiable(rule, &query, budget)? {
                 return Ok(Solution::InternalError("a fact has no derivation".into()));

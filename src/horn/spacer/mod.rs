@@ -7,7 +7,8 @@
 //! predicate, the *goal*.
 
 mod derive;
-mod generalise;
+mod guidance;
+mod lemmas;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,18 +18,12 @@ use super::rules::{Atom, Rules};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::interp::project;
+use crate::mc::generalise::{Cube, Generaliser};
+use crate::mc::with_equations_split;
 use crate::smt::{Answer, Solver};
-use crate::term::{Op, Relation, Sort, Substitution, Term};
-
-/// The level of the lemmas that hold at every height.
-const FOR_EVER: usize = usize::MAX;
-
-type Cube = Vec<Term>;
-
-struct Lemma {
-    holds: Term,
-    level: usize,
-}
+use crate::term::{Substitution, Term, TermStore};
+use guidance::Clusters;
+use lemmas::{Induction, Lemma, Reach};
 
 struct Fact {
     holds: Term,
@@ -61,21 +56,36 @@ enum Outcome {
     Needs(Obligation),
 }
 
+#[derive(Default)]
+struct Predicate {
+    /// The sites that derive it, and those that have it in their bodies.
+    definitions: Vec<usize>,
+    users: Vec<usize>,
+    lemmas: Vec<Lemma>,
+    facts: Vec<Fact>,
+    /// By level: the time at which its frame last grew stronger.
+    changed_at: Vec<u64>,
+    generaliser: Generaliser,
+    clusters: Clusters,
+}
+
 pub struct Spacer<'a> {
     rules: &'a mut Rules,
+    /// By rule.
     sites: Vec<Site>,
-    /// By predicate, the goal last: its sites, its lemmas and its facts.
-    definitions: Vec<Vec<usize>>,
-    lemmas: Vec<Vec<Lemma>>,
-    facts: Vec<Vec<Fact>>,
+    /// The goal is the last.
+    predicates: Vec<Predicate>,
     /// By level: the variable under which its lemmas are asserted.
     guards: Vec<Term>,
+    /// Grows with every lemma.
+    time: u64,
+    seeks_invariants: bool,
 }
 
 impl<'a> Spacer<'a> {
     pub fn new(rules: &'a mut Rules, budget: &Budget) -> Result<Self, Stop> {
         let goal = rules.parameters.len();
-        let mut definitions = vec![Vec::new(); goal + 1];
+        let mut predicates: Vec<Predicate> = (0..=goal).map(|_| Predicate::default()).collect();
         let mut sites = Vec::new();
         for rule in &rules.rules {
             let terms = &mut rules.terms;
@@ -96,64 +106,52 @@ impl<'a> Spacer<'a> {
             let mut solver = Solver::new();
             solver.assert(terms, bound.constraint, budget)?;
             let predicate = rule.head.as_ref().map_or(goal, |head| head.predicate);
-            definitions[predicate].push(sites.len());
+            predicates[predicate].definitions.push(sites.len());
+            body.iter().for_each(|atom| predicates[atom.predicate].users.push(sites.len()));
             sites.push(Site { predicate, body, constraint: bound.constraint, values, solver });
         }
-        // A rule without a body settles an obligation soonest.
-        definitions.iter_mut().for_each(|own| own.sort_by_key(|&site| sites[site].body.len()));
-        let (lemmas, facts) = (0..=goal).map(|_| (Vec::new(), Vec::new())).unzip();
-        Ok(Spacer { rules, sites, definitions, lemmas, facts, guards: Vec::new() })
+        for own in &mut predicates {
+            own.users.dedup();
+            // A rule without a body settles an obligation soonest.
+            own.definitions.sort_by_key(|&site| sites[site].body.len());
+        }
+        Ok(Spacer {
+            rules,
+            sites,
+            predicates,
+            guards: Vec::new(),
+            time: 1,
+            seeks_invariants: false,
+        })
     }
 
-    /// Takes the largest inductive part of `hints`, which are by predicate, as lemmas for ever.
-    pub fn assume(&mut self, mut hints: Vec<Vec<Term>>, budget: &Budget) -> Result<(), Stop> {
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for site in self
-                .sites
-                .iter_mut()
-                .filter(|site| site.predicate < self.rules.parameters.len())
-                .collect::<Vec<_>>()
-            {
-                loop {
-                    let mut query =
-                        vec![!self.rules.terms.all(hints[site.predicate].iter().copied())];
-                    for atom in &site.body {
-                        let all = self.rules.terms.all(hints[atom.predicate].iter().copied());
-                        query.push(self.rules.at(atom, all));
-                    }
-                    if site.solver.check(&mut self.rules.terms, &query, budget)? == Answer::Unsat {
-                        break;
-                    }
-                    hints[site.predicate]
-                        .retain(|&hint| site.solver.holds(&self.rules.terms, hint));
-                    has_changed = true;
-                }
-            }
-        }
-        for (predicate, own) in hints.into_iter().enumerate() {
-            own.into_iter()
-                .try_for_each(|holds| self.add_lemma(predicate, holds, FOR_EVER, budget))?;
-        }
-        Ok(())
+    /// This engine, which also looks for linear invariants if the first levels settle nothing.
+    pub fn with_invariants(self) -> Self {
+        Spacer { seeks_invariants: true, ..self }
     }
 
     pub(super) fn solve(mut self, budget: &Budget) -> Result<Solution, Stop> {
-        let goal = self.definitions.len() - 1;
+        let goal = self.predicates.len() - 1;
         loop {
             let top = self.guards.len();
-            self.guards.push(self.rules.terms.variable(Sort::Bool));
+            self.add_level(budget)?;
+            if self.seeks_invariants && top as u64 == budget.tuning().spacer_invariants_level {
+                let work = budget.tuning().spacer_invariants_work;
+                if let Some(found) = budget.limited(work, || self.rules.invariants(budget))? {
+                    let hints = found.into_iter().map(|own| self.rules.terms.conjuncts(own));
+                    let hints = hints.collect();
+                    self.assume(hints, budget)?;
+                }
+            }
             if !self.block(Obligation { predicate: goal, cube: Vec::new(), level: top }, budget)? {
                 return self.derivation(budget);
             }
             if let Some(level) = self.propagate(budget)? {
-                let above = |own: &Vec<Lemma>| {
-                    own.iter()
-                        .filter(|lemma| lemma.level > level)
-                        .map(|lemma| lemma.holds)
-                        .collect()
+                let above = |own: &Predicate| {
+                    let lemmas = own.lemmas.iter().filter(|lemma| lemma.level > level);
+                    lemmas.map(|lemma| lemma.holds).collect()
                 };
-                let model: Vec<Vec<Term>> = self.lemmas[..goal].iter().map(above).collect();
+                let model: Vec<Vec<Term>> = self.predicates[..goal].iter().map(above).collect();
                 return Ok(match self.rules.hold_under(&model, budget)? {
                     true => Solution::Model(model),
                     false => Solution::InternalError("a model failed its recheck".into()),
@@ -168,18 +166,21 @@ impl<'a> Spacer<'a> {
         // Lowest level first, and among equals the newest.
         let mut queue = BinaryHeap::from([(Reverse(obligations[0].level), 0)]);
         while let Some(&(_, index)) = queue.peek() {
-            match self.examine(&obligations[index], budget)? {
+            let next = match self.examine(&obligations[index], budget)? {
                 Outcome::Reached if index == 0 => return Ok(false),
-                Outcome::Reached => _ = queue.pop(),
-                Outcome::Blocked(cube) => {
-                    let Obligation { predicate, level, .. } = obligations[index];
-                    self.learn(predicate, cube, level, budget)?;
+                Outcome::Reached => {
                     queue.pop();
+                    None
                 }
-                Outcome::Needs(child) => {
-                    queue.push((Reverse(child.level), obligations.len()));
-                    obligations.push(child);
+                Outcome::Blocked(part) => {
+                    queue.pop();
+                    self.learn(&obligations[index], part, budget)?
                 }
+                Outcome::Needs(child) => Some(child),
+            };
+            if let Some(next) = next {
+                queue.push((Reverse(next.level), obligations.len()));
+                obligations.push(next);
             }
         }
         Ok(true)
@@ -187,25 +188,29 @@ impl<'a> Spacer<'a> {
 
     fn examine(&mut self, obligation: &Obligation, budget: &Budget) -> Result<Outcome, Stop> {
         let &Obligation { predicate, ref cube, level } = obligation;
-        let site = match self.derivable(predicate, cube, level, false, budget)? {
-            Ok(site) => site,
-            Err(core) => return Ok(Outcome::Blocked(core)),
+        let site = match self.reach(predicate, cube, level, Induction::NotAssumed, budget)? {
+            Reach::Through(site) => site,
+            Reach::Blocked(part) => return Ok(Outcome::Blocked(part)),
         };
         // Atoms are tied to their facts for as long as the cube stays derivable.
         let body = self.sites[site].body.clone();
-        let mut query = [cube, self.frame(level)].concat();
+        let mut query = [&[self.frame(level)], &cube[..]].concat();
         let mut open = None;
+        let mut has_model = true;
         for (position, atom) in body.iter().enumerate() {
-            let any =
-                self.rules.terms.any(self.facts[atom.predicate].iter().map(|fact| fact.holds));
+            let any = self
+                .rules
+                .terms
+                .any(self.predicates[atom.predicate].facts.iter().map(|fact| fact.holds));
             query.push(self.rules.at(atom, any));
-            if any == Term::FALSE || !self.is_satisfiable(site, &query, budget)? {
+            has_model = any == Term::FALSE || self.is_satisfiable(site, &query, budget)?;
+            if any == Term::FALSE || !has_model {
                 query.pop();
                 open = Some(position);
                 break;
             }
         }
-        if !self.is_satisfiable(site, &query, budget)? {
+        if !has_model && !self.is_satisfiable(site, &query, budget)? {
             return Err(Stop::Incomplete("the solver has contradicted itself"));
         }
 
@@ -220,26 +225,29 @@ impl<'a> Spacer<'a> {
             let parameters = self.rules.parameters.get(predicate).cloned().unwrap_or_default();
             let literals = self.project(site, &formulas, &parameters, budget)?;
             let holds = self.rules.terms.all(literals);
-            self.facts[predicate].push(Fact { holds, rule: site, premises });
+            self.predicates[predicate].facts.push(Fact { holds, rule: site, premises });
             return Ok(Outcome::Reached);
         };
         formulas.extend(cube);
         for atom in &body[open + 1..] {
-            let known = self.lemmas[atom.predicate].iter().filter(|lemma| lemma.level >= level - 1);
+            let known = self.predicates[atom.predicate]
+                .lemmas
+                .iter()
+                .filter(|lemma| lemma.level >= level - 1);
             let known = self.rules.terms.all(known.map(|lemma| lemma.holds));
             formulas.push(self.rules.at(atom, known));
         }
         let literals = self.project(site, &formulas, &body[open].args, budget)?;
         Ok(Outcome::Needs(Obligation {
             predicate: body[open].predicate,
-            cube: self.as_cube(&body[open], literals),
+            cube: self.as_cube(site, &body[open], literals),
             level: level - 1,
         }))
     }
 
     /// The position of a fact that the model of `site` meets at `atom`, and that fact there.
     fn fact_in_model(&mut self, site: usize, atom: &Atom) -> Result<(usize, Term), Stop> {
-        for (position, fact) in self.facts[atom.predicate].iter().enumerate() {
+        for (position, fact) in self.predicates[atom.predicate].facts.iter().enumerate() {
             let holds = self.rules.at(atom, fact.holds);
             if self.sites[site].solver.holds(&self.rules.terms, holds) {
                 return Ok((position, holds));
@@ -267,34 +275,26 @@ impl<'a> Spacer<'a> {
         )
     }
 
-    /// Literals over the variables of `atom`, as a cube over its predicate's parameters.
-    fn as_cube(&mut self, atom: &Atom, literals: Vec<Term>) -> Cube {
+    /// Literals over the variables of `atom`, which hold in the model of `site`, as a cube over its
+    /// predicate's parameters.
+    fn as_cube(&mut self, site: usize, atom: &Atom, literals: Vec<Term>) -> Cube {
         let Rules { terms, parameters, .. } = &mut *self.rules;
-        let mut renaming = Substitution::default();
-        atom.args
-            .iter()
-            .zip(&parameters[atom.predicate])
-            .for_each(|(&own, &to)| renaming.bind(own, to));
-        let mut cube = Vec::new();
-        for literal in literals {
-            let literal = renaming.apply(terms, literal);
-            // An equality becomes two bounds, so that generalisation can drop either.
-            if terms.op(literal) == Op::Compare(Relation::Equal) && !literal.is_negated() {
-                let (left, bound) = (terms.args(literal)[0], terms.numbers(literal)[0].clone());
-                cube.push(terms.compare_to(left, Relation::AtMost, &bound));
-                cube.push(!terms.compare_to(left, Relation::Less, &bound));
-            } else {
-                cube.push(literal);
-            }
+        let (mut outwards, mut inwards) = (Substitution::default(), Substitution::default());
+        for (&arg, &parameter) in atom.args.iter().zip(&parameters[atom.predicate]) {
+            outwards.bind(arg, parameter);
+            inwards.bind(parameter, arg);
         }
+        let literals = literals.into_iter().map(|own| outwards.apply(terms, own)).collect();
+        let cube = with_equations_split(terms, literals);
+        let solver = &mut self.sites[site].solver;
+        let value = &mut |terms: &mut TermStore, term| {
+            let term = inwards.apply(terms, term);
+            solver.value(terms, term).number().clone()
+        };
+        let mut cube = self.predicates[atom.predicate].clusters.concretised(terms, cube, value);
         cube.sort_unstable();
         cube.dedup();
         cube
-    }
-
-    /// The guards of the lemmas that hold of the body of a derivation at `level`.
-    fn frame(&self, level: usize) -> &[Term] {
-        &self.guards[level.saturating_sub(1).min(self.guards.len())..]
     }
 
     fn is_satisfiable(
@@ -304,84 +304,5 @@ impl<'a> Spacer<'a> {
         budget: &Budget,
     ) -> Result<bool, Stop> {
         Ok(self.sites[site].solver.check(&mut self.rules.terms, query, budget)? == Answer::Sat)
-    }
-
-    /// A site that may derive `cube` at `level`, or else literals of it that none can. With
-    /// `inductively`, atoms of the same predicate are taken to be outside the cube.
-    fn derivable(
-        &mut self,
-        predicate: usize,
-        cube: &[Term],
-        level: usize,
-        inductively: bool,
-        budget: &Budget,
-    ) -> Result<Result<usize, Cube>, Stop> {
-        let mut needed: Set<Term> = Set::default();
-        for site in self.definitions[predicate].clone() {
-            if level == 0 && !self.sites[site].body.is_empty() {
-                continue;
-            }
-            let mut query = [self.frame(level), cube].concat();
-            for atom in self.sites[site]
-                .body
-                .iter()
-                .filter(|atom| inductively && atom.predicate == predicate)
-            {
-                let inside = self.rules.terms.all(cube.iter().copied());
-                query.push(!self.rules.at(atom, inside));
-            }
-            if self.is_satisfiable(site, &query, budget)? {
-                return Ok(Ok(site));
-            }
-            needed.extend(self.sites[site].solver.core());
-        }
-        Ok(Err(cube.iter().copied().filter(|literal| needed.contains(literal)).collect()))
-    }
-
-    fn add_lemma(
-        &mut self,
-        predicate: usize,
-        holds: Term,
-        level: usize,
-        budget: &Budget,
-    ) -> Result<(), Stop> {
-        match self.lemmas[predicate].iter_mut().find(|lemma| lemma.holds == holds) {
-            Some(known) if known.level >= level => return Ok(()),
-            Some(known) => known.level = level,
-            None => self.lemmas[predicate].push(Lemma { holds, level }),
-        }
-        for Site { body, solver, .. } in &mut self.sites {
-            for atom in body.iter().filter(|atom| atom.predicate == predicate) {
-                let holds = self.rules.at(atom, holds);
-                match self.guards.get(level) {
-                    Some(&guard) => {
-                        solver.assert_under(&mut self.rules.terms, guard, holds, budget)?
-                    }
-                    None => solver.assert(&mut self.rules.terms, holds, budget)?,
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Moves lemmas up as far as they hold. If a level is left without any, those above are a model.
-    fn propagate(&mut self, budget: &Budget) -> Result<Option<usize>, Stop> {
-        for level in 0..self.guards.len() - 1 {
-            let mut is_empty = true;
-            for predicate in 0..self.lemmas.len() {
-                let own = self.lemmas[predicate].iter().filter(|lemma| lemma.level == level);
-                for holds in own.map(|lemma| lemma.holds).collect::<Vec<_>>() {
-                    let cube = self.rules.terms.conjuncts(!holds);
-                    match self.derivable(predicate, &cube, level + 1, false, budget)? {
-                        Ok(_) => is_empty = false,
-                        Err(_) => self.add_lemma(predicate, holds, level + 1, budget)?,
-                    }
-                }
-            }
-            if is_empty {
-                return Ok(Some(level));
-            }
-        }
-        Ok(None)
     }
 }

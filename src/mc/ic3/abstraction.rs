@@ -5,9 +5,9 @@
 //! which is therefore never built. A chain of obligations that no run follows is refuted, and the
 //! atoms of its interpolants become predicates. The frames stay valid throughout.
 
-use super::frames::Cube;
 use crate::budget::{Budget, Stop};
 use crate::interp::sequence_interpolants;
+use crate::mc::generalise::Cube;
 use crate::mc::relevance::atoms_of_states;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::smt::Solver;

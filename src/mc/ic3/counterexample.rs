@@ -1,8 +1,8 @@
 //! From a chain of obligations to a run.
 
 use super::Ic3;
-use super::frames::Cube;
 use crate::budget::{Budget, Stop};
+use crate::mc::generalise::Cube;
 use crate::mc::unroll::{Origin, Unrolling};
 use crate::mc::worker::Worker;
 use crate::smt::Answer;

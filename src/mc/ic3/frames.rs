@@ -5,13 +5,12 @@
 
 use crate::budget::{Budget, Stop};
 use crate::interp::Instance;
+use crate::mc::generalise::{Cube, contains};
 use crate::smt::Solver;
-use crate::term::{Op, Relation, Sort, Term, TermStore};
-
-/// A conjunction of literals over latches, and perhaps over bound variables; sorted.
-pub type Cube = Vec<Term>;
+use crate::term::{Sort, Term, TermStore};
 
 pub struct Lemma {
+    /// Sorted literals over latches, and perhaps over bound variables.
     pub cube: Cube,
     /// The time, by [`Frames::time`], at which it last failed to move up.
     pub stuck_since: u64,
@@ -32,27 +31,6 @@ pub struct Frames {
     clauses_in_solver: usize,
     /// The solver has each lemma with bound variables at these instances too.
     instances: Vec<Instance>,
-}
-
-/// Whether the literal `a` implies `b` by being the same, or a tighter bound on the same form.
-fn literal_implies(terms: &TermStore, a: Term, b: Term) -> bool {
-    let (Op::Compare(first), Op::Compare(second)) = (terms.op(a), terms.op(b)) else {
-        return a == b;
-    };
-    if a.is_negated() != b.is_negated() || terms.args(a) != terms.args(b) {
-        return false;
-    }
-    let limit = |literal, relation| (&terms.numbers(literal)[0], relation == Relation::AtMost);
-    match (first, second) {
-        (Relation::Equal, _) | (_, Relation::Equal) => a == b,
-        _ if a.is_negated() => limit(a, first) >= limit(b, second),
-        _ => limit(a, first) <= limit(b, second),
-    }
-}
-
-/// Whether every state in `small` is evidently in `large`.
-pub fn contains(terms: &TermStore, large: &[Term], small: &[Term]) -> bool {
-    large.iter().all(|&wanted| small.iter().any(|&known| literal_implies(terms, known, wanted)))
 }
 
 impl Frames {

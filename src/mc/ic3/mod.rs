@@ -8,8 +8,7 @@
 mod abstraction;
 mod counterexample;
 mod frames;
-mod generalize;
-mod low_bits;
+mod learn;
 mod propagate;
 mod quantified;
 
@@ -18,17 +17,18 @@ use std::collections::BinaryHeap;
 
 use super::Engine;
 use super::accel::extrapolate::with_equations_split;
+use super::generalise::{Cube, Generaliser};
 use super::relevance::relevant_literals;
 use super::stepper::{Stepper, preimages};
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
-use crate::collections::{Map, Set};
+use crate::collections::Set;
 use crate::interp::project;
 use crate::smt::Answer;
 use crate::system::System;
 use crate::term::Term;
 use abstraction::Predicates;
-use frames::{Cube, Frames};
+use frames::Frames;
 
 /// States that lead to a failure, and must be shown unreachable.
 struct Obligation {
@@ -44,12 +44,8 @@ pub struct Ic3 {
     latches: Set<Term>,
     /// Present when this is IC3IA.
     predicates: Option<Predicates>,
-    /// Literals that every cube keeps, since no other state can lead to a failure.
-    relevant: Vec<Term>,
-    /// How often each latch's literals stayed in a lemma; rarely useful ones are dropped first.
-    usefulness: Map<Term, u64>,
-    /// The last lemma whose literals had these subjects and signs.
-    last_of_shape: Map<Vec<(Term, bool)>, Cube>,
+    /// It keeps the literals without which no state can lead to a failure, and so does every cube.
+    generaliser: Generaliser,
     /// If the system can leap over loops: that a step does so.
     leaps: Option<Term>,
     /// Present when lemmas may be quantified: the cubes that are excluded for good.
@@ -61,18 +57,16 @@ pub struct Ic3 {
 impl Ic3 {
     pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
         let latches = worker.system.latches.iter().map(|latch| latch.state).collect();
-        let (frames, usefulness) = Default::default();
         let predicates =
             (worker.engine == Engine::Ic3ia).then(|| Predicates::new(&mut worker.system));
-        let relevant = relevant_literals(&mut worker.system, budget)?;
+        let mut generaliser = Generaliser::default();
+        generaliser.kept = relevant_literals(&mut worker.system, budget)?;
         let mut ic3 = Ic3 {
             stepper: Stepper::new(worker, budget)?,
-            frames,
+            frames: Frames::default(),
             latches,
             predicates,
-            relevant,
-            usefulness,
-            last_of_shape: Map::default(),
+            generaliser,
             leaps: None,
             settled: None,
             subset_work: 0,
@@ -126,7 +120,7 @@ impl Ic3 {
             (answer == Answer::Unsat).then(|| preimages(cube, &after, &solver.core()))
         };
         let Some(mut part) = needed else { return Ok(None) };
-        part.extend(&self.relevant);
+        part.extend(&self.generaliser.kept);
         part.sort_unstable();
         part.dedup();
         if part.len() < cube.len() && self.excludes_initial(system, &part, budget)?.is_none() {
@@ -189,7 +183,7 @@ impl Ic3 {
             Some(_) => literals,
             None => with_equations_split(terms, literals),
         };
-        cube.extend(&self.relevant);
+        cube.extend(&self.generaliser.kept);
         cube.sort_unstable();
         cube.dedup();
         Ok(cube)

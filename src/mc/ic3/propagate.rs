@@ -1,8 +1,9 @@
 //! Moves lemmas up the frames, and finds those that hold for good.
 
 use super::Ic3;
-use super::frames::{Cube, Lemma};
+use super::frames::Lemma;
 use crate::budget::{Budget, Stop};
+use crate::mc::generalise::Cube;
 use crate::mc::stepper::claim_about_states;
 use crate::mc::worker::Worker;
 use crate::smt::Answer;

@@ -9,9 +9,9 @@
 //! the board together, when they prove a property.
 
 use super::Ic3;
-use super::frames::Cube;
 use crate::budget::{Budget, Stop};
 use crate::interp::{Binding, Instance, project_with_indices};
+use crate::mc::generalise::Cube;
 use crate::mc::recheck::Proof;
 use crate::mc::stepper::claim_about_states;
 use crate::mc::worker::Worker;

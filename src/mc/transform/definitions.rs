@@ -88,7 +88,7 @@ impl Frame {
         for constraint in &system.constraints {
             let holds = specialised.apply(terms, constraint.holds);
             for literal in terms.conjuncts(holds) {
-                if let Some(definition) = definition(terms, literal, &free) {
+                if let Some(definition) = definition(terms, literal, &|own| free.contains(&own)) {
                     free.remove(&definition.variable);
                     candidates.push(definition);
                 }
@@ -105,28 +105,32 @@ impl Frame {
 }
 
 #[derive(Clone, Copy)]
-struct Definition {
-    variable: Term,
-    value: Term,
+pub struct Definition {
+    pub variable: Term,
+    pub value: Term,
 }
 
-/// `literal` solved for one of the `free` variables.
-fn definition(terms: &mut TermStore, literal: Term, free: &Set<Term>) -> Option<Definition> {
-    if free.contains(&literal.positive()) {
+/// `literal` solved for a variable that `is_free` accepts. The value may mention it too.
+pub fn definition(
+    terms: &mut TermStore,
+    literal: Term,
+    is_free: &dyn Fn(Term) -> bool,
+) -> Option<Definition> {
+    if is_free(literal.positive()) {
         let value = Term::from(!literal.is_negated());
         return Some(Definition { variable: literal.positive(), value });
     }
     let op = terms.op(literal);
     if op == Op::Xor || (op == Op::Equal && !literal.is_negated()) {
         let args = terms.args(literal);
-        let side = args.iter().rposition(|arg| free.contains(arg))?;
+        let side = args.iter().rposition(|&arg| is_free(arg))?;
         let value = args[1 - side].negated_if(op == Op::Xor && !literal.is_negated());
         return Some(Definition { variable: args[side], value });
     }
     let (mut form, Relation::Equal) = terms.as_constraint(literal)? else { return None };
     let is_integral = terms.common_sort(form.keys()) == Sort::Int && form.constant.is_integer();
     let is_solvable = |(key, coefficient): &&(Term, Rational)| {
-        free.contains(key)
+        is_free(*key)
             && (terms.sort(*key) == Sort::Real || is_integral && coefficient.abs().is_one())
     };
     let variable = form.monomials().iter().rfind(is_solvable)?.0;

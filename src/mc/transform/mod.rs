@@ -8,7 +8,7 @@ mod definitions;
 mod slice;
 mod words;
 
-pub use definitions::Definitions;
+pub use definitions::{Definitions, definition};
 pub use slice::{Selection, Slice};
 pub use words::WordsAsIntegers;
 

@@ -141,6 +141,8 @@ impl Extremes {
 
     /// Runs `stimulus` until a constraint or `property` fails.
     fn run(&mut self, stimulus: &Stimulus, property: usize, budget: &Budget) -> Result<Run, Stop> {
+        // Drawing the stimulus has cost this, however soon a constraint ends the run.
+        budget.spend((stimulus.steps.len() * (20 + self.inputs.len())) as u64)?;
         let tape = &mut self.tape;
         let mut run = Run { variables: Vec::new(), robustness: Vec::new() };
         let mut variables: Vec<f64> = approximations(&self.initial, &stimulus.initial).collect();
