@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::certificate::check_derivation;
 use super::{CheckOptions, Checked, LoadError, Verification};
 use crate::budget::Budget;
 use crate::cert::format::{self, Claim, Evidence, Part};
@@ -133,10 +134,6 @@ impl Stored {
         let (undecided, uncovered, left_out) = Default::default();
         Ok(Verification { claims: vec![claim], undecided, uncovered, reading: None, left_out })
     }
-}
-
-fn check_derivation(clauses: &Clauses, steps: &[Step], budget: &Budget) -> Result<(), Fault> {
-    clauses.derivation_fault(steps, budget)?.map_or(Ok(()), |fault| Err(Fault::rejected(fault)))
 }
 
 /// Each clause under the model is an invariant of a problem without state, and needs no lemma.

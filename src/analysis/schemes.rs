@@ -12,6 +12,7 @@ use crate::budget::Budget;
 use crate::cert::{Fault, format};
 use crate::guard::Failure;
 use crate::hes;
+use crate::hints;
 use crate::hors::{self, Unread};
 use crate::source::Sources;
 
@@ -122,9 +123,9 @@ fn check_scheme(
     stored: hors::Stored,
     budget: &Budget,
 ) -> Result<(), Fault> {
-    // Varisat cannot be interrupted, so after a stop its thread is left behind.
+    // The thread is for its stack. After a stop it is left behind, so that the answer is prompt.
     let ((sender, receiver), own) = (mpsc::channel(), budget.fork(None));
-    let check = move || _ = sender.send(stored.check(&problem, &own));
+    let check = move || _ = sender.send(stored.check(&problem, hints::chains::refutation, &own));
     drop(std::thread::Builder::new().stack_size(SCHEME_STACK).spawn(check));
     loop {
         match (receiver.recv_timeout(Duration::from_millis(50)), budget.poll()) {

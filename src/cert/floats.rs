@@ -4,6 +4,8 @@
 //! would follow the largest one. NaN is twice that, and -0 is minus twice that. An operation reads
 //! any real as some float, so it means the same whether its arguments are constants or not.
 
+use num_traits::ToPrimitive;
+
 use super::logic::{FALSE, Logic, Node, Number, Op, Sort};
 use super::rounding::Format;
 use crate::budget::{Budget, Stop};
@@ -235,6 +237,18 @@ pub fn code(logic: &mut Logic, format: Format, number: f64) -> Node {
         Some(finite) => logic.number(finite),
         None => format.infinities(logic, if number < 0.0 { -1 } else { 1 }),
     }
+}
+
+/// The code of a constant of the typed core. That is written as the bits below its sign, or if it
+/// is negative as -1 minus those.
+pub fn of_ordinal(logic: &mut Logic, format: Format, ordinal: &Number) -> Option<Node> {
+    let ordinal = ordinal.to_i64()?;
+    let bits = if ordinal < 0 { !ordinal } else { ordinal };
+    let size = match format {
+        Format::Single => f32::from_bits(bits.try_into().ok()?).into(),
+        Format::Double => f64::from_bits(bits.try_into().ok()?),
+    };
+    Some(code(logic, format, if ordinal < 0 { -size } else { size }))
 }
 
 /// That `code` is the code of a float.

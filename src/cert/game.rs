@@ -15,8 +15,19 @@ use super::safety::Checker;
 use super::system::{System, Window};
 use crate::collections::Set;
 
-pub struct Game {
+/// What a contract says of the party whose realizability is in question.
+pub struct Roles {
     /// The party's inputs, and the latches whose first values it picks.
+    pub controlled: Vec<Node>,
+    /// The party must keep its `duties` for as long as the opponent keeps what is `assumed`.
+    pub assumed: Vec<Node>,
+    pub duties: Vec<Node>,
+    /// Whether the party is the component, and not its environment.
+    pub is_component: bool,
+}
+
+pub struct Game {
+    /// What the party controls.
     own: Set<Node>,
     assumed: Node,
     duties: Node,
@@ -25,33 +36,36 @@ pub struct Game {
 }
 
 impl Game {
-    /// The system's constraints join whichever side can affect them. An assumption that reads the
-    /// party's move is shared if `can_share`, and else dropped.
-    pub fn new(
-        system: &mut System,
-        own: Set<Node>,
-        [assumed, duties]: [Vec<Node>; 2],
-        can_share: bool,
-    ) -> Game {
+    /// The system's constraints join whichever side can affect them.
+    pub fn new(system: &mut System, roles: Roles) -> Game {
         let logic = &mut system.logic;
-        let mut moved = own.clone();
-        let conditions = [&assumed[..], &system.constraints, &system.initial].concat();
+        let own: Set<Node> = roles.controlled.into_iter().collect();
+        let mut reads_move = own.clone();
+        let conditions = [&roles.assumed[..], &system.constraints, &system.initial].concat();
         for node in logic.cone(&conditions, |_| false) {
-            if logic[node].args.iter().any(|arg| moved.contains(arg)) {
-                moved.insert(node);
+            if logic[node].args.iter().any(|arg| reads_move.contains(arg)) {
+                reads_move.insert(node);
             }
         }
-        system.initial.retain(|node| !moved.contains(node));
+        system.initial.retain(|node| !reads_move.contains(node));
         let split = |all: &[Node]| -> (Vec<Node>, Vec<Node>) {
-            all.iter().partition(|node| moved.contains(*node))
+            all.iter().partition(|node| reads_move.contains(*node))
         };
-        let ((mut shared, assumed), (types, given)) = (split(&assumed), split(&system.constraints));
-        shared.retain(|_| can_share);
-        let possible =
-            if shared.is_empty() { TRUE } else { logic.all([&shared[..], &types].concat()) };
-        let (assumed, duties) =
-            (logic.all([assumed, given].concat()), logic.all([shared, types, duties].concat()));
-        Game { own, assumed, duties, possible }
+        let (own_constraints, opponents_constraints) = split(&system.constraints);
+        let (assumed_of_move, assumed_of_opponent) = split(&roles.assumed);
+        // Both sides answer for an assumption about the component's move. One about the
+        // environment's move is dropped.
+        let shared = if roles.is_component { assumed_of_move } else { Vec::new() };
+        let possible = match shared.is_empty() {
+            true => TRUE,
+            false => logic.all([&shared[..], &own_constraints].concat()),
+        };
+        Game {
+            own,
+            assumed: logic.all([assumed_of_opponent, opponents_constraints].concat()),
+            duties: logic.all([shared, own_constraints, roles.duties].concat()),
+            possible,
+        }
     }
 }
 

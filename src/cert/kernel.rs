@@ -2,7 +2,7 @@
 //!
 //! A formula becomes clauses over gates and linear inequalities (Tseitin, 1968). An untrusted
 //! prover then calls the public methods, as in LCF (Gordon, Milner and Wadsworth, 1979). Whatever
-//! it does, the clauses stay satisfiable if the formula is. Varisat does the propositional steps.
+//! it does, the clauses stay satisfiable if the formula is. Every rule only checks; none searches.
 
 mod functions;
 mod products;
@@ -15,12 +15,11 @@ use std::collections::BTreeMap;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
-pub use varisat::Lit;
-use varisat::{ExtendFormula, Solver};
 
 pub use self::functions::{Line, Side};
 use super::Fault;
 use super::logic::{Logic, Node, Number, Op, Sort};
+use super::resolution::{Chain, ClauseId, Clauses, Lit};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 
@@ -50,7 +49,7 @@ impl Polynomial {
         self.0.iter().map(|(monomial, coefficient)| (monomial.clone(), coefficient.clone()))
     }
 
-    fn negated(&self) -> Polynomial {
+    pub fn negated(&self) -> Polynomial {
         Polynomial(self.terms().map(|(monomial, coefficient)| (monomial, -coefficient)).collect())
     }
 
@@ -59,8 +58,9 @@ impl Polynomial {
     }
 
     pub fn times(&self, other: &Polynomial) -> Polynomial {
-        let pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
-        Polynomial::from_terms(pairs.map(|(a, b)| ([&a.0[..], b.0].concat(), a.1 * b.1)))
+        Polynomial::from_terms(self.0.iter().flat_map(|(left, a)| {
+            other.0.iter().map(move |(right, b)| ([&left[..], right].concat(), a * b))
+        }))
     }
 }
 
@@ -78,21 +78,27 @@ pub enum Image {
     Number(Polynomial),
 }
 
+/// `if test then a else b`, with a positive test.
+#[derive(PartialEq, Eq, Hash)]
+struct Choice {
+    test: Lit,
+    a: Image,
+    b: Image,
+}
+
 pub struct Kernel<'a> {
     logic: &'a mut Logic,
     budget: &'a Budget,
-    solver: Solver<'static>,
-    clauses: Vec<Vec<Lit>>,
+    clauses: Clauses,
     /// By variable: the inequality that it stands for, if any. Variable 0 is true.
     meanings: Vec<Option<Inequality>>,
     /// By unknown: whether it is an integer.
     integers: Vec<bool>,
     atoms: Map<Inequality, Lit>,
     conjunctions: Map<Vec<Lit>, Lit>,
-    choices: Map<(Lit, Image, Image), Image>,
+    choices: Map<Choice, Image>,
     images: Map<Node, Image>,
     applications: Vec<Node>,
-    is_refuted: bool,
 }
 
 /// Looks for a refutation, and says why if it finds none.
@@ -105,27 +111,27 @@ pub fn refute(
     prover: Prover,
     budget: &Budget,
 ) -> Result<(), Fault> {
-    let (solver, clauses, meanings, integers, atoms, conjunctions, choices, images, applications) =
-        Default::default();
     let mut kernel = Kernel {
         logic,
         budget,
-        solver,
-        clauses,
-        meanings,
-        integers,
-        atoms,
-        conjunctions,
-        choices,
-        images,
-        applications,
-        is_refuted: false,
+        clauses: Clauses::default(),
+        meanings: Vec::new(),
+        integers: Vec::new(),
+        atoms: Map::default(),
+        conjunctions: Map::default(),
+        choices: Map::default(),
+        images: Map::default(),
+        applications: Vec::new(),
     };
     let truth = kernel.new_literal(None);
     kernel.add(vec![truth]);
     kernel.assert(formula)?;
     prover(&mut kernel, budget)?;
-    if kernel.is_refuted { Ok(()) } else { Err(Fault::unchecked("no refutation was found")) }
+    if kernel.clauses.is_refuted() {
+        Ok(())
+    } else {
+        Err(Fault::unchecked("no refutation was found"))
+    }
 }
 
 /// What a prover may read.
@@ -134,8 +140,8 @@ impl Kernel<'_> {
         self.logic
     }
 
-    /// The definitions and the theory lemmas, oldest first.
-    pub fn clauses(&self) -> &[Vec<Lit>] {
+    /// The definitions, the theory lemmas and what has been derived. The first says that truth holds.
+    pub fn clauses(&self) -> &Clauses {
         &self.clauses
     }
 
@@ -159,7 +165,7 @@ impl Kernel<'_> {
 
     /// What a literal says, if it is an atom's. An integer above 0 is at least 1: this is the split.
     pub fn meaning(&self, literal: Lit) -> Option<Inequality> {
-        let atom = self.meanings.get(literal.index())?.as_ref()?;
+        let atom = self.meanings.get(literal.variable())?.as_ref()?;
         Some(match (literal.is_positive(), self.is_whole(&atom.left)) {
             (true, _) => atom.clone(),
             (false, true) => Inequality {
@@ -197,7 +203,7 @@ impl Kernel<'_> {
     }
 
     /// Farkas: inequalities whose sum, under positive weights, is false cannot all hold.
-    pub fn add_farkas(&mut self, weighted: &[(Lit, Number)]) -> Result<(), Fault> {
+    pub fn add_farkas(&mut self, weighted: &[(Lit, Number)]) -> Result<ClauseId, Fault> {
         let wrong = || Fault::unchecked("a hint is not a Farkas sum");
         let (mut terms, mut is_strict) = (Vec::new(), false);
         for (literal, weight) in weighted {
@@ -209,8 +215,7 @@ impl Kernel<'_> {
         if self.atom(Polynomial::from_terms(terms), is_strict) != truth(false) {
             return Err(wrong());
         }
-        self.add(weighted.iter().map(|entry| !entry.0).collect());
-        Ok(())
+        Ok(self.clauses.add(&weighted.iter().map(|&(literal, _)| !literal).collect::<Vec<_>>()))
     }
 
     /// Congruence: one operator gives equal results on equal arguments.
@@ -226,29 +231,20 @@ impl Kernel<'_> {
         Ok(())
     }
 
-    /// Adds a clause that varisat finds to follow from the others. The empty one ends the proof.
-    pub fn derive(&mut self, clause: &[Lit]) -> Result<(), Fault> {
-        self.budget.poll()?;
-        self.solver.assume(&clause.iter().map(|&literal| !literal).collect::<Vec<_>>());
-        let is_known = clause.iter().all(|literal| literal.index() < self.meanings.len());
-        if !is_known || !matches!(self.solver.solve(), Ok(false)) {
-            return Err(Fault::unchecked("a hinted clause does not follow"));
-        }
-        self.solver.add_clause(clause);
-        self.is_refuted |= clause.is_empty();
-        Ok(())
+    /// Resolution: a clause that follows by unit propagation. The empty one ends the proof.
+    pub fn derive(&mut self, chain: &Chain) -> Result<ClauseId, Fault> {
+        Ok(self.clauses.derive(chain, self.budget)?)
     }
 }
 
 fn truth(value: bool) -> Lit {
-    Lit::from_index(0, value)
+    Lit::new(0, value)
 }
 
 /// The encoding.
 impl Kernel<'_> {
     fn add(&mut self, clause: Vec<Lit>) {
-        self.solver.add_clause(&clause);
-        self.clauses.push(clause);
+        self.clauses.add(&clause);
     }
 
     fn is_whole(&self, sum: &Polynomial) -> bool {
@@ -256,7 +252,7 @@ impl Kernel<'_> {
     }
 
     fn new_literal(&mut self, meaning: Option<Inequality>) -> Lit {
-        let literal = Lit::from_index(self.meanings.len(), true);
+        let literal = self.clauses.new_variable();
         self.atoms.extend(meaning.clone().map(|atom| (atom, literal)));
         self.meanings.push(meaning);
         literal
@@ -371,20 +367,23 @@ impl Kernel<'_> {
     }
 
     fn choose(&mut self, test: Lit, a: Image, b: Image, sort: Sort) -> Image {
-        let key = if test.is_positive() { (test, a, b) } else { (!test, b, a) };
-        if key.0 == truth(true) || key.1 == key.2 {
-            return key.1;
+        if !test.is_positive() {
+            return self.choose(!test, b, a, sort);
         }
-        if let Some(known) = self.choices.get(&key) {
+        if test == truth(true) || a == b {
+            return a;
+        }
+        let choice = Choice { test, a, b };
+        if let Some(known) = self.choices.get(&choice) {
             return known.clone();
         }
         let result = self.new_image(sort);
-        for (test, value) in [(key.0, &key.1), (!key.0, &key.2)] {
+        for (test, value) in [(test, &choice.a), (!test, &choice.b)] {
             for clause in self.equation(&result, value) {
                 self.add([vec![!test], clause].concat());
             }
         }
-        self.choices.insert(key, result.clone());
+        self.choices.insert(choice, result.clone());
         result
     }
 }

@@ -1,10 +1,10 @@
 //! What one part of a certificate is about, in a Lustre program.
 
-use super::Fault;
 use super::format::Part;
 use super::names::Names;
 use super::part::{Meaning, Question};
 use super::translate::{Translation, translate};
+use super::{Fault, game};
 use crate::budget::Budget;
 use crate::lustre::contract::Roles;
 use crate::lustre::layout::Layout;
@@ -37,12 +37,12 @@ pub fn meaning(
         (Some(roles), _) => {
             let chosen = choices.iter().filter(|(position, _)| roles.choices.contains(position));
             let constants = constants.into_iter().filter(|_| roles.is_environment);
-            Question::Game {
+            Question::Game(game::Roles {
                 controlled: chosen.map(|&(_, scalar)| scalar).chain(constants).collect(),
                 assumed: clauses(&roles.assumed),
                 duties: clauses(&roles.duties),
                 is_component: !roles.is_environment,
-            }
+            })
         }
         (None, Some(at)) => Question::Temporal {
             formula: root.temporal[at].formula.clone(),

@@ -22,6 +22,7 @@ pub mod operators;
 mod part;
 pub mod problem;
 mod quantified;
+pub mod resolution;
 pub mod rounding;
 mod safety;
 pub mod script;
@@ -36,6 +37,7 @@ pub mod words;
 pub use liveness::{COUNT, IS_SAVED, SAVE};
 pub use names::Names;
 pub use part::{Meaning, check_part};
+pub use safety::refute;
 pub use system::FIRST;
 pub use tableau::node_name;
 

@@ -132,7 +132,7 @@ fn on_floats(
     use lustre::Op::*;
     let op = match (op, sort, last) {
         (Constant(value), ..) => {
-            return Some(floats::code(logic, format, lustre::host_number(format.width(), value)));
+            return floats::of_ordinal(logic, format, &value.number().to_big());
         }
         (Less, ..) => FloatOp::Less,
         (AtMost, ..) => FloatOp::AtMost,

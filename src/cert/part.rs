@@ -2,10 +2,10 @@
 
 use super::branching::Graph;
 use super::format::{Claim, Evidence, Lemma, Part, Terms};
-use super::game::Game;
+use super::game::{Game, Roles};
 use super::liveness::Monitor;
 use super::logic::{Node, TRUE};
-use super::safety::{Checker, Discharge};
+use super::safety::{Checker, Discharge, Induction};
 use super::system::System;
 use super::{Fault, tableau};
 use crate::budget::Budget;
@@ -40,13 +40,8 @@ pub enum Question {
     },
     /// A question in CTL. It has a part to itself, whose system is a graph of states.
     Branching(Graph),
-    /// Whether the side that sets `controlled` can keep `duties` for as long as `assumed` is kept.
-    Game {
-        controlled: Vec<Node>,
-        assumed: Vec<Node>,
-        duties: Vec<Node>,
-        is_component: bool,
-    },
+    /// Whether a party to a contract can keep its duties.
+    Game(Roles),
 }
 
 impl Part {
@@ -107,9 +102,8 @@ pub fn check_part(
         };
         return Ok(part.claims.iter().map(outcome).collect());
     }
-    if let Question::Game { controlled, assumed, duties, is_component } = question {
-        let controlled = controlled.into_iter().collect();
-        let game = Game::new(&mut checker.system, controlled, [assumed, duties], is_component);
+    if let Question::Game(roles) = question {
+        let game = Game::new(&mut checker.system, roles);
         checker.lemmas_of_plays(&game, &part.lemmas)?;
         return Ok(part.claims.iter().map(|claim| checker.game(&game, &claim.evidence)).collect());
     }
@@ -144,7 +138,8 @@ impl Checker<'_> {
         let (inherited, rest) = part.lemmas.split_at_checked(part.inherited).ok_or_else(missing)?;
         let tableau = self.system.constraints.split_off(own_constraints);
         let typing = self.system.initial.clone();
-        let typed = self.induct("the typing of enumerations", typing, &[], 1, (&[], &[]));
+        let plain = Induction { depth: 1, ..Induction::default() };
+        let typed = self.induct("the typing of enumerations", typing, plain);
         let proved = typed.and_then(|()| self.lemmas(inherited, 1));
         self.system.constraints.extend(tableau);
         proved.and_then(|()| self.lemmas(rest, inherited.len() + 1))

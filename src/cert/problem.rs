@@ -6,12 +6,13 @@
 //!
 //! This shares no code with lowering or with the term store.
 
+use super::Fault;
 use super::branching::Graph;
-use super::format::{Evidence, Part};
+use super::format::{self, Evidence, Part};
 use super::logic::{FALSE, Logic, Node, Op, Sort, Symbol, TRUE, Word};
 use super::operators::{fitted, on_words};
 use super::part::{Meaning, Question};
-use super::system::System;
+use super::system::{System, Tables, Window};
 use crate::budget::{Budget, Stop};
 use crate::collections::Map;
 use crate::problem::{
@@ -120,6 +121,47 @@ pub fn meaning(problem: &Problem, part: &Part, budget: &Budget) -> Result<Meanin
         is_refinable: false,
         is_approximate: false,
     })
+}
+
+/// The expressions of a problem, where its variables have the values that some evidence gives.
+pub struct Evaluation<'a> {
+    translator: Translator<'a>,
+    /// Each variable that has been set, with its value. The others are false or zero.
+    values: Vec<(Node, Node)>,
+}
+
+impl<'a> Evaluation<'a> {
+    pub fn new(problem: &'a Problem, budget: &'a Budget) -> Self {
+        Evaluation { translator: Translator::new(problem, budget), values: Vec::new() }
+    }
+
+    pub fn logic(&mut self) -> &mut Logic {
+        &mut self.translator.system.logic
+    }
+
+    /// Forgets all values, and gives the variables at these positions those that are written.
+    pub fn set<'t>(
+        &mut self,
+        written: impl Iterator<Item = (usize, &'t String)>,
+    ) -> Result<(), Fault> {
+        let graph = &self.translator.problem.graph;
+        self.values.clear();
+        for (position, text) in written {
+            let sort = sort(self.logic(), &graph.array_sorts, graph.variables[position].sort);
+            let value = format::value(self.logic(), sort, text)?;
+            self.values.push((self.translator.values[position], value));
+        }
+        Ok(())
+    }
+
+    pub fn values(&mut self, exprs: &[Expr]) -> Result<Vec<Node>, Stop> {
+        let nodes = self.translator.expressions(exprs)?;
+        let Translator { system, budget, .. } = &mut self.translator;
+        let tables = Tables::default();
+        let mut window = Window::new(system, TRUE, Some(&tables));
+        self.values.iter().for_each(|&(variable, value)| window.bind(0, variable, value));
+        nodes.into_iter().map(|node| window.at(system, 0, node, budget)).collect()
+    }
 }
 
 struct Translator<'a> {

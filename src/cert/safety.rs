@@ -42,15 +42,36 @@ pub struct Run<Truth = bool> {
     pub tables: Tables,
 }
 
+/// How a lemma is to be proved.
+#[derive(Default)]
+pub struct Induction<'a> {
+    pub depth: usize,
+    /// What holds at any step at which the lemma does for all values of its bound variables.
+    pub instances: &'a [Node],
+    /// Pairs of steps that may be taken to differ in the latches of `state`.
+    pub distinct: &'a [(usize, usize)],
+    pub state: &'a [Node],
+}
+
+/// Fails unless `formula` is unsatisfiable. Its arrays and floats never reach `discharge`.
+pub fn refute(
+    logic: &mut Logic,
+    title: &str,
+    formula: Node,
+    discharge: Discharge,
+    budget: &Budget,
+) -> Result<(), Fault> {
+    if formula == FALSE {
+        return Ok(());
+    }
+    let formula = super::arrays::expand(logic, formula, budget)?;
+    let formula = super::floats::expand(logic, formula, budget)?;
+    discharge(title, logic, formula).map_err(|fault| fault.within(title))
+}
+
 impl Checker<'_> {
     pub fn refute(&mut self, title: &str, formula: Node) -> Result<(), Fault> {
-        if formula == FALSE {
-            return Ok(());
-        }
-        let formula = super::arrays::expand(&mut self.system.logic, formula, self.budget)?;
-        let formula = super::floats::expand(&mut self.system.logic, formula, self.budget)?;
-        (self.discharge)(title, &mut self.system.logic, formula)
-            .map_err(|fault| fault.within(title))
+        refute(&mut self.system.logic, title, formula, self.discharge, self.budget)
     }
 
     /// Shows that `formula` holds at any step at which the constraints and the facts do.
@@ -77,7 +98,12 @@ impl Checker<'_> {
         for bindings in &lemma.instances {
             instances.extend(self.instance(&holds, bindings)?);
         }
-        self.induct(title, holds, &instances, lemma.depth, (&lemma.distinct, &state))
+        let Lemma { depth, distinct, .. } = lemma;
+        self.induct(
+            title,
+            holds,
+            Induction { depth: *depth, instances: &instances, distinct, state: &state },
+        )
     }
 
     /// Shows that the latches outside `state` make no difference at a later step: neither to
@@ -105,15 +131,12 @@ impl Checker<'_> {
         self.refute(&format!("the state of {title} is all that it depends on"), failure)
     }
 
-    /// Proves `conjuncts`, and adds them to the facts. The `instances` hold at any step at which the
-    /// conjuncts do for all values of their bound variables.
+    /// Proves `conjuncts`, and adds them to the facts.
     pub fn induct(
         &mut self,
         title: &str,
         conjuncts: Vec<Node>,
-        instances: &[Node],
-        depth: usize,
-        (distinct, compared): (&[(usize, usize)], &[Node]),
+        Induction { depth, instances, distinct, state }: Induction,
     ) -> Result<(), Fault> {
         let (system, budget) = (&mut self.system, self.budget);
         let holds = system.logic.all(conjuncts.clone());
@@ -122,7 +145,9 @@ impl Checker<'_> {
         }
         let [mut start, mut later] = [TRUE, FALSE].map(|first| Window::new(system, first, None));
         let instantiated = system.logic.all(instances);
-        let (mut base, mut step) = (FALSE, Vec::new());
+        // The base case is built from its last step back: a run may end at any failure.
+        let mut base = FALSE;
+        let mut step = Vec::new();
         for time in (0..=depth).rev() {
             let holds_now = start.at(system, time, holds, budget)?;
             let fails = system.logic.choose(holds_now, base, TRUE);
@@ -139,7 +164,7 @@ impl Checker<'_> {
 
         for &(a, b) in distinct {
             let mut same = Vec::new();
-            for &latch in compared {
+            for &latch in state {
                 let [a, b] =
                     [later.at(system, a, latch, budget)?, later.at(system, b, latch, budget)?];
                 same.push(system.logic.equal(a, b));

@@ -1,7 +1,8 @@
 //! The kernel and both encodings of words against evaluation, and against wrong hints.
 
-use super::kernel::{self, Kernel, Lit, Polynomial};
+use super::kernel::{self, Kernel, Polynomial};
 use super::logic::{FALSE, Logic, Node, Number, Op, Sort, TRUE, Word};
+use super::resolution::{Chain, Clauses, Lit};
 use super::{Fault, operators, words};
 use crate::budget::Budget;
 use crate::collections::Map;
@@ -119,7 +120,10 @@ fn no_hints_refute_a_formula_that_has_a_solution() {
         let (formula, true) = random_formula(&mut logic, &mut Random::new(seed)) else { continue };
         let formula = words::expand(&mut logic, formula, false, &budget).unwrap();
         let prover = |kernel: &mut Kernel, _: &Budget| {
-            let (mut random, literals) = (Random::new(seed), kernel.clauses().concat());
+            let mut random = Random::new(seed);
+            let clauses = kernel.clauses();
+            let literals: Vec<Lit> =
+                (0..clauses.count()).flat_map(|id| &clauses[id]).copied().collect();
             let nodes = [kernel.applications(), &[FALSE]].concat();
             for _ in 0..300 {
                 let mut weighted = |_| {
@@ -128,16 +132,18 @@ fn no_hints_refute_a_formula_that_has_a_solution() {
                 };
                 let hint: Vec<(Lit, Number)> = (0..2 + seed % 2).map(&mut weighted).collect();
                 admitted.set(admitted.get() + usize::from(kernel.add_farkas(&hint).is_ok()));
-                _ = kernel.derive(&[hint[0].0]);
+                let count = kernel.clauses().count();
+                let premises: Vec<usize> = (0..4).map(|_| random.below(count + 1)).collect();
+                _ = kernel.derive(&Chain { clause: vec![hint[0].0], premises: premises.clone() });
+                _ = kernel.derive(&Chain { clause: Vec::new(), premises });
                 _ = kernel.add_congruence(*random.pick(&nodes), *random.pick(&nodes));
                 if let (Some(a), Some(b), true) =
                     (kernel.meaning(hint[0].0), kernel.meaning(hint[1].0), random.chance(3))
                 {
-                    kernel.add_signs(&a.left, &b.left);
+                    kernel.add_product(&a, &b);
                 }
             }
-            _ = kernel.derive(&[]);
-            Ok(())
+            hints::prove(kernel, &budget)
         };
         assert!(kernel::refute(&mut logic, formula, &prover, &budget).is_err(), "seed {seed}");
     }
@@ -189,4 +195,76 @@ fn divisibility_and_congruence_are_proved_without_bounds() {
         assert_eq!(is_refuted(&mut logic, all, false), Some(true));
         assert_eq!(is_refuted(&mut logic, most, false), Some(false));
     }
+}
+
+/// Random clauses of three literals over so many variables, near the threshold of satisfiability.
+fn random_clauses(random: &mut Random, variables: usize) -> Clauses {
+    let mut clauses = Clauses::default();
+    let all: Vec<Lit> = (0..variables).map(|_| clauses.new_variable()).collect();
+    for _ in 0..5 * variables {
+        clauses.add(&[(); 3].map(|()| *random.pick(&all) ^ random.chance(50)));
+    }
+    clauses
+}
+
+/// Whether `clause` follows from the first so many `clauses`, by varisat.
+fn follows(clauses: &Clauses, count: usize, clause: &[Lit]) -> bool {
+    use varisat::ExtendFormula;
+    let translated = |own: &Lit| varisat::Lit::from_index(own.variable(), own.is_positive());
+    let mut solver = varisat::Solver::new();
+    for id in 0..count {
+        solver.add_clause(&clauses[id].iter().map(translated).collect::<Vec<_>>());
+    }
+    clause.iter().for_each(|literal| solver.add_clause(&[!translated(literal)]));
+    !solver.solve().unwrap()
+}
+
+#[test]
+fn chains_refute_exactly_the_clauses_that_varisat_does() {
+    let budget = Budget::unlimited();
+    let mut refuted = 0;
+    for seed in 0..100 {
+        let mut clauses = random_clauses(&mut Random::new(seed), 25);
+        let is_unsatisfiable = follows(&clauses, clauses.count(), &[]);
+        for chain in hints::chains::refutation(&clauses, &budget).unwrap() {
+            clauses.derive(&chain, &budget).unwrap();
+        }
+        assert_eq!(clauses.is_refuted(), is_unsatisfiable, "seed {seed}");
+        refuted += usize::from(is_unsatisfiable);
+    }
+    assert!((20..95).contains(&refuted), "{refuted}");
+}
+
+#[test]
+fn a_damaged_chain_is_rejected_unless_its_clause_follows_from_its_premises() {
+    let budget = Budget::unlimited();
+    let mut rejected = [0; 5];
+    for seed in 0..30 {
+        let mut random = Random::new(seed);
+        let mut clauses = random_clauses(&mut random, 12);
+        let chains = hints::chains::refutation(&clauses, &budget).unwrap();
+        for chain in chains {
+            for (damage, count) in rejected.iter_mut().enumerate() {
+                // Only the premises are at hand, since anything follows from all the clauses.
+                let mut cited = Clauses::default();
+                (0..clauses.variable_count()).for_each(|_| _ = cited.new_variable());
+                let premises = chain.premises.iter().map(|&id| cited.add(&clauses[id])).collect();
+                let mut wrong = Chain { clause: chain.clause.clone(), premises };
+                let known = cited.count();
+                match damage {
+                    0 => _ = wrong.clause.pop(),
+                    1 => wrong.clause.iter_mut().take(1).for_each(|own| *own = !*own),
+                    2 => _ = wrong.premises.remove(random.below(known)),
+                    3 => wrong.premises.reverse(),
+                    _ => wrong.premises[random.below(known)] = known,
+                }
+                match cited.derive(&wrong, &budget) {
+                    Ok(_) => assert!(follows(&cited, known, &wrong.clause), "seed {seed}"),
+                    Err(_) => *count += 1,
+                }
+            }
+            clauses.derive(&chain, &budget).unwrap();
+        }
+    }
+    assert!(rejected.iter().all(|&count| count > 30), "{rejected:?}");
 }

@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 use super::{linear, polynomial};
 use crate::budget::{Budget, Stop};
 use crate::cert::Fault;
-use crate::cert::kernel::{Kernel, Lit, Monomial};
+use crate::cert::kernel::{Kernel, Monomial};
+use crate::cert::resolution::{Chain, ClauseId, Lit};
 use crate::collections::Map;
 use crate::interp::farkas_weights;
 use crate::smt::{Answer, Solver};
@@ -42,7 +43,7 @@ struct Lemma {
 }
 
 /// Has the kernel accept `clause`, or a part of it.
-pub fn justify(kernel: &mut Kernel, clause: &[Lit], budget: &Budget) -> Result<(), Fault> {
+pub fn justify(kernel: &mut Kernel, clause: &[Lit], budget: &Budget) -> Result<ClauseId, Fault> {
     // Most lemmas compare two bounds on one form.
     if let &[a, b] = clause
         && let [Some(a_says), Some(b_says)] = [!a, !b].map(|literal| kernel.meaning(literal))
@@ -58,7 +59,7 @@ pub fn justify(kernel: &mut Kernel, clause: &[Lit], budget: &Budget) -> Result<(
         if is_bounded {
             lemma.bounded = Some(lemma.bounded_forms(kernel, budget)?);
         }
-        lemma.refute(kernel, budget).map(drop)
+        lemma.refute(kernel, budget)
     };
     attempt(false, DEEPEST_QUICK_SPLIT)
         .or_else(|_| attempt(true, DEEPEST_SPLIT))
@@ -85,35 +86,37 @@ impl Lemma {
         Ok(())
     }
 
-    /// Gives the kernel a clause that denies some of the literals, and returns those.
-    fn refute(&mut self, kernel: &mut Kernel, budget: &Budget) -> Result<Vec<Lit>, Fault> {
+    /// Gives the kernel a clause that denies some of the literals.
+    fn refute(&mut self, kernel: &mut Kernel, budget: &Budget) -> Result<ClauseId, Fault> {
         if let Some(weights) = farkas_weights(&self.constraints.iter().collect::<Vec<_>>(), budget)?
         {
-            let used = self.literals.iter().zip(weights).filter(|entry| !entry.1.is_zero());
+            let used = self.literals.iter().zip(weights).filter(|(_, weight)| !weight.is_zero());
             let weighted: Vec<_> =
                 used.map(|(&l, weight)| (l, weight.to_big().into_owned())).collect();
-            kernel.add_farkas(&weighted)?;
-            return Ok(weighted.into_iter().map(|entry| entry.0).collect());
+            return kernel.add_farkas(&weighted);
         }
         let form = self.split(kernel, budget)?.filter(|_| self.splits < self.deepest);
         let left = polynomial(&form.ok_or_else(unproved)?, |key| self.monomials[&key].clone());
-        let (atom, mut used) = (kernel.atom(left, false), Vec::new());
+        let atom = kernel.atom(left, false);
+        let mut chain = Chain { clause: Vec::new(), premises: Vec::new() };
         for side in [atom, !atom] {
             self.assume(kernel, side)?;
             self.splits += 1;
-            let mut needed = self.refute(kernel, budget)?;
+            let premise = self.refute(kernel, budget)?;
             self.splits -= 1;
             self.literals.pop();
             self.constraints.pop();
-            if needed.extract_if(.., |literal| *literal == side).count() == 0 {
-                return Ok(needed);
+            let denied = &kernel.clauses()[premise];
+            // If this side played no part, the split was needless.
+            if !denied.contains(&!side) {
+                return Ok(premise);
             }
-            used.extend(needed);
+            chain.clause.extend(denied.iter().filter(|&&literal| literal != !side));
+            chain.premises.push(premise);
         }
-        used.sort_unstable();
-        used.dedup();
-        kernel.derive(&used.iter().map(|&literal| !literal).collect::<Vec<_>>())?;
-        Ok(used)
+        chain.clause.sort_unstable();
+        chain.clause.dedup();
+        kernel.derive(&chain)
     }
 
     /// A form over integers that is strictly between 0 and 1 in some real solution.

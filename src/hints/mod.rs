@@ -2,8 +2,10 @@
 //!
 //! The CDCL(T) search runs on the kernel's own clauses and atoms. Functions and products are
 //! refined until a model respects them. The theory lemmas of the refutation then become Farkas
-//! sums, and its learnt clauses become steps for varisat. A fault here can only cost an acceptance.
+//! sums, and its learnt clauses become chains of unit propagation. A fault here can only cost an
+//! acceptance.
 
+pub mod chains;
 mod lemmas;
 mod nonlinear;
 mod refine;
@@ -13,8 +15,9 @@ use std::ops::Range;
 
 use crate::budget::Budget;
 use crate::cert::Fault;
-use crate::cert::kernel::{self, Inequality, Kernel, Monomial, Polynomial};
+use crate::cert::kernel::{Inequality, Kernel, Monomial, Polynomial};
 use crate::cert::logic::Node;
+use crate::cert::resolution::{self, ClauseId};
 use crate::collections::{Map, Set};
 use crate::lia::{Arithmetic, Unknown};
 use crate::sat::{self, Answer, Lit, Step, Var};
@@ -34,16 +37,16 @@ struct Search {
     arithmetic: Arithmetic,
     /// The search's literal for each of the kernel's variables, and the converse.
     literals: Map<usize, Lit>,
-    originals: Map<Var, kernel::Lit>,
+    originals: Map<Var, resolution::Lit>,
     unknowns: Map<Monomial, Unknown>,
     monomials: Map<Unknown, Monomial>,
     /// The kernel's clauses, sorted, and how many have been read.
-    given: Set<Vec<Lit>>,
+    given: Map<Vec<Lit>, ClauseId>,
     read: usize,
     /// Clauses that the kernel has derived, and that the search is still to read.
-    conclusions: Vec<Vec<kernel::Lit>>,
+    conclusions: Vec<ClauseId>,
     /// The kernel's literals, but for those that only lemmas about products have.
-    facts: Vec<kernel::Lit>,
+    facts: Vec<resolution::Lit>,
     /// The pairs of applications whose relation has been added.
     related: Set<[Node; 2]>,
     /// How many models have had a rounding refined.
@@ -62,9 +65,9 @@ pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
         if search.refine_sums(kernel, budget)? || search.refine_functions(kernel)? {
             continue;
         }
-        let start = kernel.clauses().len();
+        let start = kernel.clauses().count();
         let is_refuted = search.refute_cube(kernel, QUICK_WORK, budget)?;
-        product_clauses = start..kernel.clauses().len();
+        product_clauses = start..kernel.clauses().count();
         if !is_refuted && !search.refine_mathematics(kernel, budget)? {
             // Around functions the atoms can often hold, which no amount of work refutes.
             let is_exact = !search.has_inexact_function(kernel);
@@ -79,7 +82,7 @@ pub fn prove(kernel: &mut Kernel, budget: &Budget) -> Result<(), Fault> {
                 }
                 tangent_rounds += 1;
             }
-            product_clauses.end = kernel.clauses().len();
+            product_clauses.end = kernel.clauses().count();
         }
         nonlinear_rounds += 1;
         if nonlinear_rounds > MOST_NONLINEAR_ROUNDS || tangent_rounds > MOST_TANGENT_ROUNDS {
@@ -100,11 +103,12 @@ impl Search {
     ) -> Result<Answer, Fault> {
         self.sat.reset(&mut self.arithmetic);
         let conclusions = std::mem::take(&mut self.conclusions);
-        let clauses = kernel.clauses().iter().chain(&conclusions);
-        for (position, clause) in clauses.enumerate().skip(self.read) {
+        for id in (self.read..kernel.clauses().count()).chain(conclusions) {
             budget.spend(100)?;
-            let new = clause.iter().filter(|literal| !self.literals.contains_key(&literal.index()));
-            self.facts.extend(new.filter(|_| !product_clauses.contains(&position)));
+            let clause = &kernel.clauses()[id];
+            let new =
+                clause.iter().filter(|literal| !self.literals.contains_key(&literal.variable()));
+            self.facts.extend(new.filter(|_| !product_clauses.contains(&id)));
             let mut own: Vec<Lit> = clause.iter().map(|&l| self.literal(kernel, l)).collect();
             // The conclusion of an implication is only propagated. Where the premise is false, an
             // atom then stays out of the simplex.
@@ -113,15 +117,15 @@ impl Search {
             self.sat.assert_clause(&own);
             own.sort_unstable();
             own.dedup();
-            self.given.insert(own);
+            self.given.insert(own, id);
         }
-        self.read = kernel.clauses().len();
+        self.read = kernel.clauses().count();
         Ok(self.sat.solve(&[], &mut self.arithmetic, budget)?)
     }
 
-    fn literal(&mut self, kernel: &Kernel, literal: kernel::Lit) -> Lit {
-        if !self.literals.contains_key(&literal.index()) {
-            let positive = literal.var().positive();
+    fn literal(&mut self, kernel: &Kernel, literal: resolution::Lit) -> Lit {
+        if !self.literals.contains_key(&literal.variable()) {
+            let positive = resolution::Lit::new(literal.variable(), true);
             let own = match kernel.meaning(positive) {
                 None => self.sat.new_var(true).lit(true),
                 Some(Inequality { left, is_strict }) => {
@@ -129,10 +133,10 @@ impl Search {
                     self.arithmetic.literal(&mut self.sat, form, is_strict)
                 }
             };
-            self.literals.insert(literal.index(), own);
+            self.literals.insert(literal.variable(), own);
             self.originals.insert(own.var(), positive ^ !own.is_positive());
         }
-        self.literals[&literal.index()].negated_if(literal.is_negative())
+        self.literals[&literal.variable()].negated_if(!literal.is_positive())
     }
 
     fn unknown(&mut self, kernel: &Kernel, monomial: Monomial) -> Unknown {
@@ -144,7 +148,7 @@ impl Search {
     }
 
     /// The kernel's literal for one of the search's. An atom that branching made is new to it.
-    fn original(&mut self, kernel: &mut Kernel, literal: Lit) -> kernel::Lit {
+    fn original(&mut self, kernel: &mut Kernel, literal: Lit) -> resolution::Lit {
         let positive = *self.originals.entry(literal.var()).or_insert_with(|| {
             let (form, is_strict) =
                 self.arithmetic.meaning(literal.var()).expect("the search makes only atoms");
@@ -153,38 +157,31 @@ impl Search {
         positive ^ !literal.is_positive()
     }
 
+    /// Leads the kernel through the search's refutation.
     fn replay(
         &mut self,
         kernel: &mut Kernel,
         steps: Vec<Step>,
         budget: &Budget,
     ) -> Result<(), Fault> {
-        let (mut clauses, mut learnt) = (Vec::<Vec<Lit>>::new(), Vec::new());
+        let mut translated = Vec::with_capacity(steps.len());
         for step in steps {
-            let (clause, is_lemma, is_learnt) = match step {
-                Step::Given(clause) => (clause.clone(), !self.given.contains(&clause), false),
+            translated.push(match step {
+                Step::Given(clause) => chains::Step::Given(match self.given.get(&clause) {
+                    Some(&id) => id,
+                    None => {
+                        let lemma = clause.iter().map(|&literal| self.original(kernel, literal));
+                        let lemma: Vec<resolution::Lit> = lemma.collect();
+                        lemmas::justify(kernel, &lemma, budget)?
+                    }
+                }),
                 Step::Chain(first, links) => {
-                    let pivots: Set<Var> = links.iter().map(|link| link.0.var()).collect();
-                    let premises = || links.iter().map(|link| &clauses[link.1]);
-                    let all = premises().flatten().chain(&clauses[first]).copied();
-                    let mut clause: Vec<Lit> = all.filter(|l| !pivots.contains(&l.var())).collect();
-                    clause.sort_unstable();
-                    clause.dedup();
-                    // Varisat's propagation finds by itself what only drops false literals.
-                    (clause, false, premises().any(|premise| premise.len() > 1))
+                    chains::Step::resolvent(first, &links, |pivot| self.original(kernel, pivot))
                 }
-            };
-            if is_lemma || is_learnt {
-                let original = clause.iter().map(|&literal| self.original(kernel, literal));
-                match original.collect::<Vec<_>>() {
-                    lemma if is_lemma => lemmas::justify(kernel, &lemma, budget)?,
-                    resolvent => learnt.push(resolvent),
-                }
-            }
-            clauses.push(clause);
+            });
         }
-        learnt.iter().try_for_each(|clause| kernel.derive(clause))?;
-        kernel.derive(&[])
+        let chains = chains::of_steps(kernel.clauses(), translated, budget)?;
+        chains.iter().try_for_each(|chain| kernel.derive(chain).map(drop))
     }
 }
 

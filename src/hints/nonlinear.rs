@@ -45,7 +45,7 @@ impl Search {
         let trail = self.sat.trail();
         let literals = self.facts.iter().flat_map(|&fact| [fact, !fact]);
         let holding = literals.filter(|literal| {
-            trail.is_true(self.literals[&literal.index()].negated_if(literal.is_negative()))
+            trail.is_true(self.literals[&literal.variable()].negated_if(!literal.is_positive()))
         });
         let meanings = holding.filter_map(|literal| kernel.meaning(literal));
         let atoms: Vec<(Polynomial, bool)> =
@@ -132,7 +132,7 @@ impl Search {
         budget: &Budget,
     ) -> Result<bool, Fault> {
         let samples = self.samples(kernel);
-        let before = kernel.clauses().len();
+        let before = kernel.clauses().count();
         for first in &samples {
             for piece in nra::pieces_against(first.function, &first.x, &first.y, budget)? {
                 let number = |number: &Rational| number.to_big().into_owned();
@@ -160,7 +160,7 @@ impl Search {
                 }
             }
         }
-        Ok(kernel.clauses().len() > before)
+        Ok(kernel.clauses().count() > before)
     }
 }
 

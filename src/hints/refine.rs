@@ -7,7 +7,7 @@ mod rounding;
 use super::Search;
 use crate::budget::{Budget, Stop};
 use crate::cert::Fault;
-use crate::cert::kernel::{Image, Kernel, Monomial, Polynomial};
+use crate::cert::kernel::{Image, Inequality, Kernel, Monomial, Polynomial};
 use crate::cert::logic::{Node, Number, Op};
 use crate::collections::Map;
 use crate::term::{Rational, Value};
@@ -20,6 +20,18 @@ const ROUNDINGS_BEFORE_PRODUCTS: usize = 60;
 
 fn single(monomial: &[usize]) -> Polynomial {
     Polynomial::from_terms([(monomial.to_vec(), Number::from_integer(1.into()))])
+}
+
+/// Has the sign of a product follow from the signs of its factors.
+fn add_signs(kernel: &mut Kernel, a: &Polynomial, b: &Polynomial) {
+    for a in [a.clone(), a.negated()] {
+        for b in [b.clone(), b.negated()] {
+            for is_strict in [false, true] {
+                let [a, b] = [&a, &b].map(|left| Inequality { left: left.clone(), is_strict });
+                kernel.add_product(&a, &b);
+            }
+        }
+    }
 }
 
 impl Search {
@@ -52,7 +64,7 @@ impl Search {
                 left.is_negative() || left.is_zero() && !atom.is_strict
             }
             None => {
-                let own = self.literals.get(&literal.index());
+                let own = self.literals.get(&literal.variable());
                 own.is_some_and(|&own| self.sat.trail().is_true(own)) == literal.is_positive()
             }
         })
@@ -71,8 +83,9 @@ impl Search {
         for &node in kernel.applications() {
             let (entry, result) = (&kernel.logic()[node], self.value(kernel, node));
             let point = entry.args.iter().map(|&arg| self.value(kernel, arg)).collect();
-            let earlier = seen.entry((entry.op.clone(), point)).or_insert((node, result.clone()));
-            broken.extend((earlier.1 != result).then_some((earlier.0, node)));
+            let (earlier, its_result) =
+                seen.entry((entry.op.clone(), point)).or_insert((node, result.clone()));
+            broken.extend((*its_result != result).then_some((*earlier, node)));
         }
         broken.iter().try_for_each(|&(a, b)| kernel.add_congruence(a, b))?;
         Ok(!broken.is_empty())
@@ -94,12 +107,13 @@ impl Search {
             let (point, value) =
                 (factors.map(|f| self.monomial_value(f)), self.monomial_value(product));
             let [a, b] = factors.map(single);
-            let earlier = seen.entry(point.clone()).or_insert((factors, value.clone()));
-            if earlier.1 != value {
+            let (earlier, its_value) =
+                seen.entry(point.clone()).or_insert((factors, value.clone()));
+            if *its_value != value {
                 // a·b − c·d is (a − c)·b + c·(b − d).
-                let [c, d] = earlier.0.map(single);
-                kernel.add_signs(&a.minus(&c), &b);
-                kernel.add_signs(&c, &b.minus(&d));
+                let [c, d] = earlier.map(single);
+                add_signs(kernel, &a.minus(&c), &b);
+                add_signs(kernel, &c, &b.minus(&d));
             }
             if &point[0] * &point[1] != value {
                 budget.spend(10_000)?;
@@ -108,8 +122,8 @@ impl Search {
                     return Err(Stop::Incomplete("its nonlinear arithmetic is too hard"));
                 }
                 let [x, y] = point.map(Polynomial::constant);
-                kernel.add_signs(&a, &b);
-                kernel.add_signs(&a.minus(&x), &b.minus(&y));
+                add_signs(kernel, &a, &b);
+                add_signs(kernel, &a.minus(&x), &b.minus(&y));
                 has_refined = true;
             }
         }

@@ -9,8 +9,9 @@ use num_traits::{One, Signed, Zero};
 use super::Search;
 use crate::budget::Budget;
 use crate::cert::Fault;
-use crate::cert::kernel::{Image, Inequality, Kernel, Lit, Polynomial};
+use crate::cert::kernel::{Image, Inequality, Kernel, Polynomial};
 use crate::cert::logic::{Logic, Node, Number, Op};
+use crate::cert::resolution::{Chain, ClauseId, Lit};
 
 struct Summand {
     weight: Number,
@@ -53,7 +54,7 @@ fn polynomial(kernel: &Kernel, node: Node) -> Polynomial {
 }
 
 fn negated_if(sum: Polynomial, negate: bool) -> Polynomial {
-    if negate { Polynomial::default().minus(&sum) } else { sum }
+    if negate { sum.negated() } else { sum }
 }
 
 /// The literal for `left <= 0`, or its negation, with the weight that undoes the kernel's scaling.
@@ -70,7 +71,7 @@ impl Search {
         kernel: &mut Kernel,
         budget: &Budget,
     ) -> Result<bool, Fault> {
-        debug_assert_eq!(self.read, kernel.clauses().len(), "no clause would be passed over");
+        debug_assert_eq!(self.read, kernel.clauses().count(), "no clause would be passed over");
         if !self.has_wrong_product() {
             return Ok(false);
         }
@@ -88,7 +89,7 @@ impl Search {
             budget.spend(10_000 * written.summands.len() as u64)?;
             clauses.extend(self.sign_of_sum(kernel, sum, &written)?);
         }
-        self.read = kernel.clauses().len();
+        self.read = kernel.clauses().count();
         self.conclusions = clauses;
         Ok(!self.conclusions.is_empty())
     }
@@ -99,7 +100,7 @@ impl Search {
         kernel: &mut Kernel,
         sum: Node,
         Sum { summands, constant }: &Sum,
-    ) -> Result<Option<Vec<Lit>>, Fault> {
+    ) -> Result<Option<ClauseId>, Fault> {
         let value_of = |kernel: &Kernel, node| self.value(kernel, node).number().clone();
         let value = value_of(kernel, sum);
         // With this the sum is positive in the model, and is to be shown not to be.
@@ -118,9 +119,10 @@ impl Search {
             return Ok(None);
         }
         let whole = negated_if(polynomial(kernel, sum), is_flipped);
-        let Some(denial) = weighted(kernel, &whole, false) else { return Ok(None) };
-        let mut clause = vec![!denial.0];
-        let mut farkas = vec![denial];
+        let Some((denial, weight)) = weighted(kernel, &whole, false) else { return Ok(None) };
+        let first_premise = kernel.clauses().count();
+        let mut clause = vec![!denial];
+        let mut farkas = vec![(denial, weight)];
         for own in summands {
             let [a, b] = own.factors.map(|factor| polynomial(kernel, factor));
             let [x, y] = own.factors.map(|factor| value_of(kernel, factor));
@@ -144,8 +146,9 @@ impl Search {
             let entry = weighted(kernel, &product, true);
             farkas.extend(entry.map(|(literal, scale)| (literal, scale * own.weight.abs())));
         }
-        kernel.add_farkas(&farkas)?;
-        kernel.derive(&clause)?;
-        Ok(Some(clause))
+        // The signs of the factors give that of each product, and those contradict the sum's. The
+        // kernel's first clause is for factors that are constant.
+        let premises = std::iter::once(0).chain(first_premise..=kernel.add_farkas(&farkas)?);
+        kernel.derive(&Chain { clause, premises: premises.collect() }).map(Some)
     }
 }

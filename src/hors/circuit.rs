@@ -1,42 +1,23 @@
-//! Propositional questions about which types terms have, put to the SAT core.
-
-use varisat::ExtendFormula;
+//! Propositional formulas about which types terms have, as clauses (Tseitin, 1968).
 
 use super::automaton::Gate;
 use super::types::{Type, Types, Value};
-use crate::budget::{Budget, Stop};
+use crate::cert::resolution::{Clauses, Lit};
 use crate::collections::Map;
-use crate::sat::{Answer, Lit, NoTheory, Solver};
 
-/// Gates in a solver.
+/// Gates, and the clauses that define them.
 pub struct Circuit {
-    solver: Solver,
+    pub clauses: Clauses,
     truth: Lit,
-    /// If present, this gets the clauses and the questions, and `solver` only numbers the gates.
-    varisat: Option<varisat::Solver<'static>>,
-}
-
-fn for_varisat(literals: &[Lit]) -> Vec<varisat::Lit> {
-    literals
-        .iter()
-        .map(|own| varisat::Lit::from_index(own.var().index(), own.is_positive()))
-        .collect()
 }
 
 impl Circuit {
     /// No gates.
     pub fn new() -> Circuit {
-        let mut solver = Solver::default();
-        let truth = solver.new_var(true).lit(true);
-        solver.assert_clause(&[truth]);
-        Circuit { solver, truth, varisat: None }
-    }
-
-    /// No gates, and no use of the SAT core's search. It has no models and ignores the budget.
-    pub fn independent() -> Circuit {
-        let mut circuit = Circuit { varisat: Some(varisat::Solver::new()), ..Circuit::new() };
-        circuit.require(&[circuit.truth]);
-        circuit
+        let mut clauses = Clauses::default();
+        let truth = clauses.new_variable();
+        clauses.add(&[truth]);
+        Circuit { clauses, truth }
     }
 
     /// The literal that always holds.
@@ -46,16 +27,12 @@ impl Circuit {
 
     /// A free literal.
     pub fn input(&mut self) -> Lit {
-        self.solver.new_var(true).lit(true)
+        self.clauses.new_variable()
     }
 
     /// Requires one of `literals` from now on.
     pub fn require(&mut self, literals: &[Lit]) {
-        if let Some(varisat) = &mut self.varisat {
-            return varisat.add_clause(&for_varisat(literals));
-        }
-        self.solver.reset(&mut NoTheory);
-        self.solver.assert_clause(literals);
+        self.clauses.add(literals);
     }
 
     /// The conjunction.
@@ -113,29 +90,12 @@ impl Circuit {
         let mut refuted: Vec<Lit> = Vec::with_capacity(formula.len());
         for &gate in formula {
             refuted.push(match gate {
-                Gate::Constant(truth) => self.truth.negated_if(truth),
+                Gate::Constant(truth) => self.truth ^ truth,
                 Gate::Atom(child, state) => self.condition(&children[child as usize], Type(state)),
                 Gate::And(a, b) => self.any(vec![refuted[a as usize], refuted[b as usize]]),
                 Gate::Or(a, b) => self.all(vec![refuted[a as usize], refuted[b as usize]]),
             });
         }
         refuted[formula.len() - 1]
-    }
-
-    /// Whether all `assumptions` can hold.
-    pub fn is_satisfiable(&mut self, assumptions: &[Lit], budget: &Budget) -> Result<bool, Stop> {
-        if assumptions.contains(&!self.truth) {
-            return Ok(false);
-        }
-        if let Some(varisat) = &mut self.varisat {
-            varisat.assume(&for_varisat(assumptions));
-            return Ok(!matches!(varisat.solve(), Ok(false)));
-        }
-        Ok(self.solver.solve(assumptions, &mut NoTheory, budget)? == Answer::Sat)
-    }
-
-    /// After a satisfiable query: whether `literal` holds.
-    pub fn holds(&self, literal: Lit) -> bool {
-        self.solver.trail().is_true(literal)
     }
 }

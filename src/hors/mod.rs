@@ -15,6 +15,7 @@ mod facts;
 mod merged;
 mod parity;
 mod pool;
+mod questions;
 mod read;
 mod scheme;
 mod store;

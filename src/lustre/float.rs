@@ -22,11 +22,6 @@ pub fn format_name(format: Format) -> &'static str {
     FLOAT_TYPES[usize::from(format == Format::DOUBLE)].0
 }
 
-/// A float of so many bits, as one of the host's numbers.
-pub fn host_number(width: u32, value: &Value) -> f64 {
-    to_host(if width == 32 { Format::SINGLE } else { Format::DOUBLE }, value)
-}
-
 fn to_host(format: Format, value: &Value) -> f64 {
     format.on_host(value.number()).expect("Lustre has only the host's formats")
 }

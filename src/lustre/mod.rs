@@ -39,7 +39,7 @@ pub use check::{Reference, check};
 pub use elaborate::{
     Abstraction, Elaborated, GLOBAL_CONSTANTS, Goal, Rules, RuntimeChecks, elaborate,
 };
-pub use float::{float_text, host_number, nearest_float, special_float};
+pub use float::{float_text, nearest_float, special_float};
 pub use lower::{Lowered, Meaning, lower, lower_observing, selectors};
 pub use machine::{FloatType, WordType};
 pub use print::expression;

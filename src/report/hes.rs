@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use num_traits::Signed;
 use serde_json::{Value as Json, json};
 
 use super::hors_types::{Listing, bounded};
@@ -37,16 +38,16 @@ fn events(program: &Program, choices: &[Choice]) -> Vec<Event> {
 fn event_text(event: &Event, program: &Program, sources: &Sources) -> String {
     match event {
         Event::Picked { variable, value } => {
-            format!("{} = {}", program.variables[*variable].name, value.to_bigint())
+            format!("{} = {}", program.variables[*variable].name, value)
         }
         Event::Called { rule, arguments } => {
             let mut text = program.rules[*rule].name.clone();
             for argument in arguments {
                 _ = match argument {
                     Some(number) if number.is_negative() => {
-                        write!(text, " ({})", number.to_bigint())
+                        write!(text, " ({})", number)
                     }
-                    Some(number) => write!(text, " {}", number.to_bigint()),
+                    Some(number) => write!(text, " {}", number),
                     None => write!(text, " _"),
                 };
             }
@@ -108,10 +109,10 @@ pub fn json(
     let step = |event: &Event| match event {
         Event::Picked { variable, value } => {
             let name = &program.variables[*variable].name;
-            json!({ "variable": name, "value": value.to_bigint().to_string() })
+            json!({ "variable": name, "value": value.to_string() })
         }
         Event::Called { rule, arguments } => {
-            let shown = arguments.iter().map(|own| own.as_ref().map(|n| n.to_bigint().to_string()));
+            let shown = arguments.iter().map(|own| own.as_ref().map(|n| n.to_string()));
             json!({ "call": program.rules[*rule].name, "arguments": shown.collect::<Vec<_>>() })
         }
         Event::Failed(node) => {

@@ -14,6 +14,8 @@
 //! and every rate, so each operand is linear in both counts, and what holds of it in the first and
 //! the last inner round holds in all between.
 
+use std::ops::{AddAssign, MulAssign, SubAssign};
+
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::ToPrimitive;
@@ -21,17 +23,42 @@ use num_traits::ToPrimitive;
 use super::State;
 
 /// Rational numbers.
-pub trait Exact: Clone + Ord {
+pub trait Exact:
+    Clone
+    + Ord
+    + for<'a> AddAssign<&'a Self>
+    + for<'a> SubAssign<&'a Self>
+    + for<'a> MulAssign<&'a Self>
+{
     fn from_count(count: u64) -> Self;
     /// This whole number, which is not negative, or `u64::MAX` if that is less.
     fn to_count(&self) -> u64;
-    fn plus(&self, other: &Self) -> Self;
-    fn minus(&self, other: &Self) -> Self;
-    fn times(&self, other: &Self) -> Self;
     /// The divisor is not zero.
     fn over(&self, divisor: &Self) -> Self;
     fn rounded_down(&self) -> Self;
-    fn rounded_up(&self) -> Self;
+
+    fn rounded_up(&self) -> Self {
+        let zero = Self::from_count(0);
+        zero.minus(&zero.minus(self).rounded_down())
+    }
+
+    fn plus(&self, other: &Self) -> Self {
+        let mut sum = self.clone();
+        sum += other;
+        sum
+    }
+
+    fn minus(&self, other: &Self) -> Self {
+        let mut difference = self.clone();
+        difference -= other;
+        difference
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        let mut product = self.clone();
+        product *= other;
+        product
+    }
 }
 
 /// A computation that is not linear, with the values of its operands.
@@ -157,27 +184,11 @@ impl Exact for BigRational {
         self.numer().to_u64().unwrap_or(u64::MAX)
     }
 
-    fn plus(&self, other: &Self) -> Self {
-        self + other
-    }
-
-    fn minus(&self, other: &Self) -> Self {
-        self - other
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        self * other
-    }
-
     fn over(&self, divisor: &Self) -> Self {
         self / divisor
     }
 
     fn rounded_down(&self) -> Self {
         self.floor()
-    }
-
-    fn rounded_up(&self) -> Self {
-        self.ceil()
     }
 }

@@ -9,6 +9,7 @@ mod applications;
 #[cfg(test)]
 mod array_tests;
 mod arrays;
+mod confirm;
 mod congruence;
 mod conversions;
 mod definitions;

@@ -2,6 +2,8 @@
 //!
 //! Each level has a guard, and so has each assertion that may appear in an unsatisfiable core.
 //! Assertions reach the solver at the next check, where a budget is at hand.
+//!
+//! Invariant: a check answers `Sat` only after every formula in force has been evaluated in the model.
 
 use std::collections::BTreeMap;
 
@@ -75,8 +77,10 @@ pub struct AssertionStack {
     pub labels: Vec<(String, Term)>,
     pub soft: Vec<SoftAssertion>,
     assertions: Vec<Assertion>,
-    /// How many assertions the solver has.
-    sent: usize,
+    /// The assertions that the solver has, without quantifiers and defined variables. Those that
+    /// were sent together count as true here, and are in `together`.
+    sent: Vec<Term>,
+    together: Option<Term>,
     has_begun: bool,
     /// Below this position, the untracked assertions were sent together.
     presolved: usize,
@@ -149,7 +153,7 @@ impl AssertionStack {
         while self.depth > target
             && let Some(level) = self.levels.pop()
         {
-            let sent = self.assertions.get(level.assertions..self.sent).unwrap_or_default();
+            let sent = self.assertions.get(level.assertions..self.sent.len()).unwrap_or_default();
             let dropped = sent.iter().filter(|assertion| assertion.is_tracked).count();
             let tracked = self.tracked.drain(self.tracked.len() - dropped..);
             for guard in tracked.map(|own| own.term).chain(level.guard) {
@@ -157,7 +161,7 @@ impl AssertionStack {
             }
             self.assertions.truncate(level.assertions);
             self.soft.truncate(level.soft);
-            self.sent = self.sent.min(level.assertions);
+            self.sent.truncate(level.assertions);
             self.labels.truncate(level.labels);
             (self.depth, self.lacks_assertion) = (level.depth, level.lacks_assertion);
             if !keep_names {
@@ -203,7 +207,11 @@ impl AssertionStack {
             Answer::Sat if self.lacks_assertion => {
                 Err(Stop::Incomplete("an assertion was refused"))
             }
-            Answer::Sat => Ok(Outcome::Sat),
+            Answer::Sat => {
+                let asserted = self.together.iter().chain(&self.sent).copied();
+                let formulas = asserted.chain(assumptions.iter().map(|own| own.term));
+                self.solver.confirm(&context.terms, formulas).map(|()| Outcome::Sat)
+            }
             Answer::Unsat => {
                 let core: Set<Term> = self.solver.core().into_iter().collect();
                 let used = |named: &[Named]| {
@@ -242,19 +250,21 @@ impl AssertionStack {
             let together = quantifiers.prepare_assertion(terms, together, budget)?;
             let rest = self.definitions.solve(terms, together, &|_| true, budget)?;
             self.solver.assert(terms, rest, budget)?;
+            self.together = Some(rest);
             self.presolved = lasting;
         }
         while let Some(Assertion { formula, label, is_tracked, .. }) =
-            self.assertions.get(self.sent)
+            self.assertions.get(self.sent.len())
         {
             let label = label.as_ref().filter(|_| *is_tracked);
-            if label.is_none() && self.sent < self.presolved {
-                self.sent += 1;
+            if label.is_none() && self.sent.len() < self.presolved {
+                self.sent.push(Term::TRUE);
                 continue;
             }
             let formula = quantifiers.prepare_assertion(terms, *formula, budget)?;
             let formula = self.definitions.expand(terms, formula);
-            let levels_below = self.levels.partition_point(|level| level.assertions <= self.sent);
+            let levels_below =
+                self.levels.partition_point(|level| level.assertions <= self.sent.len());
             match (label, self.levels[..levels_below].last_mut()) {
                 (Some(label), _) => {
                     let guard = terms.variable(Sort::Bool);
@@ -267,7 +277,7 @@ impl AssertionStack {
                 }
                 (None, None) => self.solver.assert(terms, formula, budget)?,
             }
-            self.sent += 1;
+            self.sent.push(formula);
         }
         Ok(())
     }

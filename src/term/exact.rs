@@ -14,27 +14,11 @@ impl Exact for Rational {
         self.to_big().to_count()
     }
 
-    fn plus(&self, other: &Self) -> Self {
-        self + other
-    }
-
-    fn minus(&self, other: &Self) -> Self {
-        self - other
-    }
-
-    fn times(&self, other: &Self) -> Self {
-        self * other
-    }
-
     fn over(&self, divisor: &Self) -> Self {
         self / divisor
     }
 
     fn rounded_down(&self) -> Self {
         self.floor()
-    }
-
-    fn rounded_up(&self) -> Self {
-        self.ceil()
     }
 }

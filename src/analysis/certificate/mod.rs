@@ -1,14 +1,18 @@
 //! Certificates of analyses: `collect` and `export` write them, and `verify` reads them.
 
 mod collect;
+mod derivation;
 mod export;
+mod scripts;
 mod verify;
 mod vocabulary;
 
 pub(super) use collect::{About, Collector, Decided, Endless};
+pub(super) use derivation::check_derivation;
+pub(crate) use scripts::scripts;
 pub(super) use verify::check_part;
 pub use verify::{Checked, Omitted, Reading, Verification};
-pub(crate) use verify::{Coverage, Duty, Standing, scripts, verify};
+pub(crate) use verify::{Coverage, Duty, Standing, verify};
 pub(crate) use vocabulary::Vocabulary;
 
 use super::front::Lustre;

@@ -6,7 +6,7 @@ use crate::analysis::front::FrontEnd;
 use crate::budget::Budget;
 use crate::cert::format::{self, Claim, Evidence, Part};
 use crate::cert::logic::{Logic, Node};
-use crate::cert::{self, Fault, kernel, script, words};
+use crate::cert::{self, Fault, kernel, words};
 use crate::collections::Set;
 use crate::hints;
 use crate::lustre::coverage::Criterion;
@@ -129,23 +129,30 @@ pub fn check_part(
     part: &Part,
     budget: &Budget,
 ) -> Result<Vec<Result<(), Fault>>, Fault> {
-    let mut discharge = |_: &str, logic: &mut Logic, formula: Node| {
+    cert::check_part(meaning, part, &mut by_kernel(part.bits, budget), budget)
+}
+
+/// Has the kernel refute an obligation, with its words as `bits` or else as integers.
+pub fn by_kernel(
+    bits: bool,
+    budget: &Budget,
+) -> impl FnMut(&str, &mut Logic, Node) -> Result<(), Fault> {
+    move |_, logic, formula| {
         // Some lemmas of a part with bits may have been found over the integers, and products of
         // short words are easier as bits, however their lemmas were found.
-        let may_be_either = part.bits || words::has_product(logic, formula);
+        let may_be_either = bits || words::has_product(logic, formula);
         let mut refute = |as_bits| {
             let formula = words::expand(logic, formula, as_bits, budget)?;
             kernel::refute(logic, formula, &hints::prove, budget)
         };
-        for as_bits in [part.bits, !part.bits].into_iter().filter(|_| may_be_either) {
+        for as_bits in [bits, !bits].into_iter().filter(|_| may_be_either) {
             match budget.limited(TRIAL_WORK, || Ok(refute(as_bits)))? {
                 None | Some(Err(Fault::Unchecked(_))) => {}
                 Some(outcome) => return outcome,
             }
         }
-        refute(part.bits)
-    };
-    cert::check_part(meaning, part, &mut discharge, budget)
+        refute(bits)
+    }
 }
 
 /// Checks every claim of `certificate`.
@@ -201,34 +208,6 @@ pub fn verify(
     Ok(found)
 }
 
-/// For each part of `certificate` that has obligations, its position and its script.
-pub fn scripts(
-    front: &dyn FrontEnd,
-    certificate: &Certificate,
-    budget: &Budget,
-) -> Vec<(usize, Result<String, Fault>)> {
-    let script_of = |mut part: Part| {
-        part.claims.retain(|claim| claim.evidence.has_obligations());
-        let mut text = format!("; Model: SHA-256 {}\n", hash(front));
-        for claim in &part.claims {
-            let line = format!("Node {}: {} is {}.", part.node, claim.property, verdict(claim));
-            text += &format!("; {}\n", script::plain(&line));
-        }
-        text += "; Every check-sat must answer unsat.\n";
-        let mut print = |title: &str, logic: &mut Logic, formula: Node| {
-            let formula = words::expand(logic, formula, part.bits, budget)?;
-            script::query(title, logic, formula).map(|query| text += &query)
-        };
-        let meaning = front.meaning(&certificate.0.command, &part, budget)?;
-        let outcomes = cert::check_part(meaning, &part, &mut print, budget)?;
-        outcomes.into_iter().collect::<Result<(), _>>()?;
-        Ok(text)
-    };
-    let parts = certificate.0.parts.iter().enumerate();
-    let proofs = parts.filter(|(_, part)| part.claims.iter().any(|c| c.evidence.has_obligations()));
-    proofs.map(|(position, part)| (position, script_of(part.clone()))).collect()
-}
-
 /// The property, with the distance that is claimed for it if it asks for one.
 fn subject(claim: &Claim) -> String {
     match &claim.evidence {
@@ -242,7 +221,7 @@ fn subject(claim: &Claim) -> String {
 }
 
 /// The name of a property starts with its kind.
-fn verdict(claim: &Claim) -> &'static str {
+pub fn verdict(claim: &Claim) -> &'static str {
     let is_kind = |kind: &CheckKind| claim.property.starts_with(kind.name());
     let names = match claim.evidence {
         Evidence::Viable { .. } | Evidence::Deadlock { .. } => ["unrealizable", "realizable"],

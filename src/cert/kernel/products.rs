@@ -26,16 +26,4 @@ impl Kernel<'_> {
             self.add(vec![!below, !above, side]);
         }
     }
-
-    /// The sign of a product follows from the signs of its factors.
-    pub fn add_signs(&mut self, a: &Polynomial, b: &Polynomial) {
-        for a in [a.clone(), a.negated()] {
-            for b in [b.clone(), b.negated()] {
-                for is_strict in [false, true] {
-                    let [a, b] = [&a, &b].map(|left| Inequality { left: left.clone(), is_strict });
-                    self.add_product(&a, &b);
-                }
-            }
-        }
-    }
 }

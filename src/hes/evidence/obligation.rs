@@ -20,7 +20,7 @@ use crate::hes::program::{
 };
 use crate::problem::{Expr, Graph, Op, Role};
 use crate::source::Span;
-use crate::term::{Rational, Sort};
+use crate::term::Sort;
 
 pub type TypeId = usize;
 pub type GoalId = usize;
@@ -214,7 +214,7 @@ impl<'a> Typing<'a> {
     }
 
     pub fn number(&mut self, number: i64) -> Expr {
-        self.graph.number(Sort::Int, Rational::from(number))
+        self.graph.number(Sort::Int, number.into())
     }
 
     /// Brings an arbitrary integer into scope.

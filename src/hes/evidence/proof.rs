@@ -3,6 +3,7 @@
 //! Nothing in a proof is believed. It only guides the typing rules, and gives a formula for each
 //! requirement and each rank in the goals that they leave.
 
+use num_bigint::BigInt;
 use serde::{Deserialize, Serialize};
 
 use super::obligation::{
@@ -13,7 +14,7 @@ use crate::guard::{Fallible, Guard, refuse};
 use crate::hes::program::{INTEGER, NodeId, PROPOSITION, Program, RuleId, SortId};
 use crate::problem::{self, Claim, Expr, Graph, Op, Problem};
 use crate::source::Span;
-use crate::term::{Rational, Sort};
+use crate::term::Sort;
 
 /// The most ghosts of one type.
 const MOST_GHOSTS: usize = 1 << 16;
@@ -183,7 +184,7 @@ impl Proof {
 
     /// Ranks are ordered lexicographically. All negative values of a term count as one, the least.
     fn descends(&self, descent: &Descent, graph: &mut Graph, guard: &Guard) -> Fallible<Expr> {
-        let zero = graph.number(Sort::Int, Rational::ZERO);
+        let zero = graph.number(Sort::Int, 0.into());
         let mut rest = graph.truth(!descent.is_strict);
         for level in (0..=descent.level).rev() {
             let terms =
@@ -234,9 +235,9 @@ impl Proof {
             return Ok(expr);
         }
         let expr = match self.formulas.get(node) {
-            Some(Formula::Number(text)) => Rational::from_decimal(text)
-                .filter(Rational::is_integer)
-                .map(|number| graph.number(Sort::Int, number)),
+            Some(Formula::Number(text)) => {
+                text.parse::<BigInt>().ok().map(|number| graph.number(Sort::Int, number.into()))
+            }
             Some(&Formula::Value(position)) => values.get(position).copied(),
             Some(Formula::Apply(operation, operands)) if operands.iter().all(|&own| own < node) => {
                 let operand = |&own: &FormulaId| self.node(own, values, known, graph, guard);

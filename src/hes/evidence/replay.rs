@@ -4,6 +4,7 @@
 //! Reduction follows the refuter's choices at `/\` and `∀`, and every branch at `\/`. If all of
 //! them end in a false constraint, the goal is false, whatever kinds its fixpoints are of.
 
+use num_bigint::BigInt;
 use serde::{Deserialize, Serialize};
 
 use crate::guard::{Fallible, Guard, refuse};
@@ -11,7 +12,6 @@ use crate::hes::program::{
     Comparison, Environment, Environments, Node, NodeId, Operator, Player, Program, RuleId,
     VariableId,
 };
-use crate::term::Rational;
 
 /// A move of the refuter.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,12 +28,12 @@ pub enum Choice {
 pub enum Event {
     Picked {
         variable: VariableId,
-        value: Rational,
+        value: BigInt,
     },
     /// A rule is unfolded. An argument that is no integer is `None`.
     Called {
         rule: RuleId,
-        arguments: Vec<Option<Rational>>,
+        arguments: Vec<Option<BigInt>>,
     },
     /// The refuter has led to this constraint, which is false.
     Failed(NodeId),
@@ -41,7 +41,7 @@ pub enum Event {
 
 #[derive(Clone)]
 enum Value {
-    Integer(Rational),
+    Integer(BigInt),
     Closure(NodeId, Environment),
 }
 
@@ -122,10 +122,10 @@ impl Machine<'_> {
                 },
                 Node::Quantifier(Player::Refuter, variable, body) => {
                     let value = match self.choices.next() {
-                        Some(Choice::Value(text)) => Rational::from_decimal(text),
+                        Some(Choice::Value(text)) => text.parse::<BigInt>().ok(),
                         _ => None,
                     };
-                    let Some(value) = value.filter(Rational::is_integer) else {
+                    let Some(value) = value else {
                         return refuse(span, "no integer is chosen for a variable");
                     };
                     self.events.push(Event::Picked { variable, value: value.clone() });
@@ -153,26 +153,26 @@ impl Machine<'_> {
         })
     }
 
-    fn integer(&self, node: NodeId, environment: Environment) -> Fallible<Rational> {
+    fn integer(&self, node: NodeId, environment: Environment) -> Fallible<BigInt> {
         self.guard.descend(self.program.spans[node])?;
         let (operator, left, right) = match self.program.nodes[node] {
-            Node::Number(ref number) => return Ok(number.clone()),
+            Node::Number(ref number) => return Ok(number.to_big().to_integer()),
             Node::Arithmetic(operator, left, right) => (operator, left, right),
             _ => match self.value(node, environment)? {
                 Value::Integer(number) => return Ok(number),
                 Value::Closure(..) => unreachable!("a predicate is no integer"),
             },
         };
-        let left = self.integer(left, environment)?.to_bigint();
-        let right = self.integer(right, environment)?.to_bigint();
+        let left = self.integer(left, environment)?;
+        let right = self.integer(right, environment)?;
         self.guard.budget.spend(left.bits() + right.bits())?;
-        Ok(Rational::from(match operator {
+        Ok(match operator {
             Operator::Add => left + right,
             Operator::Subtract => left - right,
             Operator::Multiply => left * right,
             Operator::Divide => left / right,
             Operator::Remainder => left % right,
-        }))
+        })
     }
 
     fn truth(&self, node: NodeId, environment: Environment) -> Fallible<bool> {

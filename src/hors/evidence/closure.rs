@@ -14,13 +14,13 @@
 use std::ops::Range;
 
 use super::Fault;
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
+use crate::cert::resolution::{Clauses, Lit};
 use crate::collections::Map;
 use crate::hors::automaton::{INITIAL, State};
 use crate::hors::circuit::Circuit;
 use crate::hors::scheme::{Head, Problem, Symbol};
 use crate::hors::types::{Type, Types, Value};
-use crate::sat::Lit;
 
 /// What may be passed as one argument.
 #[derive(Clone, Debug, Default)]
@@ -45,16 +45,14 @@ pub struct Closure {
 /// Types, each with the condition under which a slot has it.
 type Conditions = Map<Type, Lit>;
 
+/// Says that some clauses are unsatisfiable only if they are.
+pub type Refuter<'a> = &'a dyn Fn(Clauses) -> Result<bool, Stop>;
+
 impl Closure {
     /// Checks that the environment is closed and does not reject the start symbol.
-    pub fn check(&self, problem: &Problem, types: &Types, budget: &Budget) -> Result<(), Fault> {
-        self.check_in(Circuit::new, problem, types, budget)
-    }
-
-    /// The same, with this kind of circuit.
-    pub(super) fn check_in(
+    pub fn check_with(
         &self,
-        circuit: fn() -> Circuit,
+        is_unsatisfiable: Refuter,
         problem: &Problem,
         types: &Types,
         budget: &Budget,
@@ -65,7 +63,7 @@ impl Closure {
         let checker = Checker { problem, types, closure: self, budget };
         problem.scheme.symbols().try_for_each(|symbol| {
             checker.arguments_are_bounded(symbol)?;
-            checker.types_are_complete(symbol, circuit())
+            checker.types_are_complete(symbol, is_unsatisfiable)
         })
     }
 }
@@ -158,7 +156,8 @@ impl Checker<'_> {
         Ok(sets)
     }
 
-    fn types_are_complete(&self, symbol: Symbol, mut circuit: Circuit) -> Result<(), Fault> {
+    fn types_are_complete(&self, symbol: Symbol, is_unsatisfiable: Refuter) -> Result<(), Fault> {
+        let mut circuit = Circuit::new();
         let scheme = &self.problem.scheme;
         let places = self.closure.parameters[symbol as usize].clone();
         let subset = |place| circuit.subset_of_one(&self.place(place).bounds, self.types);
@@ -186,9 +185,10 @@ impl Checker<'_> {
         };
         let gaps = rejections.into_iter().map(unstated).collect();
         let gap = circuit.any(gaps);
-        match circuit.is_satisfiable(&[gap], self.budget)? {
-            true => Err(Fault::Wrong("a symbol lacks a type that its body has")),
-            false => Ok(()),
+        circuit.require(&[gap]);
+        match gap == !circuit.truth() || is_unsatisfiable(circuit.clauses)? {
+            true => Ok(()),
+            false => Err(Fault::Wrong("a symbol lacks a type that its body has")),
         }
     }
 

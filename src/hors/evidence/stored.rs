@@ -9,9 +9,9 @@ use super::{
     Binding, Closure, Counterexample, Environment, Fault, Meaning, Part, Place, Promise, Row, Side,
     Strategy, rejection,
 };
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
+use crate::cert::resolution::{Chain, Clauses};
 use crate::collections::Set;
-use crate::hors::circuit::Circuit;
 use crate::hors::facts::Facts;
 use crate::hors::pool::Pool;
 use crate::hors::scheme::{Problem, Sort, Symbol, TREE};
@@ -98,8 +98,13 @@ impl Stored {
         }
     }
 
-    /// Checks the claim. Propositional questions go to varisat.
-    pub fn check(&self, problem: &Problem, budget: &Budget) -> Result<(), Fault> {
+    /// Checks the claim. `hints` is asked for chains that refute clauses, and is not trusted.
+    pub fn check(
+        &self,
+        problem: &Problem,
+        hints: fn(&Clauses, &Budget) -> Result<Vec<Chain>, Stop>,
+        budget: &Budget,
+    ) -> Result<(), Fault> {
         let mut reader = Reader::new(problem, self)?;
         match &self.evidence {
             Claim::Strategy(strategy) => strategy.check(problem, budget),
@@ -115,7 +120,13 @@ impl Stored {
                 .map(drop),
             Claim::Closure { symbols, places } => {
                 let closure = reader.closure(symbols, places)?;
-                closure.check_in(Circuit::independent, problem, &reader.types, budget)
+                let is_unsatisfiable = |mut clauses: Clauses| {
+                    for chain in hints(&clauses, budget)? {
+                        clauses.derive(&chain, budget)?;
+                    }
+                    Ok(clauses.is_refuted())
+                };
+                closure.check_with(&is_unsatisfiable, problem, &reader.types, budget)
             }
             Claim::Rejection(list) => {
                 let mut facts = Facts::new(problem.automaton.states.len());

@@ -8,6 +8,7 @@ use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::hors::automaton::State;
 use crate::hors::circuit::Circuit;
+use crate::hors::questions::Questions;
 use crate::hors::scheme::Symbol;
 use crate::hors::types::{Type, Value};
 
@@ -19,6 +20,7 @@ impl Merged<'_> {
         budget.spend(500 + 50 * automaton.cost(terminal))?;
         let subset = |child| circuit.subset_of_one(self.bounds(terminal, child), &self.facts.types);
         let children: Vec<_> = (0..self.problem.scheme.rule(terminal).arity).map(subset).collect();
+        let mut questions = Questions::default();
         for state in automaton.all_states() {
             let refuted = circuit.refutes(automaton.formula(terminal, state), &children);
             let this_state = circuit.input();
@@ -31,11 +33,17 @@ impl Merged<'_> {
                     let clause: Vec<_> = reasons.iter().map(absent).chain([!this_state]).collect();
                     circuit.require(&clause);
                 }
-                if !circuit.is_satisfiable(&[this_state, refuted], budget)? {
+                if refuted == !circuit.truth()
+                    || !questions.is_satisfiable(
+                        &circuit.clauses,
+                        &[this_state, refuted],
+                        budget,
+                    )?
+                {
                     break;
                 }
                 let rejected = |child: u32, state| {
-                    circuit.holds(circuit.condition(&children[child as usize], Type(state)))
+                    questions.holds(circuit.condition(&children[child as usize], Type(state)))
                 };
                 let reasons = automaton.reasons(terminal, state, rejected);
                 let reasons = self.minimise(terminal, state, reasons, budget)?;
