@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use super::certificate::{smv_category, smv_element};
 use super::front::ProblemModel;
 use super::removal::Removal;
-use super::signals::{MAIN, execution};
+use super::signals::execution;
 use super::{CheckOptions, Element, Execution, Property};
 use crate::budget::{Budget, Stop};
 use crate::lustre::CheckKind;
-use crate::lustre::outline::{self, Category};
 use crate::lustre::weaken::Selection;
 use crate::mc::cores::{Cut, Oracle, Shortfall};
 use crate::problem::{Lowered, Lowering, Problem, Run};
@@ -57,7 +57,7 @@ impl Removable for Removal<'_> {
 
 /// An SMV model whose invariants are to be explained.
 pub struct SmvModel {
-    model: smv::Model,
+    pub model: smv::Model,
     pub front: ProblemModel,
 }
 
@@ -85,7 +85,6 @@ impl SmvModel {
         Vec::from_iter((!class.is_empty()).then_some(class))
     }
 
-    /// Assignments count as equations, and constraints as assertions.
     pub(super) fn weaken(
         &self,
         (properties, class): (&[Property], &[usize]),
@@ -105,7 +104,7 @@ impl SmvModel {
         let specifications =
             specifications.ok_or(Stop::Incomplete("the property is not this model's"))?;
         let is_removable = |is_assignment| {
-            selection.is_none_or(|own| own.categories.contains(&category(is_assignment)))
+            selection.is_none_or(|own| own.categories.contains(&smv_category(is_assignment)))
         };
         let (problem, switches) = self.model.with_switches(&specifications, is_removable);
         let mut lowering = Lowering::new(&problem, budget)?;
@@ -113,10 +112,6 @@ impl SmvModel {
         let lowered = lowering.lowered;
         Ok(Box::new(Switched { problem, lowered, switches }))
     }
-}
-
-fn category(is_assignment: bool) -> Category {
-    if is_assignment { Category::Equation } else { Category::Assertion }
 }
 
 impl Switched {
@@ -149,12 +144,7 @@ impl Switched {
 
 impl Removable for Switched {
     fn elements(&self) -> Arc<[Element]> {
-        let element = |Switch { is_assignment, name, span, .. }: &Switch| {
-            Element::new(
-                &self.problem.sources,
-                &outline::Element::new(category(*is_assignment), name, MAIN, *span),
-            )
-        };
+        let element = |own| Element::new(&self.problem.sources, &smv_element(own));
         self.switches.iter().map(element).collect()
     }
 

@@ -9,8 +9,8 @@ use crate::budget::{Budget, Stop};
 use crate::lustre::outline::{Category, Outline};
 use crate::lustre::weaken::{Selection, listed_equations, weaken};
 use crate::lustre::{
-    self, Abstraction, Failure, FunctionId, GLOBAL_CONSTANTS, Instances, Lowered, NodeId, Program,
-    Rules, Scenario, Site,
+    self, Failure, FunctionId, GLOBAL_CONSTANTS, Instances, Lowered, NodeId, Program, Scenario,
+    Site,
 };
 use crate::mc::cores::{Cut, Oracle, Shortfall};
 use crate::term::Term;
@@ -64,23 +64,9 @@ impl Model {
         budget: &Budget,
     ) -> Result<(Program, NodeId, Vec<Site>), Failure> {
         let Property { node, abstracted, .. } = &properties[class[0]];
-        let abstraction = Abstraction::Only(abstracted.iter().cloned().collect());
-        let rules =
-            Rules { main: vec![node.clone()], modular: false, abstraction, ..self.rules.clone() };
-        let core = lustre::elaborate(&self.ast, &self.sources, &rules, budget)?;
-        let (program, foreign) =
-            (core.program, Stop::Incomplete("the property is not this model's"));
-        let is_meant = |goal: &&lustre::Goal| {
-            goal.is_mode_check == abstracted.contains(node)
-                && program.nodes[goal.root].name == *node
-        };
-        let root = core.goals.iter().find(is_meant).ok_or(foreign)?.root;
+        let (program, root) = self.call_tree(node, abstracted, budget)?;
         let instances = Instances::new(&program, root);
-        if instances.are_approximate(&program) {
-            let cause = "this analysis is not supported with recursive functions, or with sets, maps \
-                         and arrays that have no bound";
-            return Err(Stop::Incomplete(cause).into());
-        }
+        let foreign = Stop::Incomplete("the property is not this model's");
         let site = |&position: &usize| {
             let (property, (instance, at)) = (&properties[position], properties[position].site?);
             let check = program.nodes[instances.get(instance)?.node].checks.get(at)?;

@@ -27,7 +27,7 @@ pub type Term = usize;
 #[serde(deny_unknown_fields)]
 pub struct Certificate {
     pub version: u64,
-    /// `check` or `realize`.
+    /// The command, with the flags that say what its claims are about but not how the model is read.
     pub command: String,
     /// See [`hash`].
     pub sha256: String,
@@ -35,6 +35,30 @@ pub struct Certificate {
     pub parts: Vec<Part>,
     /// The analyses and properties of which nothing is claimed.
     pub undecided: Vec<(usize, String)>,
+    /// What `cores` or `cuts` has found. The parts then are only what these refer to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searches: Vec<Search>,
+}
+
+/// The cores or the cut sets of some properties of one node.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Search {
+    pub node: String,
+    /// The called nodes whose contracts stand in for their bodies.
+    pub abstracted: Vec<String>,
+    pub properties: Vec<String>,
+    pub sets: Vec<ElementSet>,
+}
+
+/// A core or a cut set. Each piece of its evidence is the position of a part, unless it is lacking.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ElementSet {
+    pub elements: Vec<String>,
+    pub part: Option<usize>,
+    /// If the set is claimed to be minimal: for each element, the evidence that it is needed.
+    pub minimal: Option<Vec<Option<usize>>>,
 }
 
 /// The flags that the model was read with.

@@ -73,8 +73,13 @@ impl Fault {
         if condition { Ok(()) } else { Err(Fault::Rejected(cause())) }
     }
 
+    /// The first rejection among `faults`, or else the first of them.
+    pub(crate) fn gravest(faults: impl IntoIterator<Item = Fault>) -> Option<Fault> {
+        faults.into_iter().min_by_key(|fault| matches!(fault, Fault::Unchecked(_)))
+    }
+
     /// This fault, as one of the obligation with this title.
-    fn within(mut self, title: &str) -> Fault {
+    pub(crate) fn within(mut self, title: &str) -> Fault {
         let (Fault::Rejected(cause) | Fault::Unchecked(cause)) = &mut self;
         *cause = format!("the obligation \"{title}\": {cause}");
         self

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::json;
+use crate::analysis::certificate::Request;
 use crate::analysis::front::LANGUAGES;
 use crate::analysis::{Checked, Message, Omitted, Reading, Verification};
 use crate::cert::Fault;
@@ -50,9 +51,13 @@ pub fn text(outcome: &Result<Verification, Fault>) -> String {
     let (overall, count) = (word(&verification.overall()), verification.claims.len());
     text += &format!("Certificate {overall}: {accepted} of {count} claims accepted");
     let Verification { undecided, uncovered, left_out, .. } = verification;
+    let is_of_sets =
+        verification.reading.iter().any(|own| Request::of_command(&own.command).is_some());
     match undecided.len() + uncovered.len() + left_out.len() {
         0 if count == 0 => text + "; it claims nothing.\n",
         0 => text + ".\n",
+        1 if is_of_sets => text + "; 1 question is left open.\n",
+        many if is_of_sets => text + &format!("; {many} questions are left open.\n"),
         1 => text + "; 1 property is not covered.\n",
         many => text + &format!("; {many} properties are not covered.\n"),
     }

@@ -4,13 +4,16 @@
 mod coverage;
 mod lassos;
 mod quantified;
+mod sets;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+pub use self::sets::sets_fault;
 use super::{Outcome, files, folder, items, run, scratch};
 
 /// Each folder, with the command that wrote it. Together they hold every kind of evidence.
@@ -218,4 +221,27 @@ fn what_has_no_rule_is_unchecked_and_not_accepted() {
     let outcome = run(&["verify", path, "-"], model);
     assert!(outcome.code == 30 && outcome.out.starts_with("unchecked"), "{}", outcome.out);
     assert_eq!(run(&["verify", "absent", "-"], model).code, 3);
+}
+
+#[test]
+fn the_self_test_passes_and_has_cases_of_both_kinds_for_just_the_stated_requirements() {
+    let outcome = run(&["verify", "--self-test"], "");
+    assert!(outcome.code == 0 && outcome.err.is_empty(), "{}{}", outcome.out, outcome.err);
+    let case = |line| match str::split_whitespace(line).collect::<Vec<_>>()[..] {
+        ["passed", requirement, expected, ..] => Some((requirement, expected == "accept")),
+        _ => None,
+    };
+    let tested: BTreeSet<(&str, bool)> = outcome.out.lines().filter_map(case).collect();
+    let manual = fs::read_to_string(folder("docs/qualification.md")).unwrap();
+    let mut stated = BTreeSet::new();
+    for row in manual.lines() {
+        let cells: Vec<&str> = row.split('|').map(str::trim).collect();
+        let ["", requirement, .., code, ""] = cells[..] else { continue };
+        if requirement.get(1..).is_some_and(|number| number.parse::<u8>().is_ok()) {
+            stated.extend([(requirement, true), (requirement, false)]);
+            let mut paths = code.split(", ").map(|path| path.trim_matches('`'));
+            assert!(paths.all(|path| folder("src").join(path).is_file()), "{row}");
+        }
+    }
+    assert_eq!(tested, stated);
 }

@@ -5,6 +5,8 @@
 //! - `-- exit: N`; without it, 0.
 //! - `-- says: text` and `-- omits: text`, of the output and the messages, with spaces run together.
 //! - `-- sets: a, b | c` gives every conflict, core or cut set by its names, in any order.
+//!
+//! Every core and cut set of a search that ends must have a certificate that `verify` accepts.
 
 use std::fs;
 
@@ -50,7 +52,12 @@ fn faults(case: &str, lines: &str) -> Vec<String> {
     if !command.iter().any(|word| word.ends_with(".lus")) {
         command.push("-");
     }
-    let (outcome, json) = (run(&command, case), run(&[&command[..], &["--json"]].concat(), case));
+    let room = scratch("explained");
+    let is_certified = ["cores", "cuts"].contains(&command[0]);
+    let certificate = is_certified.then(|| format!("--certificate={}", room.display()));
+    let in_json = command.iter().copied().chain(["--json"]).chain(certificate.as_deref());
+    let outcome = run(&command, case);
+    let json = run(&in_json.collect::<Vec<_>>(), case);
     let (said, report) = (words(&format!("{} {}", outcome.out, outcome.err)), json.json());
     let (mut faults, mut code) = (Vec::new(), 0);
     for (key, text) in lines.lines().filter_map(|line| line.strip_prefix("-- ")?.split_once(':')) {
@@ -65,6 +72,10 @@ fn faults(case: &str, lines: &str) -> Vec<String> {
             _ => false,
         };
         faults.extend((!holds).then(|| format!("{command:?} fails `{key}:{text}`:\n{said}")));
+    }
+    if is_certified && [0, 40].contains(&code) {
+        let file = command.iter().find(|word| word.ends_with(".lus")).unwrap_or(&"-");
+        faults.extend(super::certificates::sets_fault(&room, file, case, sets(&report).len()));
     }
     let is_wrong = [outcome.code, json.code] != [code; 2];
     faults.extend(is_wrong.then(|| format!("{command:?} exits with {}:\n{said}", outcome.code)));

@@ -61,7 +61,7 @@ struct Knowledge {
 
 #[derive(Default)]
 pub struct Collector {
-    parts: Vec<Part>,
+    pub(super) parts: Vec<Part>,
     knowledge: Map<About, Knowledge>,
 }
 
@@ -72,10 +72,11 @@ impl Collector {
         Certificate(format::Certificate {
             version: format::VERSION,
             command: command.into(),
-            sha256: verify::hash(front),
+            sha256: verify::hash(front.sources()),
             reading: front.reading(),
             undecided: unclaimed.into_iter().map(|duty| (duty.analysis, duty.property)).collect(),
             parts: self.parts,
+            searches: Vec::new(),
         })
     }
 

@@ -1,19 +1,27 @@
-//! Certificates of analyses: `collect` and `export` write them, and `verify` reads them.
+//! Certificates of analyses: `collect`, `justify` and `export` write them, and `verify`, `sets`
+//! and `derivation` check them.
 
 mod collect;
 mod derivation;
 mod export;
+mod justify;
 mod scripts;
+mod sets;
 mod verify;
 mod vocabulary;
+mod weakened;
 
 pub(super) use collect::{About, Collector, Decided, Endless};
 pub(super) use derivation::check_derivation;
+pub(crate) use justify::{Claimed, Justifier};
 pub(crate) use scripts::scripts;
+pub(crate) use sets::{Request, Sought, verify_sets};
 pub(super) use verify::check_part;
 pub use verify::{Checked, Omitted, Reading, Verification};
-pub(crate) use verify::{Coverage, Duty, Standing, verify};
+pub(crate) use verify::{Coverage, Duty, Standing, hash, verify};
 pub(crate) use vocabulary::Vocabulary;
+pub(crate) use weakened::Source;
+pub(super) use weakened::{smv_category, smv_element};
 
 use super::front::Lustre;
 use super::{LoadOptions, Model};
@@ -85,7 +93,10 @@ impl Model {
         certificate: &Certificate,
         budget: &Budget,
     ) -> Result<Verification, Fault> {
-        verify(&Lustre::new(self), certificate, budget)
+        match Request::of_command(&certificate.0.command) {
+            Some(request) => verify_sets(Source::Lustre(self), &request, certificate, budget),
+            None => verify(&Lustre::new(self), certificate, budget),
+        }
     }
 
     /// For each part of `certificate` that has obligations, its position and an SMT-LIB script in

@@ -14,9 +14,13 @@ pub fn scripts(
     certificate: &Certificate,
     budget: &Budget,
 ) -> Vec<(usize, Result<String, Fault>)> {
+    if !certificate.0.searches.is_empty() {
+        let cause = "cores and cut sets have no scripts";
+        return vec![(0, Err(Fault::unchecked(cause)))];
+    }
     let script_of = |mut part: Part| {
         part.claims.retain(|claim| claim.evidence.has_obligations());
-        let mut text = format!("; Model: SHA-256 {}\n", hash(front));
+        let mut text = format!("; Model: SHA-256 {}\n", hash(front.sources()));
         for claim in &part.claims {
             let line = format!("Node {}: {} is {}.", part.node, claim.property, verdict(claim));
             text += &format!("; {}\n", script::plain(&line));

@@ -11,6 +11,7 @@ use crate::collections::Set;
 use crate::hints;
 use crate::lustre::coverage::Criterion;
 use crate::problem::ctl::Answer;
+use crate::source::Sources;
 
 /// The work for which either way to expand words is tried first: about a second.
 const TRIAL_WORK: u64 = 100_000_000;
@@ -21,7 +22,8 @@ const TRIAL_WORK: u64 = 100_000_000;
 pub struct Verification {
     /// Each claim.
     pub claims: Vec<Checked>,
-    /// The nodes and properties of which it says that they were not decided.
+    /// The nodes and properties of which it says that they were not decided; or, for cores and cut
+    /// sets, the questions that it leaves open.
     pub undecided: Vec<(String, String)>,
     /// The properties of called nodes of which it says nothing at all.
     pub uncovered: Vec<Omitted>,
@@ -32,11 +34,22 @@ pub struct Verification {
 }
 
 impl Verification {
+    /// No claim yet.
+    pub(super) fn new(reading: Reading, left_out: Vec<Omitted>) -> Verification {
+        Verification {
+            claims: Vec::new(),
+            undecided: Vec::new(),
+            uncovered: Vec::new(),
+            reading: Some(reading),
+            left_out,
+        }
+    }
+
     /// The gravest outcome. A certificate is not accepted if it claims nothing, or is silent about
     /// a property.
     pub fn overall(&self) -> Result<(), Fault> {
         let faults = self.claims.iter().filter_map(|claim| claim.outcome.clone().err());
-        match faults.min_by_key(|fault| matches!(fault, Fault::Unchecked(_))) {
+        match Fault::gravest(faults) {
             Some(fault) => Err(fault),
             None if self.claims.is_empty() => {
                 Err(Fault::unchecked("the certificate claims nothing"))
@@ -61,7 +74,7 @@ pub struct Omitted {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reading {
-    /// `check` or `realize`.
+    /// The command, with its `--coverage` or its `--elements`.
     pub command: String,
     /// The name of the dialect.
     pub dialect: String,
@@ -71,6 +84,19 @@ pub struct Reading {
     pub flags: Vec<String>,
     /// The nodes that this reading analyses.
     pub nodes: Vec<String>,
+}
+
+impl Reading {
+    pub(super) fn of(Certificate(certificate): &Certificate, nodes: Vec<String>) -> Reading {
+        let format::Reading { dialect, main, flags } = &certificate.reading;
+        Reading {
+            command: certificate.command.clone(),
+            dialect: dialect.clone(),
+            main: main.clone(),
+            flags: flags.clone(),
+            nodes,
+        }
+    }
 }
 
 /// One claim of a certificate.
@@ -119,8 +145,19 @@ pub enum Standing {
     Optional,
 }
 
-pub fn hash(front: &dyn FrontEnd) -> String {
-    format::hash(front.sources().files().map(|file| front.sources().text(file)))
+pub fn hash(sources: &Sources) -> String {
+    format::hash(sources.files().map(|file| sources.text(file)))
+}
+
+/// Fails unless a certificate is for the model with these `sources`, read in this way.
+pub fn require_model(
+    Certificate(certificate): &Certificate,
+    sources: &Sources,
+    reading: &format::Reading,
+) -> Result<(), Fault> {
+    format::require_hash(&certificate.sha256, &hash(sources))?;
+    let differs = || Fault::unchecked("the model is not read as the certificate says");
+    if certificate.reading == *reading { Ok(()) } else { Err(differs()) }
 }
 
 /// The outcome of each claim of `part`, whose obligations the kernel refutes.
@@ -161,24 +198,13 @@ pub fn verify(
     certificate: &Certificate,
     budget: &Budget,
 ) -> Result<Verification, Fault> {
-    let Certificate(format::Certificate { command, sha256, reading, parts, undecided, .. }) =
-        certificate;
-    format::require_hash(sha256, &hash(front))?;
+    let format::Certificate { command, parts, undecided, .. } = &certificate.0;
+    require_model(certificate, front.sources(), &front.reading())?;
     let is_known =
         ["check", "realize"].contains(&&command[..]) || Criterion::of_command(command).is_some();
     Fault::require(is_known, || format!("no command `{command}` writes certificates"))?;
-    if *reading != front.reading() {
-        return Err(Fault::unchecked("the model is not read as the certificate says"));
-    }
     let Coverage { nodes, unclaimed, left_out } = front.coverage(command, parts, budget);
-    let format::Reading { dialect, main, flags } = front.reading();
-    let mut found = Verification {
-        claims: Vec::new(),
-        undecided: Vec::new(),
-        uncovered: Vec::new(),
-        reading: Some(Reading { command: command.clone(), dialect, main, flags, nodes }),
-        left_out,
-    };
+    let mut found = Verification::new(Reading::of(certificate, nodes), left_out);
     for part in parts {
         let mut abstracted = Vec::new();
         let outcomes = front.meaning(command, part, budget).and_then(|meaning| {

@@ -1,5 +1,6 @@
 //! The models that can be explained: Lustre, and for cores and cuts SMV too.
 
+use crate::analysis::certificate::Source;
 use crate::analysis::removable::SmvModel;
 use crate::analysis::{
     CheckOptions, CoreOptions, Cores, CutOptions, Cuts, Finding, LoadError, Message, Model,
@@ -26,6 +27,13 @@ impl Explained {
         match self {
             Explained::Lustre(model) => model.sources(),
             Explained::Smv(model) => &model.front.problem.sources,
+        }
+    }
+
+    pub fn source(self) -> Source<'static> {
+        match self {
+            Explained::Lustre(model) => Source::Lustre(model),
+            Explained::Smv(own) => Source::Smv(&own.model),
         }
     }
 

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use serde_json::Value as Json;
 
 use super::{Common, Explained, Session, gravest, run_loaded};
+use crate::analysis::certificate::{Claimed, Justifier, Request, Sought};
 use crate::analysis::removable::SmvModel;
 use crate::analysis::{
     CheckOptions, CoreOptions, Cores, CutOptions, Finding, LoadError, LoadOptions, Message, Model,
@@ -14,7 +15,7 @@ use crate::analysis::{
 use crate::budget::Budget;
 use crate::cli::check::{self, Detail};
 use crate::cli::files::Files;
-use crate::cli::{Console, Exit, input, smv};
+use crate::cli::{Console, Exit, input, smv, verify};
 use crate::lustre::CheckKind;
 use crate::lustre::outline::Category;
 use crate::lustre::weaken::Selection;
@@ -64,6 +65,9 @@ struct Removing {
     /// Also list the elements that each set lacks
     #[arg(long)]
     complement: bool,
+    /// Write the evidence for each set into this folder, for `lustrate verify`
+    #[arg(long, value_name = "DIR")]
+    certificate: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -148,22 +152,27 @@ impl Removing {
         Ok(Explained::Smv(Box::leak(Box::new(SmvModel::new(model)))))
     }
 
-    fn selection(&self, model: Explained, usually_weak: bool) -> Option<Selection> {
+    fn request(&self, model: Explained, sought: Sought) -> Request {
         let has = |kind| self.elements.contains(&kind);
         let kinds =
             [Kind::Equations, Kind::Calls, Kind::Assertions, Kind::Assumptions, Kind::Guarantees];
-        let named =
-            kinds.into_iter().zip(Category::ALL).filter(|pair| has(pair.0) || has(Kind::All));
-        let (categories, main_only) = (named.map(|pair| *pair.1).collect(), self.main_only);
-        Some(match self.elements.is_empty() {
-            true => Selection { main_only, ..model.lustre()?.usual_selection(usually_weak) },
-            false => Selection {
+        let named = kinds.into_iter().zip(Category::ALL);
+        let categories = named.filter(|&(kind, _)| has(kind) || has(Kind::All));
+        let categories = categories.map(|(_, &category)| category).collect();
+        let main_only = self.main_only;
+        let selection = match (&self.elements[..], model.lustre()) {
+            ([], Some(model)) => {
+                Selection { main_only, ..model.usual_selection(sought == Sought::Cuts) }
+            }
+            ([], None) => Selection { categories: Category::ALL.to_vec(), ..Selection::default() },
+            _ => Selection {
                 categories,
                 weak: has(Kind::Weak),
                 listed: has(Kind::Listed),
                 main_only,
             },
-        })
+        };
+        Request { sought, selection }
     }
 
     fn check_options(&self, traces: Detail) -> CheckOptions {
@@ -175,6 +184,30 @@ impl Removing {
             trace_callees: traces == Detail::All,
             ..CheckOptions::default()
         }
+    }
+
+    /// The budget of the search. A certificate needs the other half of the time.
+    fn searching(&self, budget: &Budget) -> Budget {
+        budget.share(1 + usize::from(self.certificate.is_some()))
+    }
+
+    /// Writes the certificate of what was `found`, if one is wanted, and says how that went.
+    fn certify<'a>(
+        &self,
+        justifier: Justifier,
+        found: impl Iterator<Item = Claimed<'a>>,
+        session: &mut Session,
+    ) -> Exit {
+        let Some(folder) = &self.certificate else { return Exit::Holds };
+        let (certificate, is_whole) = justifier.certificate(found);
+        if !verify::save_text(folder, Some(certificate.to_json()), session.console) {
+            return Exit::Failed;
+        }
+        if !is_whole {
+            session.warn(Message::warning("the certificate lacks the evidence for some sets"));
+            return Exit::Undecided;
+        }
+        Exit::Holds
     }
 
     /// Decides the properties to be explained, in half of the time.
@@ -244,8 +277,9 @@ pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
             if arguments.reduce.is_some() && model.lustre().is_none() {
                 return Err(LoadError::unplaced("`--reduce` does not apply to SMV models"));
             }
+            let request = removing.request(model, Sought::Cores);
             let options = CoreOptions {
-                selection: removing.selection(model, false),
+                selection: Some(request.selection.clone()),
                 extent,
                 must: *must,
                 per_property: *per_property,
@@ -260,20 +294,34 @@ pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
                 let remark = "holds vacuously: the left side of its `=>` or `or` always decides it";
                 session.warn(about(&properties[vacuous], remark));
             }
-            let found = model.cores(&properties, &options, budget, &mut |progress| {
-                session.tell(|| match progress {
-                    Progress::Found(found) => {
-                        explanation::core(found, &properties, removing.complement)
-                    }
-                    Progress::Finished(found) => explanation::cores(found, &properties, needs),
-                })
-            })?;
+            let found = model.cores(
+                &properties,
+                &options,
+                &removing.searching(budget),
+                &mut |progress| {
+                    session.tell(|| match progress {
+                        Progress::Found(found) => {
+                            explanation::core(found, &properties, removing.complement)
+                        }
+                        Progress::Finished(found) => explanation::cores(found, &properties, needs),
+                    })
+                },
+            )?;
             if *per_property {
                 session.tell(|| explanation::traceability(&found, &properties));
             }
+            let justifier = Justifier {
+                source: model.source(),
+                request,
+                properties: &properties,
+                options: &options.check,
+                budget,
+            };
+            let certified = removing.certify(justifier, found.iter().map(Claimed::from), session);
             let page = Page { properties: &properties, cores: &found, ..Page::default() };
             let mut exits = vec![
                 check::exit_code(&properties),
+                certified,
                 session.publish_with(Some(model.sources()), page),
             ];
             exits.extend(found.iter().map(|found| exit_for(&found.shortfall)));
@@ -330,26 +378,43 @@ pub fn cuts(arguments: &'static FindCuts, console: &mut Console) -> Exit {
         ["properties", "cuts"],
         console,
         |model, budget, session| {
+            let request = removing.request(model, Sought::Cuts);
             let options = CutOptions {
-                selection: removing.selection(model, true),
+                selection: Some(request.selection.clone()),
                 all: *all || max_size.is_some(),
                 max_size: *max_size,
                 together: *together,
                 check: removing.check_options(arguments.traces),
             };
             let properties = removing.check((model, &options.check), budget, session)?;
-            let found = model.cuts(&properties, &options, budget, &mut |progress| {
-                session.tell(|| match progress {
-                    Progress::Found(found) => {
-                        explanation::cut(found, &properties, traces, removing.complement)
-                    }
-                    Progress::Finished(found) => explanation::cuts(found, &properties, *max_size),
-                })
-            })?;
+            let found = model.cuts(
+                &properties,
+                &options,
+                &removing.searching(budget),
+                &mut |progress| {
+                    session.tell(|| match progress {
+                        Progress::Found(found) => {
+                            explanation::cut(found, &properties, traces, removing.complement)
+                        }
+                        Progress::Finished(found) => {
+                            explanation::cuts(found, &properties, *max_size)
+                        }
+                    })
+                },
+            )?;
             let exits = found.iter().map(|found| exit_for(&found.shortfall));
+            let justifier = Justifier {
+                source: model.source(),
+                request,
+                properties: &properties,
+                options: &options.check,
+                budget,
+            };
+            let certified = removing.certify(justifier, found.iter().map(Claimed::from), session);
             let page = Page { properties: &properties, cuts: &found, ..Page::default() };
             let exit = gravest(exits.chain([
                 check::exit_code(&properties),
+                certified,
                 session.publish_with(Some(model.sources()), page),
             ]));
             let cuts = found.iter().map(|found| explanation_json::cuts(found, traces)).collect();

@@ -12,7 +12,7 @@ use crate::lustre::{Dialect, FloatType, WordType};
 #[command(next_help_heading = "Pinning the reading")]
 pub struct Pinned {
     /// Require a certificate of this command
-    #[arg(long, value_parser = ["check", "realize", "tests"])]
+    #[arg(long, value_parser = ["check", "realize", "tests", "cores", "cuts"])]
     command: Option<String>,
     /// Require these main nodes, and no others; may be repeated
     #[arg(long, value_name = "NODE")]
@@ -65,7 +65,7 @@ impl Pinned {
         let flags = self.flags();
         let is_check = self.exact_reading || flags.iter().any(|&(_, is_given)| is_given);
         let command = self.command.as_deref().or(is_check.then_some("check"));
-        // The command of `tests` goes on with its criterion.
+        // The command may go on with its criterion, or with its elements.
         let own = reading.command.split(' ').next();
         if let Some(command) = command.filter(|&command| Some(command) != own) {
             return differs(format!("by `{}`", reading.command), format!("by `{command}`"));

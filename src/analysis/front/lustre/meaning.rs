@@ -12,7 +12,7 @@ use crate::lustre::{self, Failure, Goal, Instances};
 
 impl Model {
     /// The nodes that `command` analyses.
-    pub(super) fn nodes_of_command(&self, command: &str) -> Vec<String> {
+    pub(in crate::analysis) fn nodes_of_command(&self, command: &str) -> Vec<String> {
         let mut nodes: Vec<String> = if command == "realize" {
             let outline = Outline::new(&self.ast, &self.sources);
             let subjects = contract::subjects(&outline, &self.rules.main).into_iter();
