@@ -107,7 +107,7 @@ impl Model {
             let text = reduce((&outline, &self.core.program), (file, &found.node), &dropped, &kept);
             (self.sources.name(file).to_owned(), text)
         };
-        self.sources.files().map(file).filter(|file| !file.0.starts_with('<')).collect()
+        self.sources.files().map(file).filter(|(name, _)| !name.starts_with('<')).collect()
     }
 
     /// The positions of the valid `properties` that are implications whose premise never holds, or
@@ -188,14 +188,20 @@ fn search(
         match weaken(class, budget) {
             Ok(removal) => removal.with_oracle(&options.check, &mut |oracle| {
                 for (left, goal) in (1..=goals.len()).rev().zip(&goals) {
-                    let (started, wish) = (Instant::now(), (options.extent, options.must));
+                    let started = Instant::now();
                     let mut found = nothing(goal, removal.elements());
-                    (found.needs, found.shortfall) =
-                        cores(oracle, goal, wish, &budget.share(left), &mut |core| {
+                    (found.needs, found.shortfall) = cores(
+                        oracle,
+                        goal,
+                        options.extent,
+                        options.must,
+                        &budget.share(left),
+                        &mut |core| {
                             found.cores.push(core);
                             found.time = started.elapsed();
                             observer(Progress::Found(&found));
-                        });
+                        },
+                    );
                     found.time = started.elapsed();
                     observer(Progress::Finished(&found));
                     all.push(found);

@@ -115,12 +115,12 @@ impl Search<'_> {
             match weaken(class, budget) {
                 Ok(removal) => removal.with_oracle(&options.check, &mut |oracle| {
                     for (left, goal) in (1..=goals.len()).rev().zip(&goals) {
-                        self.answer((class, goal), Ok((&*removal, oracle)), &budget.share(left));
+                        self.answer(class, goal, Ok((&*removal, oracle)), &budget.share(left));
                     }
                 }),
-                Err(stop) => goals
-                    .iter()
-                    .for_each(|goal| self.answer((class, goal), Err(stop.into()), budget)),
+                Err(stop) => {
+                    goals.iter().for_each(|goal| self.answer(class, goal, Err(stop.into()), budget))
+                }
             }
         }
         self.all
@@ -129,16 +129,17 @@ impl Search<'_> {
     /// Finds the cut sets for the positions `goal` of `class`.
     fn answer(
         &mut self,
-        (class, goal): (&[usize], &[usize]),
+        class: &[usize],
+        goal: &[usize],
         means: Result<(&dyn Removable, &mut Oracle), Shortfall>,
         budget: &Budget,
     ) {
-        let (started, Search { properties, options, .. }) = (Instant::now(), &*self);
-        let (properties, options) = (*properties, *options);
+        let started = Instant::now();
+        let Search { properties, options, .. } = *self;
         let mut found = Cuts {
             node: properties[class[0]].node.clone(),
             properties: goal.iter().map(|&property| class[property]).collect(),
-            elements: means.as_ref().map(|means| means.0.elements()).unwrap_or_default(),
+            elements: means.as_ref().map(|(removal, _)| removal.elements()).unwrap_or_default(),
             cuts: Vec::new(),
             shortfall: None,
             time: Duration::ZERO,
@@ -163,8 +164,8 @@ impl Search<'_> {
             }
             (None, Err(shortfall)) => Some(shortfall),
             (None, Ok((removal, oracle))) => {
-                let wish = (options.all, options.max_size.unwrap_or(usize::MAX));
-                cuts(oracle, goal, wish, budget, &mut |cut| {
+                let most = options.max_size.unwrap_or(usize::MAX);
+                cuts(oracle, goal, options.all, most, budget, &mut |cut| {
                     let callees = options.check.trace_callees;
                     let (broken, trace) = removal.execution(&cut, goal, callees, budget)?;
                     add(Cut { elements: cut.elements, property: class[broken], trace });

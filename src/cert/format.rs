@@ -255,7 +255,7 @@ pub const OPERATORS: [(&str, Op); 21] = [
 
 /// The operator with this name.
 pub fn operator(name: &str) -> Option<Op> {
-    OPERATORS.into_iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    OPERATORS.into_iter().find_map(|(own, op)| (own == name).then_some(op))
 }
 
 /// `true`, `false`, an integer or a fraction.
@@ -350,7 +350,8 @@ impl Terms {
                 Op::Wrap(Word { signed: kind == "signed", width: width(detail)? })
             }
             "bound" => {
-                let sort = sort(&mut system.logic, detail.split_once(' ')?.1)?;
+                let (_number, written) = detail.split_once(' ')?;
+                let sort = sort(&mut system.logic, written)?;
                 return Some(system.bound_variable(detail, sort));
             }
             "fill" => Op::Fill(sort(&mut system.logic, detail)?),

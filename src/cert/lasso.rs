@@ -31,10 +31,9 @@ impl Checker<'_> {
             return Ok(());
         }
         // Equal arrays need not be written alike.
-        let unchanged = before
-            .iter()
-            .zip(after)
-            .filter(|(before, after)| before == after || self.system.logic.is_array(before.1));
+        let unchanged = before.iter().zip(after).filter(|&(before @ &(_, value), after)| {
+            before == after || self.system.logic.is_array(value)
+        });
         let mut known: State = unchanged.map(|(&entry, _)| entry).collect();
         // The greatest set of latches that return whatever the others hold.
         loop {

@@ -20,6 +20,7 @@ use crate::collections::{Map, Set};
 const LONGEST_BOUND: u64 = 20_000;
 
 pub type Number = BigRational;
+/// The least value and the greatest.
 pub type Range = (BigInt, BigInt);
 
 /// A formula or a number, by its position in a [`Logic`].
@@ -41,9 +42,12 @@ impl Word {
         BigInt::one() << self.width
     }
 
+    pub fn least(self) -> BigInt {
+        if self.signed { -self.modulus() / 2 } else { BigInt::zero() }
+    }
+
     pub fn range(self) -> Range {
-        let low = if self.signed { -self.modulus() / 2 } else { BigInt::zero() };
-        (low.clone(), low + self.modulus() - 1)
+        (self.least(), self.least() + self.modulus() - 1)
     }
 }
 
@@ -195,9 +199,11 @@ impl Logic {
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
-        let (sort, range) = (self.sort_of(&key.0, &key.1), self.range_of(&key.0, &key.1));
+        let (op, args) = key.clone();
+        let sort = self.sort_of(&op, &args);
+        let range = self.range_of(&op, &args);
         let range = range.filter(|(low, high)| low.bits().max(high.bits()) <= LONGEST_BOUND);
-        self.entries.push(Entry { op: key.0.clone(), args: key.1.clone(), sort, range });
+        self.entries.push(Entry { op, args, sort, range });
         *self.known.entry(key).or_insert(Node(self.entries.len() - 1))
     }
 
@@ -230,7 +236,7 @@ impl Logic {
     }
 
     pub fn is_within(&self, node: Node, (low, high): &Range) -> bool {
-        self[node].range.as_ref().is_some_and(|own| *low <= own.0 && own.1 <= *high)
+        self[node].range.as_ref().is_some_and(|(least, greatest)| low <= least && greatest <= high)
     }
 
     /// Whether `node` may stand where `sort` is expected. Ranges are not looked at.
@@ -292,9 +298,12 @@ impl Logic {
                 _ => return None,
             },
             Op::Wrap(word) => word.range(),
-            Op::If => ((&of(1)?.0).min(&of(2)?.0).clone(), (&of(1)?.1).max(&of(2)?.1).clone()),
-            Op::Add => (0..args.len()).try_fold(Range::default(), |sum, i| {
-                Some((sum.0 + &of(i)?.0, sum.1 + &of(i)?.1))
+            Op::If => {
+                let ((a, b), (c, d)) = (of(1)?, of(2)?);
+                (a.min(c).clone(), b.max(d).clone())
+            }
+            Op::Add => (0..args.len()).try_fold(Range::default(), |(low, high), i| {
+                of(i).map(|(a, b)| (low + a, high + b))
             })?,
             Op::Multiply => {
                 let ((a, b), (c, d)) = (of(0)?, of(1)?);
@@ -456,7 +465,7 @@ fn calculate(op: &Op, values: &[&Number]) -> Option<Number> {
         Op::Round(format) => format.round(a),
         Op::Root(format) => format.root(a),
         Op::Wrap(word) => {
-            let low = word.range().0;
+            let low = word.least();
             ((a.numer() - &low).mod_floor(&word.modulus()) + low).into()
         }
         Op::BitAnd => (a.numer() & b.numer()).into(),

@@ -27,8 +27,7 @@ impl<'a> Names<'a> {
             add(None, Part::Function(id), format!("function {}", program.functions[id].name));
         }
         let used: Set<usize> = instances.iter().map(|instance| instance.node.index()).collect();
-        for (node, position) in program.nodes.iter().zip(0..).filter(|node| used.contains(&node.1))
-        {
+        for (node, position) in program.nodes.iter().zip(0..).filter(|(_, at)| used.contains(at)) {
             let mut add = |part, name| add(Some(position), part, name);
             for (choice, at) in node.choices.iter().zip(0..) {
                 add(Part::Choice(at), format!("input {}", choice.name));

@@ -89,8 +89,9 @@ impl Checker<'_> {
         let is_inside = |&(a, b): &(usize, usize)| a < b && b <= lemma.depth;
         let is_formed = lemma.depth <= DEEPEST && lemma.distinct.iter().all(is_inside);
         Fault::require(is_formed, || format!("{title} has a wrong depth or pair of steps"))?;
-        let state = lemma.state.iter().map(|name| Ok(self.variable(name, true)?.0));
-        let state: Vec<Node> = state.collect::<Result<_, Fault>>()?;
+        let state =
+            lemma.state.iter().map(|name| self.variable(name, true).map(|(latch, _)| latch));
+        let state: Vec<Node> = state.collect::<Result<_, _>>()?;
         if !lemma.distinct.is_empty() {
             self.require_closed(title, &holds, &state)?;
         }

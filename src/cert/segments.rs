@@ -144,7 +144,7 @@ fn not_linear(op: &Op, numbers: &[&Number], arity: usize) -> Vec<Operation<Numbe
             vec![Operation::Other(b.clone()), Operation::Floor(a / b.abs())]
         }
         (Op::Floor, &[a]) => vec![Operation::Floor(a.clone())],
-        (Op::Wrap(word), &[a]) => vec![Operation::Floor((a - word.range().0) / word.modulus())],
+        (Op::Wrap(word), &[a]) => vec![Operation::Floor((a - word.least()) / word.modulus())],
         _ => numbers.iter().map(|&number| Operation::Other(number.clone())).collect(),
     }
 }
@@ -162,11 +162,13 @@ impl Machine for Evaluation<'_> {
     }
 
     fn set_numbers(&mut self, numbers: Vec<Number>) {
-        let positions = (0..self.state.len()).filter(|&at| self.is_number(self.state[at].1));
-        let positions: Vec<usize> = positions.collect();
-        debug_assert_eq!(positions.len(), numbers.len(), "the mode says which latches are numbers");
-        for (position, number) in positions.into_iter().zip(numbers) {
-            self.state[position].1 = self.system.logic.number(number);
+        let logic = &mut self.system.logic;
+        let values = self.state.iter_mut().map(|(_, value)| value);
+        let values: Vec<&mut Node> =
+            values.filter(|value| logic.value(**value).is_some()).collect();
+        debug_assert_eq!(values.len(), numbers.len(), "the mode says which latches are numbers");
+        for (value, number) in values.into_iter().zip(numbers) {
+            *value = logic.number(number);
         }
     }
 

@@ -181,7 +181,8 @@ impl Expansion<'_> {
         let mut bits: Bits = (0..width)
             .map(|i| self.logic.variable(format!("{name} bit {i}"), Sort::Bool))
             .collect();
-        if !range.0.is_negative() {
+        let (low, _) = range;
+        if !low.is_negative() {
             bits[width - 1] = FALSE;
         }
         if self.logic[node].op == Op::Div {
@@ -230,7 +231,7 @@ impl Expansion<'_> {
             a = &a[..a.len() - 1];
         }
         let mut sum = vec![FALSE];
-        for (shift, &factor) in a.iter().enumerate().filter(|entry| *entry.1 != FALSE) {
+        for (shift, &factor) in a.iter().enumerate().filter(|&(_, &factor)| factor != FALSE) {
             budget.spend(500 * width as u64)?;
             let is_added = if shift + 1 < a.len() { TRUE } else { FALSE };
             let mut row = Vec::new();

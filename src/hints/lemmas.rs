@@ -47,9 +47,11 @@ pub fn justify(kernel: &mut Kernel, clause: &[Lit], budget: &Budget) -> Result<C
     // Most lemmas compare two bounds on one form.
     if let &[a, b] = clause
         && let [Some(a_says), Some(b_says)] = [!a, !b].map(|literal| kernel.meaning(literal))
-        && let [a_keys, b_keys] = [a_says, b_says]
-            .map(|says| says.left.terms().filter(|t| !t.0.is_empty()).collect::<Vec<_>>())
-        && a_keys.into_iter().eq(b_keys.into_iter().map(|(monomial, c)| (monomial, -c)))
+        && a_says
+            .left
+            .minus(&b_says.left.negated())
+            .terms()
+            .all(|(monomial, _)| monomial.is_empty())
     {
         return kernel.add_farkas(&[!a, !b].map(|literal| (literal, num_traits::One::one())));
     }
@@ -191,7 +193,7 @@ impl Lemma {
     /// Forms with whole values, the most promising first.
     fn candidates(&self, kernel: &Kernel, budget: &Budget) -> Result<Vec<Linear>, Stop> {
         let mut parameters = self.parameters(kernel);
-        let forms = self.constraints.iter().map(|constraint| constraint.0.clone());
+        let forms = self.constraints.iter().map(|(form, _)| form.clone());
         let mut rows: Vec<Linear> =
             forms.filter(|form| form.keys().all(|key| self.is_integer(kernel, key))).collect();
         let is_equation = |row: &Linear| rows.contains(&row.clone().scaled(&Rational::MINUS_ONE));
@@ -222,11 +224,11 @@ fn solve(
     let mut found = Vec::new();
     for &at in chosen {
         while let Some((least, size)) =
-            rows[at].monomials().iter().min_by_key(|m| m.1.abs()).cloned()
+            rows[at].monomials().iter().min_by_key(|(_, size)| size.abs()).cloned()
         {
             budget.spend(20 * rows.len() as u64)?;
             let Some((other, coefficient)) =
-                rows[at].monomials().iter().find(|m| m.0 != least).cloned()
+                rows[at].monomials().iter().find(|(key, _)| *key != least).cloned()
             else {
                 rows.iter_mut().for_each(|row| _ = row.remove(least));
                 found.extend(parameters.remove(&least));

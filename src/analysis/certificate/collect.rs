@@ -117,7 +117,7 @@ impl Collector {
             },
         };
         let claims = decided.into_iter().map(claim).collect();
-        let part = knowledge.part(&knowledge.lemmas, &[]).0;
+        let (part, _) = knowledge.part(&knowledge.lemmas, &[]);
         self.push(about, Part { claims, bits, arrays: vocabulary.arrays.clone(), ..part });
     }
 

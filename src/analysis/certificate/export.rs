@@ -84,8 +84,7 @@ impl Draft {
                 _ => {
                     OPERATORS
                         .iter()
-                        .filter(|entry| entry.1 == *op)
-                        .map(|entry| entry.0)
+                        .filter_map(|(name, own)| (own == op).then_some(*name))
                         .collect::<String>()
                         + &args
                 }

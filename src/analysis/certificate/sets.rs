@@ -170,7 +170,7 @@ pub fn verify_sets(
     let mut found = Verification::new(Reading::of(certificate, source.nodes()), Vec::new());
     let Request { sought, selection } = request;
     let (kind, beyond) = match sought {
-        Sought::Cores => ("a core", "whether there are other or smaller cores, and what they have"),
+        Sought::Cores => ("a core", "whether there are other or smaller cores"),
         Sought::Cuts => ("a cut set", "whether there are other or smaller cut sets"),
     };
     for search in searches {

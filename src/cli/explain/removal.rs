@@ -354,7 +354,7 @@ fn write_reduced(
             _ => Path::new(name).canonicalize(),
         };
         let paths: Vec<PathBuf> =
-            files.iter().map(|file| place(&file.0)).collect::<Result<_, _>>()?;
+            files.iter().map(|(name, _)| place(name)).collect::<Result<_, _>>()?;
         let holds_all = |top: &&Path| paths.iter().all(|path| path.starts_with(top));
         let top = paths[0].ancestors().skip(1).find(holds_all).unwrap_or(Path::new(""));
         for (path, (_, text)) in paths.iter().zip(&files) {

@@ -13,10 +13,16 @@ pub struct Hitting {
     /// By element: whether it is in the set.
     members: Vec<Term>,
     required: Vec<Vec<usize>>,
-    /// Sets that are forbidden for now, each as its size and the formula that it is missed.
-    postponed: Vec<(usize, Term)>,
+    postponed: Vec<Postponed>,
     /// No such set is smaller than this.
     least: usize,
+}
+
+/// A set that is forbidden for now.
+struct Postponed {
+    size: usize,
+    /// That some element of it is missing.
+    is_missed: Term,
 }
 
 impl Hitting {
@@ -47,7 +53,7 @@ impl Hitting {
     /// Forbids `set` until [`Self::resume`].
     pub fn postpone(&mut self, set: Vec<usize>) {
         let all = self.terms.all(set.iter().map(|&element| self.members[element]));
-        self.postponed.push((set.len(), !all));
+        self.postponed.push(Postponed { size: set.len(), is_missed: !all });
     }
 
     pub fn resume(&mut self) {
@@ -55,7 +61,7 @@ impl Hitting {
     }
 
     pub fn smallest_postponed(&self) -> Option<usize> {
-        self.postponed.iter().map(|set| set.0).min()
+        self.postponed.iter().map(|set| set.size).min()
     }
 
     /// A set of which every proper subset misses a required set.
@@ -98,7 +104,8 @@ impl Hitting {
     }
 
     fn within(&mut self, limit: Term, budget: &Budget) -> Result<Option<Vec<usize>>, Stop> {
-        let assumed: Vec<Term> = self.postponed.iter().map(|set| set.1).chain([limit]).collect();
+        let assumed: Vec<Term> =
+            self.postponed.iter().map(|set| set.is_missed).chain([limit]).collect();
         if self.solver.check(&mut self.terms, &assumed, budget)? == Answer::Unsat {
             return Ok(None);
         }

@@ -95,7 +95,8 @@ impl Need {
 pub fn cores(
     oracle: &mut Oracle,
     goal: &[usize],
-    (extent, must): (Extent, bool),
+    extent: Extent,
+    must: bool,
     budget: &Budget,
     report: &mut dyn FnMut(Core),
 ) -> (Vec<Need>, Option<Shortfall>) {
@@ -138,11 +139,12 @@ pub fn cores(
 pub fn cuts(
     oracle: &mut Oracle,
     goal: &[usize],
-    (all, most): (bool, usize),
+    all: bool,
+    most: usize,
     budget: &Budget,
     report: &mut dyn FnMut(Cut) -> Result<(), Shortfall>,
 ) -> Option<Shortfall> {
     let relevant = oracle.aim(goal);
     let mut search = Search::new(oracle, budget, false);
-    search.cuts(&relevant, (all, most), report).err().or(search.undecided)
+    search.cuts(&relevant, all, most, report).err().or(search.undecided)
 }

@@ -112,7 +112,8 @@ impl<'a> Oracle<'a> {
         }
         let proves = |inductive: &[Term]| claims.iter().all(|claim| inductive.contains(claim));
         let mut inductive = self.surviving(
-            (&[], self.depth),
+            &[],
+            self.depth,
             &setting,
             budget.tuning().cores_oracle_attempt_work,
             budget,
@@ -129,7 +130,8 @@ impl<'a> Oracle<'a> {
             }
             let depth = depth.clamp(self.depth, DEEPEST_PROOF);
             inductive = self.surviving(
-                (&found, depth),
+                &found,
+                depth,
                 &setting,
                 budget.tuning().cores_oracle_shrinking_work,
                 budget,
@@ -154,7 +156,8 @@ impl<'a> Oracle<'a> {
     /// What is inductive of the goal, the lemmas and `more`; nothing if `work` is not enough.
     fn surviving(
         &mut self,
-        (more, depth): (&[Term], usize),
+        more: &[Term],
+        depth: usize,
         setting: &[Term],
         work: u64,
         budget: &Budget,
@@ -184,7 +187,8 @@ impl<'a> Oracle<'a> {
         let claims = self.claims();
         let shrunk = budget.limited(budget.tuning().cores_oracle_shrinking_work, || {
             let needed = self.switched.support(&claims, inductive, setting, budget)?;
-            let core = self.switched.sufficient(&needed, setting.split_at(kept.len()), budget)?;
+            let (kept, removed) = setting.split_at(kept.len());
+            let core = self.switched.sufficient(&needed, kept, removed, budget)?;
             Ok(core.map(|core| (needed, Set::from_iter(core))))
         })?;
         let (needed, core) = shrunk
@@ -214,14 +218,15 @@ impl<'a> Oracle<'a> {
         }
         let (required, wishes) = (self.literals(kept, false), self.literals(&elements, false));
         let (claims, switched) = (self.claims(), &mut self.switched);
-        let spare = || switched.refute_sparingly((&claims, end), &required, wishes, budget);
+        let spare = || switched.refute_sparingly(&claims, end, &required, wishes, budget);
         if sparingly
             && elements.len() > 1
             && let Some(Some(spared)) =
                 budget.limited(budget.tuning().cores_oracle_shrinking_work, spare)?
         {
             let values = self.original.latches.iter().map(|latch| latch.state).zip(&spared.initial);
-            let raised: Set<Term> = values.filter(|v| v.1.is_true()).map(|v| v.0).collect();
+            let raised: Set<Term> =
+                values.filter_map(|(latch, value)| value.is_true().then_some(latch)).collect();
             elements.retain(|&element| self.flags[element].is_some_and(|f| raised.contains(&f)));
             trace = spared;
         }

@@ -212,7 +212,8 @@ impl<'s, 'a> Search<'s, 'a> {
     pub fn cuts(
         &mut self,
         relevant: &[usize],
-        (all, most): (bool, usize),
+        all: bool,
+        most: usize,
         report: &mut dyn FnMut(Cut) -> Outcome,
     ) -> Outcome {
         let core = self.quick_core(relevant)?;

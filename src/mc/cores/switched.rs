@@ -71,7 +71,8 @@ impl Switched {
     /// Such a run that makes as many of the `wishes` true as can be added to the `required` ones.
     pub fn refute_sparingly(
         &mut self,
-        (goal, step): (&[Term], usize),
+        goal: &[Term],
+        step: usize,
         required: &[Term],
         mut wishes: Vec<Term>,
         budget: &Budget,
@@ -176,7 +177,8 @@ impl Switched {
     pub fn sufficient(
         &mut self,
         claims: &[Term],
-        (kept, removed): (&[Term], &[Term]),
+        kept: &[Term],
+        removed: &[Term],
         budget: &Budget,
     ) -> Result<Option<Vec<Term>>, Stop> {
         let holds = self.window.all_at(&mut self.system, self.depth, claims);
