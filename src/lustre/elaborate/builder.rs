@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::Elaborator;
+use super::outside::is_placeholder;
 use crate::collections::{Map, Set};
 use crate::guard::Fallible;
 use crate::lustre::arena::Id;
@@ -37,6 +38,8 @@ pub struct Facts {
     pub remembers: bool,
     /// Whether it has a `pre` that no `->` in it guards, so that it has no first value.
     pub is_late: bool,
+    /// Whether it has a value that is yet to be chosen for each case of a quantifier.
+    pub has_placeholder: bool,
 }
 
 /// A node under construction.
@@ -45,7 +48,7 @@ pub struct Builder {
     pub node: Node,
     /// Tells this builder's scopes from those of others.
     pub serial: usize,
-    /// The number of its [`Variant`](super::nodes::Variant), if it is built from a node.
+    /// The number of its [`Variant`](super::variants::Variant), if it is recursive or an abstract function.
     pub variant: usize,
     /// Whether it is analysed itself, and so chooses its inputs.
     pub is_top: bool,
@@ -60,6 +63,10 @@ pub struct Builder {
     pub constants: Map<Symbol, Option<ExprId>>,
     /// The element that an index out of range gives, by array and index.
     pub beyond_bounds: Map<(ExprId, ExprId), ExprId>,
+    /// That element in one case of a quantifier, by placeholder.
+    pub case_values: Map<ExprId, ExprId>,
+    /// The choice of whether those may differ from each other.
+    pub cases_differ: Option<ExprId>,
     /// In JKind's dialect, what each stream was before the first step.
     pub prehistory: Map<ExprId, ExprId>,
     /// `last x` where it starts with an arbitrary value, by variable and clock.
@@ -80,6 +87,8 @@ pub struct Builder {
     pub bound: Vec<ExprId>,
     /// What each conjunction over the elements of a long array has been expanded from.
     pub expansions: Map<ExprId, super::quantifiers::unexpanded::Expansion>,
+    /// What each constant that has been exported is as a size, if it is one.
+    pub exported: Map<ExprId, Option<super::sizes::SizeId>>,
     /// Whether its integer `const` inputs, if it is a main node, may be sizes.
     pub is_of_any_size: bool,
     pub tracking: super::tracking::Tracking,
@@ -148,7 +157,9 @@ impl Builder {
             Op::Arrow(_) => is_late(&expr.args[0]),
             _ => expr.args.iter().any(is_late),
         };
-        Facts { open, rigid, remembers, is_late }
+        let has_placeholder = is_placeholder(&self.node, expr)
+            || expr.args.iter().any(|arg| self.facts[arg.index()].has_placeholder);
+        Facts { open, rigid, remembers, is_late, has_placeholder }
     }
 }
 

@@ -7,7 +7,7 @@
 use super::Elaborator;
 use super::Origin;
 use super::builder::{Exprs, FALSE, TRUE};
-use super::data::BEYOND_BOUNDS;
+use super::outside::BEYOND_BOUNDS;
 use super::scope::Context;
 use super::shapes::{Collection, Shape};
 use super::tracking::{Demand, LEADING_INDICES, Site, UNTRACKED};
@@ -205,6 +205,7 @@ impl Elaborator<'_> {
                 let hit = self.test(Op::Or, &tests);
                 self.add_site(Some(untracked), hit, Demand::one(collection.key), context);
             }
+            let untracked = self.by_case(untracked, &[whole]);
             match question {
                 Question::Membership => {
                     self.has_others(whole).map(|others| self.test(Op::And, &[others, untracked]))?
@@ -254,7 +255,7 @@ impl Elaborator<'_> {
         }
         let outside = match self.builder.beyond_bounds.get(&(whole, key)) {
             Some(&known) => known,
-            None => self.choice(BEYOND_BOUNDS, self.type_of(value), span, &[]),
+            None => self.varying_outside(whole, key, self.type_of(value), span),
         };
         self.builder.beyond_bounds.insert((whole, key), outside);
         Ok(self.choose(within, value, outside))

@@ -1,17 +1,14 @@
 //! Records, tuples and arrays: constructors, access, updates and slices.
 
+use super::Elaborator;
 use super::builder::Exprs;
 use super::scope::Context;
 use super::shapes::Collection;
-use super::{Elaborator, Origin};
 use crate::guard::{Fallible, refuse};
 use crate::lustre::program::{CheckKind, ExprId, Op};
 use crate::lustre::syntax::ast::{self, ExprKind, Name, Selector, TypeKind};
 use crate::lustre::types::{Type, TypeId, Types};
 use crate::source::Span;
-
-/// The name of the value that an index out of range gives.
-pub const BEYOND_BOUNDS: &str = "beyond bounds";
 
 /// Which part of a value a selector names.
 pub enum Part {
@@ -318,11 +315,16 @@ impl Elaborator<'_> {
         if !self.rules.runtime_checks.bounds {
             return Ok(());
         }
+        let within = self.is_within(array, index);
+        self.runtime_check(CheckKind::Bounds, within, context, span)
+    }
+
+    /// That `index` is in the range of `array`, which is of a known size.
+    pub fn is_within(&mut self, array: ExprId, index: ExprId) -> ExprId {
         let length = self.program.types.arity(self.type_of(array)).unwrap_or(0);
         let (zero, length) = (self.integer(0), self.integer(length));
         let sides = [self.test(Op::AtMost, &[zero, index]), self.test(Op::Less, &[index, length])];
-        let within = self.test(Op::And, &sides);
-        self.runtime_check(CheckKind::Bounds, within, context, span)
+        self.test(Op::And, &sides)
     }
 
     fn access(
@@ -348,24 +350,16 @@ impl Elaborator<'_> {
             (_, Some(&known)) => known,
             _ if self.builder.facts[whole.index()].rigid
                 && self.builder.facts[index.index()].rigid
+                && !self.is_open(whole)
                 && !self.is_open(index)
                 && self.known(index).is_none() =>
             {
-                // The result must be a constant too, but another one for other `const` arguments.
-                let varying: Exprs =
-                    [whole, index].into_iter().filter(|&it| self.varies_by_call(it)).collect();
-                self.apply(Origin::Element(written), BEYOND_BOUNDS, &varying, element)
+                self.constant_outside(whole, index, element, written)?
             }
-            _ => self.choice(BEYOND_BOUNDS, element, written, &[]),
+            _ => self.varying_outside(whole, index, element, written),
         };
         self.builder.beyond_bounds.insert((whole, index), outside);
         Ok(self.make(Op::Index, element, &[whole, index, outside]))
-    }
-
-    /// Whether a constant may have another value in another instance of the current node.
-    fn varies_by_call(&self, constant: ExprId) -> bool {
-        let is_local = |part: ExprId| matches!(self.core(part).op, Op::Stream(_) | Op::Output(..));
-        !self.builder.is_top && self.subexpressions(constant).into_iter().any(is_local)
     }
 
     fn update(

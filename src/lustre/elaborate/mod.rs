@@ -28,6 +28,7 @@ mod labels;
 mod math;
 mod nodes;
 mod operators;
+mod outside;
 mod patterns;
 mod probes;
 mod properties;
@@ -41,6 +42,7 @@ mod templates;
 mod temporal;
 mod tracking;
 mod types;
+mod variants;
 
 use std::rc::Rc;
 
@@ -58,12 +60,13 @@ use crate::guard::{Fallible, Guard, refuse};
 use crate::source::{Sources, Span};
 pub use alone::elaborate_contract;
 use builder::Builder;
-use nodes::{Specialisation, Summary, Variant};
+use nodes::{Specialisation, Summary};
 use scope::{Globals, Scope};
 use shapes::Shape;
 use sizes::Sizes;
 use tracking::Plan;
 use types::Refinement;
+use variants::Variant;
 
 /// The name of the analysis that checks the types of global constants.
 pub const GLOBAL_CONSTANTS: &str = "global constants";
@@ -167,6 +170,10 @@ enum Origin {
     OutsideDomain(Symbol),
     /// What the constant index at this place gives if it is out of range.
     Element(Span),
+    /// The same for other operands, by their number.
+    ElementOfCase(Span, usize),
+    /// Whether those may differ from the first.
+    CasesDiffer,
     /// The `const` input declared at this place, where it is an array's size.
     Size(Span),
     /// The free key with this number.
@@ -192,6 +199,10 @@ struct Elaborator<'a> {
     specialised: Map<Specialisation, NodeId>,
     /// The number of each variant.
     variants: Map<Variant, usize>,
+    /// By function and form: the first type argument that had it.
+    type_arguments: Map<(Symbol, Vec<variants::Word>), types::Declared>,
+    /// By place: the number of each constant array and index that have been read there.
+    constant_reads: Map<Span, Map<[outside::Operand; 2], usize>>,
     /// By core node.
     summaries: Vec<Summary>,
     /// The declarations being expanded, to catch recursion.
@@ -242,6 +253,8 @@ impl<'a> Elaborator<'a> {
             aliases: Map::default(),
             specialised: Map::default(),
             variants: Map::default(),
+            type_arguments: Map::default(),
+            constant_reads: Map::default(),
             summaries: Vec::new(),
             expanding: Set::default(),
             unfolding: Set::default(),

@@ -70,15 +70,6 @@ impl Specialisation {
     }
 }
 
-/// A declaration with its type and static arguments. Each is a function of its own: were two the
-/// same uninterpreted one, their contracts could contradict each other and leave no run.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Variant {
-    name: Symbol,
-    types: Vec<Declared>,
-    statics: Vec<Argument>,
-}
-
 /// What callers need to know of a core node.
 #[derive(Default)]
 pub struct Summary {
@@ -237,7 +228,9 @@ impl<'a> Elaborator<'a> {
         self.builder.node.is_refinable =
             self.builder.node.hides_body && node.opacity != Opacity::Opaque && !node.is_recursive;
         self.builder.is_of_any_size = key.is_of_any_size;
-        self.builder.variant = self.variant_number(key);
+        if node.is_recursive || (node.is_function && body.is_none()) {
+            self.builder.variant = self.variant_number(key)?;
+        }
         let statics = self.type_scope(node.name, &node.signature.type_parameters, &key.types)?;
         self.bind_statics(&node.statics, &key.statics, statics, node.name.span)?;
         let context = Context::new(self.new_scope(Some(statics)));
@@ -304,13 +297,6 @@ impl<'a> Elaborator<'a> {
             outputs: outputs.iter().map(|output| output.declared.base).collect(),
             ..Summary::default()
         })
-    }
-
-    fn variant_number(&mut self, key: &Specialisation) -> usize {
-        let variant =
-            Variant { name: key.name, types: key.types.clone(), statics: key.statics.clone() };
-        let next = self.variants.len();
-        *self.variants.entry(variant).or_insert(next)
     }
 
     /// The condition that `parameter` is of its declared type whenever its clock ticks.

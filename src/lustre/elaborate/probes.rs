@@ -171,7 +171,14 @@ impl Elaborator<'_> {
     /// a result that the language leaves open.
     pub fn finish_probes(&mut self) {
         for (&(origin, ..), &function) in &self.functions {
-            if matches!(origin, Origin::ByZero(_) | Origin::OutsideDomain(_) | Origin::Element(_)) {
+            if matches!(
+                origin,
+                Origin::ByZero(_)
+                    | Origin::OutsideDomain(_)
+                    | Origin::Element(_)
+                    | Origin::ElementOfCase(..)
+                    | Origin::CasesDiffer
+            ) {
                 self.program.unspecified.insert(function);
             }
         }

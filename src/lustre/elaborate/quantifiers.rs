@@ -7,7 +7,7 @@ pub mod unexpanded;
 
 use super::Elaborator;
 use super::builder::{Exprs, FALSE, TRUE};
-use super::data::BEYOND_BOUNDS;
+use super::outside::BEYOND_BOUNDS;
 use super::scope::Context;
 use super::shapes::Shape;
 use crate::collections::Map;
@@ -68,7 +68,7 @@ impl Elaborator<'_> {
     }
 
     /// A value of type `ty` whose scalars are new quantified variables.
-    fn bound_value(&mut self, ty: TypeId, span: Span) -> Fallible<ExprId> {
+    pub fn bound_value(&mut self, ty: TypeId, span: Span) -> Fallible<ExprId> {
         if let Some(count) = self.program.types.arity(ty) {
             let parts = (0..count)
                 .map(|position| self.bound_value(self.program.types.part(ty, position), span));
@@ -113,9 +113,11 @@ impl Elaborator<'_> {
             }
             claim = self.test(Op::And, &cases);
         }
-        if kept.is_empty() {
+        // One free index cannot stand for cases that have choices of their own.
+        if kept.is_empty() && !self.has_placeholder(claim) {
             self.note_expansion(claim, variables, whole);
         }
+        let claim = self.settle_cases(claim)?;
         if kept.is_empty() || !self.is_open(claim) {
             return Ok(claim);
         }
@@ -131,8 +133,7 @@ impl Elaborator<'_> {
             let cause = "a float cannot depend on a quantified variable without constant bounds";
             return refuse(self.builder.node.span, cause);
         }
-        kept.push(claim);
-        Ok(self.test(Op::Forall, &kept))
+        self.unexpanded_for_all(&kept, claim)
     }
 
     /// The values of `variable` at which `claim` can fail, if they are few.
@@ -247,9 +248,11 @@ impl Elaborator<'_> {
                 self.bound_variable(self.first_free_level(arguments) + level, ty, span)?
             }
             Op::Choice(choice)
-                if self.program.nodes[from].choices[choice].name == BEYOND_BOUNDS =>
+                if self.program.nodes[from].choices[choice].name.starts_with(BEYOND_BOUNDS) =>
             {
-                self.choice(BEYOND_BOUNDS, ty, span, &[])
+                let name = self.program.nodes[from].choices[choice].name.clone();
+                let shared = self.choice(&name, ty, span, &[]);
+                self.by_case(shared, arguments)
             }
             Op::Choice(_) => {
                 return refuse(

@@ -30,6 +30,9 @@ pub struct Sizes {
 impl Elaborator<'_> {
     /// `expr` as a size, if it means the same in every node.
     pub fn export_size(&mut self, expr: ExprId, span: Span) -> Fallible<Option<SizeId>> {
+        if let Some(&known) = self.builder.exported.get(&expr) {
+            return Ok(known);
+        }
         self.guard.descend(span)?;
         let core = self.core(expr).clone();
         let is_local = matches!(core.op, Op::Stream(_) | Op::Output(..) | Op::Bound(_));
@@ -37,8 +40,10 @@ impl Elaborator<'_> {
             return Ok(None);
         }
         let args = core.args.iter().map(|&arg| self.export_size(arg, span));
-        let Some(args) = args.collect::<Fallible<Option<_>>>()? else { return Ok(None) };
-        Ok(Some(self.intern_size(Size { op: core.op, ty: core.ty, args })))
+        let args = args.collect::<Fallible<Option<_>>>()?;
+        let size = args.map(|args| self.intern_size(Size { op: core.op, ty: core.ty, args }));
+        self.builder.exported.insert(expr, size);
+        Ok(size)
     }
 
     fn intern_size(&mut self, size: Size) -> SizeId {

@@ -21,7 +21,7 @@ const MAX_TYPE_DEPTH: usize = 200;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Declared {
     pub base: TypeId,
-    refinement: Option<Id<Refinement>>,
+    pub refinement: Option<Id<Refinement>>,
 }
 
 impl From<TypeId> for Declared {

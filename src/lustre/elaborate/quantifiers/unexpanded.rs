@@ -104,7 +104,8 @@ impl Elaborator<'_> {
     fn claim_at(&mut self, expansion: &Expansion, values: &[ExprId]) -> Fallible<ExprId> {
         let mut images = expansion.variables.iter().copied().zip(values.iter().copied()).collect();
         self.rewrite(expansion.claim, &mut images, &mut |this, part| {
-            Ok((!this.is_open(part)).then_some(part))
+            // No case reads out of range, so any value will do there.
+            Ok(this.shared_value(part).or((!this.is_open(part)).then_some(part)))
         })
     }
 }
