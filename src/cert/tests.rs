@@ -115,7 +115,7 @@ fn exactly_the_formulas_without_a_solution_are_refuted() {
 #[test]
 fn no_hints_refute_a_formula_that_has_a_solution() {
     let (budget, admitted) = (Budget::unlimited(), std::cell::Cell::new(0));
-    for seed in 0..200 {
+    for seed in 0..400 {
         let mut logic = Logic::default();
         let (formula, true) = random_formula(&mut logic, &mut Random::new(seed)) else { continue };
         let formula = words::expand(&mut logic, formula, false, &budget).unwrap();

@@ -19,6 +19,11 @@ pub type Cube = Vec<Term>;
 pub trait Frame {
     fn terms(&mut self) -> &mut TermStore;
 
+    /// Whether `literal` is never to be dropped.
+    fn keeps(&self, _literal: Term) -> bool {
+        false
+    }
+
     /// If `cube` is blocked: a part of it that is too.
     fn blocked_part(&mut self, cube: &[Term], budget: &Budget) -> Result<Option<Cube>, Stop>;
 }
@@ -26,8 +31,6 @@ pub trait Frame {
 /// What earlier lemmas about the same variables have taught.
 #[derive(Default)]
 pub struct Generaliser {
-    /// Literals that are never dropped.
-    pub kept: Vec<Term>,
     /// How often each subject has stayed in a lemma; rarely useful ones are dropped first.
     usefulness: Map<Term, u64>,
     last_of_shape: Map<Shape, Cube>,
@@ -103,7 +106,7 @@ impl Generaliser {
         budget: &Budget,
     ) -> Result<Cube, Stop> {
         let mut order = cube.clone();
-        order.retain(|literal| !self.kept.contains(literal));
+        order.retain(|&literal| !frame.keeps(literal));
         let terms = frame.terms();
         order.sort_by_key(|&literal| self.usefulness.get(&subject(terms, literal)).copied());
         for literal in order {
@@ -121,9 +124,10 @@ impl Generaliser {
         cube: &[Term],
         budget: &Budget,
     ) -> Result<Option<Cube>, Stop> {
+        let own: Cube = cube.iter().copied().filter(|&literal| !frame.keeps(literal)).collect();
         let terms = frame.terms();
-        let own = cube.iter().filter(|literal| !self.kept.contains(literal));
-        let bounds: Vec<_> = own.filter_map(|&l| Some((l, terms.as_constraint(l)?))).collect();
+        let bounds: Vec<_> =
+            own.into_iter().filter_map(|l| Some((l, terms.as_constraint(l)?))).collect();
         if bounds.len() as u64 > budget.tuning().ic3_generalize_most_bounds_to_combine {
             return Ok(None);
         }

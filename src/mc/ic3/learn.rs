@@ -17,6 +17,10 @@ impl Frame for Level<'_> {
         &mut self.system.terms
     }
 
+    fn keeps(&self, literal: Term) -> bool {
+        self.ic3.relevant.contains(&literal)
+    }
+
     fn blocked_part(&mut self, cube: &[Term], budget: &Budget) -> Result<Option<Cube>, Stop> {
         match self.ic3.excludes_initial(self.system, cube, budget)? {
             Some(_) => self.ic3.blocked_part(self.system, cube, self.level, budget),
@@ -48,6 +52,10 @@ impl Ic3 {
         {
             (cube, level) = (part, level + 1);
         }
+        debug_assert!(
+            self.relevant.iter().all(|literal| cube.contains(literal)),
+            "a lemma keeps the relevant literals"
+        );
         self.generaliser.note(&system.terms, &cube);
         let solver = &mut self.stepper.step_solver;
         self.frames.add(&mut system.terms, solver, cube, 1..=level, budget)?;

@@ -44,7 +44,8 @@ pub struct Ic3 {
     latches: Set<Term>,
     /// Present when this is IC3IA.
     predicates: Option<Predicates>,
-    /// It keeps the literals without which no state can lead to a failure, and so does every cube.
+    /// The literals without which no state can lead to a failure. Every lemma's cube has them.
+    relevant: Vec<Term>,
     generaliser: Generaliser,
     /// If the system can leap over loops: that a step does so.
     leaps: Option<Term>,
@@ -59,14 +60,14 @@ impl Ic3 {
         let latches = worker.system.latches.iter().map(|latch| latch.state).collect();
         let predicates =
             (worker.engine == Engine::Ic3ia).then(|| Predicates::new(&mut worker.system));
-        let mut generaliser = Generaliser::default();
-        generaliser.kept = relevant_literals(&mut worker.system, budget)?;
+        let relevant = relevant_literals(&mut worker.system, budget)?;
         let mut ic3 = Ic3 {
             stepper: Stepper::new(worker, budget)?,
             frames: Frames::default(),
             latches,
             predicates,
-            generaliser,
+            relevant,
+            generaliser: Generaliser::default(),
             leaps: None,
             settled: None,
             subset_work: 0,
@@ -120,10 +121,11 @@ impl Ic3 {
             (answer == Answer::Unsat).then(|| preimages(cube, &after, &solver.core()))
         };
         let Some(mut part) = needed else { return Ok(None) };
-        part.extend(&self.generaliser.kept);
+        part.extend(&self.relevant);
         part.sort_unstable();
         part.dedup();
-        if part.len() < cube.len() && self.excludes_initial(system, &part, budget)?.is_none() {
+        let is_wider = cube.iter().any(|literal| part.binary_search(literal).is_err());
+        if is_wider && self.excludes_initial(system, &part, budget)?.is_none() {
             part.extend(
                 self.excludes_initial(system, cube, budget)?.unwrap_or_else(|| cube.to_vec()),
             );
@@ -183,7 +185,7 @@ impl Ic3 {
             Some(_) => literals,
             None => with_equations_split(terms, literals),
         };
-        cube.extend(&self.generaliser.kept);
+        cube.extend(&self.relevant);
         cube.sort_unstable();
         cube.dedup();
         Ok(cube)
