@@ -193,6 +193,8 @@ table! {
     hes_most_candidates = 6 in 1..=64, "The integers in scope, and the bounds, that a choice may follow";
     horn_invariants_most_paired = 10 in 0..=64,
         "A predicate with more parameters gets no bounds on their differences";
+    horn_invariants_most_flags = 2 in 0..=6,
+        "A predicate with more Boolean parameters gets no invariant for each of their cases";
     horn_spacer_dilution = 2 in SHARE,
         "On linear clauses Spacer gets one part in this many of what the other engines get together";
     horn_largest_rule = 200_000 in 0..=100_000_000,

@@ -127,9 +127,10 @@ fn clause(script: &mut Script, assertion: Expression, budget: &Budget) -> Fallib
     let (mut matrix, mut is_positive) = (assertion, true);
     let mut scopes = Vec::new();
     loop {
-        let parts: Vec<Expression> = matrix.elements().take(4).collect();
+        let parts: Vec<Expression> = matrix.elements().take(5).collect();
         match parts[..] {
             [head, inner] if head.text() == "not" => (matrix, is_positive) = (inner, !is_positive),
+            [head, inner, key, _] if head.text() == "!" && key.text() == ":named" => matrix = inner,
             [head, bindings, inner]
                 if head.text() == if is_positive { "forall" } else { "exists" } =>
             {

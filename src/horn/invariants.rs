@@ -4,7 +4,8 @@
 //!
 //! A predicate's region starts empty. While some rule derives a point outside the region of its
 //! head, the region is widened to that point (Reps, Sagiv and Yorsh, VMCAI 2004). Each point costs
-//! an equality, a factor of a modulus or one of the few steps of a bound, so this ends.
+//! an equality, a factor of a modulus or one of the few steps of a bound, so this ends. A predicate
+//! with few Boolean parameters, such as a function's result, has a region for each of their cases.
 
 use super::rules::Rules;
 use crate::budget::{Budget, Stop};
@@ -109,13 +110,55 @@ impl Region {
     }
 }
 
+/// The regions of one predicate.
+struct Cases {
+    /// Conditions on its Boolean parameters, of which exactly one holds.
+    conditions: Vec<Term>,
+    /// By condition.
+    regions: Vec<Option<Region>>,
+}
+
+impl Cases {
+    fn new(parameters: &[Term], terms: &mut TermStore, budget: &Budget) -> Cases {
+        let flags: Vec<Term> =
+            parameters.iter().copied().filter(|&own| terms.sort(own) == Sort::Bool).collect();
+        let mut conditions = vec![Term::TRUE];
+        if flags.len() as u64 <= budget.tuning().horn_invariants_most_flags {
+            for flag in flags {
+                let both = |case| [flag, !flag].map(|literal| terms.all([case, literal]));
+                conditions = conditions.into_iter().flat_map(both).collect();
+            }
+        }
+        Cases { regions: conditions.iter().map(|_| None).collect(), conditions }
+    }
+
+    /// What the regions say, with the conjuncts of each as `select` leaves them.
+    fn meaning(
+        &self,
+        terms: &mut TermStore,
+        select: impl Fn(Vec<Term>, &mut TermStore) -> Result<Vec<Term>, Stop>,
+        budget: &Budget,
+    ) -> Result<Term, Stop> {
+        let mut clauses = Vec::new();
+        for (&condition, region) in self.conditions.iter().zip(&self.regions) {
+            let conjuncts = match region {
+                Some(region) => select(region.conjuncts(terms, budget)?, terms)?,
+                None => vec![Term::FALSE],
+            };
+            clauses.extend(conjuncts.into_iter().map(|conjunct| terms.or(!condition, conjunct)));
+        }
+        Ok(terms.all(clauses))
+    }
+}
+
 impl Rules {
     /// By predicate, a formula over its parameters that holds of all that the rules derive. Taken
     /// together they are inductive.
     pub fn invariants(&mut self, budget: &Budget) -> Result<Vec<Term>, Stop> {
         let rules: Vec<_> = self.rules.iter().filter(|rule| rule.head.is_some()).cloned().collect();
-        let mut regions: Vec<Option<Region>> = self.parameters.iter().map(|_| None).collect();
-        let mut meanings = vec![Term::FALSE; regions.len()];
+        let mut all_cases: Vec<Cases> =
+            self.parameters.iter().map(|own| Cases::new(own, &mut self.terms, budget)).collect();
+        let mut meanings = vec![Term::FALSE; all_cases.len()];
         let mut solvers: Vec<Solver> = rules.iter().map(|_| Solver::new()).collect();
         let mut is_dirty = vec![true; rules.len()];
         while let Some(position) = is_dirty.iter().position(|&own| own) {
@@ -139,29 +182,31 @@ impl Rules {
                     point.insert(parameter, solver.value(&self.terms, arg).number().clone());
                 }
             }
-            let region = regions[head.predicate]
-                .get_or_insert_with(|| Region::of_point(&integers, &point, budget));
-            region.cover(&point);
-            let conjuncts = region.conjuncts(&mut self.terms, budget)?;
-            meanings[head.predicate] = self.terms.all(conjuncts);
+            let cases = &mut all_cases[head.predicate];
+            for (&condition, region) in cases.conditions.iter().zip(&mut cases.regions) {
+                let condition = self.at(head, condition);
+                if solver.holds(&self.terms, condition) {
+                    let start = || Region::of_point(&integers, &point, budget);
+                    region.get_or_insert_with(start).cover(&point);
+                }
+            }
+            meanings[head.predicate] = cases.meaning(&mut self.terms, |all, _| Ok(all), budget)?;
             for (other, is_dirty) in rules.iter().zip(&mut is_dirty) {
                 *is_dirty |= other.body.iter().any(|atom| atom.predicate == head.predicate);
             }
             is_dirty[position] = true;
         }
-        let concise = |region: Option<Region>| match region {
-            Some(region) => {
-                let conjuncts = region.conjuncts(&mut self.terms, budget)?;
-                irredundant(conjuncts, &mut self.terms, budget)
-            }
-            None => Ok(Term::FALSE),
-        };
-        regions.into_iter().map(concise).collect()
+        let concise = |all: Vec<Term>, terms: &mut TermStore| irredundant(all, terms, budget);
+        all_cases.iter().map(|cases| cases.meaning(&mut self.terms, concise, budget)).collect()
     }
 }
 
-/// The conjunction, without the conjuncts that follow from the rest. Earlier ones go first.
-fn irredundant(mut kept: Vec<Term>, terms: &mut TermStore, budget: &Budget) -> Result<Term, Stop> {
+/// The conjuncts, without those that follow from the rest. Earlier ones go first.
+fn irredundant(
+    mut kept: Vec<Term>,
+    terms: &mut TermStore,
+    budget: &Budget,
+) -> Result<Vec<Term>, Stop> {
     let mut solver = Solver::new();
     let mut position = 0;
     while position < kept.len() {
@@ -172,5 +217,5 @@ fn irredundant(mut kept: Vec<Term>, terms: &mut TermStore, budget: &Budget) -> R
             Answer::Sat => position += 1,
         }
     }
-    Ok(terms.all(kept))
+    Ok(kept)
 }

@@ -88,3 +88,16 @@
 (assert (leaves 0 1))
 (assert (forall ((m Int) (a Int) (n Int) (b Int)) (=> (and (leaves m a) (leaves n b)) (leaves (+ m n 1) (+ a b)))))
 (assert (forall ((n Int) (a Int)) (=> (and (leaves n a) (= n 1000)) (= a 1001))))
+; case: sat, named clauses
+(declare-fun even (Int) Bool)
+(assert (! (even 0) :named base))
+(assert (! (forall ((n Int)) (=> (even n) (even (+ n 2)))) :named step))
+(assert (! (not (exists ((n Int)) (and (even n) (< n 0)))) :named query))
+; case: sat, Boolean results that depend on parity
+(declare-fun even (Int Bool) Bool)
+(declare-fun odd (Int Bool) Bool)
+(assert (even 0 true))
+(assert (odd 0 false))
+(assert (forall ((n Int) (r Bool)) (=> (and (> n 0) (odd (- n 1) r)) (even n r))))
+(assert (forall ((n Int) (r Bool)) (=> (and (> n 0) (even (- n 1) r)) (odd n r))))
+(assert (forall ((n Int) (r Bool) (s Bool)) (=> (and (even n r) (odd n s)) (xor r s))))
