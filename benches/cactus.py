@@ -21,7 +21,7 @@ def main(out: str, limit: str, *tools: str) -> None:
         axes.plot(range(1, len(times) + 1), times, marker=".", label=f"{name} ({len(times)})")
     axes.set(xlabel="files decided", ylabel="seconds for each", yscale="log")
     axes.grid(alpha=0.3)
-    axes.legend(loc=(0.05, 0.25))
+    axes.legend(loc="upper left")
     figure.savefig(out, metadata={"Date": None, "Creator": None} if out.endswith(".svg") else None)
 
 
