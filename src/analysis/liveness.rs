@@ -69,6 +69,8 @@ pub enum Argument {
         /// A number of steps, `infinity` or `undefined`.
         value: String,
     },
+    /// The formula has an equivalent in CTL, which the fixpoints of decision diagrams prove.
+    Fixpoints,
 }
 
 impl Argument {

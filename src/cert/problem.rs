@@ -84,9 +84,9 @@ pub fn meaning(problem: &Problem, part: &Part, budget: &Budget) -> Result<Meanin
     if let [claim] = &part.claims[..]
         && matches!(claim.evidence, Evidence::Branching { .. })
         && let Some((goal, _)) = goals.iter().find(|(_, name)| *name == claim.property)
-        && let (Claim::Branching(branching), Ok(rules)) = (&goal.claim, problem.rules())
+        && let (Some(branching), Ok(rules)) = (problem.branching(&goal.claim), problem.rules())
     {
-        question = Question::Branching(translator.graph(branching, &rules)?);
+        question = Question::Branching(translator.graph(&branching, &rules)?);
         goals.clear();
     } else {
         translator.add_behaviour()?;

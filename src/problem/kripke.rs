@@ -4,7 +4,7 @@
 //! the next value of each state variable that has no function for that. Only infinite paths count,
 //! so a step may as well be forbidden if it leads to a state that breaks a constraint.
 
-use super::{Expr, Frames, Op, Problem, Role, Run, When};
+use super::{Branching, Claim, Expr, Frames, Op, Problem, Role, Run, Temporal, When, ctl};
 use crate::budget::{Budget, Stop};
 use crate::system::{Latch, System, Trace};
 use crate::term::{Substitution, Term};
@@ -19,6 +19,24 @@ pub struct Rules {
 }
 
 impl Problem {
+    /// The question about the graph of states that `claim` amounts to, if there is one.
+    pub fn branching(&self, claim: &Claim) -> Option<Branching> {
+        let Temporal { formula: linear, atoms } = match claim {
+            Claim::Branching(branching) => return Some(branching.clone()),
+            Claim::Temporal(temporal) => temporal,
+            Claim::Invariant(_) | Claim::Reachable(_) | Claim::Unchecked(_) => return None,
+        };
+        let mut formula = ctl::Formula::default();
+        let question = ctl::Question::Holds(formula.push_linear(linear)?);
+        let is_of_state = |expr: Expr| match *self.graph.op(expr) {
+            Op::Next(_) => false,
+            Op::Variable(at) => self.graph.variables[at].role == Role::State,
+            _ => true,
+        };
+        let is_of_states = self.graph.cone(atoms, |_| false).into_iter().all(is_of_state);
+        is_of_states.then(|| Branching { formula, atoms: atoms.clone(), question })
+    }
+
     /// Fails, with the reason, if the problem is not a graph of states with fairness conditions.
     pub fn rules(&self) -> Result<Rules, &'static str> {
         let graph = &self.graph;

@@ -44,6 +44,7 @@ pub fn text(argument: &Argument, steps: usize) -> String {
                 + &section("invariant", invariant)
         }
         Argument::Distance { value } => format!("  distance: {value}\n"),
+        Argument::Fixpoints => "  its equivalent in CTL holds in every initial state\n".to_owned(),
         Argument::Lasso { loop_start } => repeated_steps(*loop_start, steps) + "\n",
         Argument::ConeLasso { loop_start, outside } => {
             repeated_steps(*loop_start, steps)
@@ -72,6 +73,7 @@ pub fn json(argument: &Argument) -> Json {
             json!({ "kind": "relations", "ranks": ranks, "observed": observed, "invariant": invariant })
         }
         Argument::Distance { value } => json!({ "kind": "distance", "value": value }),
+        Argument::Fixpoints => json!({ "kind": "fixpoints" }),
         Argument::Lasso { loop_start } => json!({ "kind": "lasso", "loop_start": loop_start }),
         Argument::ConeLasso { loop_start, outside } => {
             json!({ "kind": "lasso", "loop_start": loop_start, "cone_only": true, "outside": outside })

@@ -112,6 +112,7 @@ fn evidence_for_another_model_is_rejected() {
         ("SPEC EG TRUE -> EG n < 3 FAIRNESS n > 1", "1, {1, 2}, {1, 3}, 3", "1, {1, 2}, 3, 3"),
         ("SPEC AF EX n = 3", "1, 2, 3, 3", "1, {1, 2}, 3, 3"),
         ("SPEC AF EX n = 3 FAIRNESS n != 1", "1, {1, 2}, 3, 3", "1, {0, 1, 2}, 3, 3"),
+        ("LTLSPEC G (n = 1 -> F n = 3)", "1, 2, 3, 3", "1, {1, 2}, 3, 3"),
         ("COMPUTE MIN[n = 0, n = 3]", "1, 2, 3, 3", "{1, 2}, 2, 3, 3"),
         ("COMPUTE MAX[n = 0, n = 3]", "2, 3, 3, 3", "{1, 2}, 2, 3, 3"),
     ];
@@ -133,5 +134,32 @@ fn evidence_for_another_model_is_rejected() {
         fs::write(&path, forged.to_string()).unwrap();
         let outcome = run_in(&place, &["verify", "proof", "case.smv"]);
         assert_eq!(outcome.status.code(), Some(40), "{formula}");
+    }
+}
+
+#[test]
+fn ltl_is_proved_as_ctl_only_where_both_say_the_same() {
+    // A run stays at 0, or passes 1 and stays at 2.
+    let model = "MODULE main IVAR go : boolean; VAR n : 0..2;
+        ASSIGN init(n) := 0; next(n) := case n = 0 & !go : 0; n = 0 : 1; TRUE : 2; esac;";
+    let cases = [
+        ("G (n = 1 -> X G n = 2)", "valid", true),
+        ("G F n != 1 & !(n = 0 U n = 2)", "valid", true),
+        ("n = 1 V n < 2", "valid", true),
+        ("F G n != 1", "valid", false),
+        ("G n = 0 | F n = 2", "valid", false),
+        ("G (n = 0 & go -> X n = 1)", "valid", false),
+        ("G (n = 2 -> O n = 1)", "valid", false),
+        ("G (n = 0 -> F n = 2)", "falsifiable", false),
+        ("!G n = 0", "falsifiable", false),
+    ];
+    let place = scratch("ltl-as-ctl");
+    for (formula, verdict, is_by_fixpoints) in cases {
+        let text = format!("{model} LTLSPEC {formula}");
+        let property = check_and_certify(&place, &text, &["--engine=bdd"])["properties"][0].take();
+        assert_eq!(property["verdict"], verdict, "{formula}");
+        assert_eq!(property["argument"]["kind"] == "fixpoints", is_by_fixpoints, "{formula}");
+        let outcome = run_in(&place, &["verify", "proof", "case.smv"]);
+        assert_eq!(outcome.status.code(), Some(0), "{formula}");
     }
 }

@@ -1,7 +1,8 @@
 //! The job for all of a problem's goals in CTL, which share one machine of decision diagrams.
 //!
 //! Goals take turns with allowances that grow, so a hard one keeps no other waiting. One that has
-//! an equivalent in LTL also has a job of its own, and the first answer stands.
+//! an equivalent in LTL also has a job of its own, and the first answer stands. One that is written
+//! in LTL is only proved here, since its counterexample must be a lasso.
 
 use super::jobs::{Answer, Asked, Context, Job, News};
 use crate::analysis::front::Confirmed;
@@ -15,11 +16,9 @@ use crate::problem::{Branching, Claim, Problem, ctl};
 use crate::schedule::Tell;
 
 pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, tell: Tell<News>) {
-    let question = |asked: &Asked| match &problem.goals[asked.goal].claim {
-        Claim::Branching(branching) => Some((*asked, branching)),
-        _ => None,
-    };
-    let (goals, questions): (Vec<Asked>, Vec<&Branching>) =
+    let claim = |asked: &Asked| &problem.goals[asked.goal].claim;
+    let question = |asked: &Asked| Some((*asked, problem.branching(claim(asked))?));
+    let (goals, questions): (Vec<Asked>, Vec<Branching>) =
         job.branching.iter().filter_map(question).unzip();
     let give_up = |position: usize, stop: Stop, tell: Tell<News>| {
         // The job for its equivalent has the better reason.
@@ -28,7 +27,7 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
         }
     };
     let checker = match context.options.engines.contains(&Engine::Diagrams) {
-        true => Checker::new(problem, &questions, budget),
+        true => Checker::new(problem, &Vec::from_iter(&questions), budget),
         false => Err(Stop::Incomplete("the selected engines cannot decide it")),
     };
     let mut checker = match checker {
@@ -40,13 +39,20 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
     let mut is_examined = false;
     while !open.is_empty() {
         for position in std::mem::take(&mut open) {
-            let attempt = || match checker.decide(position, budget) {
-                Err(Undecided::Stopped(stop)) => Err(stop),
-                Err(Undecided::InternalError(cause)) => Ok(Err(cause)),
-                Ok(decision) => Ok(Ok(decision)),
+            let is_in_ltl = matches!(claim(&goals[position]), Claim::Temporal(_));
+            let attempt = || {
+                if is_in_ltl && checker.seems_to_fail(position, budget)? {
+                    return Ok(Ok(None));
+                }
+                match checker.decide(position, budget) {
+                    Err(Undecided::Stopped(stop)) => Err(stop),
+                    Err(Undecided::InternalError(cause)) => Ok(Err(cause)),
+                    Ok(decision) => Ok(Ok(Some(decision))),
+                }
             };
             let decision = match budget.limited(allowance, attempt) {
-                Ok(Some(Ok(decision))) => decision,
+                Ok(Some(Ok(Some(decision)))) => decision,
+                Ok(Some(Ok(None))) => continue,
                 Ok(Some(Err(cause))) => {
                     tell(Answer::from(Verdict::InternalError(cause)).of(goals[position]));
                     continue;
@@ -60,7 +66,11 @@ pub fn decide(job: &Job, problem: &Problem, context: &Context, budget: &Budget, 
                     continue;
                 }
             };
-            let answer = answer(problem, &decision, budget).unwrap_or_else(Answer::from);
+            let mut answer = answer(problem, &decision, budget).unwrap_or_else(Answer::from);
+            if is_in_ltl {
+                debug_assert_eq!(answer.verdict, Verdict::Valid);
+                answer.argument = Some(Argument::Fixpoints);
+            }
             if answer.engine.is_some() {
                 let goal = goals[position].goal;
                 context.collect(|own| {

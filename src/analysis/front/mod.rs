@@ -140,7 +140,7 @@ pub enum GoalKind {
     /// A safety goal on which others rely when they take this analysis's node as abstract.
     Promise,
     Temporal,
-    /// It is in CTL. If it has an equivalent in LTL, it can be lowered as a temporal goal too.
+    /// CTL can say it. If LTL can too, it can also be lowered as a temporal goal.
     Branching {
         is_linear: bool,
     },

@@ -124,11 +124,15 @@ impl Subject for Whole<'_> {
 
     fn goals(&self) -> Vec<Goal> {
         let problem = &self.model.problem;
+        let is_graph = problem.rules().is_ok();
         let goal = |(ordinal, goal): (usize, &problem::Goal)| {
             let (check, kind) = match goal.claim {
                 Claim::Invariant(_) if goal.is_range_check => (CheckKind::Type, GoalKind::Safety),
                 Claim::Invariant(_) => (CheckKind::Invariant, GoalKind::Safety),
                 Claim::Reachable(_) => (CheckKind::Reachability, GoalKind::Safety),
+                Claim::Temporal(_) if is_graph && problem.branching(&goal.claim).is_some() => {
+                    (CheckKind::Liveness, GoalKind::Branching { is_linear: true })
+                }
                 Claim::Temporal(_) => (CheckKind::Liveness, GoalKind::Temporal),
                 Claim::Branching(_) => (
                     CheckKind::Liveness,

@@ -40,6 +40,7 @@ impl Method for FairCycles {
             }
         };
         let states = reachable.complete(machine, budget)?;
+        machine.focus_on(&states, budget)?;
         let accepting = machine.watched(Stage::Later).to_vec();
         let fair = fair.get_or_insert_with(|| FairStates::new(states.clone(), accepting));
         if !fair.complete(machine, budget)?.is_empty() {

@@ -4,7 +4,7 @@
 //! One path witnesses an existential formula if no conjunction and no loop has a temporal operator
 //! on both sides: `E (p & f)` is `p & E f`, `E X f` is `EX E f`, and `E (p U f)` is `E [p U E f]`.
 
-use super::{FAIR, Formula, Node, TRUE};
+use super::{FAIR, Formula, Node, Quantifier, TRUE};
 use crate::ltl::{self, Binary, Unary};
 
 /// In which ways a node equals its linear reading `f`, at a fair state.
@@ -22,6 +22,18 @@ const PRESENT: Reading = Reading { is_present: true, is_existential: true, is_un
 
 fn path(is_existential: bool) -> Reading {
     Reading { is_present: false, is_existential, is_universal: false }
+}
+
+/// A formula of LTL, as two nodes of CTL.
+struct Quantified {
+    exists: usize,
+    all: usize,
+}
+
+impl Quantified {
+    fn under(&self, quantifier: Quantifier) -> usize {
+        if quantifier == Quantifier::All { self.all } else { self.exists }
+    }
 }
 
 impl Formula {
@@ -80,5 +92,47 @@ impl Formula {
         }
         linear.push(ltl::Node::Binary(Binary::And, images[root], images[root]));
         Some(linear)
+    }
+
+    /// Adds a node that holds exactly if `linear` does of every fair run, if quantifying each of
+    /// its operators gives one. Without its quantifiers the node is `linear` again, so
+    /// [`Formula::reading`] decides that.
+    pub fn push_linear(&mut self, linear: &ltl::Formula) -> Option<usize> {
+        let mut images: Vec<Quantified> = Vec::new();
+        for &node in linear.nodes() {
+            let exists = self.quantify(node, Quantifier::Exists, &images)?;
+            images.push(Quantified { exists, all: self.quantify(node, Quantifier::All, &images)? });
+        }
+        images.last().map(|whole| whole.all).filter(|&root| self.reading(root).is_universal)
+    }
+
+    /// `node` with `quantifier` on every temporal operator, and its dual under a negation.
+    fn quantify(
+        &mut self,
+        node: ltl::Node,
+        quantifier: Quantifier,
+        images: &[Quantified],
+    ) -> Option<usize> {
+        let same = |operand: usize| images[operand].under(quantifier);
+        let dual = |operand: usize| images[operand].under(quantifier.dual());
+        Some(match node {
+            ltl::Node::Atom(atom) => self.push(Node::Atom(atom)),
+            ltl::Node::Unary(Unary::Not, a) => self.not(dual(a)),
+            ltl::Node::Unary(Unary::Next, a) => self.next(quantifier, same(a)),
+            ltl::Node::Unary(Unary::Eventually, a) => self.eventually(quantifier, None, same(a)),
+            ltl::Node::Unary(Unary::Always, a) => self.always(quantifier, None, same(a)),
+            ltl::Node::Binary(Binary::And, a, b) => self.and(same(a), same(b)),
+            ltl::Node::Binary(Binary::Or, a, b) => self.or(same(a), same(b)),
+            ltl::Node::Binary(Binary::Implies, a, b) => self.implies(dual(a), same(b)),
+            ltl::Node::Binary(Binary::Until, a, b) => {
+                self.until(quantifier, None, same(a), same(b))
+            }
+            ltl::Node::Binary(Binary::Release, a, b) => {
+                let [not_a, not_b] = [a, b].map(|operand| self.not(same(operand)));
+                let breaks = self.until(quantifier.dual(), None, not_a, not_b);
+                self.not(breaks)
+            }
+            _ => return None,
+        })
     }
 }

@@ -50,6 +50,12 @@ pub enum Quantifier {
     All,
 }
 
+impl Quantifier {
+    fn dual(self) -> Quantifier {
+        if self == Quantifier::All { Quantifier::Exists } else { Quantifier::All }
+    }
+}
+
 /// What is asked about some nodes of a formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question {
@@ -177,9 +183,8 @@ impl Formula {
     }
 
     pub fn always(&mut self, quantifier: Quantifier, window: Option<Window>, a: usize) -> usize {
-        let dual = if quantifier == Quantifier::All { Quantifier::Exists } else { Quantifier::All };
         let not_a = self.not(a);
-        let fails = self.eventually(dual, window, not_a);
+        let fails = self.eventually(quantifier.dual(), window, not_a);
         self.not(fails)
     }
 

@@ -1,7 +1,7 @@
 //! The states that some others lead to or come from, and those with a fair path (Emerson and Lei,
 //! LICS 1986). Both searches can be stopped and taken up again, and keep their stages as evidence.
 
-use super::{Direction, Machine, Set, Stage};
+use super::{Direction, Machine, Set};
 use crate::budget::{Budget, Stop};
 
 /// A breadth-first search.
@@ -37,9 +37,11 @@ impl Reach {
             return Ok(false);
         }
         let open = machine.sets.and(&self.within, &!&self.reached, budget)?;
-        let neighbours = match open.is_empty() {
-            true => Set::nothing(),
-            false => machine.neighbours(self.direction, self.frontier(), budget)?,
+        let frontier = self.frontier();
+        let neighbours = match self.direction {
+            _ if open.is_empty() => Set::nothing(),
+            Direction::Forward => machine.neighbours(Direction::Forward, frontier, budget)?,
+            Direction::Backward => machine.predecessors(frontier, &Set::everything(), budget)?,
         };
         let ring = machine.sets.and(&neighbours, &open, budget)?;
         self.reached = machine.sets.or(&self.reached, &ring, budget)?;
@@ -126,7 +128,7 @@ impl Machine {
         within: &Set,
         budget: &Budget,
     ) -> Result<Reach, Stop> {
-        let sources = self.step(Stage::Later, Direction::Backward, within, condition, budget)?;
+        let sources = self.predecessors(within, condition, budget)?;
         let seeds = self.sets.and(&sources, within, budget)?;
         Ok(Reach::new(Direction::Backward, seeds, within.clone()))
     }

@@ -59,6 +59,13 @@ pub struct Machine {
     constraints: [Relation; 2],
     /// By stage: the steps that satisfy each watched term.
     watched: [Vec<Set>; 2],
+    focus: Option<Focus>,
+}
+
+/// The reachable states, and a relation that agrees with the later steps' from those states.
+struct Focus {
+    reachable: Set,
+    relation: Relation,
 }
 
 impl Machine {
@@ -99,6 +106,7 @@ impl Machine {
             relations: Default::default(),
             constraints: Default::default(),
             watched: Default::default(),
+            focus: None,
         };
         for (stage, phase) in phases.iter().enumerate() {
             machine.add_phase(stage, phase, budget)?;
@@ -240,6 +248,36 @@ impl Machine {
         }
         let successors = relation.product(sets, direction, states, condition, budget)?;
         sets.swapped(&successors, budget)
+    }
+
+    /// From now on, [`Machine::predecessors`] need only be right within `reachable`, which no step
+    /// leaves. The other states then serve to make diagrams small (Coudert and Madre, ICCAD 1990).
+    pub fn focus_on(&mut self, reachable: &Set, budget: &Budget) -> Result<(), Stop> {
+        if self.focus.is_none() {
+            let mut parts = Vec::new();
+            for cluster in &self.relations[Stage::Later as usize].clusters {
+                parts.push(self.sets.simplified(cluster, reachable, budget)?);
+            }
+            let relation = self.relation(parts, budget)?;
+            self.focus = Some(Focus { reachable: reachable.clone(), relation });
+        }
+        Ok(())
+    }
+
+    /// Within the focus, these are the states whose later step can satisfy `condition` and end in
+    /// `targets`.
+    pub fn predecessors(
+        &mut self,
+        targets: &Set,
+        condition: &Set,
+        budget: &Budget,
+    ) -> Result<Set, Stop> {
+        let Some(Focus { reachable, relation }) = &self.focus else {
+            return self.step(Stage::Later, Direction::Backward, targets, condition, budget);
+        };
+        let targets = self.sets.simplified(targets, reachable, budget)?;
+        let targets = self.sets.swapped(&targets, budget)?;
+        relation.product(&mut self.sets, Direction::Backward, &targets, condition, budget)
     }
 
     /// The states that the first step leaves.

@@ -57,6 +57,7 @@ impl Fixpoints {
         budget: &Budget,
     ) -> Result<Valuation<'_>, Stop> {
         let reachable = self.reachable.complete(&mut self.machine, budget)?;
+        self.machine.focus_on(&reachable, budget)?;
         Ok(Valuation { fixpoints: self, formula, reachable, first_atom, sets: Vec::new() })
     }
 
@@ -167,7 +168,7 @@ impl Valuation<'_> {
             Node::Atom(atom) => machine.watched(Stage::Later)[self.first_atom + atom].clone(),
             Node::Not(_) => !&operands[0],
             Node::And(..) => return machine.sets.and(&operands[0], &operands[1], budget),
-            Node::Next(_) => machine.neighbours(Direction::Backward, &operands[0], budget)?,
+            Node::Next(_) => machine.predecessors(&operands[0], &Set::everything(), budget)?,
             Node::Until(..) => {
                 let start = |[along, goal]: &[Set; 2]| {
                     Reach::new(Direction::Backward, goal.clone(), along.clone())

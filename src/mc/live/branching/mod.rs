@@ -129,6 +129,13 @@ impl<'a> Checker<'a> {
             == Answer::Fails)
     }
 
+    /// Whether the diagrams say that the formula at this position fails. That is not rechecked.
+    pub fn seems_to_fail(&mut self, position: usize, budget: &Budget) -> Result<bool, Stop> {
+        let Asked { branching: Branching { formula, question, .. }, first_atom, .. } =
+            self.questions[position];
+        Ok(self.prepare(budget)?.answer(formula, first_atom, *question, budget)? == Answer::Fails)
+    }
+
     /// Answers the question at this position.
     pub fn decide(&mut self, position: usize, budget: &Budget) -> Result<Decision, Undecided> {
         self.prepare(budget)?;
