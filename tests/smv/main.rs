@@ -163,3 +163,20 @@ fn ltl_is_proved_as_ctl_only_where_both_say_the_same() {
         assert_eq!(outcome.status.code(), Some(0), "{formula}");
     }
 }
+
+#[test]
+fn a_proof_without_a_fair_run_is_called_vacuous_whichever_job_finds_it() {
+    let place = scratch("vacuous");
+    for numbers in ["integer", "0..3"] {
+        for goal in ["LTLSPEC G n < 0", "LTLSPEC F G n < 0", "SPEC AG n < 0"] {
+            let model = format!(
+                "MODULE main VAR n : {numbers}; b : boolean;
+                ASSIGN init(n) := 0; init(b) := FALSE; next(b) := b; FAIRNESS b {goal}"
+            );
+            fs::write(place.join("case.smv"), &model).unwrap();
+            let outcome = run_in(&place, &["check", "case.smv", "--jobs=1"]);
+            assert_eq!(outcome.status.code(), Some(0), "{model}");
+            assert!(String::from_utf8_lossy(&outcome.stderr).contains("vacuously"), "{model}");
+        }
+    }
+}

@@ -21,16 +21,16 @@ pub fn decide(job: &Job, asked: Asked, context: &Context, budget: &Budget, tell:
         return tell(Answer::from(unasked()).of(asked));
     };
     let answer = answer(job, &*lowering, question, context, budget).unwrap_or_else(Answer::from);
-    let is_valid = answer.verdict == Verdict::Valid;
-    tell(match answer.verdict {
-        Verdict::Falsifiable if job.can_refine => News::Doubtful { entry: asked.entry },
-        _ => answer.of(asked),
-    });
-    if is_valid
+    // The answer may end this job, so the warning comes before it.
+    if answer.verdict == Verdict::Valid
         && live::has_no_fair_run(lowering.system(), &question.fairness, &context.options, budget)
     {
         tell(News::NoFairRun);
     }
+    tell(match answer.verdict {
+        Verdict::Falsifiable if job.can_refine => News::Doubtful { entry: asked.entry },
+        _ => answer.of(asked),
+    });
 }
 
 fn answer(
