@@ -1,6 +1,6 @@
 //! The models that can be explained: Lustre, and for cores and cuts SMV too.
 
-use crate::analysis::certificate::Source;
+use crate::analysis::certificate::{Justifier, Request, Source};
 use crate::analysis::removable::SmvModel;
 use crate::analysis::{
     CheckOptions, CoreOptions, Cores, CutOptions, Cuts, Finding, LoadError, Message, Model,
@@ -30,11 +30,19 @@ impl Explained {
         }
     }
 
-    pub fn source(self) -> Source<'static> {
-        match self {
+    /// What finds the evidence for the sets that `request` has led to.
+    pub fn justifier<'a>(
+        self,
+        request: Request,
+        properties: &'a [Property],
+        options: &'a CheckOptions,
+        budget: &'a Budget,
+    ) -> Justifier<'a> {
+        let source = match self {
             Explained::Lustre(model) => Source::Lustre(model),
             Explained::Smv(own) => Source::Smv(&own.model),
-        }
+        };
+        Justifier { source, request, properties, options, budget }
     }
 
     pub fn warnings(self) -> Vec<Message> {

@@ -310,13 +310,7 @@ pub fn cores(arguments: &'static FindCores, console: &mut Console) -> Exit {
             if *per_property {
                 session.tell(|| explanation::traceability(&found, &properties));
             }
-            let justifier = Justifier {
-                source: model.source(),
-                request,
-                properties: &properties,
-                options: &options.check,
-                budget,
-            };
+            let justifier = model.justifier(request, &properties, &options.check, budget);
             let certified = removing.certify(justifier, found.iter().map(Claimed::from), session);
             let page = Page { properties: &properties, cores: &found, ..Page::default() };
             let mut exits = vec![
@@ -403,13 +397,7 @@ pub fn cuts(arguments: &'static FindCuts, console: &mut Console) -> Exit {
                 },
             )?;
             let exits = found.iter().map(|found| exit_for(&found.shortfall));
-            let justifier = Justifier {
-                source: model.source(),
-                request,
-                properties: &properties,
-                options: &options.check,
-                budget,
-            };
+            let justifier = model.justifier(request, &properties, &options.check, budget);
             let certified = removing.certify(justifier, found.iter().map(Claimed::from), session);
             let page = Page { properties: &properties, cuts: &found, ..Page::default() };
             let exit = gravest(exits.chain([
