@@ -155,7 +155,7 @@ impl Skolemiser<'_> {
         let keep = |variable| flags.binary_search(&variable).is_err();
         let mut literals = project(self.terms, &conjuncts, &mut model, &keep, self.budget)?;
         let mut witnesses = Vec::new();
-        for &output in outputs {
+        for output in self.finest_first(outputs, &literals) {
             witnesses.push((output, self.eliminate(output, &mut literals)?));
         }
         // A witness may mention the outputs after it.
@@ -165,6 +165,24 @@ impl Skolemiser<'_> {
             resolved.bind(output, witness);
         }
         Ok(resolved)
+    }
+
+    /// The `outputs`, with the integers that have a large coefficient in `literals` last. The digits
+    /// of a number then fall out one by one; from the other end they leave remainders to be met.
+    fn finest_first(&self, outputs: &[Term], literals: &[Term]) -> Vec<Term> {
+        let mut weights: Map<Term, Rational> = Map::default();
+        for &literal in literals {
+            let Some((form, _)) = self.terms.as_constraint(literal) else { continue };
+            for (key, factor) in form.monomials() {
+                if self.terms.sort(*key) == Sort::Int {
+                    let weight = weights.entry(*key).or_insert(Rational::ONE);
+                    *weight = factor.abs().max(weight.clone());
+                }
+            }
+        }
+        let mut outputs = outputs.to_vec();
+        outputs.sort_by_key(|output| weights.get(output).cloned().unwrap_or(Rational::ONE));
+        outputs
     }
 
     /// Replaces `output` in `literals` by a term that keeps them true, and returns that term.
