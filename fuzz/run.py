@@ -11,7 +11,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,10 +41,9 @@ def fuzz(binary: Path, seconds: int) -> Outcome:
     for folder in (corpus, artifacts, log.parent):
         folder.mkdir(parents=True, exist_ok=True)
 
-    end = time.monotonic() + seconds
     processor_seconds = 0.0
     with log.open("w") as stream:
-        while (left := round(end - time.monotonic())) > 0:
+        while (left := round(seconds - processor_seconds)) > 0:
             command = [binary, *SEARCH, f"-max_total_time={left}", f"-artifact_prefix={artifacts}/", corpus]
             child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream)
             usage = os.wait4(child.pid, 0)[2]
@@ -64,7 +62,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binaries", type=Path, help="the folder of the built targets")
     parser.add_argument("targets", nargs="*", help="default: all")
-    parser.add_argument("--seconds", type=int, default=600, help="for each target, by the clock")
+    parser.add_argument("--seconds", type=int, default=600, help="of processor time for each target")
     parser.add_argument("--jobs", type=int, default=1, help="targets at a time")
     arguments = parser.parse_args()
     targets = arguments.targets or sorted(path.stem for path in (HOME / "targets").glob("*.rs"))
