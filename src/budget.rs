@@ -201,6 +201,15 @@ impl Budget {
         Ok(())
     }
 
+    /// Runs `task` with `factor` times this thread's share of its team's turns.
+    pub(crate) fn urgently<T>(&self, factor: u64, task: impl FnOnce() -> T) -> T {
+        let Some(seat) = &self.meter.seat else { return task() };
+        let usual = seat.set_urgency(factor);
+        let result = task();
+        seat.set_urgency(usual);
+        result
+    }
+
     /// Runs `task` with at most `work` more units; `None` if that was not enough.
     pub fn limited<T>(
         &self,

@@ -90,6 +90,7 @@ table! {
 
     share_ranges = 6 in SHARE, "The share of range analysis";
     share_invgen = 6 in SHARE, "The share of invariant generation";
+    share_octagons = 20 in SHARE, "The share of bounds on real signals with feedback";
     share_ic3 = 14 in SHARE, "The share of IC3";
     share_ic3_quantified = 16 in SHARE, "The share of IC3 with quantified lemmas, over arrays";
     share_bmc = 3 in SHARE, "The share of BMC";
@@ -113,6 +114,7 @@ table! {
     share_float_sim = 4 in SHARE,
         "The share of random runs with floats, which find drift and absorption";
 
+    recheck_urgency = 8 in SHARE, "The factor on an engine's share while its proof is rechecked";
     allowance_growth = 4 in 2..=16,
         "The factor from one round's allowance of work to the next";
     ctl_first_allowance = 100_000_000 in WORK,
@@ -276,7 +278,7 @@ table! {
     ic3_quantified_most_variables = 2 in 1..=8, "Bound variables of one sort in a quantified lemma";
     invariants_induction_depth = 1 in 1..=4,
         "After each stage, the properties are tried by induction up to this depth";
-    invariants_most_tightenings = 3 in 2..=12,
+    invariants_most_tightenings = 4 in 2..=12,
         "A tighter range for one signal may allow a tighter one for those that read it";
     invariants_quadratic_most_comparisons = 8 in 2..=32,
         "The comparisons of one property that are tried";

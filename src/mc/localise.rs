@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::board::Board;
 use super::ic3::Ic3;
-use super::invariants::Invariants;
+use super::invariants::{Invariants, Stage};
 use super::subproblem::{Findings, Subproblem};
 use super::unroll::{Origin, Unrolling};
 use super::worker::{Progress, Search, Worker};
@@ -311,7 +311,7 @@ fn alternate(board: &Arc<Board>, budget: &Budget) -> Result<(), Stop> {
         if budget.spent() > turn_end + turn && !board.is_finished() {
             let stages = match &mut stages {
                 Some(stages) => stages,
-                None => stages.insert(Invariants::new(&mut worker, budget)?),
+                None => stages.insert(Invariants::new(&mut worker, Stage::ALL, budget)?),
             };
             let before = budget.spent();
             stages.share_next_stage(&mut worker, budget)?;

@@ -8,9 +8,9 @@ use super::explore::Exploration;
 use super::explore::extremes::{self, Extremes};
 use super::ic3::Ic3;
 use super::induction::Induction;
-use super::invariants::Invariants;
 use super::invariants::intervals::{self, RangeAnalysis};
 use super::invariants::quadratic::{self, Quadratic};
+use super::invariants::{Invariants, Stage, octagons};
 use super::localise::Localisation;
 use super::race::{Task, Wave};
 use super::simulate::Simulation;
@@ -123,7 +123,7 @@ pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
         Task::new(Engine::Ranges, tuning.share_ranges, |_, _| Ok(Box::new(RangeAnalysis)))
             .in_wave(intervals::wave),
         Task::new(Engine::Invariants, tuning.share_invgen, |worker, budget| {
-            Ok(Box::new(Invariants::new(worker, budget)?))
+            Ok(Box::new(Invariants::new(worker, Stage::GENERAL, budget)?))
         }),
         Task::new(Engine::Ic3, tuning.share_ic3, |worker, budget| {
             Ok(Box::new(Ic3::new(worker, budget)?))
@@ -162,6 +162,10 @@ pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
             Ok(Box::new(Reachability::new(worker, budget)?))
         })
         .in_wave(late),
+        Task::new(Engine::Invariants, tuning.share_octagons, |worker, budget| {
+            Ok(Box::new(Invariants::new(worker, &[Stage::Octagons], budget)?))
+        })
+        .in_wave(|system, _| octagons::applies_to(system).then_some(Wave::Second)),
         Task::new(Engine::Quadratic, tuning.share_quad, |worker, budget| {
             Ok(Box::new(Quadratic::new(worker, budget)?))
         })

@@ -54,6 +54,8 @@ pub struct Walker {
     /// What a step must satisfy: the constraints, and that its successor is relevant.
     admissible: Term,
     step_cost: u64,
+    /// The nodes that a step may have to compute.
+    node_count: u64,
     /// By input: in how many of a hundred draws it is true or, if it is a number, keeps its value.
     temperament: Vec<usize>,
     /// The floats that the constraints allow, for the inputs that are floats.
@@ -83,6 +85,7 @@ impl Walker {
             constants: constants_of(system),
             admissible: system.terms.and(constraint, stays),
             step_cost,
+            node_count: 1 + cone.iter().filter(|&&is_in| is_in).count() as u64,
             temperament: Vec::new(),
             float_ranges: float_ranges(system, constraint),
             inputs: system
@@ -127,12 +130,18 @@ impl Walker {
     ) -> Result<Option<Vec<Value>>, Stop> {
         let attempts = budget.tuning().simulate_attempts;
         for attempt in 0..attempts {
-            budget.spend(self.step_cost)?;
             // A draw that breaks a constraint may owe that to the numbers that it has kept, and
             // many such draws to the temperament.
             self.draw_inputs(system, is_first || attempt > 0, attempt >= attempts / 2);
             system.load_step(&mut self.evaluator, is_first, state, &self.inputs);
-            if self.value(system, self.admissible).is_true() {
+            if !self.value(system, self.admissible).is_true() {
+                // Evaluation ends at the first constraint that is broken.
+                let loading = 20 + 3 * (state.len() + 4 * self.inputs.len()) as u64;
+                budget.spend(
+                    loading + self.step_cost * self.evaluator.computed() / self.node_count,
+                )?;
+            } else {
+                budget.spend(self.step_cost)?;
                 let next: Vec<Value> =
                     system.latches.iter().map(|latch| self.value(system, latch.next)).collect();
                 if self.evaluator.is_uncertain() {

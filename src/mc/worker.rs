@@ -114,7 +114,10 @@ impl Worker {
         // Another engine's recheck may have covered this proof, but not in the given words.
         let rechecked = rechecked.min(count - usize::from(self.board.given.is_some()));
         let new_solver = || self.solver();
-        let fault = recheck::first_fault(&mut system, &mut proofs, rechecked, &new_solver, budget)?;
+        // A recheck all but always passes, so what the other engines do meanwhile is mostly wasted.
+        let fault = budget.urgently(budget.tuning().recheck_urgency, || {
+            recheck::first_fault(&mut system, &mut proofs, rechecked, &new_solver, budget)
+        })?;
         let verdict = match fault {
             Some(fault) => Verdict::InternalError(format!("a proof failed its recheck: {fault}")),
             None => {

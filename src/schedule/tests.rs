@@ -102,3 +102,24 @@ fn limits_and_deadlines_bind_every_level() {
         assert_eq!(work_through(endless(), 1, jobs, &budget), (vec![], Err(Stop::Timeout)));
     }
 }
+
+#[test]
+fn urgent_work_gets_most_of_the_turns() {
+    let budget = Budget::unlimited();
+    let mut team = Team::new(1, &budget);
+    let [(urgent, end), (other, rival)] = [(); 2].map(|()| team.enrol(1, true));
+    let spend = |work: u64, budget: &Budget| (0..work / 1000).try_for_each(|_| budget.spend(1000));
+    std::thread::scope(|scope| {
+        scope.spawn(|| urgent.run(|own| _ = own.urgently(8, || spend(8_000_000, own))));
+        scope.spawn(|| other.run(|own| _ = spend(u64::MAX, own)));
+        while !end.has_ended() {
+            team.wait().unwrap();
+        }
+        let work = rival.work().unwrap();
+        team.cancel();
+        while !team.has_ended() {
+            team.wait().unwrap();
+        }
+        assert!((500_000..2_000_000).contains(&work), "{work}");
+    });
+}

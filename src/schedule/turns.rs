@@ -28,6 +28,8 @@ struct Activity {
     /// Its weight in its team, and the sum of the weights in the teams that it leads.
     share: u64,
     shares_led: u64,
+    /// By how much its own work counts less for now.
+    urgency: u64,
     /// Its work so far, each unit weighted by the inverse of its part of the whole.
     pass: f64,
     /// The work of it and of all below it, and how much of the latter its budget has not been told.
@@ -78,6 +80,7 @@ impl State {
             waker: Arc::default(),
             share: 0,
             shares_led: 0,
+            urgency: 1,
             pass: self.time,
             total: 0,
             unbilled: 0,
@@ -175,7 +178,7 @@ impl Scheduler {
         {
             activity.total += work;
             if at == id {
-                activity.pass += stride * work as f64;
+                activity.pass += stride * work as f64 / activity.urgency as f64;
             } else {
                 activity.unbilled += work;
             }
@@ -324,6 +327,13 @@ impl Seat {
         let mut state = self.scheduler.lock();
         state.set_share(self.id, share);
         state.activities.entry(self.id).and_modify(|own| own.alarm = alarm);
+    }
+
+    /// Sets by how much this activity's work counts less, and returns what that was.
+    pub fn set_urgency(&self, urgency: u64) -> u64 {
+        let mut state = self.scheduler.lock();
+        let own = state.activities.get_mut(&self.id);
+        own.map_or(1, |activity| std::mem::replace(&mut activity.urgency, urgency))
     }
 
     /// The work of this activity and of all below it; `None` once it has left.

@@ -63,6 +63,7 @@ pub struct Evaluator {
     /// Whether a current value is irrational; until then, no argument needs a look.
     has_irrational: bool,
     is_uncertain: bool,
+    computed: u64,
 }
 
 impl Evaluator {
@@ -71,6 +72,12 @@ impl Evaluator {
         self.epoch += 1;
         self.has_irrational = false;
         self.is_uncertain = false;
+        self.computed = 0;
+    }
+
+    /// The number of nodes whose values have been computed since the last reset.
+    pub(crate) fn computed(&self) -> u64 {
+        self.computed
     }
 
     /// Whether a value since the last reset is only a guess, because the enclosure of an
@@ -153,6 +160,7 @@ impl Evaluator {
                 false => self.combine(terms, valuation, term),
             };
             self.has_irrational |= value.is_irrational();
+            self.computed += 1;
             self.cache[term.index()] = Cached { epoch: self.epoch + 1, value };
             let Some(user) = self.pending.pop() else { return };
             visit = user;

@@ -73,7 +73,8 @@ impl Exploration {
             self.walker.change_temperament(system);
             let Visit { parent, state, .. } = &self.tree[node];
             let Some(state) = self.walker.step(system, parent.is_none(), state, budget)? else {
-                continue;
+                // That took many draws, and most states without a successor have none at all.
+                break;
             };
             for property in self.walker.take_failed(system, &mut open) {
                 worker.refute(

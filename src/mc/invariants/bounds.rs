@@ -42,11 +42,8 @@ impl Ceiling {
         if std::mem::take(&mut self.was_broken) && self.limit.is_some() {
             self.proposals += 1;
             if self.proposals > EXACT_PROPOSALS {
-                // A bound that keeps breaking takes ever longer strides.
                 let values = &thresholds.values;
-                let stride = usize::from(self.proposals / 8).pow(2);
-                let above =
-                    |limit| values.get(values.partition_point(|t| *t < limit) + stride).cloned();
+                let above = |limit| values.get(values.partition_point(|t| *t < limit)).cloned();
                 let goes_on = self.proposals <= thresholds.most_proposals;
                 self.limit = self.limit.take().and_then(above).filter(|_| goes_on);
             }

@@ -10,23 +10,26 @@ mod bounds;
 mod congruence;
 mod implications;
 pub mod intervals;
-mod octagons;
+pub mod octagons;
 pub mod quadratic;
 mod support;
 mod templates;
 
 pub use support::{filter_bounds, generate};
+pub use templates::Stage;
 
 use super::induction;
 use super::relevance::relevant_literals;
 use super::simulate::Walker;
-use super::stepper::{Stepper, claim_about_states};
+use super::stepper::{Entry, Stepper, claim_about_states};
 use super::worker::{Progress, Search, Worker};
 use crate::budget::{Budget, Stop};
+use crate::collections::Set;
 use crate::smt::Answer;
 use crate::system::System;
 use crate::term::{Term, Value};
-use templates::{STAGES, Stage, Templates};
+use octagons::Cluster;
+use templates::Templates;
 
 /// Random runs from the start, and their length, before a stage asks the solver.
 const SEED_RUNS: usize = 6;
@@ -35,21 +38,32 @@ const SEED_LENGTH: usize = 24;
 const MOST_IDLE_STEPS: usize = 6;
 const LONGEST_WALK: usize = 200;
 
+/// The bounds on one cluster of signals.
+struct Octagon {
+    bounds: Vec<Term>,
+    foreign: Set<Term>,
+}
+
 pub struct Invariants {
-    stage: usize,
-    /// The octagon that was found, until they have been tightened.
-    loose: Vec<Term>,
+    /// Those that are still to come.
+    stages: &'static [Stage],
+    /// The octagons that may yet be tightened.
+    loose: Vec<Octagon>,
     tightenings: u64,
     relevant: Term,
     walker: Walker,
 }
 
 impl Invariants {
-    pub fn new(worker: &mut Worker, budget: &Budget) -> Result<Self, Stop> {
+    pub fn new(
+        worker: &mut Worker,
+        stages: &'static [Stage],
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
         let relevant = relevant_literals(&mut worker.system, budget)?;
         let relevant = worker.system.terms.all(relevant);
         Ok(Invariants {
-            stage: 0,
+            stages,
             loose: Vec::new(),
             tightenings: 0,
             relevant,
@@ -64,25 +78,9 @@ impl Invariants {
         budget: &Budget,
     ) -> Result<Option<bool>, Stop> {
         if !self.loose.is_empty() {
-            let mut stepper = Stepper::new(worker, budget)?;
-            let loose = std::mem::take(&mut self.loose);
-            stepper.take_new_facts(worker, budget)?;
-            let tight = octagons::tightened(
-                &mut worker.system,
-                &mut stepper,
-                self.relevant,
-                &loose,
-                budget,
-            )?;
-            self.tightenings += 1;
-            let is_news = self.share_news(worker, tight.clone(), budget)?;
-            if is_news && self.tightenings < budget.tuning().invariants_most_tightenings {
-                self.loose = tight;
-            }
-            return Ok(Some(is_news));
+            return self.share_tighter_octagons(worker, budget).map(Some);
         }
-        let Some(&stage) = STAGES.get(self.stage) else { return Ok(None) };
-        self.stage += 1;
+        let Some(&stage) = self.stages.split_off_first() else { return Ok(None) };
         self.share_stage(worker, stage, budget).map(Some)
     }
 
@@ -92,49 +90,77 @@ impl Invariants {
         stage: Stage,
         budget: &Budget,
     ) -> Result<bool, Stop> {
-        let Some(mut templates) = Templates::new(&mut worker.system, stage) else {
-            return Ok(false);
-        };
-        let candidates = self.fixpoint(worker, &mut templates, budget)?;
         if stage == Stage::Octagons {
-            self.loose = candidates.clone();
+            return self.share_octagons(worker, budget);
         }
+        let templates = Templates::new(&mut worker.system, stage);
+        let candidates = self.fixpoint(worker, templates, Set::default(), budget)?;
         self.share_news(worker, candidates, budget)
     }
 
-    /// Weakens the templates until their candidates are inductive, and returns those.
+    fn share_octagons(&mut self, worker: &mut Worker, budget: &Budget) -> Result<bool, Stop> {
+        let mut is_news = false;
+        for Cluster { mut forms, foreign } in octagons::clusters(&mut worker.system) {
+            octagons::drop_unbounded(worker, &mut forms, budget)?;
+            let bounds =
+                self.fixpoint(worker, Templates::octagon(forms), foreign.clone(), budget)?;
+            if !bounds.is_empty() {
+                is_news |= self.share_news(worker, bounds.clone(), budget)?;
+                self.loose.push(Octagon { bounds, foreign });
+            }
+        }
+        Ok(is_news)
+    }
+
+    fn share_tighter_octagons(
+        &mut self,
+        worker: &mut Worker,
+        budget: &Budget,
+    ) -> Result<bool, Stop> {
+        let is_first = self.tightenings == 0;
+        let tighten = if is_first { octagons::refined } else { octagons::tightened };
+        self.tightenings += 1;
+        let mut is_news = false;
+        let mut loose = std::mem::take(&mut self.loose);
+        for Octagon { bounds, foreign } in &mut loose {
+            let mut stepper = Stepper::apart_from(worker, foreign.clone(), budget)?;
+            stepper.take_new_facts(worker, budget)?;
+            *bounds = tighten(&mut worker.system, &mut stepper, self.relevant, bounds, budget)?;
+            is_news |= self.share_news(worker, bounds.clone(), budget)?;
+        }
+        if (is_news || is_first) && self.tightenings < budget.tuning().invariants_most_tightenings {
+            self.loose = loose;
+        }
+        Ok(is_news)
+    }
+
+    /// Weakens the templates until their candidates are inductive without regard to the `foreign`
+    /// latches, and returns those.
     fn fixpoint(
         &mut self,
         worker: &mut Worker,
-        templates: &mut Templates,
+        mut templates: Templates,
+        foreign: Set<Term>,
         budget: &Budget,
     ) -> Result<Vec<Term>, Stop> {
+        let templates = &mut templates;
         for _ in 0..SEED_RUNS {
             let start = self.walker.begin(&worker.system);
             if let Some(state) = self.walker.step(&worker.system, true, &start, budget)? {
                 self.walk(&worker.system, templates, state, SEED_LENGTH, budget)?;
             }
         }
-        let mut stepper = Stepper::new(worker, budget)?;
+        let mut stepper = Stepper::apart_from(worker, foreign, budget)?;
         // The same candidates must pass both checks, of the initial states and of a step.
-        let mut is_step = false;
+        let mut entry = Entry::Initial;
         let mut has_passed_other = false;
         loop {
             stepper.take_new_facts(worker, budget)?;
             let system = &mut worker.system;
             let candidates = templates.candidates(&mut system.terms, budget)?;
-            let (unrolling, solver, mut assumed) = match is_step {
-                false => (&mut stepper.run, &mut stepper.run_solver, Vec::new()),
-                true => (&mut stepper.step, &mut stepper.step_solver, candidates.clone()),
-            };
-            // Relevant states have only relevant predecessors.
-            assumed.extend(is_step.then_some(self.relevant));
-            assumed.push(unrolling.at(system, 1, self.relevant));
-            let broken: Vec<Term> =
-                candidates.iter().map(|&candidate| !unrolling.at(system, 1, candidate)).collect();
-            if solver.check_with(&mut system.terms, &assumed, Some(&broken), budget)? == Answer::Sat
+            if let Some(state) =
+                stepper.escape(system, entry, self.relevant, &candidates, budget)?
             {
-                let state = unrolling.state(system, solver, 1);
                 self.walker.begin(system);
                 self.walk(system, templates, state, MOST_IDLE_STEPS, budget)?;
                 has_passed_other = false;
@@ -142,7 +168,7 @@ impl Invariants {
                 return Ok(candidates);
             } else {
                 has_passed_other = true;
-                is_step = !is_step;
+                entry = if entry == Entry::Step { Entry::Initial } else { Entry::Step };
             }
         }
     }
@@ -199,10 +225,11 @@ impl Invariants {
 
 impl Search for Invariants {
     fn advance(&mut self, worker: &mut Worker, budget: &Budget) -> Result<Progress, Stop> {
+        let is_plain = self.stages.first() == Some(&Stage::Plain);
         match self.share_next_stage(worker, budget)? {
             None => return Ok(Progress::Finished),
             // Facts from other engines may have come since the opening, so the first stage goes on.
-            Some(false) if self.stage > 1 => return Ok(Progress::Continuing),
+            Some(false) if !is_plain => return Ok(Progress::Continuing),
             Some(_) => {}
         }
         prove_by_short_induction(worker, budget)?;

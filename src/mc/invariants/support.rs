@@ -21,7 +21,7 @@ pub fn generate(
     budget: &Budget,
 ) -> Result<Vec<Term>, Stop> {
     let proved = Worker::alone(Engine::Invariants, system.clone(), watch, |worker| {
-        Invariants::new(worker, budget)?.share_stage(worker, Stage::Rich, budget).map(drop)
+        Invariants::new(worker, &[Stage::Rich], budget)?.share_next_stage(worker, budget).map(drop)
     })?;
     Ok(proved.import(&mut system.terms))
 }

@@ -29,9 +29,8 @@ const MOST_RELATED_LATCHES: usize = 14;
 /// The number of conditions times the number of forms.
 const MOST_CONDITIONAL_BOUNDS: usize = 1500;
 
-/// Proposals for one bound: among the system's constants, and along the scale of octagons.
+/// Proposals for one bound among the system's constants.
 const PROPOSALS: u8 = 7;
-const OCTAGON_PROPOSALS: u8 = 36;
 
 /// Which templates are tried.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +45,11 @@ pub enum Stage {
     Rich,
 }
 
-pub const STAGES: [Stage; 4] = [Stage::Plain, Stage::Octagons, Stage::Conditional, Stage::Rich];
+impl Stage {
+    pub const ALL: &[Stage] = &[Stage::Plain, Stage::Octagons, Stage::Conditional, Stage::Rich];
+    /// Octagons have a thread of their own beside these.
+    pub const GENERAL: &[Stage] = &[Stage::Plain, Stage::Conditional, Stage::Rich];
+}
 
 /// What is known of the numbers in the states where a condition holds.
 struct Region {
@@ -127,15 +130,16 @@ fn without_repeats(mut items: Vec<Term>) -> Vec<Term> {
 }
 
 impl Templates {
-    /// The templates of `stage`, if the system has anything for them to describe.
-    pub fn new(system: &mut System, stage: Stage) -> Option<Self> {
+    /// Bounds on `forms` along the scale of octagons.
+    pub fn octagon(forms: Vec<Term>) -> Self {
+        let thresholds = thresholds(octagons::scale(), octagons::SCALE_POINTS);
+        Templates::of_forms(without_repeats(forms), thresholds)
+    }
+
+    /// The templates of any other `stage`.
+    pub fn new(system: &mut System, stage: Stage) -> Self {
+        debug_assert!(stage != Stage::Octagons);
         let constants = constants_of(system);
-        if stage == Stage::Octagons {
-            let forms = without_repeats(octagons::forms(system));
-            let points = constants.into_iter().flat_map(|c| [-&c, c]).chain(octagons::scale());
-            return (!forms.is_empty())
-                .then(|| Templates::of_forms(forms, thresholds(points, OCTAGON_PROPOSALS)));
-        }
         let comparisons = comparisons_of_states(system);
         let is_rich = stage == Stage::Rich;
         let terms = &mut system.terms;
@@ -184,13 +188,13 @@ impl Templates {
         let near = |constant: &Rational| [-1, 0, 1].map(|offset| constant + &offset.into());
         let points = constants.iter().flat_map(near).flat_map(|t| [-&t, t]);
         let regions = conditions.into_iter().map(|condition| Region { condition, numbers: None });
-        Some(Templates {
+        Templates {
             implications: Implications::new(predicates),
             is_rich,
             numeric_latches,
             regions: regions.collect(),
             ..Templates::of_forms(forms, thresholds(points, PROPOSALS))
-        })
+        }
     }
 
     /// Unconditional bounds on `forms`, and nothing else.
