@@ -84,20 +84,23 @@ table! {
     split_work = 100_000_000 in WORK, "The work after which a group's properties are also tried alone";
     bundle_size = 16 in 1..=10_000, "Independent groups that share one opening";
     bundle_steps = 6 in 0..=100, "The most steps of a bundle's opening";
-    late_start = 10_000_000 in WORK, "The work of the general engines before the special ones start";
-    opening_work = 400_000 in WORK, "The work of BMC and induction before any engine's thread starts";
+    bundle_work = 400_000 in WORK, "The work of a bundle's opening";
+    late_start = 25_000_000 in WORK, "The work of the general engines before the special ones start";
+    starting_work = 400_000 in WORK, "The work that an engine is charged for starting its thread";
+    opening_work = 150_000 in WORK, "The work of BMC and induction before any engine's thread starts";
     opening_steps = 3 in 0..=100, "The most steps of BMC and induction before any engine's thread starts";
 
     share_ranges = 6 in SHARE, "The share of range analysis";
     share_invgen = 6 in SHARE, "The share of invariant generation";
-    share_octagons = 20 in SHARE, "The share of bounds on real signals with feedback";
-    share_ic3 = 14 in SHARE, "The share of IC3";
-    share_ic3_quantified = 16 in SHARE, "The share of IC3 with quantified lemmas, over arrays";
+    share_octagons = 24 in SHARE, "The share of bounds on real signals with feedback";
+    share_ic3 = 20 in SHARE, "The share of IC3";
+    share_ic3_quantified = 22 in SHARE, "The share of IC3 with quantified lemmas, over arrays";
     share_bmc = 3 in SHARE, "The share of BMC";
     share_kind = 2 in SHARE, "The share of k-induction";
     share_sim = 1 in SHARE, "The share of random runs";
     share_explore = 1 in SHARE, "The share of the search tree of states";
     share_local = 3 in SHARE, "The share of localisation";
+    share_local_large = 14 in SHARE, "The share of localisation on a large system";
     share_walks = 2 in SHARE, "The share of walks from event to event";
     share_rates = 4 in SHARE, "The share of invariants from rates";
     share_leaps = 3 in SHARE, "The share of BMC and IC3 with leaps";
@@ -133,7 +136,7 @@ table! {
         "The allowance up to which a proof of liveness is examined for vacuity";
     live_moves_work = 500_000_000 in WORK,
         "The most work that goes into the moves of a recurrent set, for a certificate";
-    nonlinear_opening = 20 in 1..=1_000,
+    nonlinear_opening = 50 in 1..=1_000,
         "The factor by which the opening of a nonlinear system is longer";
     alone_dilution = 3 in SHARE,
         "Properties that are tried alone together get one part in this many of what their group gets";
@@ -304,6 +307,7 @@ table! {
         "Rounds that may split an edge at one location into phases";
     live_recurrence_most_rounds = 6 in 2..=24,
         "Shrinking a set need not end, so it is given up after this many rounds beyond the graph's size";
+    localise_large_latches = 48 in 1..=1_000_000, "A system with so many latches is large";
     localise_largest_percent = 70 in 1..=100,
         "An abstraction with more than this share of the system's latches is left to the other engines";
     localise_largest_unrolling = 100_000 in 6_250..=1_600_000,

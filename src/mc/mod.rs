@@ -227,7 +227,7 @@ fn run_board(
     };
     let tuning = budget.tuning();
     let mut tasks: Vec<Task> =
-        portfolio::safety_tasks(tuning).into_iter().filter(selected).collect();
+        portfolio::safety_tasks(&board.lowered, tuning).into_iter().filter(selected).collect();
     if board.lowered.terms.uses_arrays(board.lowered.roots()) {
         tasks = arrays::tasks(tasks, options, board.takes_quantifiers, tuning);
     }
@@ -238,14 +238,17 @@ fn run_board(
     for bmc in tasks.iter_mut().filter(|task| task.engine == Engine::Bmc) {
         bmc.steps = options.max_steps.unwrap_or(usize::MAX);
     }
-    // What a bundle leaves open costs a race for each group, so its opening is worth more steps.
-    let steps = if effort == Effort::Opening { tuning.bundle_steps } else { tuning.opening_steps };
+    // What a bundle leaves open costs a race for each group, so its opening is worth more.
+    let (steps, work) = match effort {
+        Effort::Opening => (tuning.bundle_steps, tuning.bundle_work),
+        Effort::Full => (tuning.opening_steps, tuning.opening_work),
+    };
     let terms = &board.lowered.terms;
     let is_nonlinear =
         |node| matches!(terms.op(Term::from_index(node)), Op::Product | Op::Quotient | Op::Math(_));
     // Nonlinear queries cost more, and every engine would begin with the same one.
     let factor = if (0..terms.len()).any(is_nonlinear) { tuning.nonlinear_opening } else { 1 };
-    let work = tuning.opening_work.saturating_mul(factor);
+    let work = work.saturating_mul(factor);
     let opening = budget.limited(work, || open(&mut tasks, steps, &board, budget));
     events.try_iter().for_each(&mut *report);
     let stop = match opening {

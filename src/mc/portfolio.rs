@@ -116,8 +116,11 @@ impl Engine {
     }
 }
 
-/// Every safety engine, with its share of the work.
-pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
+/// Every safety engine, with its share of the work on `system`.
+pub fn safety_tasks(system: &System, tuning: &Tuning) -> Vec<Task> {
+    // The larger a system, the more of it one property can do without.
+    let is_large = system.latches.len() as u64 >= tuning.localise_large_latches;
+    let share_local = if is_large { tuning.share_local_large } else { tuning.share_local };
     let late = |_: &System, _: &Budget| Some(Wave::Second);
     vec![
         Task::new(Engine::Ranges, tuning.share_ranges, |_, _| Ok(Box::new(RangeAnalysis)))
@@ -138,7 +141,7 @@ pub fn safety_tasks(tuning: &Tuning) -> Vec<Task> {
         Task::new(Engine::Simulation, tuning.share_explore, |worker, budget| {
             Ok(Box::new(Exploration::new(worker, budget)?))
         }),
-        Task::new(Engine::Localisation, tuning.share_local, |worker, budget| {
+        Task::new(Engine::Localisation, share_local, |worker, budget| {
             Ok(Box::new(Localisation::new(worker, budget)?))
         })
         .in_wave(late),

@@ -3,6 +3,7 @@
 //! Their threads own all that they use, so the caller need not wait for them: an engine in the
 //! middle of a long step, or freeing a large solver, cannot make a run miss its deadline.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -124,7 +125,7 @@ pub fn run(
     let mut outcome = budget.poll();
     for (wave, until) in [(early, budget.spent() + budget.tuning().late_start), (late, u64::MAX)] {
         if outcome.is_ok() && !board.is_finished() {
-            start(wave, &race, &mut team);
+            start(wave, &race, &mut team, budget);
         }
         while outcome.is_ok() && !board.is_finished() && !team.has_ended() && budget.spent() < until
         {
@@ -154,11 +155,14 @@ fn in_waves(tasks: Vec<Task>, system: &System, budget: &Budget) -> [Vec<Task>; 2
     waves
 }
 
-/// Gives each task a thread.
-fn start(tasks: Vec<Task>, race: &Arc<Race>, team: &mut Team) {
+/// Gives each task a thread, the one with the largest share first.
+fn start(mut tasks: Vec<Task>, race: &Arc<Race>, team: &mut Team, budget: &Budget) {
     race.entrants.fetch_add(tasks.len(), Ordering::Relaxed);
-    for task in tasks {
-        let (member, _) = team.enrol(task.share, false);
+    tasks.sort_by_key(|task| Reverse(task.share));
+    let seats: Vec<_> = tasks.iter().map(|task| team.enrol(task.share, false)).collect();
+    for (task, (member, handle)) in tasks.into_iter().zip(seats) {
+        // Otherwise every small share would have its first turn before the largest has its second.
+        handle.charge(budget.tuning().starting_work);
         let stop = Stop::Incomplete("an engine's thread could not run");
         let finish = Finish { race: Arc::clone(race), stop };
         let thread = std::thread::Builder::new().name(task.engine.name().into());

@@ -88,6 +88,11 @@ impl Handle {
         self.0.total()
     }
 
+    /// Counts `work` as done by it, which puts off its next turn.
+    pub fn charge(&self, work: u64) {
+        self.0.charge(work);
+    }
+
     /// Sets its weight, and the work at which the lead is next woken.
     pub fn set_terms(&self, share: u64, alarm: u64) {
         self.0.set_terms(share, alarm);

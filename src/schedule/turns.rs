@@ -329,6 +329,11 @@ impl Seat {
         state.activities.entry(self.id).and_modify(|own| own.alarm = alarm);
     }
 
+    /// Counts `work` that this activity's budget has not seen.
+    pub(super) fn charge(&self, work: u64) {
+        self.scheduler.account(&mut self.scheduler.lock(), self.id, work);
+    }
+
     /// Sets by how much this activity's work counts less, and returns what that was.
     pub fn set_urgency(&self, urgency: u64) -> u64 {
         let mut state = self.scheduler.lock();
