@@ -86,7 +86,7 @@ table! {
     bundle_steps = 6 in 0..=100, "The most steps of a bundle's opening";
     bundle_work = 400_000 in WORK, "The work of a bundle's opening";
     late_start = 25_000_000 in WORK, "The work of the general engines before the special ones start";
-    starting_work = 400_000 in WORK, "The work that an engine is charged for starting its thread";
+    starting_work = 400_000 in WORK, "An engine waits for its first turn as if it had done this work";
     opening_work = 150_000 in WORK, "The work of BMC and induction before any engine's thread starts";
     opening_steps = 3 in 0..=100, "The most steps of BMC and induction before any engine's thread starts";
 

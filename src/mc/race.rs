@@ -162,7 +162,7 @@ fn start(mut tasks: Vec<Task>, race: &Arc<Race>, team: &mut Team, budget: &Budge
     let seats: Vec<_> = tasks.iter().map(|task| team.enrol(task.share, false)).collect();
     for (task, (member, handle)) in tasks.into_iter().zip(seats) {
         // Otherwise every small share would have its first turn before the largest has its second.
-        handle.charge(budget.tuning().starting_work);
+        handle.put_off(budget.tuning().starting_work);
         let stop = Stop::Incomplete("an engine's thread could not run");
         let finish = Finish { race: Arc::clone(race), stop };
         let thread = std::thread::Builder::new().name(task.engine.name().into());

@@ -88,9 +88,9 @@ impl Handle {
         self.0.total()
     }
 
-    /// Counts `work` as done by it, which puts off its next turn.
-    pub fn charge(&self, work: u64) {
-        self.0.charge(work);
+    /// Puts off its next turn, as if it had done `work`. No budget is charged for that.
+    pub fn put_off(&self, work: u64) {
+        self.0.put_off(work);
     }
 
     /// Sets its weight, and the work at which the lead is next woken.

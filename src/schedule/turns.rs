@@ -110,6 +110,14 @@ impl State {
         std::iter::successors(self.activities.get(&id), lead_of)
     }
 
+    /// The inverse of the part of the whole that `id` gets.
+    fn stride(&self, id: Id) -> f64 {
+        let dilution = |(own, lead): (&Activity, &Activity)| {
+            lead.shares_led.max(1) as f64 / own.share.max(1) as f64
+        };
+        self.line(id).zip(self.line(id).skip(1)).map(dilution).product()
+    }
+
     /// The work that `id` may do before someone has to be woken.
     fn leeway(&self, id: Id) -> u64 {
         let left = |own: &Activity| own.limit.min(own.alarm).saturating_sub(own.total);
@@ -167,11 +175,7 @@ impl Scheduler {
 
     /// Adds `work` of `id` to all above it, and wakes those who asked to know.
     fn account(&self, state: &mut State, id: Id, work: u64) {
-        let pairs = state.line(id).zip(state.line(id).skip(1));
-        let dilution = |(own, lead): (&Activity, &Activity)| {
-            lead.shares_led.max(1) as f64 / own.share.max(1) as f64
-        };
-        let stride: f64 = pairs.map(dilution).product();
+        let stride = state.stride(id);
         let mut next = Some(id);
         while let Some(at) = next
             && let Some(activity) = state.activities.get_mut(&at)
@@ -329,9 +333,11 @@ impl Seat {
         state.activities.entry(self.id).and_modify(|own| own.alarm = alarm);
     }
 
-    /// Counts `work` that this activity's budget has not seen.
-    pub(super) fn charge(&self, work: u64) {
-        self.scheduler.account(&mut self.scheduler.lock(), self.id, work);
+    /// Puts off this activity's next turn, as if it had done `work`.
+    pub(super) fn put_off(&self, work: u64) {
+        let mut state = self.scheduler.lock();
+        let delay = state.stride(self.id) * work as f64;
+        state.activities.entry(self.id).and_modify(|own| own.pass += delay);
     }
 
     /// Sets by how much this activity's work counts less, and returns what that was.
