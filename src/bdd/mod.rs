@@ -73,14 +73,23 @@ struct Node {
     chain: u32,
 }
 
+/// A recent operation.
+#[derive(Clone, Copy)]
+struct Computed {
+    key: [u32; 3],
+    result: Bdd,
+}
+
+/// No operation has the key zero.
+const NOTHING_COMPUTED: Computed = Computed { key: [0; 3], result: Bdd::FALSE };
+
 /// Owns diagrams over a fixed number of variables.
 pub struct Manager {
     /// The first is the constant, whose variable is below all others.
     nodes: Vec<Node>,
     free: Vec<u32>,
     buckets: Vec<u32>,
-    /// Recent operations, with their results. No operation has the key zero.
-    cache: Vec<([u32; 3], Bdd)>,
+    cache: Vec<Computed>,
     /// An operation fails once there are more nodes than this.
     pub ceiling: usize,
     level_of: Vec<u32>,
@@ -101,7 +110,7 @@ impl Manager {
             nodes: vec![Node { variable: count, low: Bdd::FALSE, high: Bdd::FALSE, chain: 0 }],
             free: Vec::new(),
             buckets: vec![0; FIRST_TABLE_SIZE],
-            cache: vec![([0; 3], Bdd::FALSE); FIRST_TABLE_SIZE],
+            cache: vec![NOTHING_COMPUTED; FIRST_TABLE_SIZE],
             ceiling: MOST_NODES,
             level_of: (0..=count).collect(),
             variable_at: (0..=count).collect(),
@@ -179,7 +188,7 @@ impl Manager {
     /// Enters every node in a table of so many `buckets`, and empties the cache.
     fn rebuild_tables(&mut self, buckets: usize) {
         self.buckets = vec![0; buckets];
-        self.cache = vec![([0; 3], Bdd::FALSE); buckets.min(LARGEST_CACHE)];
+        self.cache = vec![NOTHING_COMPUTED; buckets.min(LARGEST_CACHE)];
         for at in 1..self.nodes.len() as u32 {
             if self.nodes[at as usize].variable != FREED {
                 self.link(at);

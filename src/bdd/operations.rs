@@ -1,6 +1,6 @@
 //! Connectives, quantification and renaming.
 
-use super::{Bdd, Manager, TOO_LARGE, slot};
+use super::{Bdd, Computed, Manager, TOO_LARGE, slot};
 use crate::budget::{Budget, Stop};
 
 /// The work of one step of an operation that the cache did not answer.
@@ -22,7 +22,7 @@ impl Manager {
         budget: &Budget,
         compute: impl FnOnce(&mut Manager) -> Result<Bdd, Stop>,
     ) -> Result<Bdd, Stop> {
-        let (known, result) = self.cache[slot(key, self.cache.len())];
+        let Computed { key: known, result } = self.cache[slot(key, self.cache.len())];
         if known == key {
             return Ok(result);
         }
@@ -32,7 +32,7 @@ impl Manager {
         }
         let result = compute(self)?;
         let at = slot(key, self.cache.len());
-        self.cache[at] = (key, result);
+        self.cache[at] = Computed { key, result };
         Ok(result)
     }
 

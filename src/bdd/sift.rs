@@ -48,18 +48,19 @@ impl Sifter<'_> {
     fn place(&mut self, pair: usize, budget: &Budget) -> Result<(), Stop> {
         let last = self.nodes_by_variable.len() / 2 - 1;
         let start = self.manager.level_of[2 * pair] as usize / 2;
-        let (mut at, mut best) = (start, (self.manager.len(), start));
+        let (mut at, mut best) = (start, start);
+        let mut least_size = self.manager.len();
         for end in if start < last / 2 { [0, last] } else { [last, 0] } {
             self.shift(&mut at, start, budget)?;
-            while at != end && self.manager.len() * 100 <= best.0 * GROWTH_PERCENT {
+            while at != end && self.manager.len() * 100 <= least_size * GROWTH_PERCENT {
                 let next = if at < end { at + 1 } else { at - 1 };
                 self.shift(&mut at, next, budget)?;
-                if self.manager.len() < best.0 {
-                    best = (self.manager.len(), at);
+                if self.manager.len() < least_size {
+                    (best, least_size) = (at, self.manager.len());
                 }
             }
         }
-        self.shift(&mut at, best.1, budget)
+        self.shift(&mut at, best, budget)
     }
 
     /// Moves the pair at position `at` to `target`.

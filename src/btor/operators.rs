@@ -22,6 +22,10 @@ const PLAIN: [(&str, BitOp); 15] = [
     ("concat", BitOp::Concat),
 ];
 
+fn plain(name: &str) -> Option<BitOp> {
+    PLAIN.iter().find_map(|&(own, op)| (own == name).then_some(op))
+}
+
 /// What follows an operator's sort on its line.
 pub struct Shape {
     pub operands: usize,
@@ -37,7 +41,7 @@ pub fn shape(name: &str) -> Option<Shape> {
         "iff" | "implies" | "eq" | "neq" | "nand" | "nor" | "xnor" | "rol" | "ror" | "sgt"
         | "sgte" | "slt" | "slte" | "ugt" | "ugte" | "ult" | "ulte" | "saddo" | "uaddo"
         | "ssubo" | "usubo" | "smulo" | "umulo" | "sdivo" => (2, 0),
-        _ => PLAIN.iter().find(|entry| entry.0 == name).map(|_| (2, 0))?,
+        _ => plain(name).map(|_| (2, 0))?,
     };
     Some(Shape { operands, indices })
 }
@@ -136,7 +140,7 @@ fn on_words(graph: &mut Graph, name: &str, args: &[Expr], indices: &[u32]) -> Op
             let least = graph.number(sort, Rational::power_of_two(width - 1));
             (Op::And, vec![graph.equal(a, least), graph.equal(b, minus_one)])
         }
-        _ => (Op::Bits(PLAIN.iter().find(|entry| entry.0 == name)?.1), vec![a, b]),
+        _ => (Op::Bits(plain(name)?), vec![a, b]),
     };
     graph.checked(op, &args)
 }

@@ -34,7 +34,7 @@ impl Rules {
         let Clause { variables, body, constraint, head } = clause;
         let origin = vec![Instance::of_clause(number, variables.clone())];
         let rule = Rule { variables, body, constraint, head, origin, size: 0 };
-        self.rules.push(rule.bound(&mut self.terms, [], budget)?.0);
+        self.rules.push(rule.bound(&mut self.terms, [], budget)?.rule);
         Ok(())
     }
 

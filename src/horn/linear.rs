@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use super::Solution;
 use super::origin::Use;
-use super::rules::{Rule, Rules};
+use super::rules::{Bound, Rule, Rules};
 use super::simplify::{Case, Choice, select};
 use crate::budget::{Budget, Stop};
 use crate::mc::{self, Event, Proofs, Selection, Slice, Transform, Verdict};
@@ -104,7 +104,7 @@ impl Encoding {
         let mut moves = Vec::new();
         for rule in &rules.rules {
             let states = rule.body.iter().flat_map(|atom| &rules.parameters[atom.predicate]);
-            let (rule, values) =
+            let Bound { rule, values } =
                 rule.bound(&mut system.terms, rule.premises().zip(states.copied()), budget)?;
             system.inputs.extend(&rule.variables);
             moves.push(Move { rule, taken: Term::FALSE, values });

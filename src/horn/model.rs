@@ -102,7 +102,7 @@ fn between(predicate: usize, rules: &mut Rules, budget: &Budget) -> Result<Optio
     let (mut derived, mut refuted) = (Vec::new(), Vec::new());
     for rule in rules.iter() {
         let args = rule.atoms().flat_map(|atom| atom.args.iter().copied());
-        let (bound, _) = rule.bound(terms, args.zip(parameters.iter().copied()), budget)?;
+        let bound = rule.bound(terms, args.zip(parameters.iter().copied()), budget)?.rule;
         if rule.head.is_some() { &mut derived } else { &mut refuted }.push(bound.constraint);
     }
     let [derived, refuted] = [derived, refuted].map(|cases| terms.any(cases));

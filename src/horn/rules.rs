@@ -39,6 +39,13 @@ pub struct Rules {
     pub(super) recipes: Vec<Recipe>,
 }
 
+/// A copy of a rule in new variables.
+pub struct Bound {
+    pub rule: Rule,
+    /// What each of the given rule's variables has become.
+    pub values: Vec<Term>,
+}
+
 impl Rule {
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         self.body.iter().chain(&self.head)
@@ -65,14 +72,13 @@ impl Rule {
     }
 
     /// A copy in new variables, in which the first term of each of `bindings` equals the second. A
-    /// variable there is replaced; any other term adds an equation. Also gives what each of this
-    /// rule's variables has become.
+    /// variable there is replaced; any other term adds an equation.
     pub fn bound(
         &self,
         terms: &mut TermStore,
         bindings: impl IntoIterator<Item = (Term, Term)>,
         budget: &Budget,
-    ) -> Result<(Rule, Vec<Term>), Stop> {
+    ) -> Result<Bound, Stop> {
         let mut images = Substitution::default();
         let mut equations = Vec::new();
         for (own, value) in bindings {
@@ -98,9 +104,9 @@ impl Rule {
             conjuncts.push(terms.equal(own, value));
         }
         copy.constraint = terms.all(conjuncts);
-        let became = self.variables.iter().map(|&own| images.apply(terms, own)).collect();
+        let values = self.variables.iter().map(|&own| images.apply(terms, own)).collect();
         budget.spend(TERM_WORK * images.size() as u64)?;
-        Ok((copy, became))
+        Ok(Bound { rule: copy, values })
     }
 }
 

@@ -32,7 +32,8 @@ impl Formula {
         &mut self,
         operator: Binary,
         window: Window,
-        (a, b): (usize, usize),
+        a: usize,
+        b: usize,
     ) -> usize {
         let (shift, meanwhile, finally) = match operator {
             Binary::Release => (Unary::Next, Binary::Or, Binary::And),

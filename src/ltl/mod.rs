@@ -10,7 +10,7 @@ mod timed;
 
 pub use bounded::Window;
 pub use lasso::Lasso;
-pub use tableau::Shared;
+pub use tableau::{Shared, Tableau};
 pub use timed::{Core, Interval, Part, Timed};
 
 /// An operator with one operand.

@@ -43,6 +43,13 @@ pub struct Violations {
     pub shared: Vec<Shared>,
 }
 
+/// A formula in the system that has been extended for it.
+pub struct Tableau {
+    /// Its truth at every step of a run on which each of the conditions holds infinitely often.
+    pub truth: Term,
+    pub conditions: Vec<Term>,
+}
+
 /// The operators that need a latch.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Memory {
@@ -70,16 +77,10 @@ impl Formula {
         Violations { conditions: fairness, shared }
     }
 
-    /// Extends `system` without losing a run. Returns a term and conditions such that, where each
-    /// condition holds infinitely often, the term is this formula's truth at every step.
-    pub fn add_tableau(
-        &self,
-        system: &mut System,
-        atoms: &[Term],
-        origin: Span,
-    ) -> (Term, Vec<Term>) {
+    /// Extends `system` without losing a run.
+    pub fn add_tableau(&self, system: &mut System, atoms: &[Term], origin: Span) -> Tableau {
         let (truth, builder) = self.build(system, atoms, origin);
-        (truth, builder.fairness)
+        Tableau { truth, conditions: builder.fairness }
     }
 
     fn build<'a>(
@@ -132,7 +133,7 @@ impl Builder<'_> {
                 guess
             }
             Memory::Until => self.until(a, b),
-            Memory::Yesterday => self.system.delay(|_, _| b).0,
+            Memory::Yesterday => self.system.delay(|_, _| b).value,
             Memory::Since => self.since(a, b),
         };
         self.known.insert((memory, a, b), Latched { position: self.position, truth });
@@ -167,16 +168,16 @@ impl Builder<'_> {
     }
 
     fn since(&mut self, a: Term, b: Term) -> Term {
-        let truth = self.system.delay(|terms, earlier| {
+        let memory = self.system.delay(|terms, earlier| {
             let continued = terms.and(a, earlier);
             terms.or(b, continued)
         });
-        truth.1
+        memory.next
     }
 
     /// Requires `guess` to be what `truth` is at the next step.
     fn check_guess(&mut self, guess: Term, truth: Term) {
-        let promised = self.system.delay(|_, _| guess).0;
+        let promised = self.system.delay(|_, _| guess).value;
         let kept = self.system.terms.equal(promised, truth);
         let holds = self.system.terms.or(self.system.first, kept);
         self.system.constraints.push(Constraint { holds, origin: self.origin });

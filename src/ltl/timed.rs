@@ -244,10 +244,10 @@ impl Timed {
                     repeated(&mut formula, Unary::Yesterday, steps, operands[0])
                 }
                 Core::Until(interval, ..) => {
-                    formula.push_interval(Binary::Until, interval, (operands[0], operands[1]))
+                    formula.push_interval(Binary::Until, interval, operands[0], operands[1])
                 }
                 Core::Since(interval, ..) => {
-                    formula.push_interval(Binary::Since, interval, (operands[0], operands[1]))
+                    formula.push_interval(Binary::Since, interval, operands[0], operands[1])
                 }
             };
         }
@@ -264,18 +264,13 @@ fn repeated(formula: &mut Formula, operator: Unary, steps: u64, a: usize) -> usi
 
 impl Formula {
     /// Adds `a Until b` or `a Since b` over an interval that may have no end.
-    fn push_interval(
-        &mut self,
-        operator: Binary,
-        interval: Interval,
-        (a, b): (usize, usize),
-    ) -> usize {
+    fn push_interval(&mut self, operator: Binary, interval: Interval, a: usize, b: usize) -> usize {
         let near = interval.near as u32;
         let (far, last) = match interval.far {
             Some(far) => (far as u32, b),
             None => (near, self.push(Node::Binary(operator, a, b))),
         };
-        self.push_bounded_binary(operator, Window { near, far }, (a, last))
+        self.push_bounded_binary(operator, Window { near, far }, a, last)
     }
 }
 

@@ -13,8 +13,8 @@ use super::{Proofs, attempt};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::smt::Solver;
-use crate::system::System;
-use crate::system::ranges::{Interval, Phase, Ranges};
+use crate::system::ranges::{Interval, Ranges};
+use crate::system::{Stage, System};
 use crate::term::{Term, TermStore};
 use shrink::{add_needed, inductive_part};
 
@@ -113,7 +113,7 @@ impl Lemmas {
         let mut found: Vec<(Interval, [Option<Term>; 2])> = Vec::new();
         for number in self.system.properties.clone() {
             let terms = &mut self.system.terms;
-            let phases = [Phase::First, Phase::Later].map(|own| ranges.range(terms, own, number));
+            let phases = [Stage::First, Stage::Later].map(|own| ranges.range(terms, own, number));
             let range = Interval::hull_of(phases).unwrap_or_default();
             let ends = [
                 range.low.clone().map(Interval::at_least),

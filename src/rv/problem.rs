@@ -5,7 +5,7 @@ use super::diagrams::Diagrams;
 use super::formulas::Formulas;
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
-use crate::ltl::Formula;
+use crate::ltl::{Formula, Tableau};
 use crate::problem::symbolic::{Finite, Phase, ranges};
 use crate::source::Span;
 use crate::system::System;
@@ -51,7 +51,8 @@ impl Problem {
         formula: &Formula,
         atoms: &[Term],
     ) -> Self {
-        let (goal, conditions) = formula.add_tableau(&mut system, atoms, Span::default());
+        let Tableau { truth: goal, conditions } =
+            formula.add_tableau(&mut system, atoms, Span::default());
         fairness.extend(conditions);
         Problem { system, fairness, goal, order: Vec::new() }
     }

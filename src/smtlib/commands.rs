@@ -191,17 +191,17 @@ impl Session {
         let (formula, labels) = self.context.labelled_term(body)?;
         self.context.expect_sort(body, formula, Sort::Bool)?;
         let is_labelled = body.elements().next().is_some_and(|head| head.text() == "!");
-        let label = labels.last().filter(|label| is_labelled && label.1 == formula);
+        let label = labels.last().filter(|label| is_labelled && label.term == formula);
         let keeps_text =
             [":produce-assertions", ":interactive-mode"].iter().any(|s| self.switches.contains(s));
         self.stack.assert(Assertion {
             formula,
-            label: label.map(|label| label.0.text().to_owned()),
+            label: label.map(|label| label.name.text().to_owned()),
             is_tracked: label.is_some() && self.switches.contains(":produce-unsat-cores"),
             text: keeps_text.then(|| body.tidy_text()),
         });
-        for (label, term) in labels {
-            self.stack.labels.push((label.text().to_owned(), term));
+        for label in labels {
+            self.stack.labels.push((label.name.text().to_owned(), label.term));
         }
         self.outcome = None;
         Ok(())

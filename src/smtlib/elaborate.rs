@@ -27,20 +27,23 @@ pub struct Context {
     pub numerals_are_real: bool,
 }
 
-/// The `:named` annotations of a term, innermost first.
-pub type Labels<'a> = Vec<(Expression<'a>, Term)>;
+/// A `:named` annotation.
+pub struct Label<'a> {
+    pub name: Expression<'a>,
+    pub term: Term,
+}
 
 enum Task<'a> {
     /// Push the value of an expression.
     Read(Expression<'a>),
     /// Read the remaining arguments, then apply the head to the values from this height.
-    Apply(Expression<'a>, Elements<'a>, usize),
+    Apply { head: Expression<'a>, unread: Elements<'a>, height: usize },
     /// Read the remaining definitions of the list, then bind them all and read the body.
     Let { bindings: Elements<'a>, unread: Elements<'a>, body: Expression<'a>, height: usize },
     /// Undo the bindings made since this mark.
     Leave(usize),
     /// Quantify the top value over the variables that lie below it, from this height.
-    Quantify(Expression<'a>, usize),
+    Quantify { head: Expression<'a>, height: usize },
     /// Give the top value these attributes.
     Annotate(Elements<'a>),
 }
@@ -49,7 +52,7 @@ enum Task<'a> {
 struct Stacks<'a> {
     tasks: Vec<Task<'a>>,
     values: Vec<Term>,
-    labels: Labels<'a>,
+    labels: Vec<Label<'a>>,
 }
 
 /// The two parts of `(name x)`.
@@ -61,11 +64,11 @@ fn pair<'a>(binding: Expression<'a>, what: &str) -> Result<(&'a str, Expression<
 }
 
 impl Context {
-    /// The term for `expression` and its labels, which are declared.
+    /// The term for `expression` and its labels, innermost first, which are declared.
     pub fn labelled_term<'a>(
         &mut self,
         expression: Expression<'a>,
-    ) -> Result<(Term, Labels<'a>), Diagnostic> {
+    ) -> Result<(Term, Vec<Label<'a>>), Diagnostic> {
         let mark = self.names.mark();
         let mut stacks = Stacks::default();
         let mut outcome = self.read(expression, &mut stacks);
@@ -76,8 +79,8 @@ impl Context {
         }
         self.names.restore(mark);
         outcome?;
-        for &(label, term) in &stacks.labels {
-            self.names.declare(label, Meaning::Term(term))?;
+        for &Label { name, term } in &stacks.labels {
+            self.names.declare(name, Meaning::Term(term))?;
         }
         Ok((stacks.values[0], stacks.labels))
     }
@@ -119,10 +122,10 @@ impl Context {
         let Stacks { tasks, values, labels } = stacks;
         match task {
             Task::Read(expression) => self.read(expression, stacks)?,
-            Task::Apply(head, mut unread, height) => {
+            Task::Apply { head, mut unread, height } => {
                 while let Some(argument) = unread.next() {
                     if argument.token() == Token::Open {
-                        tasks.push(Task::Apply(head, unread, height));
+                        tasks.push(Task::Apply { head, unread, height });
                         return self.read(argument, stacks);
                     }
                     values.push(self.atom(argument)?);
@@ -144,7 +147,7 @@ impl Context {
                 }
             },
             Task::Leave(mark) => self.names.restore(mark),
-            Task::Quantify(head, height) => {
+            Task::Quantify { head, height } => {
                 let body = self.expect_sort(head, values[values.len() - 1], Sort::Bool)?;
                 let universal = head.text() == "forall";
                 let (bound, body) = (&values[height..values.len() - 1], body.negated_if(universal));
@@ -154,9 +157,8 @@ impl Context {
             }
             Task::Annotate(mut attributes) => {
                 while let Some(keyword) = attributes.find(|item| item.text() == ":named") {
-                    let label =
-                        attributes.next().ok_or_else(|| keyword.error("expected a name"))?;
-                    labels.push((label, values[values.len() - 1]));
+                    let name = attributes.next().ok_or_else(|| keyword.error("expected a name"))?;
+                    labels.push(Label { name, term: values[values.len() - 1] });
                 }
             }
         }
@@ -187,7 +189,7 @@ impl Context {
             "forall" | "exists" => {
                 let [bound, body] = rest.exactly().ok_or_else(|| malformed("(variables) term"))?;
                 let leave = Task::Leave(self.names.mark());
-                tasks.extend([Task::Quantify(head, height), leave, Task::Read(body)]);
+                tasks.extend([Task::Quantify { head, height }, leave, Task::Read(body)]);
                 values.extend(self.bind_variables(bound)?);
             }
             "!" => {
@@ -201,7 +203,7 @@ impl Context {
             }
             "_" => values.push(self.indexed_constant(list, rest)?),
             "match" | "lambda" => return Err(head.error(format!("unsupported `{}`", head.text()))),
-            _ => tasks.push(Task::Apply(head, rest, height)),
+            _ => tasks.push(Task::Apply { head, unread: rest, height }),
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 use super::Model;
 use super::evaluate::Frame;
 use crate::budget::{Budget, Stop};
-use crate::ltl::{Formula, Node, Unary};
+use crate::ltl::{Formula, Node, Tableau, Unary};
 use crate::problem::{Frames, Lowering};
 use crate::source::Span;
 use crate::system::{Constraint, System};
@@ -34,7 +34,8 @@ impl Model {
         for assumed in &self.assumed {
             let atoms = at_a_step(&mut lowering, &assumed.atoms);
             let system = &mut lowering.lowered.system;
-            let (truth, conditions) = assumed.formula.add_tableau(system, &atoms, assumed.span);
+            let Tableau { truth, conditions } =
+                assumed.formula.add_tableau(system, &atoms, assumed.span);
             let holds = system.terms.implies(system.first, truth);
             system.constraints.push(Constraint { holds, origin: assumed.span });
             fairness.extend(conditions);
@@ -64,7 +65,7 @@ impl Model {
         let mut ahead = Formula::default();
         let atom = ahead.push(Node::Atom(0));
         ahead.push(Node::Unary(Unary::Next, atom));
-        ahead.add_tableau(system, &[arrived], Span::default()).0
+        ahead.add_tableau(system, &[arrived], Span::default()).truth
     }
 
     /// Says that previous values are within their types. That is implied from the second step on,

@@ -166,7 +166,7 @@ impl Evaluation<'_> {
             }
             (Op::Prefix(operator, None), _) => formula.push(Node::Unary(operator, a)),
             (Op::Infix(operator, Some(window)), _) => {
-                formula.push_bounded_binary(operator, spelt_out(window, span)?, (a, b))
+                formula.push_bounded_binary(operator, spelt_out(window, span)?, a, b)
             }
             (Op::Infix(operator, None), _) => formula.push(Node::Binary(operator, a, b)),
             (Op::Not, _) => formula.push(Node::Unary(Unary::Not, a)),

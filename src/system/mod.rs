@@ -26,6 +26,21 @@ pub use words::Integers;
 use crate::source::Span;
 use crate::term::{Sort, Substitution, Term, TermStore};
 
+/// The first step of a run, or any later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    First,
+    Later,
+}
+
+/// A Boolean that is remembered for one step.
+pub struct Delay {
+    /// What the step before has stored, or false at the first step.
+    pub value: Term,
+    /// What this step stores.
+    pub next: Term,
+}
+
 /// A variable that remembers a value from one step to the next.
 #[derive(Clone, Copy, Debug)]
 pub struct Latch {
@@ -111,12 +126,12 @@ impl System {
     }
 
     /// Adds a Boolean latch that is false at the first step. `next` gets its value and gives the
-    /// next one. Returns both.
-    pub fn delay(&mut self, next: impl FnOnce(&mut TermStore, Term) -> Term) -> (Term, Term) {
+    /// next one.
+    pub fn delay(&mut self, next: impl FnOnce(&mut TermStore, Term) -> Term) -> Delay {
         let state = self.terms.variable(Sort::Bool);
         let value = self.terms.and(!self.first, state);
         let next = next(&mut self.terms, value);
         self.latches.push(Latch { state, next });
-        (value, next)
+        Delay { value, next }
     }
 }

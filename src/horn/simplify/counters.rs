@@ -6,7 +6,7 @@
 //! specialisation (Gallagher, VPT 2019). The rules must be normal, and stay so.
 
 use super::functional::{Depth, normalised};
-use super::{Change, Location};
+use super::{Change, Location, Place};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::horn::rules::{Atom, Rule, Rules, TERM_WORK};
@@ -16,12 +16,6 @@ use crate::term::{Op, Term, TermStore};
 
 /// The growth of any set of rules that is not held against it.
 const FREE_GROWTH: usize = 2_000;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
-    predicate: usize,
-    position: usize,
-}
 
 /// A predicate, with a constant for each of its counters.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -151,7 +145,7 @@ impl Split<'_> {
             {
                 let (counters, _) = self.partition(predicate, &rule.body[0].args);
                 let bindings = counters.into_iter().zip(constants.iter().copied());
-                let (mut from_here, _) = rule.bound(&mut self.rules.terms, bindings, budget)?;
+                let mut from_here = rule.bound(&mut self.rules.terms, bindings, budget)?.rule;
                 let (_, args) = self.partition(predicate, &from_here.body[0].args);
                 from_here.body[0] = Atom { predicate: self.rules.parameters.len() + done, args };
                 if from_here.constraint != Term::FALSE {
@@ -171,7 +165,7 @@ impl Split<'_> {
         for constants in valuations(&mut self.rules.terms, rule.constraint, &counters, budget)? {
             let terms = &mut self.rules.terms;
             let bindings = counters.iter().copied().zip(constants.iter().copied());
-            let (mut edge, _) = rule.bound(terms, bindings, budget)?;
+            let mut edge = rule.bound(terms, bindings, budget)?.rule;
             let valuation = Valuation { predicate: *predicate, constants };
             let position = *self.positions.entry(valuation.clone()).or_insert_with(|| {
                 self.reached.push(valuation);

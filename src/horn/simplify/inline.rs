@@ -146,10 +146,10 @@ fn resolve(
     Rules { terms, .. }: &mut Rules,
     budget: &Budget,
 ) -> Result<Rule, Stop> {
-    let (mut inner, _) = definition.bound(terms, [], budget)?;
+    let mut inner = definition.bound(terms, [], budget)?.rule;
     let results = inner.head.take().into_iter().flat_map(|head| head.args);
     let args = user.body[position].args.iter().copied();
-    let (mut user, _) = user.bound(terms, args.zip(results), budget)?;
+    let mut user = user.bound(terms, args.zip(results), budget)?.rule;
     user.constraint = terms.and(user.constraint, inner.constraint);
     user.variables.append(&mut inner.variables);
     user.body.splice(position..=position, inner.body);
@@ -181,7 +181,7 @@ fn merged(group: &[Rule], rules: &mut Rules, budget: &Budget) -> Result<Rule, St
     let premises: Vec<Term> = group[0].premises().collect();
     let mut ways = vec![group[0].clone()];
     for rule in &group[1..] {
-        ways.push(rule.bound(terms, rule.premises().zip(premises.iter().copied()), budget)?.0);
+        ways.push(rule.bound(terms, rule.premises().zip(premises.iter().copied()), budget)?.rule);
     }
     let guards: Vec<Term> = ways.iter().map(|way| way.constraint).collect();
     let conditions = Choice::among(&guards, &mut Solver::new(), terms, budget)?.conditions;

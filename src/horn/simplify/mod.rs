@@ -19,6 +19,13 @@ use crate::term::Term;
 use functional::Depth;
 use inline::Parallel;
 
+/// One argument of a predicate.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Place {
+    predicate: usize,
+    position: usize,
+}
+
 /// How a predicate has left the rules.
 pub enum Change {
     /// It can have this meaning, whatever the others have.

@@ -3,6 +3,7 @@
 //! The rules must be normal. They keep their positions and their variables, so a model needs no way
 //! back, and a derivation only needs the values that were dropped.
 
+use super::Place;
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::horn::origin::Use;
@@ -17,27 +18,31 @@ pub struct Slice {
 
 impl Slice {
     pub fn apply(rules: &mut Rules, budget: &Budget) -> Result<Slice, Stop> {
-        let mut places: Map<Term, (usize, usize)> = Map::default();
+        let mut places: Map<Term, Place> = Map::default();
         let mut heads: Vec<Vec<&Atom>> = vec![Vec::new(); rules.parameters.len()];
         for rule in &rules.rules {
             rule.head.iter().for_each(|head| heads[head.predicate].push(head));
             for atom in &rule.body {
                 debug_assert!(atom.args.iter().all(|&arg| rules.terms.is_variable(arg)));
                 places.extend(
-                    atom.args.iter().zip(0..).map(|(&arg, at)| (arg, (atom.predicate, at))),
+                    atom.args.iter().zip(0..).map(|(&arg, position)| {
+                        (arg, Place { predicate: atom.predicate, position })
+                    }),
                 );
             }
         }
-        let mut needed: Set<(usize, usize)> = Set::default();
+        let mut needed: Set<Place> = Set::default();
         let mut seen = Set::default();
         let mut pending: Vec<Term> = rules.rules.iter().map(|rule| rule.constraint).collect();
         while let Some(term) = pending.pop().map(Term::positive) {
             if seen.insert(term) {
                 pending.extend(rules.terms.args(term));
-                if let Some(&(predicate, at)) = places.get(&term)
-                    && needed.insert((predicate, at))
+                if let Some(&place) = places.get(&term)
+                    && needed.insert(place)
                 {
-                    pending.extend(heads[predicate].iter().map(|head| head.args[at]));
+                    pending.extend(
+                        heads[place.predicate].iter().map(|head| head.args[place.position]),
+                    );
                 }
             }
         }
@@ -46,7 +51,11 @@ impl Slice {
         let slice = Slice { parameters: rules.parameters.clone(), rules: rules.rules.clone() };
         let cut = |predicate: usize, all: &mut Vec<Term>| {
             let mut positions = 0..;
-            all.retain(|_| positions.next().is_some_and(|at| needed.contains(&(predicate, at))));
+            all.retain(|_| {
+                positions
+                    .next()
+                    .is_some_and(|position| needed.contains(&Place { predicate, position }))
+            });
         };
         rules.parameters.iter_mut().enumerate().for_each(|(predicate, own)| cut(predicate, own));
         for rule in &mut rules.rules {

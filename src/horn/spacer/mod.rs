@@ -14,7 +14,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Solution;
-use super::rules::{Atom, Rules};
+use super::rules::{Atom, Bound, Rules};
 use crate::budget::{Budget, Stop};
 use crate::collections::Set;
 use crate::interp::project;
@@ -102,7 +102,7 @@ impl<'a> Spacer<'a> {
                 bindings.extend(atom.args.iter().copied().zip(args.iter().copied()));
                 body.push(Atom { predicate: atom.predicate, args });
             }
-            let (bound, values) = rule.bound(terms, bindings, budget)?;
+            let Bound { rule: bound, values } = rule.bound(terms, bindings, budget)?;
             let mut solver = Solver::new();
             solver.assert(terms, bound.constraint, budget)?;
             let predicate = rule.head.as_ref().map_or(goal, |head| head.predicate);

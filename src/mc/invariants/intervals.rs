@@ -9,8 +9,8 @@ use crate::collections::Set;
 use crate::mc::race::Wave;
 use crate::mc::recheck::Proof;
 use crate::mc::worker::{Progress, Search, Worker};
-use crate::system::System;
-use crate::system::ranges::{Interval, Phase, Ranges};
+use crate::system::ranges::{Interval, Ranges};
+use crate::system::{Stage, System};
 use crate::term::{Op, Sort, Term, TermStore};
 
 /// The most claims about terms within a step that are tried, since each is a proof of its own.
@@ -59,7 +59,7 @@ fn prove_settled(worker: &mut Worker, ranges: &mut Ranges, budget: &Budget) -> R
         let holds_in = |phase| {
             ranges.range(&mut worker.system.terms, phase, claim).is_none_or(|own| own.is_positive())
         };
-        if ![Phase::First, Phase::Later].into_iter().all(holds_in) {
+        if ![Stage::First, Stage::Later].into_iter().all(holds_in) {
             continue;
         }
         match confirm(worker, Proof::new(vec![claim], 0), budget.tuning().ranges_step_work, budget)?
@@ -83,7 +83,7 @@ fn stepping_stones(system: &mut System, ranges: &mut Ranges) -> Vec<Vec<Term>> {
             _ if is_nonlinear(terms, node) || terms.op(node) == Op::Floor => node,
             _ => continue,
         };
-        let phases = [Phase::First, Phase::Later].map(|phase| ranges.range(terms, phase, subject));
+        let phases = [Stage::First, Stage::Later].map(|phase| ranges.range(terms, phase, subject));
         let bounds = Interval::hull_of(phases).map(|range| range.bounds(terms, subject));
         stones.extend(bounds.filter(|bounds| !bounds.is_empty() && !stones.contains(bounds)));
         if stones.len() == MOST_STEPPING_STONES {

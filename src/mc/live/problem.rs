@@ -49,7 +49,8 @@ fn merge(system: &mut System, conditions: &[Term]) -> Term {
         return system.terms.all(conditions.iter().copied());
     }
     let start = system.latches.len();
-    let seen_or_holds = |&condition: &Term| system.delay(|terms, seen| terms.or(seen, condition)).1;
+    let seen_or_holds =
+        |&condition: &Term| system.delay(|terms, seen| terms.or(seen, condition)).next;
     let met: Vec<Term> = conditions.iter().map(seen_or_holds).collect();
     let all_met = system.terms.all(met);
     for latch in &mut system.latches[start..] {
@@ -206,7 +207,7 @@ impl Problem {
         let wish = system.add_input(Sort::Bool);
         let count = system.latches.len();
         let now = system.terms.all([wish, when, !system.first]);
-        let is_saved = system.delay(|terms, saved| terms.or(saved, now)).0;
+        let is_saved = system.delay(|terms, saved| terms.or(saved, now)).value;
         self.origins.insert(system.latches[count].state, Origin::IsSaved);
         self.origins.insert(wish, Origin::Save);
         let mut copies = Vec::new();

@@ -122,7 +122,8 @@ fn the_tableau_accepts_exactly_the_words_that_violate_a_formula() {
             || Lasso { values: (0..length).map(|_| random.chance(50)).collect(), loop_start };
         let (words, mut system) = ([word(), word()], System::default());
         // One flag for each position of the word.
-        let later: Vec<Term> = (0..length).map(|_| system.delay(|_, _| Term::FALSE).0).collect();
+        let later: Vec<Term> =
+            (0..length).map(|_| system.delay(|_, _| Term::FALSE).value).collect();
         let mut at = later.clone();
         at[0] = system.terms.or(system.first, later[0]);
         for position in 0..length {

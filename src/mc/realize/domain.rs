@@ -43,7 +43,7 @@ pub(super) fn domain(
     let mut system = arena.system.clone();
     let common = arena.system.terms.len();
     let kept = system.terms.all(guarantees.iter().map(|&g| system.properties[g]));
-    let was_broken = system.delay(|_, _| !kept).0;
+    let was_broken = system.delay(|_, _| !kept).value;
     system.constraints.push(Constraint { holds: !was_broken, origin: Span::default() });
     system.properties = vec![Term::FALSE];
     let mut claims = invariants::generate(&mut system, None, budget)?;

@@ -7,7 +7,7 @@
 use super::compile::Compiler;
 use super::finite::{Finite, Hidden};
 use super::sets::Sets;
-use super::{Phase, Set, order};
+use super::{Phase, Set, Stage, order};
 use crate::bdd::MOST_PAIRS;
 use crate::budget::{Budget, Stop};
 use crate::collections;
@@ -28,13 +28,6 @@ const MOST_CHECKED_NODES: usize = 5_000_000;
 pub enum Direction {
     Forward,
     Backward,
-}
-
-/// Which step of a run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
-    First,
-    Later,
 }
 
 /// A conjunction, with the schedule of its quantifiers.

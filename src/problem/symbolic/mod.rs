@@ -19,11 +19,12 @@ pub mod ranges;
 mod sets;
 mod words;
 
+pub use crate::system::Stage;
 pub use circuit::{Bit, Circuit};
 pub use finite::Finite;
 pub use fixpoints::{FairStates, Reach};
 pub use formulas::Formulas;
-pub use machine::{Direction, Machine, Stage};
+pub use machine::{Direction, Machine};
 pub use paths::Path;
 pub use sets::Set;
 

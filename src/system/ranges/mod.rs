@@ -19,7 +19,7 @@ mod widening;
 pub use interval::Interval;
 pub use memory::numeric_cone;
 
-use super::System;
+use super::{Stage, System};
 use crate::budget::{Budget, Stop};
 use crate::collections::{Map, Set};
 use crate::term::{Rational, Relation, Sort, Substitution, Term, TermStore};
@@ -36,14 +36,7 @@ const NARROWING_ROUNDS: usize = 3;
 /// A latch that has grown this often is widened in any case: it may feed itself through a condition.
 const MOST_EXACT_GROWTHS: usize = 64;
 
-/// The first step of a run, or any later one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    First,
-    Later,
-}
-
-/// The system's terms in one phase, and what is known of them.
+/// The system's terms in one stage, and what is known of them.
 struct Step {
     images: Substitution,
     nodes: Vec<Term>,
@@ -71,15 +64,15 @@ impl Ranges {
         Ok(ranges)
     }
 
-    /// `term` as it is in `phase`, without `first`.
-    pub fn image(&mut self, terms: &mut TermStore, phase: Phase, term: Term) -> Term {
-        self.step(phase).images.apply(terms, term)
+    /// `term` as it is in `stage`, without `first`.
+    pub fn image(&mut self, terms: &mut TermStore, stage: Stage, term: Term) -> Term {
+        self.step(stage).images.apply(terms, term)
     }
 
-    /// The values of a number in `phase`, or of a formula as 0 and 1. `None` if there is no step.
-    pub fn range(&mut self, terms: &mut TermStore, phase: Phase, term: Term) -> Option<Interval> {
+    /// The values of a number in `stage`, or of a formula as 0 and 1. `None` if there is no step.
+    pub fn range(&mut self, terms: &mut TermStore, stage: Stage, term: Term) -> Option<Interval> {
         let fuel = self.fuel;
-        self.step(phase).range(terms, Term::TRUE, term, fuel)
+        self.step(stage).range(terms, Term::TRUE, term, fuel)
     }
 
     /// What holds at a later step once all of `latches` have been written.
@@ -103,23 +96,23 @@ impl Ranges {
         claims
     }
 
-    fn step(&mut self, phase: Phase) -> &mut Step {
-        match phase {
-            Phase::First => &mut self.first,
-            Phase::Later => &mut self.later,
+    fn step(&mut self, stage: Stage) -> &mut Step {
+        match stage {
+            Stage::First => &mut self.first,
+            Stage::Later => &mut self.later,
         }
     }
 
     fn iterate(&mut self, system: &mut System, budget: &Budget) -> Result<(), Stop> {
         self.first.evaluate(&system.terms, &[], self.fuel, budget)?;
-        let initial = self.written(&mut system.terms, Phase::First);
+        let initial = self.written(&mut system.terms, Stage::First);
         self.memories.iter_mut().zip(&initial).for_each(|(own, range)| own.range = range.clone());
         let mut cache = Map::default();
         let mut grown = Set::default();
         let mut narrowings = 0;
         loop {
             self.later.evaluate(&system.terms, &self.memories, self.fuel, budget)?;
-            let written = self.written(&mut system.terms, Phase::Later).into_iter().zip(&initial);
+            let written = self.written(&mut system.terms, Stage::Later).into_iter().zip(&initial);
             let reached: Vec<Option<Interval>> =
                 written.map(|(later, first)| Interval::hull_of([later, first.clone()])).collect();
             let escapes = |at: &usize| match (&reached[*at], &self.memories[*at].range) {
@@ -161,9 +154,9 @@ impl Ranges {
             || self.memories[at].growths > MOST_EXACT_GROWTHS
     }
 
-    /// By latch: what a step in `phase` may write to it.
-    fn written(&mut self, terms: &mut TermStore, phase: Phase) -> Vec<Option<Interval>> {
-        let step = if phase == Phase::First { &mut self.first } else { &mut self.later };
+    /// By latch: what a step in `stage` may write to it.
+    fn written(&mut self, terms: &mut TermStore, stage: Stage) -> Vec<Option<Interval>> {
+        let step = if stage == Stage::First { &mut self.first } else { &mut self.later };
         self.memories.iter().map(|own| step.range(terms, own.clock, own.value, self.fuel)).collect()
     }
 }

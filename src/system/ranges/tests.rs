@@ -36,7 +36,7 @@ fn stream(
 
 fn later_range(mut system: System, term: Term) -> Option<Interval> {
     let mut ranges = Ranges::new(&mut system, &[], &Budget::unlimited()).unwrap();
-    ranges.range(&mut system.terms, Phase::Later, term)
+    ranges.range(&mut system.terms, Stage::Later, term)
 }
 
 #[test]
@@ -163,13 +163,13 @@ fn random_runs_stay_within_the_ranges() {
                 trace.steps.pop();
                 continue;
             };
-            let phase = if trace.steps.len() == 1 { Phase::First } else { Phase::Later };
+            let stage = if trace.steps.len() == 1 { Stage::First } else { Stage::Later };
             for (&term, value) in watched.iter().zip(&run[trace.steps.len() - 1].watched) {
                 let value = match value {
                     Value::Bool(truth) => i64::from(*truth).into(),
                     value => value.number().clone(),
                 };
-                let range = ranges.range(&mut system.terms, phase, term).expect("there is a run");
+                let range = ranges.range(&mut system.terms, stage, term).expect("there is a run");
                 assert!(range.contains(&value), "seed {seed}: {value} is outside {range:?}");
                 bounded += usize::from(range.ends().is_some());
             }

@@ -12,8 +12,8 @@ use crate::budget::{Budget, Stop};
 use crate::mc::simulate::constants_of;
 use crate::mc::worker::{Progress, Search, Worker};
 use crate::random::Random;
-use crate::system::ranges::{Phase, Ranges, numeric_cone};
-use crate::system::{System, Trace};
+use crate::system::ranges::{Ranges, numeric_cone};
+use crate::system::{Stage, System, Trace};
 use crate::term::{Evaluator, Model, Rational, Sort, Term, Value};
 use tape::{CERTAIN, Tape};
 
@@ -109,7 +109,7 @@ impl Extremes {
         let variables: Vec<Term> = system.variables().collect();
         let scale = |(position, &variable): (usize, &Term)| {
             let is_latch = position < system.latches.len();
-            let phase = if is_latch { Phase::First } else { Phase::Later };
+            let phase = if is_latch { Stage::First } else { Stage::Later };
             let range = ranges.range(&mut system.terms, phase, variable).unwrap_or_default();
             let far = if is_latch { Rational::ZERO } else { far.floor() };
             let high = range

@@ -13,7 +13,7 @@ use super::frame::{Frame, NUMBER_BITS, balanced, nominal, rounded};
 use super::modes::{Dynamics, Hypothesis, Mode};
 use super::semidefinite::{Inequality, maximise};
 use crate::budget::{Budget, Stop};
-use crate::system::ranges::Phase;
+use crate::system::Stage;
 use crate::term::{Linear, Rational};
 
 /// The shares of the slowest pole's decay that the ellipsoid is tried with.
@@ -201,7 +201,7 @@ pub fn find(
     budget: &Budget,
 ) -> Result<Option<Ellipsoid>, Stop> {
     let Dynamics { states, modes, .. } = dynamics;
-    let moves = |mode: &&Mode| mode.phase == Phase::Later && !mode.resets(states);
+    let moves = |mode: &&Mode| mode.phase == Stage::Later && !mode.resets(states);
     let candidates = modes.iter().filter(moves).filter_map(|mode| nominal(mode, states));
     let slowest = candidates.max_by(|a, b| a.decay.total_cmp(&b.decay));
     let Some((frame, least_decay)) =

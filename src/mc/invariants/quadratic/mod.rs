@@ -18,8 +18,8 @@ use crate::collections::Set;
 use crate::mc::recheck::Proof;
 use crate::mc::recheck::polynomial::flattened;
 use crate::mc::worker::{Progress, Search, Worker};
-use crate::system::System;
-use crate::system::ranges::{Interval, Phase, Ranges};
+use crate::system::ranges::{Interval, Ranges};
+use crate::system::{Stage, System};
 use crate::term::{Linear, Op, Rational, Sort, Term};
 use ellipsoid::{Ellipsoid, Scope};
 use modes::{Dynamics, Extraction, Saturations, real_latches};
@@ -68,7 +68,7 @@ impl Quadratic {
         let mut targets: Vec<Target> = Vec::new();
         for property in worker.board.open() {
             let system = &mut worker.system;
-            let claim = ranges.image(&mut system.terms, Phase::Later, system.properties[property]);
+            let claim = ranges.image(&mut system.terms, Stage::Later, system.properties[property]);
             let mut sides = compared_reals(system, claim);
             sides.truncate(budget.tuning().invariants_quadratic_most_comparisons as usize);
             for side in sides {
@@ -147,7 +147,7 @@ impl Quadratic {
         let System { terms, first, inputs, .. } = &mut worker.system;
         let mut is_known = |room: &Linear| {
             let room = terms.sum(Sort::Real, room);
-            self.ranges.range(terms, Phase::Later, room).is_none_or(|own| own.is_nonnegative())
+            self.ranges.range(terms, Stage::Later, room).is_none_or(|own| own.is_nonnegative())
         };
         if ellipsoid.bounds.iter().all(|bound| is_known(&bound.room)) {
             return Ok(false);
@@ -163,7 +163,7 @@ impl Quadratic {
         let mut ranges = Vec::new();
         let mut are_inputs = true;
         for mode in &dynamics.modes {
-            let is_in_phase = first.negated_if(mode.phase == Phase::Later);
+            let is_in_phase = first.negated_if(mode.phase == Stage::Later);
             for own in &mode.disturbances {
                 are_inputs &= inputs.contains(&own.term);
                 let bounds = Interval::between(own.low.clone(), own.high.clone());

@@ -9,8 +9,8 @@ use crate::collections::{Map, Set};
 use crate::mc::recheck::polynomial::{Relaxation, flattened};
 use crate::mc::worker::Worker;
 use crate::smt::{Answer, Solver};
-use crate::system::ranges::{Interval, Phase, Ranges, numeric_cone};
-use crate::system::{Latch, System};
+use crate::system::ranges::{Interval, Ranges, numeric_cone};
+use crate::system::{Latch, Stage, System};
 use crate::term::{Linear, Op, Rational, Relation, Sort, Term, TermStore};
 
 /// Beyond these sizes the exact numbers grow too long.
@@ -40,7 +40,7 @@ pub struct Disturbance {
 
 #[derive(Clone, PartialEq)]
 pub struct Mode {
-    pub phase: Phase,
+    pub phase: Stage,
     /// By state: its next value in this mode, over states and disturbances.
     pub next: Vec<Linear>,
     /// Forms that mention a state, and are not negative in this mode.
@@ -143,7 +143,7 @@ impl Extraction<'_> {
                 _ if states.len() > MOST_STATES => return Ok(None),
                 (_, Some(&next)) => {
                     states.push(term);
-                    let phases = [Phase::First, Phase::Later];
+                    let phases = [Stage::First, Stage::Later];
                     pending.extend(phases.map(|phase| self.ranges.image(terms, phase, next)));
                 }
                 (Op::Sum, _) => pending.extend(terms.args(term)),
@@ -159,14 +159,14 @@ impl Extraction<'_> {
         let mut dynamics = Dynamics { states, updates, modes: Vec::new() };
         // Intervals are already exact for one state.
         let is_whole = (2..=MOST_STATES).contains(&dynamics.states.len())
-            && self.add_modes(&mut dynamics, Phase::First, &split)?
-            && self.add_modes(&mut dynamics, Phase::Later, &split)?;
+            && self.add_modes(&mut dynamics, Stage::First, &split)?
+            && self.add_modes(&mut dynamics, Stage::Later, &split)?;
         Ok(is_whole.then_some(dynamics))
     }
 
     fn is_split(&mut self, choice: Term, next_of: &Map<Term, Term>) -> Result<bool, Stop> {
         let system = &mut self.worker.system;
-        let range = self.ranges.range(&mut system.terms, Phase::Later, choice);
+        let range = self.ranges.range(&mut system.terms, Stage::Later, choice);
         let operands = numeric_cone(&system.terms, [choice]);
         self.budget.spend(10 * (operands.len() + system.terms.len()) as u64)?;
         if range.is_none_or(|range| range.ends().is_none()) {
@@ -178,7 +178,7 @@ impl Extraction<'_> {
         // A choice that only holds or limits its own earlier value closes no loop round a plant.
         let influence = system.influence(operands);
         let mut is_fed = |(state, next): (&Term, &Term)| {
-            let next = self.ranges.image(&mut system.terms, Phase::Later, *next);
+            let next = self.ranges.image(&mut system.terms, Stage::Later, *next);
             influence[state.index()]
                 && next != choice
                 && numeric_cone(&system.terms, [next]).contains(&choice)
@@ -190,7 +190,7 @@ impl Extraction<'_> {
     fn add_modes(
         &mut self,
         dynamics: &mut Dynamics,
-        phase: Phase,
+        phase: Stage,
         split: &Set<Term>,
     ) -> Result<bool, Stop> {
         let mut solver = self.worker.solver();
@@ -222,7 +222,7 @@ impl Extraction<'_> {
     }
 
     /// The mode that a model is in, unless it has an unbounded disturbance.
-    fn mode(&mut self, dynamics: &Dynamics, phase: Phase, case: &mut Case) -> Option<Mode> {
+    fn mode(&mut self, dynamics: &Dynamics, phase: Stage, case: &mut Case) -> Option<Mode> {
         let Dynamics { states, updates, .. } = dynamics;
         let terms = &mut self.worker.system.terms;
         let mut mode = Mode { phase, next: vec![], guards: vec![], disturbances: vec![] };
@@ -261,7 +261,7 @@ impl Extraction<'_> {
         }
         mode.disturbances.sort_by_key(|disturbance| disturbance.term);
         mode.disturbances.dedup();
-        let reads_garbage = phase == Phase::First && has_guards;
+        let reads_garbage = phase == Stage::First && has_guards;
         (mode.disturbances.len() <= MOST_DISTURBANCES && !reads_garbage).then_some(mode)
     }
 }
