@@ -276,6 +276,8 @@ table! {
     table_most_lookups = 16 in 0..=256, "So many reads of tables get those facts";
     table_most_runs = 16 in 1..=1_000,
         "A comparison is tabulated until it has changed its value so often";
+    ic3_quantified_handicap = 3_000_000 in WORK,
+        "IC3 with quantified lemmas waits for its first turn as if it had done this work";
     ic3_quantified_most_instances = 60 in 1..=1_000,
         "IC3 with quantified lemmas ends once they have this many instances";
     ic3_quantified_most_variables = 2 in 1..=8, "Bound variables of one sort in a quantified lemma";

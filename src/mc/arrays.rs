@@ -17,9 +17,13 @@ pub fn tasks(
         !matches!(task.engine, Acceleration | Diagrams | Extremes | Quadratic | Ranges)
     });
     if may_quantify && options.engines.contains(&Engine::Ic3) {
-        general.push(Task::new(Engine::Ic3, tuning.share_ic3_quantified, |worker, budget| {
-            Ok(Box::new(Ic3::new(worker, budget)?.quantifying()))
-        }));
+        let mut quantified =
+            Task::new(Engine::Ic3, tuning.share_ic3_quantified, |worker, budget| {
+                Ok(Box::new(Ic3::new(worker, budget)?.quantifying()))
+            });
+        // Lemmas without quantifiers also serve the other engines, and make a model of Horn clauses.
+        quantified.handicap = tuning.ic3_quantified_handicap;
+        general.push(quantified);
     }
     general
 }

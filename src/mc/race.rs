@@ -33,6 +33,8 @@ pub struct Task {
     pub engine: Engine,
     /// Its weight when work is shared out.
     pub share: u64,
+    /// It waits for its first turn as if it had done this much more work than the others.
+    pub handicap: u64,
     /// How many more steps it may take.
     pub steps: usize,
     /// When it starts on a sliced system, if it has anything to do there.
@@ -51,6 +53,7 @@ impl Task {
         Task {
             engine,
             share,
+            handicap: 0,
             steps: usize::MAX,
             wave: |_, _| Some(Wave::First),
             start,
@@ -158,11 +161,11 @@ fn in_waves(tasks: Vec<Task>, system: &System, budget: &Budget) -> [Vec<Task>; 2
 /// Gives each task a thread, the one with the largest share first.
 fn start(mut tasks: Vec<Task>, race: &Arc<Race>, team: &mut Team, budget: &Budget) {
     race.entrants.fetch_add(tasks.len(), Ordering::Relaxed);
-    tasks.sort_by_key(|task| Reverse(task.share));
+    tasks.sort_by_key(|task| (task.handicap, Reverse(task.share)));
     let seats: Vec<_> = tasks.iter().map(|task| team.enrol(task.share, false)).collect();
     for (task, (member, handle)) in tasks.into_iter().zip(seats) {
         // Otherwise every small share would have its first turn before the largest has its second.
-        handle.put_off(budget.tuning().starting_work);
+        handle.put_off(budget.tuning().starting_work + task.handicap);
         let stop = Stop::Incomplete("an engine's thread could not run");
         let finish = Finish { race: Arc::clone(race), stop };
         let thread = std::thread::Builder::new().name(task.engine.name().into());
