@@ -40,7 +40,9 @@ pub fn subjects(outline: &Outline, main: &[String]) -> Vec<Subject> {
             use ast::TypeKind::{Bool, Int, Real, Word};
             !matches!(outline.ast.types[parameter.ty].kind, Bool | Int | Real | Word { .. })
         };
-        let has_types = outline.ast.dialect == Dialect::Kind2 && parameters.any(may_be_refined);
+        let has_types = outline.ast.dialect == Dialect::Kind2
+            && node.statics.is_empty()
+            && parameters.any(may_be_refined);
         let is_wanted = is_named || (main.is_empty() && (is_explicit || has_types));
         is_wanted.then_some(Subject { node: position, directive, is_explicit })
     };

@@ -17,6 +17,10 @@ pub fn elaborate_contract(
     with_body: bool,
     budget: &Budget,
 ) -> Fallible<(Program, NodeId)> {
+    if !node.statics.is_empty() {
+        let cause = "realizability is not decided for a node with static parameters";
+        return Err(Stop::Incomplete(cause).into());
+    }
     let rules = Rules::default();
     Guard::run(budget, |guard| {
         let mut elaborator = Elaborator::new(ast, sources, &rules, guard);
